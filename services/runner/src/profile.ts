@@ -59,5 +59,5 @@ export function shownSettings(settings: RunnerSettings, host: Host): JsonObject 
     }
     return typeof value === 'string' ? withoutCredentials(value) : value;
   });
-  return new Redactor(knownSecrets(host, {})).json(JSON.parse(text)) as JsonObject;
+  return new Redactor(knownSecrets(host, host.variables)).json(JSON.parse(text)) as JsonObject;
 }

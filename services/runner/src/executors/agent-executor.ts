@@ -5,7 +5,7 @@ import type { Agent, Invocation } from './agent.ts';
 import { presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { failureOf } from './failure.ts';
-import { type ExecutorSetup, Launch, runChecked, wasStopped } from './launch.ts';
+import { type ExecutorSetup, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
 import { agentModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
 import type { PriceTable } from './prices.ts';
@@ -24,6 +24,7 @@ export function agentExecutor(agent: Agent, setup: ExecutorSetup): Executor {
     run: (asked) =>
       runChecked(setup, asked, (run) => withScratchFolder((scratch) => runAgent(agent, setup, run, scratch))),
     models: agentModels(agent, setup),
+    redact: (text) => redactFor(setup, text, agent.vendor),
   };
 }
 

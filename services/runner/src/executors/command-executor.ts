@@ -1,7 +1,7 @@
 import { newAnswer, presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { describeExit, withCause } from './failure.ts';
-import { type ExecutorSetup, Launch, runChecked, wasStopped } from './launch.ts';
+import { type ExecutorSetup, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
 import { offeredModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
 
@@ -13,6 +13,7 @@ export function commandExecutor(setup: ExecutorSetup): Executor {
     resumes: false,
     run: (asked) => runChecked(setup, asked, (run) => runCommand(setup, run)),
     models: async () => offeredModels([], setup),
+    redact: (text) => redactFor(setup, text),
   };
 }
 

@@ -15,6 +15,8 @@ export interface Executor {
   run(run: ExecutorRun): Promise<ExecutorResult>;
   /** Dearest first; those without a price come last. */
   models(): Promise<Model[]>;
+  /** Takes the secrets that its agent is given out of what the agent wrote. */
+  redact(text: string): string;
 }
 
 export interface ExecutorRun {
@@ -33,6 +35,8 @@ export interface ExecutorRun {
   /** Kills it at once. */
   kill?: AbortSignal;
   sink: OutputSink;
+  /** Gets this run's total so far, as often as the agent tells it. The result has the last word. */
+  onUsage?(usage: ExecutorUsage): void;
 }
 
 /** `executor_log` tells a person what the agent said and did. The others are as the agent printed them. */

@@ -88,6 +88,10 @@ export class Launch {
   }
 }
 
+export function redactFor({ host, config }: ExecutorSetup, text: string, vendor?: Vendor): string {
+  return new Redactor(knownSecrets(host, childEnvironment(host, { vendor, env: config.env }))).text(text);
+}
+
 export function wasStopped({ stop, kill }: ExecutorRun): boolean {
   return stop?.aborted === true || kill?.aborted === true;
 }

@@ -1,9 +1,10 @@
-import { getArtifact, isRefusal } from '@synod/contracts';
+import { isRefusal } from '@synod/contracts';
 import type { ExecutorResult, ExecutorRun } from '../executors/index.ts';
+import { attachmentsOf } from './attachments.ts';
 import { storeChanges, type Workplace } from './code.ts';
 import { formFor } from './forms/index.ts';
 import type { WorkLease } from './lease.ts';
-import { type Attachments, correctionOf, promptOf } from './prompt.ts';
+import { correctionOf, promptOf } from './prompt.ts';
 import { AttemptFailure, agentSetback } from './setbacks.ts';
 
 const CORRECTIONS = 2;
@@ -16,7 +17,6 @@ const CORRECTABLE = [
   'not_found',
   'limit.exceeded',
 ] as const;
-const MOST_ARTIFACTS_SHOWN = 20;
 const LONGEST_PROGRESS = 200;
 
 /** Has the role's agent do the work, and hands in its answer with its changes. */
@@ -67,16 +67,4 @@ async function ask(
   if (result.outcome === 'stopped') throw stop.reason;
   if (result.outcome === 'failed') throw agentSetback(result.failure);
   return result;
-}
-
-/** What an outside agent would fetch with its lease. */
-async function attachmentsOf(lease: WorkLease, { checkout }: Workplace): Promise<Attachments> {
-  const { artifacts: named = [], workspace } = lease.claim.context;
-  const artifacts: Attachments['artifacts'] = [];
-  for (const { node, artifact_id } of named.slice(0, MOST_ARTIFACTS_SHOWN)) {
-    const { name, media_type, uri, text, next_cursor } = await lease.call(getArtifact, { artifact_id });
-    artifacts.push({ node, name, media_type, uri, text: text ?? null, truncated: next_cursor !== null });
-  }
-  const diff = workspace?.diff && !workspace.writable ? await checkout?.diffSoFar() : undefined;
-  return { artifacts, patch: diff?.patch.toString() };
 }

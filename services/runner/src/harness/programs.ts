@@ -33,13 +33,13 @@ async function runProgram(
   ifNotStarted: AttemptFailure['facts'],
 ): Promise<Ran> {
   const { runner, claim, stop, kill } = lease;
-  const configured = Object.values(runner.config.settings.executors).map(({ env }) => env ?? {});
-  const redactor = new Redactor([{}, ...configured].flatMap((env) => knownSecrets(runner.host, env)));
+  const environment = childEnvironment(runner.host, { traceparent: claim.traceparent });
+  const redactor = new Redactor(knownSecrets(runner.host, environment));
   const [stdout, stderr, tail] = [redactor.stream(), redactor.stream(), new Tail(OUTPUT_TAIL)];
   const plan = {
     command,
     folder,
-    environment: childEnvironment(runner.host, { traceparent: claim.traceparent }),
+    environment,
     onStdout: (text: string) => tail.push(stdout.push(text)),
     onStderr: (text: string) => tail.push(stderr.push(text)),
   };

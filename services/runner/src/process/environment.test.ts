@@ -32,7 +32,13 @@ test("without a vendor there are no vendor's variables, and not even the config 
 });
 
 test("secrets are known by their variable's name or their place in a URL", () => {
-  expect(new Set(knownSecrets(host, { MY_PASSWORD: 'configured', COLOUR: 'ultramarine' }))).toEqual(
-    new Set(['the-runners-token', 'anthropic-key', 'openai-key', 'database-password', 'configured']),
-  );
+  const given = { MY_PASSWORD: 'configured', COLOUR: 'ultramarine', DB: 'postgres://me:in-a-url@db/shop' };
+  expect(knownSecrets(host, given)).toEqual(['the-runners-token', 'configured', 'in-a-url']);
+});
+
+test("of the runner's secrets, only Synod's tokens and those that a child was given are redacted", () => {
+  expect(knownSecrets(host, childEnvironment(host, { vendor: 'openai' }))).toEqual([
+    'the-runners-token',
+    'openai-key',
+  ]);
 });

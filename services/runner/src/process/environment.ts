@@ -66,9 +66,12 @@ export function childEnvironment(host: Host, { vendor, env, traceparent }: Envir
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|HEADERS)(_|$)/i;
 const PASSWORD_IN_URL = /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i;
 
-/** What to redact from a child's output. It may read the runner's secrets from a file, so those count too. */
+/**
+ * What to redact from a child's output: Synod's tokens, and the secrets in the environment that it was given.
+ * The runner's other secrets do not count, as a password such as `postgres` would blot out ordinary text.
+ */
 export function knownSecrets(host: Host, environment: Variables): string[] {
-  const found = [...Object.entries(host.variables), ...Object.entries(environment)].map(([name, value]) =>
+  const found = Object.entries(environment).map(([name, value]) =>
     SECRET_NAME.test(name) ? value : value?.match(PASSWORD_IN_URL)?.[1],
   );
   return [...host.secrets, ...found.filter((value) => value !== undefined)];

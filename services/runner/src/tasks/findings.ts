@@ -1,7 +1,6 @@
 import { isRefusal, jsonBytes, limits, randomHex, type TaskFindings, type TaskMode } from '@synod/contracts';
 import { insist } from '../connection/connection.ts';
 import type { ExecutorResult } from '../executors/index.ts';
-import { knownSecrets, Redactor } from '../process/index.ts';
 import type { Runner } from '../runner.ts';
 import { readDeclared, splitDeclaration, type TaskChanges } from '../workspace/index.ts';
 
@@ -74,9 +73,8 @@ export async function noteChanges(
   }
   if (changes.patch_truncated) findings.risk_flags.push('change_set_truncated');
   if (changes.patch === '') return;
-  const patch = new Redactor(knownSecrets(runner.host, {})).text(changes.patch);
   findings.change_set =
-    (await storeOrWarn(runner, findings, 'changes.patch', Buffer.from(patch)))?.artifact_id ?? null;
+    (await storeOrWarn(runner, findings, 'changes.patch', Buffer.from(changes.patch)))?.artifact_id ?? null;
 }
 
 export function firstPaths(paths: string[]): string[] {

@@ -76,7 +76,8 @@ class HeldTask {
     const [changes] = await Promise.allSettled([watch.finish()]);
     if (changes.status === 'fulfilled' && this.hasStarted) {
       this.changesKnown = true;
-      await noteChanges(runner, findings, changes.value, this.order.mode);
+      const patch = executor.redact(changes.value.patch);
+      await noteChanges(runner, findings, { ...changes.value, patch }, this.order.mode);
     }
     if (ran.status === 'rejected') throw ran.reason;
     await noteAnswer(runner, findings, ran.value, folder);

@@ -8,7 +8,7 @@ import { onTestFinished } from 'vitest';
 import { isRunning } from '../../process/testing/processes.ts';
 import { findSubagents } from '../subagents.ts';
 
-export const SECRET = 'a-secret-of-the-runner';
+export const SECRET = 'a-secret-of-the-agent';
 
 /** What the runner would store of a conversation, kept from its events. */
 class Observer {
@@ -75,8 +75,9 @@ export function scripted(behaviour, config) {
   const folder = join(root, 'work');
   mkdirSync(folder);
   const agent = new ScriptedAgent(root, behaviour);
-  const host = { variables: { MY_KEY: SECRET }, secrets: [] };
-  const subagent = findSubagents({ host, subagents: { mine: { ...agent.config, ...config } } }).get('mine');
+  const host = { variables: {}, secrets: [] };
+  const mine = { ...agent.config, ...config, env: { ...agent.config.env, ...config?.env, MY_KEY: SECRET } };
+  const subagent = findSubagents({ host, subagents: { mine } }).get('mine');
   return {
     agent,
     subagent,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { findExecutors } from '../find-executors.ts';
 
-export const SECRET = 'a-secret-of-the-runner';
+export const SECRET = 'a-secret-of-the-agent';
 
 /**
  * An executor of the given type whose program is a Node script. The script has `args`, `input` (all of stdin)
@@ -19,10 +19,13 @@ export function standIn(type, source, { config, prices } = {}) {
   writeFileSync(path, `#!${process.execPath}\n${prelude}\n${source}`, { mode: 0o755 });
 
   const program = type === 'command' ? { command: [path, '$HOME; two words'] } : { type, path };
-  const host = { variables: { GEMINI_API_KEY: SECRET, SYNOD_TOKEN: 'the-token' }, secrets: ['the-token'] };
+  const host = {
+    variables: { GEMINI_API_KEY: 'a-key-for-google', SYNOD_TOKEN: 'the-token' },
+    secrets: ['the-token'],
+  };
   const executor = findExecutors({
     host,
-    executors: { mine: { ...program, ...config } },
+    executors: { mine: { ...program, ...config, env: { MY_SECRET: SECRET, ...config?.env } } },
     prices,
   }).executors.get('mine');
 
