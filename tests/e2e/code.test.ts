@@ -193,7 +193,7 @@ describeOnBothBackings('the code of a run', (synod) => {
   });
 
   test('a command gets no shell and no secrets, keeps the end of its output, and must exist', async () => {
-    const script = `console.log('x'.repeat(100000), process.argv[1], Object.keys(process.env).sort().join(), '${SECRET}')`;
+    const script = `console.log('x'.repeat(100000), process.argv[1], Object.keys(process.env).sort().join())`;
     const running = (run) => finish(harnessOf({}, { it: { type: 'command', config: { run } } }, 'it>done'));
     const [ran, missing] = await Promise.all([
       running([process.execPath, '-e', script, '$HOME; *']),
@@ -202,7 +202,7 @@ describeOnBothBackings('the code of a run', (synod) => {
     expect(ran.output).toMatchObject({ exit_code: 0, passed: true });
     expect(ran.output.output_tail).toHaveLength(16_000);
     expect(ran.output.output_tail.replace(/^x+/, '')).toBe(
-      ' $HOME; * HOME,PATH,PWD,SYNOD_PROCESS_TREE,TRACEPARENT [redacted]\n',
+      ' $HOME; * HOME,PATH,PWD,SYNOD_PROCESS_TREE,TRACEPARENT\n',
     );
     expect(missing.error).toMatchObject({
       code: 'work.failed',

@@ -20,6 +20,7 @@ const sources = {
   'nats-server': { path: 'usr/sbin/nats-server', unpack: fromDebian('nats-server') },
   'docker-compose': { path: 'bin/docker-compose', unpack: fromCondaForge('docker-compose=5') },
   etcd: { path: 'bin/etcd', unpack: fromCondaForge('etcd=3') },
+  'git-lfs': { path: 'usr/bin/git-lfs', unpack: fromDebian('git-lfs') },
   helm: { path: 'bin/helm', unpack: fromCondaForge('kubernetes-helm=4') },
   'kube-apiserver': { path: 'bin/kube-apiserver', unpack: fromCondaForge('kubernetes-server=1.34') },
   kubectl: { path: 'bin/kubectl', unpack: fromCondaForge('kubernetes-client=1.34') },

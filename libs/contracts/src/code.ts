@@ -2,20 +2,44 @@ import { z } from 'zod';
 import { id, name } from './operations/fields.ts';
 import { taskFindings } from './tasks/fields.ts';
 
-export const gitId = z.string().regex(/^[0-9a-f]{40}$/, 'must be 40 hex digits');
+export const gitId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'must be 40 or 64 hex digits');
+
+export const MOST_PATHS = 1000;
+export const paths = z.array(z.string().max(4096)).max(MOST_PATHS);
 
 export const workspaceRequest = z.strictObject({
   project: name.describe("A project in the runners' configs."),
   ref: name
     .regex(/^[^-\s]\S*$/, 'must be a branch, a tag or a commit')
-    .default('HEAD')
-    .describe('The branch, tag or commit to start from. Uncommitted edits are left out.'),
+    .optional()
+    .describe(
+      "The branch, tag or commit to start from. Without it, the runner of synod dev takes the project's folder as it is, with its uncommitted work, and any other runner takes HEAD.",
+    ),
 });
+
+/** The edits and untracked files that were in the project's folder when a run was pinned. */
+export const uncommittedWork = z.object({
+  included: z.boolean().describe('Whether the run starts from them.'),
+  files: paths.describe('The first 1000.'),
+  artifact_id: id.nullable().describe('If they are included, a binary git patch on the commit.'),
+});
+export type UncommittedWork = z.infer<typeof uncommittedWork>;
+
+/** What the first runner settles for the whole run. */
+export const pinnedCode = z.object({
+  commit: gitId,
+  branch: z.string().max(4096).optional().describe('The branch that the ref stood for.'),
+  submodules: paths.optional().describe('Those that are checked out. Patches treat them as folders.'),
+  uncommitted: uncommittedWork.optional(),
+});
+export type PinnedCode = z.infer<typeof pinnedCode>;
 
 export const runWorkspace = z.object({
   project: z.string(),
   ref: z.string(),
   commit: z.string().nullable().describe('Null until the first runner has pinned the ref.'),
+  branch: z.string().nullable().describe('The branch that the ref stood for, if it was one.'),
+  uncommitted: uncommittedWork.nullable().describe('Null until the ref is pinned.'),
 });
 export type RunWorkspace = z.infer<typeof runWorkspace>;
 
@@ -30,13 +54,13 @@ export type ChangeSetView = z.infer<typeof changeSet>;
 
 /** What a runner says of the code as its attempt leaves it. */
 export const diffReport = z.strictObject({
-  artifact_id: id.describe('The whole diff from the pinned commit.'),
+  artifact_id: id.describe('The whole diff from where the run started.'),
   tree: gitId,
-  changed_files: z.array(z.string().max(4096)).max(1000).describe('The first 1000.'),
+  changed_files: paths.describe('The first 1000.'),
   diff_summary: taskFindings.shape.diff_summary,
 });
 
-/** The whole diff from the pinned commit. */
+/** The whole diff from where the run started: the pinned commit, with the uncommitted work that it includes. */
 export const codeDiff = z.object({
   ...diffReport.shape,
   sha256: z.string(),
@@ -46,7 +70,9 @@ export const codeDiff = z.object({
 export type CodeDiff = z.infer<typeof codeDiff>;
 
 export const workspaceContext = runWorkspace.extend({
-  change_sets: z.array(changeSet).describe('To apply to the commit, each after its parents.'),
+  default_ref: z.boolean().describe('Whether the run was started without a ref.'),
+  submodules: z.array(z.string()).describe('Those that are checked out. Patches treat them as folders.'),
+  change_sets: z.array(changeSet).describe('To apply after any uncommitted work, each after its parents.'),
   diff: codeDiff
     .partial({ patch: true, truncated: true })
     .nullable()

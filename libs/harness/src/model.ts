@@ -115,7 +115,7 @@ export type NodeBehaviour =
       /** Undefined for a plain fork. */
       for_each?: { elements: Expression; max_concurrency?: number; max_failures: number } & AgentWork;
     }
-  | ({ type: 'command'; run: Template[]; check: boolean } & AgentWork)
+  | ({ type: 'command'; run: Template[]; mode: TaskMode; check: boolean } & AgentWork)
   | { type: 'transform'; expression: Expression }
   | {
       type: 'create_flow_nodes';

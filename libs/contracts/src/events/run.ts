@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
-import { codeDiff } from '../code.ts';
+import { codeDiff, pinnedCode } from '../code.ts';
 import { agent, requirements } from '../eligibility.ts';
 import { failure } from '../errors.ts';
 import { jsonObject, jsonValue } from '../json.ts';
@@ -22,12 +22,14 @@ const runEvents = [
     priority: z.number(),
     // Only where it is tighter than the document's.
     budget: budget.optional(),
-    workspace: z.object({ project: z.string(), ref: z.string() }).optional(),
+    workspace: z
+      .object({ project: z.string(), ref: z.string(), default_ref: z.boolean().optional() })
+      .optional(),
     trace_id: z.string(),
     trace_flags: z.string(),
   }),
   event('RunStarted', {}),
-  event('CommitPinned', { commit: z.string() }),
+  event('CommitPinned', pinnedCode.shape),
   event('RunCompleted', { output: jsonValue }),
   event('RunFailed', { error: failure, step_id: z.string().nullable() }),
   event('RunCancelled', { reason: z.string().nullable() }),
@@ -92,6 +94,7 @@ const workEvents = [
     artifact_ids: z.array(z.string()).optional(),
     change_set: z.string().optional(),
     diff: codeDiff.optional(),
+    discarded_files: z.array(z.string()).optional(),
   }),
   event('WorkItemFailed', { ...item, error: failure }),
   event('WorkItemWithdrawn', item),

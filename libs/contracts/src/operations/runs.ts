@@ -37,6 +37,10 @@ export const stepView = z.object({
   error: failure.nullable(),
   deliberation_id: z.string().nullable(),
   artifact_ids: z.array(z.string()).describe('Those that its agents handed in.'),
+  discarded_files: z
+    .array(z.string())
+    .optional()
+    .describe('Files that it wrote and did not hand on, such as ignored ones; the first 100.'),
   started_at: time,
   ended_at: time.nullable(),
 });
@@ -168,7 +172,8 @@ export const getStep = operation({
 export const getPatch = operation({
   ...reads,
   name: 'council.get_patch',
-  description: "Read a run's code changes so far, as one patch that git apply takes on its pinned commit.",
+  description:
+    "Read a run's code changes so far, as one patch that git apply takes on what the run started from: its commit, with the uncommitted work that it includes.",
   input: z.strictObject({ run_id: runId }),
   output: z.object({
     patch: z.string().describe('Empty when nothing has changed.'),
@@ -177,6 +182,11 @@ export const getPatch = operation({
     commit: z.string().nullable(),
     changed_files: z.array(z.string()).describe('The first 1000.'),
     unmerged: z.array(z.string()).describe('The change sets of branches that have not joined it yet.'),
+    uncommitted: runWorkspace.shape.uncommitted,
+    warning: z
+      .string()
+      .nullable()
+      .describe('Why not to take the patch: the run was rejected, failed, was cancelled or has not ended.'),
   }),
   refusals: ['workspace.required'],
 });

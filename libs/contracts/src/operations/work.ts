@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { diffReport, workspaceContext, workspaceFailureCode } from '../code.ts';
+import { diffReport, paths, workspaceContext, workspaceFailureCode } from '../code.ts';
 import { seatView } from '../deliberation-view.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
@@ -34,6 +34,10 @@ export const workContext = z.object({
     .optional()
     .describe('The coding agent that a runner does this work with.'),
   command: z.array(z.string()).optional().describe('For a runner: the program to run, and its arguments.'),
+  timeout_sec: z
+    .number()
+    .optional()
+    .describe('For a runner: when to stop the command, counted from the claim.'),
   deliberation: seatView.optional().describe('For a seat of a council.'),
   flow_node_schema: jsonObject.optional().describe('The JSON Schema of each entry of output.flow_nodes.'),
 });
@@ -189,6 +193,7 @@ export const completeWork = operation({
       .optional()
       .describe('An artifact of yours that holds a binary git patch against the code in context.workspace.'),
     diff: diffReport.optional().describe('For runners only.'),
+    discarded_files: paths.optional().describe('Files that you wrote and that no change set holds.'),
     claim_next: claimRequest
       .partial({ agent_id: true })
       .optional()

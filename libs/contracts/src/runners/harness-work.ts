@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { gitId } from '../code.ts';
+import { pinnedCode, runWorkspace, workspaceContext } from '../code.ts';
 import { operation } from '../operation.ts';
 import { id } from '../operations/fields.ts';
 import { claimWork } from '../operations/work.ts';
@@ -22,11 +22,11 @@ export const claimHarnessWork = operation({
 export const pinCommit = operation({
   name: 'runner.pin_commit',
   description:
-    "Propose the commit that a run's ref stands for. The first proposal holds, and is the answer to all.",
+    "Propose the commit that a run's ref stands for, and what else the run starts from. The first proposal holds, and is the answer to all.",
   toolset: 'work',
   service: 'orchestrator',
   roles: ['runner'],
-  input: z.strictObject({ lease_token: id, commit: gitId }),
-  output: z.object({ commit: z.string() }),
+  input: z.strictObject({ lease_token: id, ...pinnedCode.shape }),
+  output: runWorkspace.extend({ commit: z.string(), submodules: workspaceContext.shape.submodules }),
   refusals: ['lease.lost', 'workspace.required'],
 });

@@ -1,3 +1,4 @@
+import { taskMode } from '@synod/contracts';
 import { z } from 'zod';
 import { seconds, templates } from '../document/fields.ts';
 import type { HarnessRole } from '../model.ts';
@@ -8,11 +9,17 @@ const commandRole: HarnessRole = { key: 'command', capabilities: [], distinct_by
 
 export const command = nodeType({
   outcomes: ['done'],
-  config: z.object({ run: templates, check: z.boolean().optional(), timeout_sec: seconds.optional() }),
-  compile: ({ run, check = true, timeout_sec }, context) => ({
+  config: z.object({
+    run: templates,
+    mode: taskMode.optional(),
+    check: z.boolean().optional(),
+    timeout_sec: seconds.optional(),
+  }),
+  compile: ({ run, mode = 'read-only', check = true, timeout_sec }, context) => ({
     type: 'command',
     role: commandRole,
     run: run.flatMap((argument) => context.template(String(argument)) ?? []),
+    mode,
     check,
     timeout_sec,
   }),

@@ -13,7 +13,7 @@ import { isMadeBy } from '../artifacts/access.ts';
 import { noSuchArtifact } from '../artifacts/artifacts.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import type { HandedCode } from '../run/code/hand-in.ts';
-import { latestDiff } from '../run/code/views.ts';
+import { latestDiff, patchWarning } from '../run/code/views.ts';
 import { codeOf, pin } from '../run/code/workspace.ts';
 import type { Lease, Run } from '../run/state.ts';
 import { runTarget } from '../runs.ts';
@@ -26,9 +26,18 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
   const { runs, renewals } = orchestrator;
   return [
     handle(pinCommit, async (input, call) => {
+      const { lease_token: _token, ...proposal } = input;
+      const patchId = proposal.uncommitted?.artifact_id;
+      const patch = patchId ? await findPatch(orchestrator, call.caller.org, patchId) : undefined;
       const { lease, answer } = await fromLease(orchestrator, call, input, {
-        decide: (run) => pin(run, input.commit),
-        answer: (run) => ({ commit: codeOf(run).workspace.commit ?? input.commit }),
+        decide(run, lease) {
+          checkMadeBy(run, lease, patch);
+          return pin(run, proposal);
+        },
+        answer(run) {
+          const { workspace, submodules } = codeOf(run);
+          return { ...workspace, commit: workspace.commit ?? input.commit, submodules };
+        },
       });
       await renewals.renew(call.caller.org, lease);
       return answer;
@@ -37,7 +46,8 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
     handle(getPatch, async ({ run_id }, { caller: { org } }) => {
       const { diff, ...facts } = await runs.read(runTarget(org, run_id), (run) => {
         const code = codeOf(run);
-        return { commit: code.workspace.commit, ...latestDiff(run, code) };
+        const { commit, uncommitted } = code.workspace;
+        return { commit, uncommitted, warning: patchWarning(run), ...latestDiff(run, code) };
       });
       if (!diff) return { ...facts, patch: '', truncated: false, artifact_id: null, changed_files: [] };
       const { artifact_id, changed_files } = diff;
@@ -59,24 +69,31 @@ async function textOf(
   return { patch: bytes.toString(), truncated: size > maxBytes };
 }
 
+async function findPatch(
+  { artifacts }: Orchestrator,
+  org: string,
+  id: string,
+): Promise<ArtifactView & { sha256: string }> {
+  const artifact = await artifacts.find(org, id);
+  if (!artifact?.sha256) throw noSuchArtifact(id);
+  return { ...artifact, sha256: artifact.sha256 };
+}
+
+function checkMadeBy(run: Run, lease: Lease, artifact: ArtifactView | undefined): void {
+  if (artifact && !isMadeBy(run, lease, artifact)) throw noSuchArtifact(artifact.artifact_id);
+}
+
 /** Looks up the code that a completion names. Once its lease is known, the result refuses what the holder did not make. */
 export async function handedCode(
   orchestrator: Orchestrator,
   { caller: { org } }: Call,
   { change_set, diff }: Input<typeof completeWork>,
 ): Promise<(run: Run, lease: Lease) => HandedCode> {
-  const find = async (id: string): Promise<ArtifactView & { sha256: string }> => {
-    const artifact = await orchestrator.artifacts.find(org, id);
-    if (!artifact?.sha256) throw noSuchArtifact(id);
-    return { ...artifact, sha256: artifact.sha256 };
-  };
-  const patch = change_set === undefined ? undefined : await find(change_set);
-  const whole = diff && (await find(diff.artifact_id));
+  const patch = change_set === undefined ? undefined : await findPatch(orchestrator, org, change_set);
+  const whole = diff && (await findPatch(orchestrator, org, diff.artifact_id));
   const text = whole && (await textOf(orchestrator, org, whole.artifact_id, PREVIEW_BYTES));
   return (run, lease) => {
-    for (const artifact of [patch, whole]) {
-      if (artifact && !isMadeBy(run, lease, artifact)) throw noSuchArtifact(artifact.artifact_id);
-    }
+    for (const artifact of [patch, whole]) checkMadeBy(run, lease, artifact);
     return { change_set, diff: diff && whole && text && { ...diff, sha256: whole.sha256, ...text } };
   };
 }

@@ -88,7 +88,10 @@ async function start(
     );
   }
   // A repeat is answered even if the harness has changed since.
-  const idempotency = idempotencyOf(call, input);
+  const workspace = input.workspace && { ...input.workspace, ref: input.workspace.ref ?? 'HEAD' };
+  // Stored fingerprints are of arguments with their defaults filled in.
+  const filledIn = { ...input, ...(workspace && { workspace }) };
+  const idempotency = idempotencyOf(call, filledIn);
   const first = await runs.repository.firstAnswer(org, idempotency);
   if (first) return first as Output<typeof startRun>;
 
@@ -109,7 +112,7 @@ async function start(
         title: input.title ?? null,
         priority,
         budget: input.budget,
-        workspace: input.workspace,
+        workspace: workspace && { ...workspace, default_ref: input.workspace?.ref === undefined },
         hold,
         ...trace,
       });

@@ -12,7 +12,7 @@ import {
 import { type EventOrigin, SortedMap } from '@synod/eventing';
 import { activeMsAt } from './active-time.ts';
 import { checkRaise, tighteningOf } from './budget/limits.ts';
-import { checkNeedsNoWorkspace, codeOf, newCode } from './code/workspace.ts';
+import { checkNeedsNoWorkspace, codeOf, newCode, takePin } from './code/workspace.ts';
 import { compiled } from './compiled.ts';
 import { Flow } from './flow.ts';
 import { stepOf } from './lookup.ts';
@@ -160,7 +160,7 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       run.phase = 'active';
       break;
     case 'CommitPinned':
-      codeOf(run).workspace.commit = event.commit;
+      takePin(codeOf(run), event);
       break;
     case 'RunCompleted':
       run.phase = 'completed';

@@ -95,6 +95,8 @@ export interface Step {
   /** Its open items that are off offer until the budget has room for their reserve. */
   held: Set<WorkItem>;
   artifact_ids: string[];
+  /** What its work wrote and did not hand on. */
+  discarded_files?: string[];
   fanOut?: FanOut;
   approval?: Approval;
   /** A council's latest. */

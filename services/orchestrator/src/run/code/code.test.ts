@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { councilHarness } from '../../testing/council.ts';
 import { expectRefusal, harness, Scenario } from '../../testing/scenario.ts';
 import { demandWait, waitsOf } from '../views/waiting-on.ts';
-import { latestDiff } from './views.ts';
+import { latestDiff, patchWarning } from './views.ts';
 import { pin } from './workspace.ts';
 
 const roles = {
@@ -42,7 +42,7 @@ class Coding extends Scenario {
   /** As a runner does before an outside agent's step. */
   pinFor(node) {
     const join = this.take(node);
-    this.when((state) => pin(state, 'pinned'));
+    this.when((state) => pin(state, { commit: 'pinned' }));
     this.complete(join);
     return this;
   }
@@ -138,7 +138,7 @@ test('one runner fills a council as the same agents in each round', () => {
 
 test('the first commit that is proposed holds for the whole run', () => {
   const run = new Coding({ code: write }, 'code>done');
-  for (const commit of ['first', 'second']) run.when((state) => pin(state, commit));
+  for (const commit of ['first', 'second']) run.when((state) => pin(state, { commit }));
   expect(run.take('code').context.workspace.commit).toBe('first');
 });
 
@@ -224,4 +224,60 @@ test("an outside agent's change set is taken, and a runner makes the diff that p
   run.complete(run.take('done'), {}, undefined, { diff: diffNamed('true') });
   expect(run.view).toMatchObject({ status: 'completed', output: { said: 1 } });
   expect(run.patch.diff.patch).toBe('true');
+});
+
+test('a command hands on a change set only with mode: workspace-write', () => {
+  const format = { type: 'command', config: { run: ['fmt'], mode: 'workspace-write' } };
+  const run = new Coding({ format, code: write }, 'format>code code>done');
+  expect(run.do('format', 'one', { exit_code: 0, passed: true, output_tail: '' }).writable).toBe(true);
+  expect(idsOf(run.do('code'))).toEqual(['one']);
+});
+
+test('a runner is told when to stop a command, and its lease lasts long enough to say what it printed', () => {
+  const run = new Coding(
+    { make: { type: 'command', config: { run: ['make'], timeout_sec: 5 } } },
+    'make>done',
+  );
+  const { context, lease_expires_at } = run.take('make');
+  expect([context.timeout_sec, Date.parse(lease_expires_at) - run.nowMs]).toEqual([5, 15_000]);
+});
+
+test('uncommitted work that a run starts from is in its view, in each context and before its approvers', () => {
+  const run = new Coding({ code: write, gate: 'human_gate' }, 'code>gate gate>done');
+  expect(run.view.workspace.uncommitted).toBeNull();
+  const uncommitted = { included: true, files: ['a.test.js'], artifact_id: 'mine' };
+  run.when((state) => pin(state, { commit: 'c', branch: 'main', submodules: ['lib'], uncommitted }));
+  expect(run.do('code', 'one')).toMatchObject({ uncommitted, branch: 'main', submodules: ['lib'] });
+  expect(run.view.workspace).toEqual({
+    project: 'shop',
+    ref: 'HEAD',
+    commit: 'c',
+    branch: 'main',
+    uncommitted,
+  });
+  expect(run.view.approvals[0].subject.change_set.uncommitted).toEqual(uncommitted);
+});
+
+test('a step names the files that it wrote and did not hand on', () => {
+  const run = new Coding({ code: write }, 'code>done');
+  run.complete(run.take('code'), {}, undefined, { discarded_files: ['.env'] });
+  expect(run.view.steps.map((step) => step.discarded_files)).toEqual([['.env'], undefined]);
+});
+
+test.each([
+  ['approve', 'gate>done', null],
+  ['reject', 'gate>done', 'The run was rejected at its gate "gate".'],
+  ['reject', 'gate>done gate>done:rejected', 'The run was rejected at its gate "gate".'],
+  [undefined, 'gate>done', 'The run has not ended: it is waiting_for_user.'],
+])('after the decision %s, with the edges %s, the warning on the patch is %j', (decision, edges, warning) => {
+  const run = new Coding({ code: write, gate: 'human_gate' }, `code>gate ${edges}`);
+  run.do('code', 'one');
+  if (decision) run.decide(decision);
+  expect(patchWarning(run.run)).toBe(warning);
+});
+
+test('the patch of a failed run has a warning', () => {
+  const run = new Coding({ code: write }, 'code>done');
+  run.fail(run.take('code'), false);
+  expect(patchWarning(run.run)).toBe('The run failed with work.failed.');
 });

@@ -3,6 +3,8 @@ import type { Lease, Run, WorkItem } from '../state.ts';
 import { recordDiff } from './state.ts';
 import { codeOf, mayWrite } from './workspace.ts';
 
+export const MOST_DISCARDED_SHOWN = 100;
+
 /** The code that a completion brings, with its artifacts looked up. */
 export interface HandedCode {
   change_set?: string;
@@ -32,10 +34,12 @@ export function checkCode(run: Run, { item, runner }: Lease, { change_set, diff 
 export function takeCode(
   { code }: Run,
   item: WorkItem,
-  { change_set, diff }: RunEventOf<'WorkItemCompleted'>,
+  { change_set, diff, discarded_files }: RunEventOf<'WorkItemCompleted'>,
 ): void {
   if (!code) return;
-  const { heads, node } = item.step;
+  const { heads, node, discarded_files: earlier = [] } = item.step;
+  if (discarded_files)
+    item.step.discarded_files = [...new Set([...earlier, ...discarded_files])].slice(0, MOST_DISCARDED_SHOWN);
   if (change_set !== undefined) {
     code.change_sets.set(change_set, {
       artifact_id: change_set,

@@ -3,6 +3,8 @@ import type { ChangeSetView, CodeDiff, RunWorkspace } from '@synod/contracts';
 /** The code that moves with a run. The server never reads or merges a patch: runners do. */
 export interface Code {
   workspace: RunWorkspace;
+  default_ref: boolean;
+  submodules: string[];
   /** By id, in the order they were handed in, so each comes after its parents. */
   change_sets: Map<string, ChangeSetView>;
   /** The whole diff that some heads add up to, by `nameOf` them. */

@@ -13,6 +13,8 @@ export function workspaceFor(code: Code, { step, kind }: WorkItem): WorkspaceCon
   const diff = diffOf(code, step.heads);
   return {
     ...code.workspace,
+    default_ref: code.default_ref,
+    submodules: code.submodules,
     change_sets: lineageOf(code, step.heads),
     diff: diff && kind !== 'review' ? withoutText(diff) : (diff ?? null),
     writable: kind !== 'join' && mayWrite(step.node),
@@ -26,7 +28,9 @@ function withoutText({ patch: _patch, truncated: _truncated, ...facts }: CodeDif
 /** The patch's digest is part of it, so an approval is bound to the exact code. */
 export function changeSubjectOf({ code }: Run, { heads }: Step): JsonObject {
   const diff = code && diffOf(code, heads);
-  return diff ? { change_set: { commit: code.workspace.commit, ...diff } } : {};
+  if (!diff) return {};
+  const { commit, uncommitted } = code.workspace;
+  return { change_set: { commit, ...(uncommitted?.included && { uncommitted }), ...diff } };
 }
 
 /** A completed run's code is what reached its end. Until then, it is all that was handed in. */
@@ -49,4 +53,16 @@ export function latestDiff(run: Run, code: Code): { diff: CodeDiff | undefined; 
   const shown = [heads, ...all.toReversed().map((id) => [id])].find((some) => diffOf(code, some)) ?? [];
   const merged = new Set(lineageOf(code, shown).map(({ artifact_id }) => artifact_id));
   return { diff: diffOf(code, shown), unmerged: all.filter((id) => !merged.has(id)) };
+}
+
+/** A run may complete although its gate said no, if an edge takes that outcome. */
+export function patchWarning(run: Run): string | null {
+  const refused = [...run.latest.values()].find(
+    ({ node, outcome }) => node.type === 'human_gate' && (outcome === 'rejected' || outcome === 'expired'),
+  );
+  if (run.phase === 'held' || run.phase === 'active') return `The run has not ended: it is ${run.status}.`;
+  if (refused?.outcome === 'rejected') return `The run was rejected at its gate "${refused.node.key}".`;
+  if (refused) return `Nobody approved the run before its gate "${refused.node.key}" expired.`;
+  if (run.phase === 'failed') return `The run failed with ${run.error?.code}.`;
+  return run.phase === 'cancelled' ? 'The run was cancelled.' : null;
 }

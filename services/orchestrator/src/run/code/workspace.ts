@@ -1,4 +1,11 @@
-import { need, Refusal, type Requirements, type RunEvent, type RunWorkspace } from '@synod/contracts';
+import {
+  need,
+  type PinnedCode,
+  Refusal,
+  type Requirements,
+  type RunEvent,
+  type RunEventOf,
+} from '@synod/contracts';
 import type { Harness, HarnessNode } from '@synod/harness';
 import { isCouncilNode } from '../council/state.ts';
 import type { Run } from '../state.ts';
@@ -7,13 +14,9 @@ import type { Code } from './state.ts';
 
 /** A council only talks, whatever its role's executor may do elsewhere. */
 export function mayWrite(node: HarnessNode): boolean {
+  if (node.type === 'command') return node.mode === 'workspace-write';
   const work = findWork(node);
-  return (
-    work !== undefined &&
-    node.type !== 'command' &&
-    !isCouncilNode(node) &&
-    work.role.executor?.mode !== 'read-only'
-  );
+  return work !== undefined && !isCouncilNode(node) && work.role.executor?.mode !== 'read-only';
 }
 
 export function checkNeedsNoWorkspace({ nodes }: Harness): void {
@@ -28,8 +31,12 @@ export function checkNeedsNoWorkspace({ nodes }: Harness): void {
   );
 }
 
-export function newCode({ project, ref }: Omit<RunWorkspace, 'commit'>): Code {
-  return { workspace: { project, ref, commit: null }, change_sets: new Map(), diffs: new Map() };
+export function newCode({
+  default_ref = false,
+  ...asked
+}: NonNullable<RunEventOf<'RunCreated'>['workspace']>): Code {
+  const workspace = { ...asked, commit: null, branch: null, uncommitted: null };
+  return { workspace, default_ref, submodules: [], change_sets: new Map(), diffs: new Map() };
 }
 
 export function codeOf(run: Run): Code {
@@ -41,8 +48,13 @@ export function codeOf(run: Run): Code {
   );
 }
 
-export function pin(run: Run, commit: string): RunEvent[] {
-  return codeOf(run).workspace.commit === null ? [{ type: 'CommitPinned', commit }] : [];
+export function pin(run: Run, proposal: PinnedCode): RunEvent[] {
+  return codeOf(run).workspace.commit === null ? [{ type: 'CommitPinned', ...proposal }] : [];
+}
+
+export function takePin(code: Code, { commit, branch, submodules = [], uncommitted }: PinnedCode): void {
+  code.workspace = { ...code.workspace, commit, branch: branch ?? null, uncommitted: uncommitted ?? null };
+  code.submodules = submodules;
 }
 
 /** What a runner must offer to work on a node, or nothing if the work is for outside agents alone. */

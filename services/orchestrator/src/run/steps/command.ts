@@ -14,6 +14,8 @@ export function advanceCommand(run: Run, step: Step, node: NodeOf<'command'>, no
   if (!item.completion) return item.error ? failStep(step, item.error) : [];
   const { output } = item.completion;
   if (output.passed || !node.check) return completeStep(step, 'done');
-  const message = `The command of "${node.key}" exited with ${output.exit_code}.`;
+  const message = output.setup_failed
+    ? `The command of "${node.key}" did not run: on top of the run's changes, the project's setup exited with ${output.exit_code}.`
+    : `The command of "${node.key}" exited with ${output.exit_code}.`;
   return failStep(step, { code: 'command.failed', message, details: output });
 }

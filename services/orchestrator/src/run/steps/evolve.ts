@@ -105,7 +105,9 @@ function start(run: Run, step: Step): void {
 function inherit(step: Step, earlier: Step): void {
   step.fanOut = earlier.fanOut && resumedFanOut(earlier.fanOut);
   step.round = inheritedRound(earlier);
-  if (step.fanOut || step.round) step.artifact_ids = [...earlier.artifact_ids];
+  if (!step.fanOut && !step.round) return;
+  step.artifact_ids = [...earlier.artifact_ids];
+  step.discarded_files = earlier.discarded_files;
 }
 
 function close(run: Run, step: Step, status: StepStatus, atMs: number): void {

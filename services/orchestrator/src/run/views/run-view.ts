@@ -27,6 +27,7 @@ export function stepView(step: Step, maxOutputBytes: number = Number.POSITIVE_IN
     error: step.error,
     deliberation_id: step.round?.deliberation.id ?? null,
     artifact_ids: [...step.artifact_ids],
+    ...(step.discarded_files && { discarded_files: step.discarded_files }),
     started_at: isoTime(step.started_at_ms),
     ended_at: step.ended_at_ms === null ? null : isoTime(step.ended_at_ms),
   };

@@ -23,6 +23,9 @@ import { actingAs } from './runner-agent.ts';
 export type Proposal = Omit<LeaseProposal, 'call' | 'run_id'>;
 type Decline = Extract<LeaseAnswer, { claimed: false }>['reason'];
 
+/** A runner stops a command at its timeout by itself, and has this long to report what it printed. */
+const COMMAND_GRACE_MS = 10_000;
+
 /** Open, and neither backing off nor held for the budget. */
 export function isOffered(item: WorkItem, nowMs: number): boolean {
   const isBackingOff = item.available_at_ms !== null && nowMs < item.available_at_ms;
@@ -85,6 +88,7 @@ function grantLease(
   nowMs: number,
 ): RunEvent[] {
   const timeout_sec = item.kind === 'join' ? undefined : workOf(item.step.node).timeout_sec;
+  const graceMs = item.command ? COMMAND_GRACE_MS : 0;
   const { principal, agent_id, runner } = actingAs(claimer, item);
   return [
     {
@@ -97,7 +101,7 @@ function grantLease(
       token_hash: sha256(leaseTokenOf(item, secret)),
       lease_sec,
       expires_at_ms: nowMs + lease_sec * 1000,
-      timeout_at_ms: timeout_sec === undefined ? undefined : nowMs + Math.ceil(timeout_sec * 1000),
+      timeout_at_ms: timeout_sec === undefined ? undefined : nowMs + Math.ceil(timeout_sec * 1000) + graceMs,
     },
   ];
 }

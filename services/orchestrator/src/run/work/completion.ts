@@ -1,5 +1,5 @@
 import { canonicalJson, type completeWork, type Input, type Output, type RunEvent } from '@synod/contracts';
-import { checkCode, type HandedCode } from '../code/hand-in.ts';
+import { checkCode, type HandedCode, MOST_DISCARDED_SHOWN } from '../code/hand-in.ts';
 import { checkTurnDone } from '../council/seats.ts';
 import type { Lease, Run } from '../state.ts';
 import { attemptOf } from './attempts.ts';
@@ -8,12 +8,13 @@ import { checkOutput } from './output-schemas.ts';
 import { planIn } from './plan-output.ts';
 import { reportUsage } from './usage.ts';
 
-type Result = Pick<Input<typeof completeWork>, 'output' | 'usage' | 'artifact_ids'> & HandedCode;
+type Result = Pick<Input<typeof completeWork>, 'output' | 'usage' | 'artifact_ids' | 'discarded_files'> &
+  HandedCode;
 
 export function completeItem(
   run: Run,
   lease: Lease,
-  { output = {}, usage, artifact_ids, change_set, diff }: Result,
+  { output = {}, usage, artifact_ids, change_set, diff, discarded_files }: Result,
   nowMs: number,
 ): RunEvent[] {
   // The first answer may have been lost on its way, so a repeat is routine.
@@ -28,7 +29,15 @@ export function completeItem(
   }
   return [
     ...reportUsage(lease, usage),
-    { type: 'WorkItemCompleted', ...attemptOf(lease), output, artifact_ids, change_set, diff },
+    {
+      type: 'WorkItemCompleted',
+      ...attemptOf(lease),
+      output,
+      artifact_ids,
+      change_set,
+      diff,
+      discarded_files: discarded_files?.length ? discarded_files.slice(0, MOST_DISCARDED_SHOWN) : undefined,
+    },
   ];
 }
 

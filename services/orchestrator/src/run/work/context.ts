@@ -13,8 +13,10 @@ import { entrySchemaFor } from './plan-output.ts';
 export function contextOf(run: Run, { item, turn }: Lease): WorkContext {
   const { step, command } = item;
   const workspace = run.code && workspaceFor(run.code, item);
-  if (item.requirements.runner?.only)
-    return { ...choreInstructions(item.kind), output_schema: null, workspace, command };
+  if (item.requirements.runner?.only) {
+    const timeout_sec = command && workOf(step.node).timeout_sec;
+    return { ...choreInstructions(item.kind), output_schema: null, workspace, command, timeout_sec };
+  }
   const policy = run.harness.policies.context;
   const { role } = workOf(step.node);
   const instructions = instructionsFor(step.node);

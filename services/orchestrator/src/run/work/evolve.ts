@@ -162,7 +162,7 @@ function complete(run: Run, item: WorkItem, event: RunEventOf<'WorkItemCompleted
   item.completion = { agent: leaseOf(item).agent, output, change_set, version, run_status: run.status };
   item.step.artifact_ids.push(...artifact_ids);
   run.lastCompletion = item.completion;
-  run.data_bytes += jsonBytes(output) + jsonBytes(diff);
+  run.data_bytes += jsonBytes(output) + jsonBytes(diff) + jsonBytes(event.discarded_files);
   if (item.step.fanOut && item.index !== undefined) item.step.fanOut.completed[item.index] = item;
   move(run, item, 'completed');
 }

@@ -49,7 +49,7 @@ export function instructionsFor(node: HarnessNode): { prompt: string; next_actio
 }
 
 export const HAND_IN_CODE =
-  'To change the code, check out workspace.commit, apply workspace.diff, make your edits, upload only those as a git diff --binary with artifact.put, and name that artifact as change_set.';
+  'To change the code, check out workspace.commit, apply the artifact of workspace.uncommitted if it has one and then that of workspace.diff, make your edits, upload only those as a git diff --binary with artifact.put, and name that artifact as change_set.';
 
 /** For the work that only runners do. */
 export function choreInstructions(kind: string): { prompt: string; next_action: string } {
