@@ -1,7 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { NatsBus } from '../cluster/nats/bus.ts';
 import { Link } from '../cluster/nats/link.ts';
-import { HEARTBEAT_MS, MAX_SILENCE_MS } from '../cluster/nats/presence.ts';
+import { HEARTBEAT_MS, MAX_SILENCE_MS, presenceText } from '../cluster/nats/presence.ts';
+import { TURN_MS } from '../cluster/nats/roster.ts';
 import { log, servers } from './testing/backings.ts';
 import { startPeer } from './testing/peer.ts';
 import { unique } from './testing/samples.ts';
@@ -14,14 +15,27 @@ async function newCluster({ onTestFinished }) {
   onTestFinished(() => bus.close().then(() => link.close()));
   return {
     cluster,
+    link,
     bus,
     ask: (message, affinity = 'any') => bus.request('builder', message, { ...patiently, affinity }),
   };
 }
 
+async function untilNobodyListens(link, subject) {
+  const inbox = link.subjects.newInbox();
+  let isUnheard = false;
+  link.listen(inbox, () => {
+    isUnheard = true;
+  });
+  while (!isUnheard) {
+    link.send(subject, '', inbox);
+    await link.flush();
+  }
+}
+
 describe.skipIf(!servers)('processes that die or stall', () => {
   test.concurrent('a dead replica fails the request it took, new ones go to another, and a draining one is awaited', async (context) => {
-    const { cluster, bus, ask } = await newCluster(context);
+    const { cluster, link, bus, ask } = await newCluster(context);
     const [begun, finish] = [deferred(), deferred()];
     const draining = await bus.serve('leases', () => begun.resolve() ?? finish.promise);
     const slow = bus.request('leases', null, patiently);
@@ -31,9 +45,11 @@ describe.skipIf(!servers)('processes that die or stall', () => {
     const peer = await startPeer(context, { role: 'replica', cluster });
     const taken = outcomeOf(ask({ hang: true }));
     await peer.begun();
+    await peer.kill();
+    // Until NATS has seen the connection close, it passes requests into it, and nobody can tell that they were not begun.
+    await untilNobodyListens(link, link.subjects.rollCall('builder'));
     const seen = [];
     await bus.serve('builder', async (message) => seen.push(message) && 'survivor');
-    await peer.kill();
     const affinities = [...'abcdefghijklmnopqrst'];
     expect(await Promise.all(affinities.map((affinity) => ask({}, affinity)))).toEqual(
       Array(20).fill('survivor'),
@@ -87,5 +103,49 @@ describe.skipIf(!servers)('processes that die or stall', () => {
     await new Promise(setImmediate);
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, MAX_SILENCE_MS + 100);
     expect(await reply).toBe('peer');
+  });
+});
+
+describe.skipIf(!servers)('silence', () => {
+  function clusterWithStillClock(context) {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    context.onTestFinished(() => void vi.useRealTimers());
+    return newCluster(context);
+  }
+
+  test('time in which nothing comes from NATS counts against neither a replica nor a requester', async (context) => {
+    const { link, bus, ask } = await clusterWithStillClock(context);
+    const [begun, finish] = [deferred(), deferred()];
+    await bus.serve('builder', (_, gone) => begun.resolve(gone) ?? finish.promise);
+    const reply = outcomeOf(ask({}));
+    const gone = await begun.promise;
+    // The timers run and nothing is read, as when NATS has stalled or our messages wait behind a backlog.
+    vi.advanceTimersByTime(10 * MAX_SILENCE_MS);
+    await link.flush();
+    finish.resolve('done');
+    expect([await reply, gone.aborted]).toEqual(['done', false]);
+  });
+
+  test('a replica has its whole time of silence, and is given up at the next turn', async (context) => {
+    const { link, ask } = await clusterWithStillClock(context);
+    const { subjects } = link;
+    const taken = deferred();
+    link.listen(subjects.replica('builder', 'mute'), taken.resolve);
+    link.listen(subjects.rollCall('builder'), () =>
+      link.send(subjects.presence('builder'), presenceText({ id: 'mute', accepting: true })),
+    );
+    const outcomes = [];
+    void outcomeOf(ask({})).then((outcome) => outcomes.push(outcome));
+    await taken.promise;
+    const turn = async () => {
+      vi.advanceTimersByTime(TURN_MS);
+      await link.flush();
+      await new Promise(setImmediate);
+    };
+
+    for (let silentMs = 0; silentMs < MAX_SILENCE_MS; silentMs += TURN_MS) await turn();
+    expect(outcomes).toEqual([]);
+    await turn();
+    expect(outcomes).toEqual(['unavailable']);
   });
 });

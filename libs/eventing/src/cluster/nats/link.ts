@@ -65,6 +65,30 @@ export class Link {
     return () => this.listeners.delete(listener);
   }
 
+  /**
+   * Calls `turn` at each interval, but only once the server has answered a ping sent then. By that time, all that
+   * it had for us has been read. So no turn passes while we have stalled or are behind with reading, or while the
+   * server has stalled. Returns a function that stops it.
+   */
+  everyTurn(intervalMs: number, turn: () => void): () => void {
+    let isPinging = false;
+    let isStopped = false;
+    const timer = setInterval(async () => {
+      if (isPinging || !this.connected) return;
+      isPinging = true;
+      const isAnswered = await this.connection.flush().then(
+        () => true,
+        () => false,
+      );
+      isPinging = false;
+      if (isAnswered && !isStopped) turn();
+    }, intervalMs).unref();
+    return () => {
+      isStopped = true;
+      clearInterval(timer);
+    };
+  }
+
   /** Whether the server has confirmed all that was sent so far. */
   flush(): Promise<boolean> {
     return this.confirmed(() => this.connection.flush());

@@ -1,8 +1,8 @@
 export const HEARTBEAT_MS = 1000;
 
 /**
- * A peer is dead after this much silence. It is counted in turns of the listener's own timer, not read
- * from a clock: a listener that has stalled then counts one turn, and reads what has arrived before the next.
+ * A peer is dead after this much silence. It is counted in turns of `Link.everyTurn`, not read from a clock, so
+ * that time in which the listener could not have heard the peer is not held against it.
  */
 export const MAX_SILENCE_MS = 5000;
 

@@ -13,7 +13,7 @@ const PROBE_EVERY_MS = 250;
  */
 export class RequesterWatch {
   private silentMs = new Map<string, number>();
-  private readonly timer = setInterval(() => this.probe(), PROBE_EVERY_MS).unref();
+  private readonly stopProbing: () => void;
   private readonly answers: Subscription;
 
   /** Answers come to the subjects below `replicaSubject`, one for each requester. */
@@ -23,10 +23,11 @@ export class RequesterWatch {
     private readonly calls: CallsInHand,
   ) {
     this.answers = link.listen(`${replicaSubject}.>`, (message) => this.hear(message));
+    this.stopProbing = link.everyTurn(PROBE_EVERY_MS, () => this.probe());
   }
 
   close(): void {
-    clearInterval(this.timer);
+    this.stopProbing();
     this.answers.unsubscribe();
   }
 

@@ -1,10 +1,13 @@
 import type { ServiceName } from '@synod/contracts';
 import { hashText, pickReplica } from '../../adapters/rendezvous.ts';
 import type { Link } from './link.ts';
-import { HEARTBEAT_MS, MAX_SILENCE_MS, parsePresence } from './presence.ts';
+import { MAX_SILENCE_MS, parsePresence } from './presence.ts';
 
 /** After the first answer to a roll call, the others get this long, so that affinity holds from the start. */
 const GATHER_MS = 50;
+
+/** A death is noticed up to this much later than `MAX_SILENCE_MS` allows. Each turn costs a ping. */
+export const TURN_MS = 500;
 
 export interface KnownReplica {
   subject: string;
@@ -23,7 +26,7 @@ interface RollCall {
 export class Roster {
   private readonly alive = new Map<string, KnownReplica>();
   private readonly accepting = new Set<KnownReplica>();
-  private readonly timer = setInterval(() => this.countSilence(), HEARTBEAT_MS).unref();
+  private readonly stopCounting: () => void;
   private rollCall: RollCall | undefined;
 
   constructor(
@@ -32,6 +35,7 @@ export class Roster {
     private readonly onDeath: (replica: KnownReplica) => void,
   ) {
     link.listen(link.subjects.presence(service), (message) => this.hear(message.string()));
+    this.stopCounting = link.everyTurn(TURN_MS, () => this.countSilence());
   }
 
   pick(affinity: string): KnownReplica | undefined {
@@ -67,7 +71,7 @@ export class Roster {
   }
 
   close(): void {
-    clearInterval(this.timer);
+    this.stopCounting();
     this.forget();
   }
 
@@ -96,14 +100,15 @@ export class Roster {
 
   private countSilence(): void {
     for (const [id, replica] of this.alive) {
-      replica.silentMs += HEARTBEAT_MS;
-      if (replica.silentMs < MAX_SILENCE_MS) continue;
+      replica.silentMs += TURN_MS;
+      // The first of these turns is the one in which it was heard.
+      if (replica.silentMs <= MAX_SILENCE_MS) continue;
       this.alive.delete(id);
       this.accepting.delete(replica);
       this.onDeath(replica);
     }
     if (!this.rollCall) return;
-    this.rollCall.silentMs += HEARTBEAT_MS;
+    this.rollCall.silentMs += TURN_MS;
     if (this.rollCall.silentMs >= MAX_SILENCE_MS) this.endRollCall();
   }
 }
