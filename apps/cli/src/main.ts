@@ -38,6 +38,11 @@ const program = createProgram({
   print: (text) => stdout.write(`${text}\n`),
 });
 
+// undici takes a while to load, so only those who have a proxy wait for it.
+if (Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name) && process.env[name])) {
+  program.hook('preAction', async () => (await import('./network/proxies.ts')).useProxies(process.env));
+}
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -22,6 +22,7 @@ export class SynodClient {
     const { signal, traceparent } = options;
     const name = typeof op === 'string' ? op : op.name;
     const response = await send(this.connection, `/v1/${encodeURIComponent(name)}`, {
+      ...(await this.connection.fetchOptions?.(name, args)),
       method: 'POST',
       headers: { 'content-type': 'application/json', ...(traceparent && { traceparent }) },
       body: JSON.stringify(args),

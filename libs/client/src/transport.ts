@@ -11,6 +11,8 @@ export interface Connection {
   /** Where the gateway is, such as `http://127.0.0.1:7420`. */
   url: string;
   token: Token;
+  /** More options for a call's `fetch`. Node's needs some to wait for longer than five minutes. */
+  fetchOptions?(operation: string, args: object): Promise<RequestInit>;
 }
 
 interface Exchange extends RequestInit {

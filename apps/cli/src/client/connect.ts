@@ -4,6 +4,7 @@ import { DataFolder } from '../dev/data-folder.ts';
 import { exitCodes } from '../exit-codes.ts';
 import type { Invocation } from '../invocation.ts';
 import { findLocalServer } from '../local/client.ts';
+import { outlastingWait } from '../network/long-waits.ts';
 import { clientToken, readSettings, type Settings } from '../settings.ts';
 
 export interface Server extends Connection {
@@ -15,11 +16,17 @@ export interface Server extends Connection {
 
 type Credential = Pick<Server, 'token' | 'tokenSource'>;
 
+interface Folders {
+  data?: string;
+  defaultData: string;
+}
+
 /** The server of the data folder that is named, or else that at SYNOD_URL, or else that of the usual folder. */
-export async function findServer(
-  variables: Invocation['variables'],
-  { data, defaultData }: { data?: string; defaultData: string },
-): Promise<Server> {
+export async function findServer(variables: Invocation['variables'], folders: Folders): Promise<Server> {
+  return { ...(await locate(variables, folders)), fetchOptions: outlastingWait };
+}
+
+async function locate(variables: Invocation['variables'], { data, defaultData }: Folders): Promise<Server> {
   const settings = readSettings(variables);
   const { SYNOD_URL, SYNOD_ADMIN_TOKEN } = settings;
   if (SYNOD_URL && !data) return remote(SYNOD_URL, givenToken(settings));

@@ -45,7 +45,13 @@ async function checkRunner(invocation: Invocation, path: string | undefined): Pr
 
 async function checkDeployment({ variables, version }: Invocation, data: string): Promise<Finding[]> {
   const settings = readSettings(variables);
-  return checkServers({ settings, version, folder: new DataFolder(data), log: createLogger('error') });
+  return checkServers({
+    settings,
+    variables,
+    version,
+    folder: new DataFolder(data),
+    log: createLogger('error'),
+  });
 }
 
 /** What cannot be read is one finding, and hides only the checks that depend on it. */

@@ -4,7 +4,9 @@ import type { Logger } from '@synod/telemetry';
 import { messageOf } from '../command-error.ts';
 import type { DataFolder } from '../dev/data-folder.ts';
 import { checkBacking } from '../host/readiness.ts';
+import type { Invocation } from '../invocation.ts';
 import { isAlive, readServerFile } from '../local/client.ts';
+import { proxyFor } from '../network/proxy-choice.ts';
 import { connect as connectAsClient } from '../runner/command.ts';
 import { clusterAddress, connect as connectToCluster } from '../serve/cluster.ts';
 import type { Settings } from '../settings.ts';
@@ -12,6 +14,7 @@ import { type Finding, ok, problem, warning } from './finding.ts';
 
 export interface ServerPlan {
   settings: Settings;
+  variables: Invocation['variables'];
   folder: DataFolder;
   /** That of this command. */
   version: string;
@@ -19,6 +22,7 @@ export interface ServerPlan {
 }
 
 const ANSWER_TIMEOUT_MS = 10_000;
+const PROXY_FIX = ' Check the proxy too, or list the host in NO_PROXY.';
 
 /** The servers that the settings name, or else the local one. */
 export async function checkServers(plan: ServerPlan): Promise<Finding[]> {
@@ -44,15 +48,20 @@ async function checkCluster({ settings, log }: ServerPlan): Promise<Finding[]> {
   }
 }
 
-async function checkNamed(url: string, { settings, version, log }: ServerPlan): Promise<Finding[]> {
+async function checkNamed(
+  url: string,
+  { settings, variables, version, log }: ServerPlan,
+): Promise<Finding[]> {
+  const proxy = /^https?:/.test(url) && URL.canParse(url) ? proxyFor(new URL(url), variables) : undefined;
+  const route = proxy ? [ok('server', `Calls to ${url} go through the proxy ${proxy.origin}.`)] : [];
   try {
     const { connection, close } = await connectAsClient(settings, log);
-    return await checkStatus(connection, url, version).finally(close);
+    return [...route, ...(await checkStatus(connection, url, version).finally(close))];
   } catch (error) {
     const fix = isRefusal(error, 'auth.required')
       ? 'Set SYNOD_TOKEN to a token from admin.create_token.'
-      : 'Start the server, or correct SYNOD_URL and SYNOD_TOKEN.';
-    return [problem('server', messageOf(error), fix)];
+      : `Start the server, or correct SYNOD_URL and SYNOD_TOKEN.${proxy ? PROXY_FIX : ''}`;
+    return [...route, problem('server', messageOf(error), fix)];
   }
 }
 

@@ -8,6 +8,7 @@ import {
   unavailable,
 } from '@synod/contracts';
 import { messageOf, withoutCredentials } from '../command-error.ts';
+import { outlastingWait } from '../network/long-waits.ts';
 import { linesOf } from './lines.ts';
 import { headersOf, type RpcRequest, refusalMessage, rpcCodes, rpcError } from './messages.ts';
 import { OwnSessions } from './own-sessions.ts';
@@ -68,7 +69,9 @@ export class Bridge {
 
   private async forward(request: RpcRequest, signal: AbortSignal): Promise<void> {
     const { url, token } = await this.options.reach();
+    const { name, arguments: args } = request.params ?? {};
     const response = await fetch(`${url.replace(/(\/mcp)?\/*$/, '')}/mcp${this.options.query}`, {
+      ...(await outlastingWait(String(name), isJsonObject(args) ? args : {})),
       method: 'POST',
       headers: {
         ...headersOf(request, request.method === 'initialize' ? undefined : this.agreedRevision),
