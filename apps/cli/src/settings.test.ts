@@ -8,7 +8,7 @@ test('an empty setting takes its default', () => {
     SYNOD_PORT: 7420,
     SYNOD_HOST: '127.0.0.1',
     SYNOD_NATS_NAMESPACE: 'synod',
-    SYNOD_MAX_WAIT_MS: 50_000,
+    SYNOD_MAX_WAIT_MS: 3_600_000,
     SYNOD_LOG_LEVEL: 'info',
   });
 });

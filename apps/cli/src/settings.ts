@@ -74,7 +74,8 @@ export const declaredSettings = {
     parse: matching(/./),
   },
   SYNOD_MAX_WAIT_MS: {
-    description: 'The cap on `wait_ms`. Keep it below the timeouts of your clients and proxies.',
+    description:
+      'The cap on every wait. A call that names no time waits 50 seconds at most, and a longer wait sends bytes to hold its connection. Lower it if a proxy limits how long a whole answer may take.',
     ...millisecondsUpTo(HOUR_MS),
     default: DEFAULT_MAX_WAIT_MS,
   },

@@ -79,8 +79,10 @@ export const limits = {
 } as const satisfies Record<string, { max: number; reason: string }>;
 export type LimitName = keyof typeof limits;
 
-/** The default cap on `wait_ms`. Common MCP clients give up after 60 seconds. */
-export const DEFAULT_MAX_WAIT_MS = 50_000;
+/** How long a call waits whose caller names no time. Common MCP clients and proxies give up after 60 seconds. */
+export const DEFAULT_WAIT_MS = 50_000;
+/** The cap on a wait that the caller names, unless the operator lowers it. */
+export const DEFAULT_MAX_WAIT_MS = 3_600_000;
 
 /** `subject` names what is too big, such as "The output". */
 export function limitExceeded(limit: LimitName, subject: string): Refusal {

@@ -89,3 +89,15 @@ test('a look that throws ends the poll, and leaves no timer', async () => {
   await expect(poll({}, () => Promise.reject(new Error('No such run.')))).rejects.toThrow('No such run.');
   expect(env.clock.timerCount).toBe(0);
 });
+
+test('a long wait finds a commit whose notice was lost, long before it is over', async () => {
+  const { env, poll, looked } = await setUp();
+  const polling = poll({ ms: 3_600_000 });
+  await looked(1);
+  env.clock.advance(50_000);
+  await looked(2);
+  await storeCommit(env, { ...stream, version: 1 }, [{ type: 'Done' }]);
+  env.clock.advance(50_000);
+  expect(await polling).toBe('done');
+  expect(env.clock.timerCount).toBe(0);
+});

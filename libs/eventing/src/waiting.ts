@@ -1,3 +1,4 @@
+import { DEFAULT_WAIT_MS } from '@synod/contracts';
 import type { StreamRef } from './ports/event-store.ts';
 import type { Signals } from './rpc.ts';
 import type { Environment } from './service.ts';
@@ -25,6 +26,13 @@ export async function pollStream<Found>(
     if (!wait.wakesOn || !('events' in notice) || wait.wakesOn(notice.events)) wake();
   });
   const cancelTimer = env.clock.after(wait.ms, finish);
+  // A notice may be lost, and that must not cost a long wait more than it costs an ordinary one.
+  const lookLater = (): (() => void) =>
+    env.clock.after(DEFAULT_WAIT_MS, () => {
+      cancelLook = lookLater();
+      wake();
+    });
+  let cancelLook = wait.ms > DEFAULT_WAIT_MS ? lookLater() : undefined;
   interrupted.addEventListener('abort', finish);
   try {
     for (;;) {
@@ -38,6 +46,7 @@ export async function pollStream<Found>(
   } finally {
     interrupted.removeEventListener('abort', finish);
     cancelTimer();
+    cancelLook?.();
     void watch.close();
   }
 }

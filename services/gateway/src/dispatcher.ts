@@ -5,6 +5,7 @@ import {
   argumentReader,
   type Call,
   type Caller,
+  DEFAULT_WAIT_MS,
   findOperation,
   hasRole,
   type Input,
@@ -23,7 +24,7 @@ import { callOperation, type Environment, hurry, type Route } from '@synod/event
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
 import type { RateLimits } from './rate-limits.ts';
-import { capWait, waitOf } from './waits.ts';
+import { capWait, keepHolding, waitOf } from './waits.ts';
 
 /** Who is asking, whichever transport they came by. */
 export interface Requester {
@@ -32,6 +33,8 @@ export interface Requester {
   overMcp?: boolean;
   /** Aborts when the client has disconnected. */
   gone: AbortSignal;
+  /** Called from time to time during a long wait. It keeps the connection open, and checks the token again. */
+  hold?(): Promise<unknown>;
 }
 
 export type Answer = { result: Record<string, unknown> } | { refusal: Refusal };
@@ -49,7 +52,8 @@ export class Dispatcher {
     [...operations, ...runnerOperations].map((op) => [op, argumentReader(op)]),
   );
   private readonly inFlight = new Set<Promise<unknown>>();
-  private readonly waits = new Set<() => Promise<void>>();
+  /** What ends each wait early, by its call's key. */
+  private readonly waits = new Map<string, () => Promise<void>>();
   private readonly tracing?: CallTracing;
   private readonly drain = new AbortController();
   /** Aborts when the gateway begins to stop. */
@@ -91,9 +95,12 @@ export class Dispatcher {
     const call: Call = { key: newKey(this.env.clock.now()), operation: op.name, caller, traceparent };
     const answer = op.readOnly ? this.sendTwice(op, input, call, gone) : this.send(op, input, call, gone);
     this.inFlight.add(answer);
+    const isLong = waitOf(input) > DEFAULT_WAIT_MS;
+    const letGo = isLong ? keepHolding(this.env.clock, () => this.hold(requester, call)) : undefined;
     try {
       return (await answer) as Output<Op>;
     } finally {
+      letGo?.();
       this.inFlight.delete(answer);
     }
   }
@@ -115,7 +122,7 @@ export class Dispatcher {
   /** Ends the waits, and resolves when every call in hand has its answer. */
   async stop(): Promise<void> {
     this.drain.abort();
-    for (const stop of this.waits) void stop();
+    for (const stop of this.waits.values()) void stop();
     await Promise.allSettled(this.inFlight);
   }
 
@@ -132,6 +139,13 @@ export class Dispatcher {
     if (waitOf(waiting) === 0)
       metrics.callSeconds.observe({ operation: op.name }, (clock.now() - startMs) / 1000);
     return result;
+  }
+
+  /** A wait does not outlive its token. It ends with its ordinary answer, which may hold the id of what it made. */
+  private hold(requester: Requester, call: Call): void {
+    requester.hold?.().catch((error: unknown) => {
+      if (!isRefusal(error, 'unavailable')) void this.waits.get(call.key)?.();
+    });
   }
 
   private count(operation: string, result: string, traceparent: string | undefined): void {
@@ -173,7 +187,7 @@ export class Dispatcher {
       if (!op.readOnly) await hurry(this.env.bus, { op, input, call }, answer);
       abandon();
     };
-    this.waits.add(stop);
+    this.waits.set(call.key, stop);
     try {
       return await answer;
     } catch (error) {
@@ -181,7 +195,7 @@ export class Dispatcher {
       return await callOperation(this.env.bus, op, capWait(input, 0), call, { signal: gone });
     } finally {
       gone.removeEventListener('abort', abandon);
-      this.waits.delete(stop);
+      this.waits.delete(call.key);
       endWait();
     }
   }

@@ -26,7 +26,7 @@ export interface AccessOptions {
 export interface GatewayOptions extends AccessOptions {
   /** The first admin's token. Without it, only stored tokens are accepted. */
   adminToken?: string;
-  /** The cap on `wait_ms`. Keep it under the time after which clients and proxies give up. */
+  /** The cap on every wait, whether the caller named it or not. */
   maxWaitMs: number;
   /** Synod's version, as clients are told it. */
   version: string;

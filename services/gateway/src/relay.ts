@@ -10,14 +10,20 @@ import type { Authenticator } from './tokens/authenticator.ts';
  */
 export function relayRoute(authenticator: Authenticator, dispatcher: Dispatcher): Route {
   return handleMethod(relayCall, async (request, { gone }) => {
-    const caller = await authenticator.authenticate(`Bearer ${request?.token ?? ''}`);
+    const authenticate = () => authenticator.authenticate(`Bearer ${request?.token ?? ''}`);
+    const caller = await authenticate();
     const name = String(request.operation);
     // The bus has no streaming route, so an artifact comes whole, and is held to its own limit.
     if (findOperation(name) !== putArtifact && jsonBytes(request.args) > limits.request_bytes.max) {
       throw limitExceeded('request_bytes', 'The request');
     }
     const traceparent = parseTraceparent(request.traceparent) && request.traceparent;
-    const answer = await dispatcher.answer(name, request.args, { caller, traceparent, gone });
+    const answer = await dispatcher.answer(name, request.args, {
+      caller,
+      traceparent,
+      gone,
+      hold: authenticate,
+    });
     if ('refusal' in answer) throw answer.refusal;
     return answer.result;
   });

@@ -46,10 +46,14 @@ export function createListener(parts: Parts): RequestListener {
     const authenticate = () => authenticator.authenticate(exchange.header('authorization'));
     // The dispatcher counts calls. The routes that stream go around that.
     const admit = async () => dispatcher.limits.admit(await authenticate());
+    const hold = () => {
+      exchange.hold();
+      return authenticate();
+    };
     if (MCP_PATHS.includes(path)) {
       const caller = await authenticate();
       exchange.allowOnly('POST');
-      return mcp.serve(exchange, caller);
+      return mcp.serve(exchange, caller, hold);
     }
     if (path === '/v1/openapi.json') {
       exchange.allowOnly('GET');
@@ -68,7 +72,7 @@ export function createListener(parts: Parts): RequestListener {
     const name = OPERATION_PATH.exec(path)?.[1];
     if (name) {
       exchange.allowOnly('POST');
-      return serveCall(exchange, dispatcher, name, await authenticate());
+      return serveCall(exchange, dispatcher, name, await authenticate(), hold);
     }
     const runId = FEED_PATH.exec(path)?.[1];
     if (runId) {

@@ -23,7 +23,9 @@ export const waitMs = z
   .int()
   .min(0)
   .optional()
-  .describe('Wait up to this many milliseconds. The server caps it, by default at 50000.');
+  .describe(
+    'Wait up to this many milliseconds. The server caps it, by default at an hour. Many clients give up after 60000.',
+  );
 
 export const paging = {
   limit: z.number().int().min(1).max(1000).default(50).describe('The most entries to return.'),

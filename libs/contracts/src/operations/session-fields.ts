@@ -1,8 +1,9 @@
+import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { id } from './fields.ts';
 
 export const ofSessions = { toolset: 'sessions', service: 'orchestrator', roles: ['delegate'] } as const;
 export const sessionId = id.describe('From session.open or session.list.');
-export const untilTheCap = ({ wait_ms }: { wait_ms?: number }): number => wait_ms ?? Number.POSITIVE_INFINITY;
+export const waitsUnlessTold = ({ wait_ms }: { wait_ms?: number }): number => wait_ms ?? DEFAULT_WAIT_MS;
 
 /** What a call can meet that has to start the agent. */
 export const startRefusals = [

@@ -4,13 +4,13 @@ import { operation } from '../operation.ts';
 import { sessionTurn } from '../sessions/fields.ts';
 import { answerAction } from '../sessions/items.ts';
 import { id, idempotencyKey, waitMs } from './fields.ts';
-import { ofSessions, sessionId, untilTheCap } from './session-fields.ts';
+import { ofSessions, sessionId, waitsUnlessTold } from './session-fields.ts';
 
-const turnCall = { ...ofSessions, waitsMs: untilTheCap, output: sessionTurn } as const;
+const turnCall = { ...ofSessions, waitsMs: waitsUnlessTold, output: sessionTurn } as const;
 const blocking = {
   session: sessionId,
   wait_ms: waitMs.describe(
-    'How long to wait for the turn to end or to need you, at most and by default 50000. The turn goes on afterwards.',
+    'How long to wait for the turn to end or to need you, by default 50000 and at most an hour. The turn goes on afterwards.',
   ),
 };
 const verdict = { ...blocking, approval_id: id.describe("From the turn's approval.") };

@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
 import { configOption, configValue, nativeDeletion, subagentProfile } from '../sessions/fields.ts';
 import { sessionSummary } from '../sessions/views.ts';
 import { idempotencyKey, name, nextCursor, paging, waitMs } from './fields.ts';
-import { ofSessions, sessionId, startRefusals, untilTheCap } from './session-fields.ts';
+import { ofSessions, sessionId, startRefusals, waitsUnlessTold } from './session-fields.ts';
 
 export const listSubagents = operation({
   ...ofSessions,
@@ -53,7 +54,7 @@ export const openSession = operation({
     wait_ms: waitMs,
     idempotency_key: idempotencyKey,
   }),
-  waitsMs: untilTheCap,
+  waitsMs: waitsUnlessTold,
   output: sessionSummary.extend({
     config_options: z.array(configOption),
     reused: z.boolean(),
@@ -73,7 +74,7 @@ export const setSessionConfig = operation({
     config_id: name.describe('From the config_options of session.open.'),
     value: configValue.describe('The value of one of its choices.'),
   }),
-  waitsMs: () => Number.POSITIVE_INFINITY,
+  waitsMs: () => DEFAULT_WAIT_MS,
   output: z.object({ config_options: z.array(configOption) }),
   refusals: startRefusals,
 });
@@ -92,7 +93,7 @@ export const closeSession = operation({
       .optional()
       .describe('Several at once. Unknown ones are passed over.'),
   }),
-  waitsMs: () => Number.POSITIVE_INFINITY,
+  waitsMs: () => DEFAULT_WAIT_MS,
   output: z.object({ closed: z.array(z.string()).describe('Those that were open.') }),
 });
 
@@ -101,7 +102,7 @@ export const deleteSession = operation({
   name: 'session.delete',
   description: 'Close a session and erase its transcript. This cannot be undone.',
   input: z.strictObject({ session: sessionId }),
-  waitsMs: () => Number.POSITIVE_INFINITY,
+  waitsMs: () => DEFAULT_WAIT_MS,
   output: z.object({
     session: z.string(),
     native: nativeDeletion.describe("What became of the agent's own copy, on the runner."),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { jsonObject } from '../json.ts';
+import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
 import { taskError, taskFindings, taskLogs, taskMode, taskProfile, taskStatus } from '../tasks/fields.ts';
 import { id, idempotencyKey, name, nextCursor, paging, time, waitMs } from './fields.ts';
@@ -73,10 +74,10 @@ export const runSubagent = operation({
       .number()
       .min(0)
       .optional()
-      .describe('How long to wait, at most and by default 50. The task goes on afterwards.'),
+      .describe('How long to wait, by default 50 and at most 3600. The task goes on afterwards.'),
     idempotency_key: idempotencyKey,
   }),
-  waitsMs: ({ wait_for_result, timeout_sec = Number.POSITIVE_INFINITY }) =>
+  waitsMs: ({ wait_for_result, timeout_sec = DEFAULT_WAIT_MS / 1000 }) =>
     wait_for_result ? Math.round(timeout_sec * 1000) : 0,
   output: z.object({
     ...result.partial().shape,
@@ -194,7 +195,7 @@ export const revertSubagentRun = operation({
     run_id: runId,
     dry_run: z.boolean().default(false).describe('Only say what would be reverted.'),
   }),
-  waitsMs: () => Number.POSITIVE_INFINITY,
+  waitsMs: () => DEFAULT_WAIT_MS,
   output: z.object({
     run_id: z.string(),
     dry_run: z.boolean(),

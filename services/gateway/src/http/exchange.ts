@@ -8,6 +8,12 @@ import { parseTraceparent } from '@synod/telemetry';
 /** How long a client that has been answered early may go on sending its body. */
 const LINGER_MS = 10_000;
 
+const HELD_HEADERS = {
+  'content-type': 'application/json',
+  // Stops nginx from holding the blanks back.
+  'x-accel-buffering': 'no',
+};
+
 export const PLAIN_CHALLENGE = 'Bearer realm="synod"';
 
 class WrongMethod extends Refusal {
@@ -39,6 +45,7 @@ export class Exchange {
   readonly query: string;
   /** Aborts when the client disconnects. It outlives the request, so a listener must be removed. */
   readonly gone: AbortSignal;
+  private isHeld = false;
 
   constructor(
     readonly request: IncomingMessage,
@@ -68,8 +75,25 @@ export class Exchange {
     if (this.request.method !== method) throw new WrongMethod(this.path, method);
   }
 
+  /**
+   * Shows clients and proxies that an answer is still to come, with a blank that JSON allows before it.
+   * A response that has begun in another way, as a stream of events, holds its connection itself.
+   */
+  hold(): void {
+    const { response } = this;
+    if (!response.headersSent) {
+      response.writeHead(200, HELD_HEADERS);
+      this.isHeld = true;
+    }
+    if (this.isHeld && !response.writableEnded) response.write(' ');
+  }
+
   sendJson(status: number, json: string, extra?: OutgoingHttpHeaders): void {
     if (this.gone.aborted) return;
+    if (this.isHeld) {
+      this.response.end(json, () => this.draining.aborted && this.request.socket.end());
+      return;
+    }
     const headers = {
       'content-type': 'application/json',
       'content-length': Buffer.byteLength(json),
@@ -85,7 +109,9 @@ export class Exchange {
   /** `challenge` is the `WWW-Authenticate` header for a refusal that asks for a token. */
   refuse(refusal: Refusal, challenge = PLAIN_CHALLENGE): void {
     const json = JSON.stringify({ error: refusal });
-    if (this.response.headersSent) this.response.destroy();
+    // The status has gone out as 200, and only a broken transfer keeps a client from taking this for a result.
+    if (this.isHeld) this.response.write(json, () => this.response.destroy());
+    else if (this.response.headersSent) this.response.destroy();
     else if (refusal instanceof WrongMethod) this.sendJson(405, json, { allow: refusal.allowed });
     else this.sendJson(refusalCodes[refusal.code].status, json, this.adviceOn(refusal, challenge));
   }

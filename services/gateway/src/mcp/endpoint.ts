@@ -20,7 +20,7 @@ import {
   unavailable,
 } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
-import type { Dispatcher } from '../dispatcher.ts';
+import type { Dispatcher, Requester } from '../dispatcher.ts';
 import { malformedBody, readJson } from '../http/body.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { instructions, workLoop, workLoopPrompt } from './guidance.ts';
@@ -31,7 +31,7 @@ import { type Listing, listingOf, type ToolResult, ToolTable, toolResult } from 
 /** Room for the batch, the message, its params and the arguments around a payload. */
 const ENVELOPE_LEVELS = 8;
 
-type Visit = { exchange: Exchange; caller: Caller; listing: Listing };
+type Visit = { exchange: Exchange; caller: Caller; listing: Listing; hold?: Requester['hold'] };
 
 /** `/mcp`: Streamable HTTP without sessions, for clients with and without the `initialize` handshake. */
 export class McpEndpoint {
@@ -51,14 +51,14 @@ export class McpEndpoint {
     this.serveWithSdk = toNodeHandler(this.sdk, { onerror });
   }
 
-  async serve(exchange: Exchange, caller: Caller): Promise<void> {
+  async serve(exchange: Exchange, caller: Caller, hold: Requester['hold']): Promise<void> {
     const message = (await readJson(exchange.request)) ?? null;
     const visit = { exchange, caller, listing: listingFor(message, exchange.query) };
     const call = plainCallIn(message, exchange);
     if (!call) return this.handOver(visit, message);
 
     const reply = new Reply(exchange, call.meta);
-    const result = await this.callTool(visit, call.name, call.args, call.meta.traceparent);
+    const result = await this.callTool({ ...visit, hold }, call.name, call.args, call.meta.traceparent);
     if (call.isModern) {
       Object.assign(result, { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: this.identity } });
     }
@@ -108,7 +108,7 @@ export class McpEndpoint {
   }
 
   private async callTool(
-    { exchange, caller }: Visit,
+    { exchange, caller, hold }: Visit,
     name: string,
     args: unknown,
     traceparent: unknown,
@@ -118,6 +118,7 @@ export class McpEndpoint {
       traceparent: exchange.traceparent(traceparent),
       overMcp: true,
       gone: exchange.gone,
+      hold,
     };
     return toolResult(await this.dispatcher.answer(name, args, requester));
   }

@@ -19,6 +19,7 @@ function eventOf(json: string): string {
 /** The reply to one tool call. While the call blocks, it sends progress to a client that has asked for it. */
 export class Reply {
   private timer?: NodeJS.Timeout;
+  private isStreaming = false;
 
   constructor(
     private readonly exchange: Exchange,
@@ -33,7 +34,7 @@ export class Reply {
     const { response, request } = this.exchange;
     clearTimeout(this.timer);
     // An idle connection would keep a stopping server open, and the headers have gone.
-    if (response.headersSent) response.end(eventOf(json), () => isDraining && request.socket.end());
+    if (this.isStreaming) response.end(eventOf(json), () => isDraining && request.socket.end());
     else this.exchange.sendJson(200, json);
   }
 
@@ -41,7 +42,8 @@ export class Reply {
     this.timer = setTimeout(() => {
       const { response, gone } = this.exchange;
       if (gone.aborted || response.writableEnded) return;
-      if (!response.headersSent) response.writeHead(200, STREAM_HEADERS);
+      if (!this.isStreaming) response.writeHead(200, STREAM_HEADERS);
+      this.isStreaming = true;
       const progress = (waitedMs + delayMs) / 1000;
       const params = { progressToken, progress, message: `Still waiting after ${progress} s.` };
       response.write(eventOf(JSON.stringify({ jsonrpc: '2.0', method: 'notifications/progress', params })));

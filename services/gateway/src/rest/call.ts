@@ -1,5 +1,5 @@
 import { type Caller, isJsonObject } from '@synod/contracts';
-import type { Dispatcher } from '../dispatcher.ts';
+import type { Dispatcher, Requester } from '../dispatcher.ts';
 import { malformedBody, readJson } from '../http/body.ts';
 import type { Exchange } from '../http/exchange.ts';
 
@@ -9,11 +9,12 @@ export async function serveCall(
   dispatcher: Dispatcher,
   name: string,
   caller: Caller,
+  hold: Requester['hold'],
 ): Promise<void> {
   const args = await readJson(exchange.request);
   if (args !== undefined && !isJsonObject(args))
     throw malformedBody('The request body is not a JSON object.');
-  const requester = { caller, traceparent: exchange.traceparent(), gone: exchange.gone };
+  const requester = { caller, traceparent: exchange.traceparent(), gone: exchange.gone, hold };
   const answer = await dispatcher.answer(name, args, requester);
   if ('refusal' in answer) exchange.refuse(answer.refusal);
   else exchange.sendJson(200, JSON.stringify(answer.result));
