@@ -58,3 +58,4 @@ export * from './tasks/summary.ts';
 export * from './time.ts';
 export * from './truncation.ts';
 export * from './try-parse.ts';
+export * from './unreported.ts';

@@ -53,8 +53,13 @@ export function ago(time: string, nowMs: number): string {
   return `${duration(nowMs - Date.parse(time), 1)} ago`;
 }
 
-export function spending({ tokens, cost_usd }: { tokens: number; cost_usd: number | null }): string {
-  const cost = cost_usd ? `$${cost_usd.toFixed(cost_usd < 1 ? 4 : 2)}` : '';
+/** Attempts that did not report their whole cost make it a lower bound. */
+export function spending(usage: { tokens: number; cost_usd: number | null; unreported?: number }): string {
+  const { tokens, cost_usd, unreported } = usage;
+  const known = cost_usd ? `$${cost_usd.toFixed(cost_usd < 1 ? 4 : 2)}` : '';
+  const cost = unreported
+    ? `${known ? `at least ${known}` : 'cost unknown'} (${counted(unreported, 'attempt')} unreported)`
+    : known;
   return [tokens > 0 ? counted(tokens, 'token') : '', cost].filter(Boolean).join(', ');
 }
 

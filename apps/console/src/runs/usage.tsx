@@ -1,13 +1,13 @@
 import type { BudgetLimit, RunView } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { count, dollars, duration } from '../text/format.ts';
+import { count, counted, dollars, duration } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Meter } from '../ui/meter.tsx';
 import { Card } from '../ui/page.tsx';
 import { Some, Text } from '../ui/text.tsx';
 
 interface Measure {
-  name: keyof RunView['usage'];
+  name: Exclude<keyof RunView['usage'], 'unreported'>;
   label: string;
   show(value: number): string;
 }
@@ -26,6 +26,7 @@ function limitOf({ name }: Measure): BudgetLimit {
 }
 
 export function Usage({ run }: { run: RunView }): ReactNode {
+  const { unreported } = run.usage;
   return (
     <Card title="Budget used">
       <div className="stack tight">
@@ -36,6 +37,7 @@ export function Usage({ run }: { run: RunView }): ReactNode {
             <div key={measure.name} className="measure">
               <span className="muted">{measure.label}</span>
               <span>
+                {measure.name === 'cost_usd' && unreported > 0 && 'at least '}
                 {measure.show(used)}
                 {limit !== undefined && <span className="muted"> of {measure.show(limit)}</span>}
               </span>
@@ -45,6 +47,11 @@ export function Usage({ run }: { run: RunView }): ReactNode {
             </div>
           );
         })}
+        {unreported > 0 && (
+          <span className="muted">
+            The cost of {counted(unreported, 'attempt')} was not reported in full.
+          </span>
+        )}
       </div>
     </Card>
   );

@@ -27,6 +27,8 @@ const runEvents = [
       .optional(),
     trace_id: z.string(),
     trace_flags: z.string(),
+    // Without it, the run's reports do not say whether they gave a cost, so no attempt counts as unreported.
+    counts_unreported: z.boolean().optional(),
   }),
   event('RunStarted', {}),
   event('CommitPinned', pinnedCode.shape),
@@ -80,8 +82,8 @@ const workEvents = [
     expires_at_ms: z.number(),
     timeout_at_ms: z.number().optional(),
   }),
-  // The lease's total so far.
-  event('UsageReported', { ...attempt, usage }),
+  // The lease's total so far. `priced` says that it has the whole cost.
+  event('UsageReported', { ...attempt, usage, priced: z.boolean().optional() }),
   event('LeaseExpired', { ...attempt, reason: z.enum(['expired', 'timed_out']) }),
   event('LeaseReleased', { ...attempt, reason: z.string().optional() }),
   event('AttemptFailed', { ...attempt, error: z.string(), retryable: z.boolean() }),

@@ -87,6 +87,9 @@ export const runView = runSummary.extend({
     tokens: z.number(),
     cost_usd: z.number(),
     model_calls: z.number(),
+    unreported: z
+      .number()
+      .describe('Attempts that ended without their whole cost. With any, cost_usd is a lower bound.'),
     work_items: z.number(),
     rounds: z.number(),
     duration_sec: z.number().describe('Leaves out time queued and time waiting for a person.'),

@@ -98,12 +98,18 @@ const lease = {
   work_item_id: id.optional().describe('If given, it must be the item that the token is for.'),
 };
 
+export const usageAmounts = {
+  tokens: z.number().int().min(0).max(1e11),
+  cost_usd: z.number().min(0).max(1e5),
+  model_calls: z.number().int().min(0).max(1e9),
+};
+
 const usageReport = z
   .strictObject({
-    tokens: z.number().int().min(0).max(1e11).optional(),
-    cost_usd: z.number().min(0).max(1e5).optional(),
-    model_calls: z.number().int().min(0).max(1e9).optional(),
+    ...usageAmounts,
+    partial: z.boolean().describe('True if cost_usd leaves something out.'),
   })
+  .partial()
   .optional()
   .describe('What you have used under this lease so far, in total.');
 export type UsageReport = z.infer<typeof usageReport>;

@@ -40,6 +40,7 @@ export function createRun(version: PublishedVersion, { hold, budget, ...start }:
     ...version,
     ...start,
     budget: budget && tighteningOf(policies.budget, budget),
+    counts_unreported: true,
   };
   return hold ? [created] : [created, { type: 'RunStarted' }];
 }
@@ -137,7 +138,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     code: event.workspace && newCode(event.workspace),
     joins: 0,
     budget: { ...harness.policies.budget, ...event.budget },
-    usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0 },
+    usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0, unreported: 0 },
     active_ms: 0,
     data_bytes: jsonBytes(event.input),
     eventCounts: [0],

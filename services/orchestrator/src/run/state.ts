@@ -62,7 +62,7 @@ export interface Run {
 
   /** The version's, as the start and any retries have changed it. */
   budget: Budget;
-  usage: Usage;
+  usage: Usage & { unreported: number };
   /** Time spent neither queued nor waiting for a person, up to `status_since_ms`. */
   active_ms: number;
   data_bytes: number;
@@ -164,6 +164,8 @@ export interface Lease {
   expires_at_ms: number;
   timeout_at_ms?: number;
   usage: Usage;
+  /** Whether its last report gave the whole cost so far. */
+  priced?: boolean;
   turn?: Turn;
   ended?: LeaseEnd;
 }

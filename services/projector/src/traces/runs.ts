@@ -1,4 +1,12 @@
-import { type RunEvent, type RunEventOf, runIdOf, runStream, type Usage } from '@synod/contracts';
+import {
+  type EndedAttempt,
+  isUnreported,
+  type RunEvent,
+  type RunEventOf,
+  runIdOf,
+  runStream,
+  type Usage,
+} from '@synod/contracts';
 import type { Commit } from '@synod/eventing';
 import type { Attributes } from '@synod/telemetry';
 import { agentAttributes, type Ending, type Outline, type Story, type TraceSource } from './outline.ts';
@@ -6,10 +14,15 @@ import { agentAttributes, type Ending, type Outline, type Story, type TraceSourc
 interface Item {
   step_id: string;
   role: string;
+  kind: string;
+  /** The attempt under way. */
+  attempt?: Omit<EndedAttempt, 'kind' | 'ended'>;
   place: Attributes;
   leases: number;
   waits: number;
 }
+
+type AttemptEnding = Ending & { outcome: EndedAttempt['ended'] };
 
 export const runTraces: TraceSource<RunEvent> = {
   kind: runStream,
@@ -19,6 +32,7 @@ export const runTraces: TraceSource<RunEvent> = {
 /** A run's root holds its steps, and a step its waits for an agent, its attempts and its waits for a person. */
 class RunStory implements Story<RunEvent> {
   private harness = '';
+  private countsUnreported = false;
   /** A retry of a failed run begins another. */
   private stretch = 0;
   private readonly items = new Map<string, Item>();
@@ -33,6 +47,7 @@ class RunStory implements Story<RunEvent> {
     const { at_ms } = commit;
     switch (event.type) {
       case 'RunCreated':
+        this.countsUnreported = event.counts_unreported ?? false;
         this.begin(event, commit);
         break;
       case 'RunRetried':
@@ -104,17 +119,23 @@ class RunStory implements Story<RunEvent> {
     const { outline } = this;
     const id = event.work_item_id;
     if (event.type === 'WorkItemOpened') {
-      const { step_id, node, requirements } = event;
+      const { step_id, node, kind, requirements } = event;
       const place = { 'synod.node': node, 'synod.work_item_id': id };
-      this.items.set(id, { step_id, role: requirements.role, place, leases: 0, waits: 0 });
+      this.items.set(id, { step_id, role: requirements.role, kind, place, leases: 0, waits: 0 });
     }
     const item = this.items.get(id);
     if (!item) return;
     const waitId = (): string => `${id}/wait/${item.waits}`;
     // This is the lease's id in the orchestrator, which hands it out in the claim's traceparent.
     const leaseId = (): string => `${id}_${item.leases}`;
-    const endAttempt = (ending: Ending): void => outline.end(leaseId(), atMs, ending);
-    const close = (ending: Ending): void => {
+    const endAttempt = (ending: AttemptEnding): void => {
+      const { attempt, kind } = item;
+      if (attempt && this.countsUnreported && isUnreported({ ...attempt, kind, ended: ending.outcome }))
+        outline.note(leaseId(), { 'synod.usage.unreported': 1 });
+      item.attempt = undefined;
+      outline.end(leaseId(), atMs, ending);
+    };
+    const close = (ending: AttemptEnding): void => {
       outline.end(waitId(), atMs, ending);
       endAttempt(ending);
       this.items.delete(id);
@@ -131,6 +152,7 @@ class RunStory implements Story<RunEvent> {
       case 'LeaseGranted':
         outline.end(waitId(), atMs, { outcome: 'claimed' });
         item.leases += 1;
+        item.attempt = { runner: event.runner, usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0 } };
         outline.start(leaseId(), item.step_id, `invoke_agent ${item.role}`, atMs, {
           ...item.place,
           ...agentAttributes(item.role),
@@ -141,6 +163,7 @@ class RunStory implements Story<RunEvent> {
         });
         break;
       case 'UsageReported':
+        item.attempt = { ...item.attempt, usage: event.usage, priced: event.priced };
         outline.note(leaseId(), usageAttributes(event.usage));
         break;
       case 'LeaseExpired':

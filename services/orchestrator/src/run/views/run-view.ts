@@ -66,6 +66,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
       tokens: run.usage.tokens,
       cost_usd: run.usage.cost_micro_usd / MICRO_USD,
       model_calls: run.usage.model_calls,
+      unreported: run.usage.unreported,
       work_items: run.items.length - run.joins,
       rounds: run.debate_rounds,
       duration_sec: activeMsAt(run, nowMs) / 1000,

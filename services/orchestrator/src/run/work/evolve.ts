@@ -1,4 +1,4 @@
-import { jsonBytes, numberOf, type RunEventOf } from '@synod/contracts';
+import { isUnreported, jsonBytes, numberOf, type RunEventOf } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
 import { takeCode } from '../code/hand-in.ts';
 import { newTurn, roundOf } from '../council/evolve.ts';
@@ -35,14 +35,14 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       report(run, item, event);
       break;
     case 'LeaseExpired':
-      useAttempt(item, event.reason, expiryMessages[event.reason]);
+      useAttempt(run, item, event.reason, expiryMessages[event.reason]);
       break;
     case 'AttemptFailed':
-      useAttempt(item, 'failed', event.error);
+      useAttempt(run, item, 'failed', event.error);
       run.data_bytes += event.error.length;
       break;
     case 'LeaseReleased':
-      endLease(item, 'released');
+      endLease(run, item, 'released');
       leaseOf(item).release_reason = event.reason;
       break;
     case 'WorkItemRequeued':
@@ -63,7 +63,7 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       move(run, item, 'failed');
       break;
     case 'WorkItemWithdrawn':
-      if (item.status === 'leased') endLease(item, 'withdrawn');
+      if (item.status === 'leased') endLease(run, item, 'withdrawn');
       move(run, item, 'withdrawn');
       break;
     default:
@@ -135,20 +135,29 @@ function grant(item: WorkItem, event: RunEventOf<'LeaseGranted'>): void {
   });
 }
 
-function report(run: Run, item: WorkItem, { usage }: RunEventOf<'UsageReported'>): void {
+function report(run: Run, item: WorkItem, { usage, priced }: RunEventOf<'UsageReported'>): void {
   const lease = leaseOf(item);
   run.usage.tokens += usage.tokens - lease.usage.tokens;
   run.usage.cost_micro_usd += usage.cost_micro_usd - lease.usage.cost_micro_usd;
   run.usage.model_calls += usage.model_calls - lease.usage.model_calls;
   lease.usage = usage;
+  lease.priced = priced;
 }
 
-function endLease(item: WorkItem, end: LeaseEnd): void {
-  leaseOf(item).ended = end;
+function endLease(run: Run, item: WorkItem, ended: LeaseEnd): void {
+  const lease = leaseOf(item);
+  lease.ended = ended;
+  if (run.created.counts_unreported && isUnreported({ ...lease, kind: item.kind, ended }))
+    run.usage.unreported += 1;
 }
 
-function useAttempt(item: WorkItem, reason: 'expired' | 'timed_out' | 'failed', error: string): void {
-  endLease(item, reason);
+function useAttempt(
+  run: Run,
+  item: WorkItem,
+  reason: 'expired' | 'timed_out' | 'failed',
+  error: string,
+): void {
+  endLease(run, item, reason);
   // The next in a seat may be another agent, who must not hear what this one had to say.
   const told = item.seat && reason === 'failed' ? 'The attempt was reported as failed.' : error;
   item.previous_attempt = { attempt: item.attempt, reason, error: told };
@@ -158,7 +167,7 @@ function useAttempt(item: WorkItem, reason: 'expired' | 'timed_out' | 'failed', 
 function complete(run: Run, item: WorkItem, event: RunEventOf<'WorkItemCompleted'>, version: number): void {
   const { output, artifact_ids = [], change_set, diff } = event;
   takeCode(run, item, event);
-  endLease(item, 'completed');
+  endLease(run, item, 'completed');
   item.completion = { agent: leaseOf(item).agent, output, change_set, version, run_status: run.status };
   item.step.artifact_ids.push(...artifact_ids);
   run.lastCompletion = item.completion;

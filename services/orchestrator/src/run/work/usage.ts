@@ -24,5 +24,11 @@ export function reportUsage(lease: Lease, report: UsageReport): RunEvent[] {
     usage.tokens > before.tokens ||
     usage.cost_micro_usd > before.cost_micro_usd ||
     usage.model_calls > before.model_calls;
-  return rose ? [{ type: 'UsageReported', ...attemptOf(lease), usage }] : [];
+  const wasPriced = lease.priced ?? false;
+  // A report without a cost leaves the last one standing, until more has been used.
+  const priced = !report?.partial && (report?.cost_usd !== undefined || (wasPriced && !rose));
+  // A runner that has started no agent has nothing to put a price on.
+  const matters = lease.runner === undefined || usage.model_calls > 0;
+  if (!rose && (priced === wasPriced || !matters)) return [];
+  return [{ type: 'UsageReported', ...attemptOf(lease), usage, priced }];
 }
