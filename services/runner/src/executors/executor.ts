@@ -29,6 +29,8 @@ export interface ExecutorRun {
   thread?: Thread;
   /** Asks for an answer of this shape. The caller checks what comes back. */
   outputSchema?: JsonObject;
+  /** Tells the answer from other JSON in the agent's words. Left out, it is what matches `outputSchema`. */
+  fits?(value: Json): boolean;
   traceparent?: string;
   /** Asks the agent to end, and kills it after a grace. */
   stop?: AbortSignal;
@@ -37,6 +39,8 @@ export interface ExecutorRun {
   sink: OutputSink;
   /** Gets this run's total so far, as often as the agent tells it. The result has the last word. */
   onUsage?(usage: ExecutorUsage): void;
+  /** The agent has given its result, though it may take a few seconds more to exit. */
+  onResult?(): void;
 }
 
 /** `executor_log` tells a person what the agent said and did. The others are as the agent printed them. */
@@ -65,6 +69,8 @@ export type ExecutorUsage = Counts & {
   /** Whether `cost_usd` comes from the price table. */
   estimated: boolean;
   model?: string;
+  /** Only a command tells them. */
+  model_calls?: number;
 };
 
 export type RiskFlag = 'read_only_not_enforced' | 'not_sandboxed' | 'tools_denied' | 'summary_truncated';
@@ -86,6 +92,10 @@ export type ExecutorResult = {
   output?: Json;
   thread?: Thread;
   usage?: ExecutorUsage;
+  /** The agent may have used more than `usage` says: it was cut short, or its report was faulty. */
+  isUsagePartial?: boolean;
+  /** What was wrong with a command's report of its usage. */
+  usageProblem?: string;
   risk_flags: RiskFlag[];
 } & ({ outcome: 'completed' | 'stopped' } | { outcome: 'failed'; failure: ExecutorFailure });
 

@@ -6,7 +6,8 @@ import {
   limits,
   nestsDeeperThan,
 } from '@synod/contracts';
-import { object, parseJson } from './fields.ts';
+import { compileSchema, SchemaError } from '@synod/harness';
+import { object, objects } from './fields.ts';
 
 /** Linux takes at most 128 KiB in one argument. */
 const LARGEST_SCHEMA_BYTES = 32 * 1024;
@@ -56,16 +57,17 @@ export function askForShape(prompt: string, schema: JsonObject): string {
   return `${prompt}\n\n${request}\n${JSON.stringify(schema)}\n`;
 }
 
-/** The JSON in an answer: all of it, its last fenced block, what its outer brackets hold, or its last line. */
-export function jsonIn(answer: string): Json | undefined {
-  const fenced = answer.split('```').at(-2)?.replace(/^json/i, '');
-  const lastLine = answer.slice(answer.trimEnd().lastIndexOf('\n') + 1);
-  const opening = answer.search(/[[{]/);
-  const bracketed = answer.slice(opening, answer.lastIndexOf(answer[opening] === '[' ? ']' : '}') + 1);
-  const braced = answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1);
-  return [answer, fenced ?? '', bracketed, braced, lastLine]
-    .map(parseJson)
-    .find((value) => value !== undefined);
+/** It only picks among candidates, so a schema that cannot be checked here rules none out. */
+export function matcherOf(schema: JsonObject): (value: Json) => boolean {
+  try {
+    const { check } = compileSchema(schema);
+    return (value) => check(value).length === 0;
+  } catch (error) {
+    if (!(error instanceof SchemaError)) throw error;
+    // Schemas that were joined under `allOf` may each have a dialect and references of their own.
+    const parts = objects(schema.allOf).map(matcherOf);
+    return (value) => parts.every((matches) => matches(value));
+  }
 }
 
 /** A value that nests too deep could be neither redacted nor stored. */

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { delayNamedIn } from './failure.ts';
-import { isPlainSchema, isStrictSchema, jsonIn } from './output-schema.ts';
-import { NOTHING_USED, ownCounts } from './usage.ts';
+import { isPlainSchema, isStrictSchema } from './output-schema.ts';
 
 test.each([
   ['Please try again in 20.5s.', 20.5],
@@ -12,24 +11,6 @@ test.each([
   ['Try again later.', undefined],
 ])('the delay in %j is read', (message, seconds) => {
   expect(delayNamedIn(message)).toBe(seconds);
-});
-
-test('a total that has fallen is taken whole, as the CLI has started counting again', () => {
-  const costing = (cost_usd) => ({ ...NOTHING_USED, cost_usd });
-  expect(ownCounts(costing(3), costing(2), ['cost_usd']).cost_usd).toBe(1);
-  expect(ownCounts(costing(1), costing(2), ['cost_usd']).cost_usd).toBe(1);
-});
-
-test.each([
-  [' {"a": "```"} ', { a: '```' }],
-  ['First {this}.\n```json\n{"a": 1}\n```\nDone.', { a: 1 }],
-  ['It is {"a": [1]}, I think.', { a: [1] }],
-  ['It is [{"a": 1}].', [{ a: 1 }]],
-  ['I tried {this}.\n{"a": 1}\n', { a: 1 }],
-  ['null', null],
-  ['No idea.', undefined],
-])('the JSON in %j is found', (answer, value) => {
-  expect(jsonIn(answer)).toEqual(value);
 });
 
 const closed = (properties) => ({

@@ -13,14 +13,14 @@ import {
 } from '@synod/contracts';
 import type { LeaseArguments, WorkLease } from '../lease.ts';
 import { type ClaimMade, type DebateTurn, type ProposalMade, turnShape } from './debate-turn.ts';
-import { type Form, readAnswer, strictSchemaOf } from './form.ts';
+import { type Form, readAnswer, shapedAs } from './form.ts';
 
 export function debateForm(lease: WorkLease, seat: SeatView): Form {
   const shape = turnShape(seat);
   const speaker = new Speaker(lease, seat);
   return {
     request: requestOf(seat),
-    schema: strictSchemaOf(shape),
+    ...shapedAs(shape),
     async accept(answer) {
       await speaker.take(readAnswer(shape, answer));
       return {};

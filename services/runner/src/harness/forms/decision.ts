@@ -1,7 +1,7 @@
 import { castVote, recordDecision, type SeatView } from '@synod/contracts';
 import { z } from 'zod';
 import type { WorkLease } from '../lease.ts';
-import { type Form, oneOf, orNull, readAnswer, strictSchemaOf } from './form.ts';
+import { type Form, oneOf, orNull, readAnswer, shapedAs } from './form.ts';
 
 const choicesUnder: Partial<Record<NonNullable<SeatView['rule']>, string>> = {
   ranked: 'the proposal ids from best to worst',
@@ -23,7 +23,7 @@ export function voteForm(lease: WorkLease, seat: SeatView): Form {
   const own = seat.self_vote === false ? ' You may not vote for a proposal that is marked as mine.' : '';
   return {
     request: `Give your vote as a JSON object, with as "choices" ${choices}. To abstain, choose none.${own}`,
-    schema: strictSchemaOf(shape),
+    ...shapedAs(shape),
     async accept(answer) {
       const vote = readAnswer(shape, answer);
       await lease.call(castVote, { ...vote, abstain: vote.abstain || vote.choices.length === 0 });
@@ -40,7 +40,7 @@ export function judgeForm(lease: WorkLease, seat: SeatView): Form {
   return {
     request:
       'Give your decision as a JSON object, with the "proposal_id" of the winner, or null to choose none.',
-    schema: strictSchemaOf(shape),
+    ...shapedAs(shape),
     async accept(answer) {
       const { rationale, proposal_id } = readAnswer(shape, answer);
       const decision = { rationale, proposal_id: proposal_id ?? undefined };

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, Refusal, tryParse } from '@synod/contracts';
+import { isJsonObject, type Json, type JsonObject, Refusal, tryParse } from '@synod/contracts';
 import { z } from 'zod';
 import type { ExecutorResult } from '../../executors/index.ts';
 
@@ -10,6 +10,8 @@ export interface Form {
   request: string;
   /** Left out, the answer is free text. */
   schema?: JsonObject;
+  /** Whether a value in the agent's words could be the answer. */
+  fits?(value: Json): boolean;
   /** Makes the calls that the answer stands for, and gives the item's output. A wrong answer is a `Refusal`. */
   accept(answer: Answer, changedFiles: string[]): Promise<JsonObject>;
 }
@@ -39,8 +41,16 @@ export function oneOf(ids: string[]): z.ZodType<string> {
   return ids.length > 0 ? z.enum(ids) : z.string();
 }
 
+/** An agent is shown the strict form of a shape, but an answer that leaves out what is optional fits as well. */
+export function shapedAs(shape: z.ZodType): Pick<Form, 'schema' | 'fits'> {
+  return {
+    schema: strictSchemaOf(shape),
+    fits: (value) => isJsonObject(value) && tryParse(shape, value).success,
+  };
+}
+
 /** The shape in the strict form that CLIs can hold a model to. `readAnswer` checks what that form cannot say. */
-export function strictSchemaOf(shape: z.ZodType): JsonObject {
+function strictSchemaOf(shape: z.ZodType): JsonObject {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(shape, {
     io: 'input',
     override({ jsonSchema: part }) {

@@ -1,4 +1,5 @@
-import type { Claim, JsonObject } from '@synod/contracts';
+import { type Claim, isJsonObject, type JsonObject } from '@synod/contracts';
+import { matcherOf } from '../../executors/index.ts';
 import { type Form, objectIn } from './form.ts';
 
 const planSchema: JsonObject = {
@@ -23,5 +24,14 @@ export function outputForm({ kind, context }: Pick<Claim, 'kind' | 'context'>): 
     context.flow_node_schema &&
       'Its "flow_nodes" is the plan: a list of entries that match flow_node_schema.',
   ];
-  return { schema, request: sentences.filter(Boolean).join(' '), accept: async (answer) => objectIn(answer) };
+  const matches = matcherOf(schema);
+  // A role's own schema need not mention what its kind of work requires.
+  const required = [kind === 'review' && 'verdict', context.flow_node_schema && 'flow_nodes'];
+  return {
+    schema,
+    request: sentences.filter(Boolean).join(' '),
+    fits: (value) =>
+      isJsonObject(value) && required.every((name) => !name || name in value) && matches(value),
+    accept: async (answer) => objectIn(answer),
+  };
 }
