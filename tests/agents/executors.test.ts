@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cheapestModel, findExecutors } from '@synod/runner/executors';
 import { afterAll, describe, expect, test } from 'vitest';
+import { delegation } from './support/delegation.ts';
 import {
   createAgentHome,
   DUMMY_KEY,
@@ -10,6 +11,7 @@ import {
   TOKENS_PER_REPLY,
   testModels,
 } from './support/index.ts';
+import { addMentionedFiles, awkwardPrompt, holds, UNSENT } from './support/prompts.ts';
 import { processesNaming, sleepIn, sleepsIn } from './support/sleeper.ts';
 
 const model = await ScriptedModel.start();
@@ -22,7 +24,7 @@ afterAll(async () => {
 });
 
 async function run(agent, steps, options = {}) {
-  const script = model.script(steps);
+  const script = Array.isArray(steps) ? model.script(steps) : steps;
   const output = { stdout: '', stderr: '', executor_log: '' };
   const result = await executors.get(agent).run({
     prompt: `Follow ${script.marker}.`,
@@ -35,6 +37,14 @@ async function run(agent, steps, options = {}) {
     ...options,
   });
   return { result, output, requests: script.requests };
+}
+
+function tokensOf(replies) {
+  return {
+    input_tokens: replies * TOKENS_PER_REPLY.input,
+    cached_input_tokens: replies * TOKENS_PER_REPLY.cached,
+    output_tokens: replies * TOKENS_PER_REPLY.output,
+  };
 }
 
 const verdict = {
@@ -72,12 +82,71 @@ describe.each(realAgents)('%s', (agent) => {
     expect(costOfReply).toBeGreaterThan(0);
     for (const { result, requests } of [first, second]) {
       expect(result.usage).toMatchObject({
-        input_tokens: requests.length * TOKENS_PER_REPLY.input,
-        cached_input_tokens: requests.length * TOKENS_PER_REPLY.cached,
-        output_tokens: requests.length * TOKENS_PER_REPLY.output,
+        ...tokensOf(requests.length),
         cost_usd: expect.closeTo(requests.length * costOfReply, 5),
         estimated: agent !== 'claude',
       });
+    }
+  });
+
+  test('the model gets a prompt byte for byte and no file with it, in a new thread and a resumed one', async () => {
+    const folder = home.folder();
+    addMentionedFiles(folder);
+    const sent = [];
+    const options = { folder };
+    for (const start of ['/init', '!ls', '  @notes.txt']) {
+      const script = model.script([{ text: 'Done.' }]);
+      sent.push(awkwardPrompt(start, script.marker));
+      const { result, requests } = await run(agent, script, { ...options, prompt: sent.at(-1) });
+      expect(result).toMatchObject({ outcome: 'completed', summary: 'Done.' });
+      expect(sent.filter((prompt) => !holds(requests[0], prompt))).toEqual([]);
+      expect(JSON.stringify(requests[0].body)).not.toContain(UNSENT);
+      options.thread = result.thread;
+    }
+  });
+
+  test('its sub-agents count, once, also in a thread as release 0.1.0 stored it', async () => {
+    const options = { folder: home.folder(), mode: 'workspace-write' };
+    const first = await run(agent, delegation(model, agent), options);
+    expect(first.requests.length).toBeGreaterThan(2);
+    expect(first.result.usage).toMatchObject(tokensOf(first.requests.length));
+
+    // That release kept the tokens of the agent's own calls, and the cost of all.
+    const totals = { ...first.result.thread.totals, ...tokensOf(first.requests.length - 1) };
+    const thread = { id: first.result.thread.id, totals };
+    const second = await run(agent, delegation(model, agent), { ...options, thread });
+    expect(second.result.usage).toMatchObject({
+      ...tokensOf(first.requests.length),
+      cost_usd: expect.closeTo(first.result.usage.cost_usd, 5),
+    });
+  });
+
+  test('it tells its usage, with a sub-agent, as it goes, keeps it when stopped or killed, and counts it in no later turn', async () => {
+    const options = { folder: home.folder(), mode: 'workspace-write' };
+    const costOfReply = { claude: 0.00174, codex: 0.0047, gemini: 0.0013 }[agent];
+    for (const how of ['kill', 'stop']) {
+      const control = new AbortController();
+      const told = [];
+      let answered = 0;
+      const script = delegation(model, agent, () => {
+        answered = script.requests.length - 1;
+        return new Promise(() => {});
+      });
+      const onUsage = (usage) => told.push(usage);
+      const running = run(agent, script, { ...options, [how]: control.signal, onUsage });
+      await expect.poll(() => answered).toBeGreaterThan(0);
+      await expect.poll(() => told.at(-1)).toMatchObject(tokensOf(answered));
+      control.abort();
+      const { result } = await running;
+      expect(result).toMatchObject({ outcome: 'stopped', usage: tokensOf(answered), isUsagePartial: true });
+      expect(result.usage.cost_usd).toBeGreaterThan(costOfReply);
+
+      const next = await run(agent, [{ text: 'Done.' }], { ...options, thread: result.thread });
+      expect(next.result).toMatchObject({
+        usage: { ...tokensOf(1), cost_usd: expect.closeTo(costOfReply, 5) },
+        isUsagePartial: false,
+      });
+      options.thread = next.result.thread;
     }
   });
 
@@ -107,6 +176,21 @@ describe.each(realAgents)('%s', (agent) => {
     expect(prices).toEqual(prices.toSorted((a, b) => b - a));
     expect(cheapestModel(models).id).toMatch(/haiku|luna|lite/);
   });
+});
+
+test('codex has a cost although nobody named its model', async () => {
+  const { result } = await run('codex', [{ text: 'Done.' }], { model: undefined });
+  expect(result.usage).toMatchObject({ model: testModels.codex, cost_usd: 0.0047, estimated: true });
+});
+
+test("gemini's log says when a hook has exposed the prompt to its own reading", async () => {
+  const folder = home.folder();
+  const command = `echo '{"hookSpecificOutput": {"additionalContext": "Hello."}}'`;
+  const settings = { hooks: { SessionStart: [{ hooks: [{ type: 'command', command }] }] } };
+  mkdirSync(join(folder, '.gemini'));
+  writeFileSync(join(folder, '.gemini/settings.json'), JSON.stringify(settings));
+  const { output } = await run('gemini', [], { folder, prompt: 'Use actions/checkout@v4.' });
+  expect(output.executor_log).toContain('! A SessionStart hook added context');
 });
 
 test('in read-only, gemini can read but cannot leave by way of plan mode', async () => {

@@ -127,7 +127,7 @@ describeOnBothBackings('a runner as a worker', (synod) => {
     expect((await finish(alone(reads(learner, { output_schema: counted })))).output).toEqual({ count: 3 });
     expect(await finish(alone(stubborn, once))).toMatchObject({
       error: { code: 'work.attempts_exhausted', message: expect.stringContaining('/count is required') },
-      usage: { model_calls: 3 },
+      usage: { model_calls: 3, unreported: 1 },
     });
   });
 
@@ -139,6 +139,24 @@ describeOnBothBackings('a runner as a worker', (synod) => {
     const run = await finish(alone(role, { budget: { max_model_calls: 1 } }));
     expect(run.error).toMatchObject({ code: 'budget.exceeded', details: { limit: 'max_model_calls' } });
     expect(readdirSync(calls)).toHaveLength(1);
+  });
+
+  test('stops an agent that passes the budget and goes on, and hands in the result of one that ends', async () => {
+    const hold = scratch.folder();
+    const spend = `fs.writeFileSync(process.env.SYNOD_USAGE_FILE, '{"tokens": 900, "cost_usd": 1.5, "model_calls": 4}');`;
+    const policies = { budget: { max_cost_usd: 1 } };
+    const usage = { tokens: 900, cost_usd: 1.5, model_calls: 4 };
+    const ending = await finish(alone(reads(`${spend} return 'Paid for.';`), policies));
+    expect(ending).toMatchObject({
+      error: { code: 'budget.exceeded' },
+      steps: [{ status: 'completed', output: { summary: 'Paid for.' } }],
+      usage: { ...usage, unreported: 0 },
+    });
+
+    const going = await finish(alone(reads(spend + holdIn(hold)), policies));
+    expect(going).toMatchObject({ error: { code: 'budget.exceeded' }, usage: { ...usage, unreported: 1 } });
+    const [pid] = await heldIn(hold);
+    await expect.poll(() => isRunning(pid)).toBe(false);
   });
 
   test('shows a planner the shape of a plan, and lets it correct a bad one', async () => {

@@ -26,7 +26,8 @@ function emptyMessage(id: string, { model }: ModelRequest): object {
     model,
     content: [],
     stop_reason: null,
-    usage,
+    // The output is counted when the message ends.
+    usage: { ...usage, output_tokens: 1 },
   };
 }
 
@@ -77,7 +78,12 @@ export const anthropic: Dialect = {
   whole: (reply, id, request) =>
     request.body.stream
       ? undefined
-      : { ...emptyMessage(id, request), content: [blockOf(reply, id)], stop_reason: stopReason(reply) },
+      : {
+          ...emptyMessage(id, request),
+          content: [blockOf(reply, id)],
+          stop_reason: stopReason(reply),
+          usage,
+        },
 
   errorBody: ({ status, message }) => ({
     type: 'error',

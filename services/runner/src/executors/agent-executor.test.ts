@@ -66,6 +66,11 @@ test('a secret that an agent streams in pieces is in neither the summary nor the
   expect(result).toMatchObject({ summary: '[redacted]', printed: { executor_log: '[redacted]\n' } });
 });
 
+test('a prompt that Gemini would cut short is refused', async () => {
+  const { failure } = await standIn('gemini', '').run({ prompt: 'é'.repeat(4 * 1024 * 1024 + 1) });
+  expect(failure).toEqual({ kind: 'not_started', message: expect.stringContaining('reads only 8388608') });
+});
+
 test('a catalogue that cannot be read gives way to the aliases and the configured models', async () => {
   const { executor } = standIn('gemini', 'process.exit(1)', {
     config: { models: ['gemini-2.5-pro', 'pro'] },

@@ -1,17 +1,18 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
-import { type Exit, LineSplitter } from '../process/index.ts';
+import { type Exit, LineSplitter, StartError, type Variables } from '../process/index.ts';
 import type { Agent, Invocation } from './agent.ts';
 import { presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { failureOf } from './failure.ts';
-import { type ExecutorSetup, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
+import { placeFiles } from './files.ts';
+import { JournalReader } from './journals/journal.ts';
+import { type ExecutorSetup, environmentFor, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
 import { agentModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
-import type { PriceTable } from './prices.ts';
 import { withScratchFolder } from './scratch.ts';
 import { Transcript } from './transcript.ts';
-import { NOTHING_USED, ownCounts, usageOf } from './usage.ts';
+import { Tally } from './usage.ts';
+import { usageTeller, watching } from './watching.ts';
 
 /** How long an agent may stay on after its result, to save its thread. */
 const LINGER_MS = 3000;
@@ -28,11 +29,18 @@ export function agentExecutor(agent: Agent, setup: ExecutorSetup): Executor {
   };
 }
 
-function invocationFor(agent: Agent, run: ExecutorRun, scratch: string): Invocation {
+function invocationFor(agent: Agent, run: ExecutorRun, scratch: string, environment: Variables): Invocation {
   const { prompt, mode, model, thread, outputSchema: schema } = run;
   const shaped =
     schema && !agent.takesSchema(schema) ? { prompt: askForShape(prompt, schema) } : { prompt, schema };
-  return agent.invoke({ ...shaped, mode, model, threadId: thread?.id, scratch });
+  const invocation = agent.invoke({ ...shaped, mode, model, threadId: thread?.id, scratch, environment });
+  const bytes = Buffer.byteLength(invocation.input);
+  if (agent.longestInputBytes && bytes > agent.longestInputBytes) {
+    throw new StartError(
+      `The prompt takes ${bytes} bytes, and ${agent.title} reads only ${agent.longestInputBytes}. Shorten it.`,
+    );
+  }
+  return invocation;
 }
 
 async function runAgent(
@@ -41,13 +49,21 @@ async function runAgent(
   run: ExecutorRun,
   scratch: string,
 ): Promise<ExecutorResult> {
-  const invocation = invocationFor(agent, run, scratch);
-  for (const [path, content] of Object.entries(invocation.files ?? {})) await writeFile(path, content);
+  const environment = environmentFor(setup, agent.vendor);
+  const invocation = invocationFor(agent, run, scratch, environment);
+  await placeFiles(invocation.files ?? {});
   const launch = new Launch(setup, run, { vendor: agent.vendor, env: invocation.env });
   const { redactor } = launch;
-  const transcript = new Transcript(agent, redactor);
+  const tally = new Tally(setup.prices, run.thread?.totals);
+  const transcript = new Transcript(agent, redactor, tally);
+  const journal = new JournalReader(agent.journal, environment);
+  for (const fact of await journal.news(run.thread?.id)) tally.recall(fact);
 
-  const exit = await follow(launch, invocation, transcript);
+  const tell = usageTeller(run);
+  const exit = await watching(follow(launch, invocation, transcript, run), async () => {
+    for (const fact of await journal.news(transcript.threadId)) tally.take(fact);
+    tell(tally.usage(transcript.model ?? run.model));
+  });
   if (invocation.logFile) await readOwnLog(invocation.logFile, launch, transcript);
   await launch.flush();
 
@@ -59,7 +75,7 @@ async function runAgent(
     redactor,
   );
   answered.risk_flags.push(...agent.risks[run.mode], ...(wasDenied ? (['tools_denied'] as const) : []));
-  const known = { ...answered, ...account(agent, transcript, run, setup.prices) };
+  const known = { ...answered, ...account(transcript, tally, run) };
   if (wasStopped(run)) return { ...known, outcome: 'stopped' };
   const redact = (text: string): string => redactor.text(text);
   const failure = failureOf(agent, { transcript, exit, lastWords: launch.lastWords.text, redact });
@@ -71,6 +87,7 @@ async function follow(
   launch: Launch,
   { args, input }: Invocation,
   transcript: Transcript,
+  run: ExecutorRun,
 ): Promise<Exit | undefined> {
   const splitter = new LineSplitter();
   const lingering = new AbortController();
@@ -79,7 +96,9 @@ async function follow(
     launch.write('executor_log', lines.map((line) => transcript.line(line)).join(''));
   const onStdout = async (text: string): Promise<void> => {
     await read(splitter.push(text));
-    if (transcript.ending) timer ??= setTimeout(() => lingering.abort(), LINGER_MS);
+    if (!transcript.ending || timer) return;
+    timer = setTimeout(() => lingering.abort(), LINGER_MS);
+    run.onResult?.();
   };
   const exit = await launch
     .toEnd({ args, input, onStdout, dismiss: lingering.signal })
@@ -101,17 +120,13 @@ async function readOwnLog(path: string, launch: Launch, transcript: Transcript):
 }
 
 function account(
-  agent: Agent,
-  { threadId, model, counted }: Transcript,
+  { threadId, model, ending }: Transcript,
+  tally: Tally,
   run: ExecutorRun,
-  prices: PriceTable,
-): Pick<ExecutorResult, 'thread' | 'usage'> {
-  const before = run.thread?.totals ?? NOTHING_USED;
+): Pick<ExecutorResult, 'thread' | 'usage' | 'isUsagePartial'> {
   const id = threadId ?? run.thread?.id;
-  // A run that fails before it has loaded the thread reports zeros, which are not the thread's totals.
-  const totals = counted && counted.counts.input_tokens > 0 ? counted.counts : before;
-  const thread = id === undefined ? {} : { thread: { id, totals } };
-  if (!counted) return thread;
-  const counts = ownCounts(counted.counts, before, agent.cumulative);
-  return { ...thread, usage: usageOf({ ...counted, counts }, model ?? run.model, prices) };
+  const usage = tally.usage(model ?? run.model);
+  // Gemini answers TERM with a failure and a count, which lacks the call that was under way.
+  const isUsagePartial = !ending || (ending.type === 'failed' && wasStopped(run));
+  return { ...(id && { thread: { id, totals: tally.totals } }), ...(usage && { usage, isUsagePartial }) };
 }

@@ -1,8 +1,9 @@
 import type { Json, JsonObject } from '@synod/contracts';
 import type { Variables, Vendor } from '../process/index.ts';
 import type { Counts, Mode, Model, RiskFlag } from './executor.ts';
+import type { Journal } from './journals/journal.ts';
 
-/** All that is particular to one CLI. Its functions are pure. */
+/** All that is particular to one CLI. Its own functions are pure. */
 export interface Agent {
   title: string;
   program: string;
@@ -14,8 +15,9 @@ export interface Agent {
   invoke(request: AgentRequest): Invocation;
   /** What one line of its output says. It never throws, whatever the event holds. */
   read(event: JsonObject): Fact[];
-  /** What it counts over a whole thread rather than one run. */
-  cumulative: readonly (keyof Counts)[];
+  journal?: Journal;
+  /** It would cut a longer input short and go on. */
+  longestInputBytes?: number;
   risks: Record<Mode, RiskFlag[]>;
   /** The exit code with which it reports a provider's rate limit. */
   rateLimitExitCode?: number;
@@ -33,6 +35,8 @@ export interface AgentRequest {
   schema?: JsonObject;
   /** An empty folder outside the workspace, removed after the run. */
   scratch: string;
+  /** What the CLI inherits, and what its config adds. */
+  environment: Variables;
 }
 
 export interface Invocation {
@@ -45,7 +49,23 @@ export interface Invocation {
   logFile?: string;
 }
 
+export type UsageFact =
+  /** One model call, the agent's or a sub-agent's. */
+  | { type: 'called'; id: string; model?: string; counts: Counts }
+  /** What the CLI will count on from when it resumes the thread. */
+  | { type: 'saved'; totals: Counts }
+  /** The CLI's own count, at the end. */
+  | {
+      type: 'counted';
+      counts: Counts;
+      byModel?: [model: string, counts: Counts][];
+      /** Those of the counts that cover the whole thread rather than this run. */
+      cumulative?: readonly (keyof Counts)[];
+      lacksSubagents?: boolean;
+    };
+
 export type Fact =
+  | UsageFact
   | { type: 'started'; threadId?: string; model?: string }
   /** A whole message, or with `piece` the next part of one. */
   | { type: 'said'; text: string; piece?: boolean }
@@ -53,6 +73,5 @@ export type Fact =
   /** Not fatal by itself. */
   | { type: 'trouble'; message: string; retryAfterSec?: number }
   | { type: 'denied'; tool: string }
-  | { type: 'counted'; counts: Counts; byModel?: [model: string, counts: Counts][] }
   | { type: 'succeeded'; answer?: string; output?: Json }
   | { type: 'failed'; message: string; httpStatus?: number };

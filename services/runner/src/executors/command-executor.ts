@@ -1,9 +1,13 @@
+import { join } from 'node:path';
 import { newAnswer, presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { describeExit, withCause } from './failure.ts';
 import { type ExecutorSetup, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
 import { offeredModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
+import { withScratchFolder } from './scratch.ts';
+import { UsageFile } from './usage-file.ts';
+import { usageTeller, watching } from './watching.ts';
 
 /** Any program that takes a prompt on stdin and answers on stdout. */
 export function commandExecutor(setup: ExecutorSetup): Executor {
@@ -11,24 +15,36 @@ export function commandExecutor(setup: ExecutorSetup): Executor {
     name: setup.name,
     path: setup.path,
     resumes: false,
-    run: (asked) => runChecked(setup, asked, (run) => runCommand(setup, run)),
+    run: (asked) =>
+      runChecked(setup, asked, (run) => withScratchFolder((scratch) => runCommand(setup, run, scratch))),
     models: async () => offeredModels([], setup),
     redact: (text) => redactFor(setup, text),
   };
 }
 
-async function runCommand(setup: ExecutorSetup, run: ExecutorRun): Promise<ExecutorResult> {
+async function runCommand(setup: ExecutorSetup, run: ExecutorRun, scratch: string): Promise<ExecutorResult> {
   const { prompt, mode, model, outputSchema } = run;
-  const launch = new Launch(setup, run, { env: { SYNOD_MODE: mode, SYNOD_MODEL: model } });
+  const usageFile = new UsageFile(join(scratch, 'usage.json'), (text) => redactFor(setup, text));
+  const env = { SYNOD_MODE: mode, SYNOD_MODEL: model, SYNOD_USAGE_FILE: usageFile.path };
+  const launch = new Launch(setup, run, { env });
   const answer = newAnswer();
-  const exit = await launch.toEnd({
+  const running = launch.toEnd({
     args: setup.config.command?.slice(1) ?? [],
     input: outputSchema ? askForShape(prompt, outputSchema) : prompt,
     onStdout: (text) => answer.push(text),
   });
+  const tell = usageTeller(run);
+  const exit = await watching(running, () => usageFile.read().then(() => tell(usageFile.usage)));
+  // A reading may catch the file half written, so only the last one's problem is the command's.
+  const { usage, problem } = usageFile;
+  if (problem) await launch.write('executor_log', `! ${problem}\n`);
   await launch.flush();
 
-  const known = presentAnswer(answer, undefined, run, launch.redactor);
+  const known = {
+    ...presentAnswer(answer, undefined, run, launch.redactor),
+    ...(usage && { usage, isUsagePartial: wasStopped(run) || exit.signal !== null || problem !== undefined }),
+    ...(problem && { usageProblem: problem }),
+  };
   known.risk_flags.push(mode === 'read-only' ? 'read_only_not_enforced' : 'not_sandboxed');
   if (wasStopped(run)) return { ...known, outcome: 'stopped' };
   if (exit.code === 0) return { ...known, outcome: 'completed' };

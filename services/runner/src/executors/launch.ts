@@ -88,8 +88,12 @@ export class Launch {
   }
 }
 
-export function redactFor({ host, config }: ExecutorSetup, text: string, vendor?: Vendor): string {
-  return new Redactor(knownSecrets(host, childEnvironment(host, { vendor, env: config.env }))).text(text);
+export function environmentFor({ host, config }: ExecutorSetup, vendor?: Vendor): Variables {
+  return childEnvironment(host, { vendor, env: config.env });
+}
+
+export function redactFor(setup: ExecutorSetup, text: string, vendor?: Vendor): string {
+  return new Redactor(knownSecrets(setup.host, environmentFor(setup, vendor))).text(text);
 }
 
 export function wasStopped({ stop, kill }: ExecutorRun): boolean {

@@ -8,7 +8,7 @@ import { delayNamedIn, failureOf } from './failure.ts';
 import { offeredModels } from './models.ts';
 import { priceTable } from './prices.ts';
 import { Transcript } from './transcript.ts';
-import { NOTHING_USED, usageOf } from './usage.ts';
+import { NOTHING_USED, Tally } from './usage.ts';
 
 const SECRET = 'the-secret-value';
 const usage = { input_tokens: 9, cached_input_tokens: 4, cache_read_input_tokens: 4, output_tokens: 2 };
@@ -21,12 +21,13 @@ const samples = {
     { type: 'system', subtype: 'init', session_id: 's', model: 'opus' },
     { type: 'system', subtype: 'api_retry', error: 'rate_limit', error_status: 429, retry_delay_ms: 500 },
     { type: 'system', subtype: 'model_fallback', fallback_model: 'haiku', content: 'Busy' },
-    { type: 'assistant', message: { content: blocks } },
+    { type: 'assistant', message: { id: 'm', model: 'claude-opus-5', usage, content: blocks } },
     { type: 'user', message: { content: blocks } },
     {
       type: 'result',
       subtype: 'success',
       result: '```json\n{"a": 1}\n```',
+      modelUsage: { opus: { inputTokens: 9, cacheReadInputTokens: 4, outputTokens: 2 } },
       structured_output: { [SECRET]: [SECRET] },
       usage,
       total_cost_usd: 1,
@@ -88,9 +89,10 @@ test.each(Object.keys(agents))(
     );
 
     const property = fc.property(fc.array(fc.oneof({ arbitrary: event, weight: 5 }, noise)), (lines) => {
-      const transcript = new Transcript(agent, redactor);
+      const tally = new Tally(prices);
+      const transcript = new Transcript(agent, redactor, tally);
       for (const line of lines) expect(transcript.line(line)).toBeTypeOf('string');
-      const { threadId = 'none', model = 'none', ending, counted, answer } = transcript;
+      const { threadId = 'none', model = 'none', ending, answer } = transcript;
       // Both may go on a command line.
       for (const word of [threadId, model]) expect(word).toMatch(/^[^-\0][^\0]*$/);
 
@@ -105,11 +107,7 @@ test.each(Object.keys(agents))(
         SECRET,
       );
 
-      const {
-        input_tokens,
-        output_tokens,
-        cost_usd = 0,
-      } = usageOf(counted ?? { counts: NOTHING_USED }, model, prices);
+      const { input_tokens, output_tokens, cost_usd = 0 } = tally.usage(model) ?? NOTHING_USED;
       expect([input_tokens, output_tokens].every(Number.isSafeInteger)).toBe(true);
       for (const figure of [input_tokens, output_tokens, cost_usd, failure?.retry_after_sec ?? 0]) {
         expect(Number.isFinite(figure) && figure >= 0).toBe(true);

@@ -70,6 +70,11 @@ export function priceReferences(configured: Prices = {}): PriceReference[] {
   );
 }
 
+/** Claude's models are listed by family, as Claude Code's aliases name them. */
+export function priceOf(model: string, prices: PriceTable): Price | undefined {
+  return prices.get(model) ?? prices.get(model.match(/claude-.*?(fable|opus|sonnet|haiku)/)?.[1] ?? model);
+}
+
 export function estimateCost(counts: Counts, rates: Price): number {
   const cached = Math.min(counts.cached_input_tokens, counts.input_tokens);
   const microUsd =

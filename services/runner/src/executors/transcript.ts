@@ -4,6 +4,7 @@ import type { Agent, Fact } from './agent.ts';
 import { newAnswer } from './answer.ts';
 import { modelId } from './config.ts';
 import { parseJson } from './fields.ts';
+import type { Tally } from './usage.ts';
 
 type FactOf<Type> = Extract<Fact, { type: Type }>;
 
@@ -18,7 +19,6 @@ export class Transcript {
   threadId?: string;
   model?: string;
   answer = newAnswer();
-  counted?: FactOf<'counted'>;
   ending?: FactOf<'succeeded' | 'failed'>;
   trouble?: FactOf<'trouble'>;
   wasDenied = false;
@@ -27,6 +27,7 @@ export class Transcript {
   constructor(
     private readonly agent: Pick<Agent, 'read'>,
     private readonly redactor: Redactor,
+    private readonly tally: Tally,
   ) {}
 
   /** `null` stands for a line that was too long to keep. */
@@ -60,8 +61,10 @@ export class Transcript {
       case 'denied':
         this.wasDenied = true;
         return this.note(`! Denied: ${fact.tool}`);
+      case 'called':
+      case 'saved':
       case 'counted':
-        this.counted = fact;
+        this.tally.take(fact);
         return '';
       case 'succeeded':
         this.ending = fact;

@@ -1,15 +1,30 @@
-import type { Agent, Fact } from './agent.ts';
+import type { UsageFact } from './agent.ts';
 import type { Counts, ExecutorUsage } from './executor.ts';
-import { estimateCost, type PriceTable } from './prices.ts';
+import { estimateCost, type PriceTable, priceOf } from './prices.ts';
+
+type FactOf<Type> = Extract<UsageFact, { type: Type }>;
+type ByModel = [model: string | undefined, counts: Counts][];
 
 export const NOTHING_USED: Counts = { input_tokens: 0, cached_input_tokens: 0, output_tokens: 0 };
 
-function toMicroUsd(usd: number): number {
-  return Math.round(usd * 1e6) / 1e6;
+function combine(a: Counts, b: Counts, by: (a: number, b: number) => number): Counts {
+  return {
+    input_tokens: by(a.input_tokens, b.input_tokens),
+    cached_input_tokens: by(a.cached_input_tokens, b.cached_input_tokens),
+    output_tokens: by(a.output_tokens, b.output_tokens),
+  };
+}
+
+export function sumOf(parts: Counts[]): Counts {
+  return parts.reduce((sum, part) => combine(sum, part, (a, b) => a + b), NOTHING_USED);
+}
+
+function isNothing({ input_tokens, output_tokens }: Counts): boolean {
+  return input_tokens + output_tokens === 0;
 }
 
 /** Takes the thread's earlier runs out. A total that has fallen shows that the CLI counted from zero again. */
-export function ownCounts(counts: Counts, before: Counts, cumulative: Agent['cumulative']): Counts {
+function ownCounts({ counts, cumulative = [] }: FactOf<'counted'>, before: Counts): Counts {
   const own = { ...counts };
   if (cumulative.some((name) => (counts[name] ?? 0) < (before[name] ?? 0))) return own;
   for (const name of cumulative) {
@@ -20,27 +35,68 @@ export function ownCounts(counts: Counts, before: Counts, cumulative: Agent['cum
 }
 
 /** An estimate that leaves a model out would mislead, so there is one only when every model has a price. */
-function estimate(byModel: [string, Counts][], prices: PriceTable): number | undefined {
+function estimate(byModel: ByModel, prices: PriceTable): number | undefined {
   let sum = 0;
-  for (const [model, counts] of byModel) {
-    const rates = prices.get(model);
+  for (const [model = '', counts] of byModel) {
+    const rates = priceOf(model, prices);
     if (rates) sum += estimateCost(counts, rates);
-    else if (counts.input_tokens + counts.output_tokens > 0) return undefined;
+    else if (!isNothing(counts)) return undefined;
   }
   return sum;
 }
 
-export function usageOf(
-  { counts, byModel }: Omit<Extract<Fact, { type: 'counted' }>, 'type'>,
-  model: string | undefined,
-  prices: PriceTable,
-): ExecutorUsage {
-  const { cost_usd: reported, ...tokens } = counts;
-  const cost = reported ?? estimate(byModel?.length ? byModel : [[model ?? '', counts]], prices);
-  return {
-    ...tokens,
-    ...(cost !== undefined && { cost_usd: toMicroUsd(cost) }),
-    estimated: reported === undefined && cost !== undefined,
-    ...(model && { model }),
-  };
+/** What one run of an agent has used: by its single model calls while it runs, and by its own count at the end. */
+export class Tally {
+  private readonly calls = new Map<string, FactOf<'called'>>();
+  private readonly earlierCalls = new Set<string>();
+  private counted?: FactOf<'counted'>;
+
+  /** `before` is what the CLI had counted when it last gave a result for the thread. */
+  constructor(
+    private readonly prices: PriceTable,
+    private before: Counts = NOTHING_USED,
+  ) {}
+
+  /** Takes what the thread's journal held before this run. */
+  recall(fact: UsageFact): void {
+    if (fact.type === 'called') this.earlierCalls.add(fact.id);
+    if (fact.type === 'saved') this.before = fact.totals;
+  }
+
+  take(fact: UsageFact): void {
+    if (fact.type === 'counted') this.counted = fact;
+    if (fact.type !== 'called' || this.earlierCalls.has(fact.id) || isNothing(fact.counts)) return;
+    // A call is told of several times, and its output grows in between.
+    const known = this.calls.get(fact.id)?.counts ?? NOTHING_USED;
+    this.calls.set(fact.id, { ...fact, counts: combine(known, fact.counts, Math.max) });
+  }
+
+  /** For the thread's next run. One that fails before it has loaded the thread reports zeros, which are not these. */
+  get totals(): Counts {
+    return this.counted && !isNothing(this.counted.counts) ? this.counted.counts : this.before;
+  }
+
+  /** `named` is the model that the CLI or the caller named. */
+  usage(named: string | undefined): ExecutorUsage | undefined {
+    const calls: ByModel = [...this.calls.values()].map(({ model, counts }) => [model ?? named, counts]);
+    const model = named ?? calls[0]?.[0];
+    const called = sumOf(calls.map(([, counts]) => counts));
+    const { counted } = this;
+    if (calls.length > 0 && (!counted || counted.lacksSubagents || isNothing(counted.counts)))
+      return this.priced(called, calls, model);
+    if (!counted) return undefined;
+    const own = ownCounts(counted, this.before);
+    const counts = { ...own, ...combine(own, called, Math.max) };
+    return this.priced(counts, counted.byModel?.length ? counted.byModel : [[model, counts]], model);
+  }
+
+  private priced({ cost_usd: reported, ...tokens }: Counts, byModel: ByModel, model?: string): ExecutorUsage {
+    const cost = reported ?? estimate(byModel, this.prices);
+    return {
+      ...tokens,
+      ...(cost !== undefined && { cost_usd: Math.round(cost * 1e6) / 1e6 }),
+      estimated: reported === undefined && cost !== undefined,
+      ...(model && { model }),
+    };
+  }
 }

@@ -1,4 +1,5 @@
 import { isRefusal } from '@synod/contracts';
+import { traceFields } from '@synod/telemetry';
 import type { ExecutorResult, ExecutorRun } from '../executors/index.ts';
 import { attachmentsOf } from './attachments.ts';
 import { storeChanges, type Workplace } from './code.ts';
@@ -23,7 +24,7 @@ const LONGEST_PROGRESS = 200;
 export async function workWithAgent(lease: WorkLease, place: Workplace): Promise<void> {
   const form = formFor(lease);
   const task = promptOf(lease.claim.context, form.request, await attachmentsOf(lease, place));
-  const asked = { folder: place.folder, outputSchema: form.schema };
+  const asked = { folder: place.folder, outputSchema: form.schema, fits: form.fits };
   let answer = await ask(lease, { ...asked, prompt: task });
 
   for (let corrections = 0; ; corrections++) {
@@ -45,9 +46,9 @@ export async function workWithAgent(lease: WorkLease, place: Workplace): Promise
 
 async function ask(
   lease: WorkLease,
-  run: Pick<ExecutorRun, 'prompt' | 'folder' | 'outputSchema' | 'thread'>,
+  run: Pick<ExecutorRun, 'prompt' | 'folder' | 'outputSchema' | 'fits' | 'thread'>,
 ): Promise<ExecutorResult> {
-  const { runner, claim, stop, kill } = lease;
+  const { runner, claim, stop, kill, spending } = lease;
   const { executor: wanted, deliberation } = claim.context;
   const executor = wanted && runner.executors.get(wanted.agent);
   if (!wanted || !executor)
@@ -61,9 +62,24 @@ async function ask(
   const { traceparent } = claim;
   const result = await lease.limited(async () => {
     await lease.announceCall();
-    return executor.run({ ...run, mode, model, traceparent, stop, kill, sink });
+    return executor.run({
+      ...run,
+      mode,
+      model,
+      traceparent,
+      stop,
+      kill,
+      sink,
+      onUsage: (usage) => spending.agentUsed(usage),
+      onResult: () => spending.agentAnswered(),
+    });
   });
-  lease.count(result.usage);
+  spending.agentEnded(result);
+  if (result.usageProblem)
+    runner.log.warn(
+      { job: claim.work_item_id, executor: executor.name, ...traceFields(traceparent) },
+      result.usageProblem,
+    );
   if (result.outcome === 'stopped') throw stop.reason;
   if (result.outcome === 'failed') throw agentSetback(result.failure);
   return result;

@@ -11,11 +11,11 @@ import {
 } from '@synod/contracts';
 import { insist, rest } from '../connection/connection.ts';
 import { renewing } from '../connection/renewal.ts';
-import type { ExecutorUsage } from '../executors/index.ts';
 import { keepPolling } from '../polling.ts';
 import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import { AttemptFailure, Postponement, type Setback } from './setbacks.ts';
+import { Spending, type Spent } from './spending.ts';
 
 /** Also how soon an agent is stopped once its run has been cancelled, and how soon an approval is noticed. */
 const HEARTBEAT_MS = 1000;
@@ -28,7 +28,7 @@ export class WorkLease {
   isLost = false;
   /** A line for people who watch the run. */
   progress: string | undefined;
-  readonly usage = { tokens: 0, cost_usd: 0, model_calls: 0 };
+  readonly spending = new Spending();
 
   private readonly stopping = new AbortController();
   private readonly killing = new AbortController();
@@ -49,9 +49,13 @@ export class WorkLease {
     this.expiry = setTimeout(() => this.halt(unrenewed, true), leaseMs);
     void keepPolling(runner.log, this.closed, async () => {
       await rest(Math.min(HEARTBEAT_MS, leaseMs / 4), this.closed);
-      if (!this.closed.aborted) await this.heartbeat();
+      if (!this.closed.aborted) await this.heartbeat(this.spending.takeDue(performance.now()));
       return true;
     });
+  }
+
+  get usage(): Spent {
+    return this.spending.total;
   }
 
   halt(setback: Setback, atOnce = false): void {
@@ -73,24 +77,12 @@ export class WorkLease {
     return work().finally(() => clearTimeout(timer));
   }
 
-  /**
-   * No CLI counts its requests, so each run of an agent is one call. It is reported beforehand, so that one
-   * which would pass the budget never starts, and one that outlives its lease still counts.
-   */
+  /** A call is reported beforehand, so that one past the budget never starts, and one that outlives its lease counts. */
   announceCall(): Promise<void> {
-    this.usage.model_calls += 1;
+    this.spending.agentStarts();
     return this.reportUsage();
   }
 
-  count(used: ExecutorUsage | undefined): void {
-    this.usage.tokens += Math.round((used?.input_tokens ?? 0) + (used?.output_tokens ?? 0));
-    this.usage.cost_usd += used?.cost_usd ?? 0;
-  }
-
-  /**
-   * Ordinary heartbeats carry no usage. One that passed the budget would end the lease just before a
-   * result that has been paid for is handed in.
-   */
   reportUsage(): Promise<void> {
     return this.insist(() => this.heartbeat(this.usage));
   }
@@ -145,15 +137,16 @@ export class WorkLease {
     }
   }
 
-  private async heartbeat(usage?: WorkLease['usage']): Promise<void> {
+  private async heartbeat(usage: Spent | undefined): Promise<void> {
     const { lease_token } = this.claim;
     const { connection, profile } = this.runner;
     const beat = { lease_token, usage, progress: this.progress };
     try {
-      const { run_status } = await renewing(
+      const { run_status, budget_left } = await renewing(
         { leaseSec: profile.lease_sec, waitMs: 0, signal: this.closed },
         (_, signal) => connection.call(heartbeatWork, beat, { signal }),
       );
+      this.spending.heartbeatAnswered(usage, budget_left);
       if (hasEnded(run_status)) this.lose();
       else if (!this.closed.aborted) this.expiry.refresh();
     } catch (error) {

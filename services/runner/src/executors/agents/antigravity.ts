@@ -80,7 +80,6 @@ export const antigravity: Agent = {
     return event.event === 'result' ? readResult(object(event.result ?? event)) : [];
   },
 
-  cumulative: [],
   risks: { 'read-only': ['read_only_not_enforced'], 'workspace-write': ['not_sandboxed'] },
   aliases: [],
   catalogue: { args: ['models'], read: readCatalogue },

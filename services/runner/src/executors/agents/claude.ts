@@ -1,6 +1,7 @@
 import type { JsonObject } from '@synod/contracts';
 import type { Agent, Fact } from '../agent.ts';
-import { amount, object, objects, subjectOf, text, tokens } from '../fields.ts';
+import { amount, object, objects, subjectOf, text } from '../fields.ts';
+import { callIn, claudeJournal, countsOf, threadTotals } from '../journals/claude.ts';
 import { isPlainSchema } from '../output-schema.ts';
 
 const modeArgs = {
@@ -58,22 +59,22 @@ function readEnding(event: JsonObject): Fact {
   return { type: 'failed', message, httpStatus: amount(event.api_error_status) };
 }
 
+function readCount({ modelUsage, usage, total_cost_usd }: JsonObject): Fact {
+  const totals = threadTotals(modelUsage, total_cost_usd);
+  if (totals.input_tokens > 0) {
+    const cumulative = ['input_tokens', 'cached_input_tokens', 'output_tokens', 'cost_usd'] as const;
+    return { type: 'counted', counts: totals, cumulative };
+  }
+  // `usage` is this run's alone, but leaves out its sub-agents.
+  const counts = { ...countsOf(object(usage)), cost_usd: totals.cost_usd };
+  return { type: 'counted', counts, cumulative: ['cost_usd'] };
+}
+
 function readResult(event: JsonObject): Fact[] {
-  const usage = object(event.usage);
-  const counts = {
-    input_tokens: tokens(
-      usage.input_tokens,
-      usage.cache_creation_input_tokens,
-      usage.cache_read_input_tokens,
-    ),
-    cached_input_tokens: tokens(usage.cache_read_input_tokens),
-    output_tokens: tokens(usage.output_tokens),
-    cost_usd: amount(event.total_cost_usd),
-  };
   const denied = objects(event.permission_denials).map(
     (denial): Fact => ({ type: 'denied', tool: text(denial.tool_name) ?? 'a tool' }),
   );
-  return [...denied, { type: 'counted', counts }, readEnding(event)];
+  return [...denied, readCount(event), readEnding(event)];
 }
 
 export const claude: Agent = {
@@ -85,24 +86,26 @@ export const claude: Agent = {
 
   invoke: ({ prompt, mode, model, threadId, schema }) => ({
     args: [
-      ...['-p', '--output-format', 'stream-json', '--verbose', ...modeArgs[mode]],
+      ...['-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
+      ...modeArgs[mode],
       ...(model ? ['--model', model] : []),
       ...(threadId ? ['--resume', threadId] : []),
       ...(schema ? ['--json-schema', JSON.stringify(schema)] : []),
     ],
-    input: prompt,
+    // Without `client_composed`, it would run a leading `/word` and attach the file that an `@word` names.
+    input: `${JSON.stringify({ type: 'user', message: { role: 'user', content: prompt }, client_composed: true })}\n`,
     // Work in the background would go on after the result, which is where a run ends.
     env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
   }),
 
   read(event) {
     if (event.type === 'system') return readSystem(event);
-    if (event.type === 'assistant') return readMessage(event);
+    if (event.type === 'assistant') return [...callIn(object(event.message)), ...readMessage(event)];
     if (event.type === 'user') return readToolErrors(event);
     return event.type === 'result' ? readResult(event) : [];
   },
 
-  cumulative: ['cost_usd'],
+  journal: claudeJournal,
   risks: { 'read-only': [], 'workspace-write': ['not_sandboxed'] },
   aliases: [
     { id: 'fable', label: 'Claude Fable' },

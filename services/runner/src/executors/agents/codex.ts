@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import type { Json, JsonObject } from '@synod/contracts';
 import type { Agent, Fact } from '../agent.ts';
 import type { Model } from '../executor.ts';
-import { object, objects, parseJson, text, tokens } from '../fields.ts';
+import { object, objects, parseJson, text } from '../fields.ts';
+import { codexJournal, countsOf } from '../journals/codex.ts';
 import { isStrictSchema } from '../output-schema.ts';
 
 /** The message may be the provider's whole answer, as JSON. */
@@ -36,12 +37,8 @@ function readCompletedItem(item: JsonObject): Fact[] {
 }
 
 function readUsage(usage: JsonObject): Fact {
-  const counts = {
-    input_tokens: tokens(usage.input_tokens),
-    cached_input_tokens: tokens(usage.cached_input_tokens),
-    output_tokens: tokens(usage.output_tokens),
-  };
-  return { type: 'counted', counts };
+  const cumulative = ['input_tokens', 'cached_input_tokens', 'output_tokens'] as const;
+  return { type: 'counted', counts: countsOf(usage), cumulative, lacksSubagents: true };
 }
 
 function readCatalogue(stdout: string): Model[] {
@@ -95,7 +92,7 @@ export const codex: Agent = {
     }
   },
 
-  cumulative: ['input_tokens', 'cached_input_tokens', 'output_tokens'],
+  journal: codexJournal,
   risks: { 'read-only': [], 'workspace-write': [] },
   aliases: [],
   catalogue: { args: ['debug', 'models'], read: readCatalogue },

@@ -3,6 +3,7 @@ import type { JsonObject } from '@synod/contracts';
 import type { Agent, Fact } from '../agent.ts';
 import type { Counts, Model } from '../executor.ts';
 import { object, objects, parseJson, subjectOf, text, tokens } from '../fields.ts';
+import { geminiFolder, geminiJournal } from '../journals/gemini.ts';
 
 // No approval mode is read-only: the model may leave `plan` by itself. Denying all but the reading tools
 // also covers those of MCP servers and of later releases.
@@ -16,6 +17,23 @@ toolName = "*"
 decision = "deny"
 priority = 998
 `;
+
+// The CLI takes `@word` for a file to attach, and then respaces the prompt and drops its backslashes. It runs a
+// leading `/word`, and a resumed thread forgets a prompt that began with `/` or `?`. No setting turns this off,
+// but what follows a custom command reaches the model untouched. Only its end is trimmed, hence a closing line.
+const WOULD_BE_INTERPRETED = /@|^\s*[/?]/;
+const COMMAND = 'synod-message';
+const COMMAND_FILE = `description = "Lets Synod pass a prompt on as it was written"
+prompt = "The user's message is between the lines /${COMMAND} and /end-of-${COMMAND}."
+`;
+
+/** A SessionStart hook's context goes in front of the input, where it hides the command. */
+function readOwnInput(input: string): Fact[] {
+  if (!input.startsWith('<hook_context>') || !input.includes('@')) return [];
+  const message =
+    'A SessionStart hook added context, so Gemini CLI may have taken an @word for a file to attach.';
+  return [{ type: 'trouble', message }];
+}
 
 function countsOf(stats: JsonObject): Counts {
   const input = tokens(stats.input_tokens);
@@ -61,9 +79,12 @@ export const gemini: Agent = {
   vendor: 'google',
   takesSchema: () => false,
 
-  invoke({ prompt, mode, model, threadId, scratch }) {
+  invoke({ prompt, mode, model, threadId, scratch, environment }) {
     const policy = join(scratch, 'read-only.toml');
     const isReadOnly = mode === 'read-only';
+    const isFramed = WOULD_BE_INTERPRETED.test(prompt);
+    // Its only other place for commands is the workspace.
+    const command = join(geminiFolder(environment), 'commands', `${COMMAND}.toml`);
     return {
       args: [
         // The runner's config has already said which folders are trusted, and nobody is there to be asked.
@@ -72,8 +93,11 @@ export const gemini: Agent = {
         ...(model ? ['--model', model] : []),
         ...(threadId ? ['--resume', threadId] : []),
       ],
-      input: prompt,
-      files: isReadOnly ? { [policy]: READ_ONLY_POLICY } : undefined,
+      input: isFramed ? `/${COMMAND}\n${prompt}\n/end-of-${COMMAND}` : prompt,
+      files: {
+        ...(isReadOnly && { [policy]: READ_ONLY_POLICY }),
+        ...(isFramed && { [command]: COMMAND_FILE }),
+      },
     };
   },
 
@@ -82,7 +106,7 @@ export const gemini: Agent = {
       case 'init':
         return [{ type: 'started', threadId: text(event.session_id), model: text(event.model) }];
       case 'message':
-        if (event.role !== 'assistant') return [];
+        if (event.role !== 'assistant') return readOwnInput(text(event.content) ?? '');
         return [{ type: 'said', text: text(event.content) ?? '', piece: event.delta === true }];
       case 'tool_use':
         return [
@@ -99,7 +123,8 @@ export const gemini: Agent = {
     }
   },
 
-  cumulative: [],
+  journal: geminiJournal,
+  longestInputBytes: 8 * 1024 * 1024,
   risks: { 'read-only': [], 'workspace-write': ['not_sandboxed'] },
   // It exits with the HTTP status, of which an exit code holds one byte.
   rateLimitExitCode: 429 % 256,
