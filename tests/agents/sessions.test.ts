@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { configOf } from '@synod/contracts';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { describeOnBothBackings, expectRefusal, type McpClient } from '../support/index.ts';
-import { createAgentHome, ScriptedModel } from './support/index.ts';
+import { delegation } from './support/delegation.ts';
+import { createAgentHome, ScriptedModel, TOKENS_PER_REPLY } from './support/index.ts';
+import { addMentionedFiles, awkwardPrompt, holds, UNSENT } from './support/prompts.ts';
 import { treeOf } from './support/repository.ts';
 
 const model = await ScriptedModel.start();
@@ -176,11 +178,46 @@ describeOnBothBackings('sessions with real agents', (synod) => {
       await talk.call('close');
     });
 
+    test('a prompt that is no advertised command reaches the model byte for byte, with no file', async () => {
+      const own = await open(agent);
+      addMentionedFiles(own.cwd);
+      const sent = [];
+      for (const start of ['!ls', '/usr/bin/env fails', '/nothing', '$init', '? reconnect']) {
+        const { marker, requests } = model.script([{ text: 'Done.' }]);
+        sent.push(awkwardPrompt(start, marker));
+        if (start.endsWith('reconnect')) await own.call('close').then(() => own.call('open'));
+        expect(await own.call('prompt', { text: sent.at(-1) })).toMatchObject({ output: 'Done.' });
+        expect(sent.filter((text) => !holds(requests[0], text))).toEqual([]);
+        expect(JSON.stringify(requests[0].body)).not.toContain(UNSENT);
+      }
+      await own.call('close');
+    });
+
     if (native) {
       test(`the agent's own copy of a deleted session is ${native}`, async () => {
         expect(await talk.call('delete')).toEqual({ session: expect.any(String), native });
       });
     }
+  });
+
+  test("Claude's advertised commands run, and its sub-agents count once, also after a reconnect", async () => {
+    const talk = await open('claude');
+    let before = 0;
+    for (const _ of [1, 2]) {
+      const { marker, requests } = delegation(model, 'claude');
+      await talk.call('prompt', { text: marker });
+      expect(requests).toHaveLength(5);
+      await talk.call('close');
+      const replies = (await talk.call('progress')).usage.input_tokens / TOKENS_PER_REPLY.input;
+      // It may also have asked for the session's title.
+      expect(replies - before).toBeOneOf([5, 6]);
+      before = replies;
+      await talk.call('open');
+    }
+    const { marker, requests } = model.script([{ text: 'Done.' }]);
+    await talk.call('prompt', { text: `/init ${marker}` });
+    expect(requests[0].conversation).toContain('<command-name>/init</command-name>');
+    await talk.call('close');
   });
 
   test("Claude's question is answered", async () => {

@@ -2,6 +2,7 @@ import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { isRefusal, Refusal, type TurnEnd } from '@synod/contracts';
 import type { Link } from './link.ts';
 import type { Quirks } from './presets/preset.ts';
+import { promptBlocks } from './prompt.ts';
 import type { Requests } from './requests/requests.ts';
 import type { Recorder } from './transcript/recorder.ts';
 import { afterUpdate, endOf, NEW_TURN, type Turn } from './turn.ts';
@@ -66,8 +67,8 @@ export class Turns {
   }
 
   private async run(text: string, onEnd: (end: TurnEnd, fault?: Refusal) => void): Promise<void> {
-    const { link, recorder, requests } = this.parts;
-    const params = { sessionId: this.sessionId, prompt: [{ type: 'text', text }] };
+    const { link, quirks, recorder, requests } = this.parts;
+    const params = { sessionId: this.sessionId, prompt: promptBlocks(text, recorder.commands, quirks) };
     const answer = await link.requestPatiently('session/prompt', params).catch((fault: Refusal) => fault);
     const fault = answer instanceof Refusal ? answer : undefined;
     // An agent reads its credentials when it starts, so this one is of no more use.
@@ -75,7 +76,7 @@ export class Turns {
 
     for (const timer of this.timers) clearTimeout(timer);
     requests.cancelAll();
-    if (!(answer instanceof Refusal)) recorder.addTokens(answer.usage);
+    if (!(answer instanceof Refusal)) recorder.addTokens(answer);
     const result = answer instanceof Refusal ? answer : answer.stopReason;
     const end = endOf(this.turn ?? NEW_TURN, result, recorder.finalReply(), link.faults);
     recorder.endTurn(end.outcome);

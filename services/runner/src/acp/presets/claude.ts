@@ -9,4 +9,6 @@ export const claude: Preset = {
   vendor: 'anthropic',
   // It starts in `auto`, where a model approves in the caller's stead.
   config: { mode: 'default' },
+  // It looks for a command, and for `@word`s whose files to attach, in the last block alone, and drops an empty one.
+  verbatim: (text) => [text, ''],
 };

@@ -1,5 +1,5 @@
 import { textIn, textOf } from '../transcript/content.ts';
-import type { Preset } from './preset.ts';
+import { ledIn, type Preset } from './preset.ts';
 
 const MODE_UPDATE = /^\[MODE_UPDATE\] (\w+)$/;
 const ASKING_MODES = ['default', 'plan'];
@@ -12,6 +12,8 @@ export const gemini: Preset = {
   login: 'Sign in with `gemini`',
   vendor: 'google',
   config: { mode: 'default' },
+  // It also runs a command after `$`, and forgets a prompt that began with `/` or `?` when it loads the session.
+  verbatim: (text) => ledIn(text, /^[/$?]/),
 
   // A command comes only as the title. One text holds both its folder and the model's words about it.
   inputOf({ kind, title, content }) {

@@ -20,12 +20,19 @@ export interface Quirks {
   settingsFiles?: RegExp;
   /** Whether `session/delete` only puts a session away. */
   deleteArchives?: boolean;
+  /** The text blocks in which a prompt reaches its model as written, where a single one would not. */
+  verbatim?(text: string): string[];
   /** For a permission request that comes without its input. */
   inputOf?(call: ToolCallUpdate): Json | undefined;
   /** What it means by an update, if it sends some in another's guise. Null drops the update. */
   meaningOf?(update: SessionUpdate): SessionUpdate | null;
   /** Whether an update means that the turn has failed, however the agent then ends it. */
   signalsFailure?(update: SessionUpdate): boolean;
+}
+
+/** For an agent that looks for a command at the start of all of a prompt's text. */
+export function ledIn(text: string, commandStart: RegExp): string[] {
+  return commandStart.test(text.trimStart()) ? ['Message:', text] : [text];
 }
 
 export interface Preset extends Quirks {

@@ -1,9 +1,9 @@
 import type { Plan, SessionUpdate } from '@agentclientprotocol/sdk';
-import type { Json, PlanStep, SessionProgress } from '@synod/contracts';
-import { object, tokens } from '../../executors/fields.ts';
+import type { JsonObject, PlanStep, SessionProgress } from '@synod/contracts';
+import { object, objects, tokens } from '../../executors/fields.ts';
 import { cut } from './size.ts';
 
-const MOST_ENTRIES = 200;
+export const MOST_ENTRIES = 200;
 const LINE_BYTES = 500;
 
 export const NO_PROGRESS: SessionProgress = { plan: [], usage: null, title: null, commands: [] };
@@ -39,11 +39,18 @@ export function foldProgress(progress: SessionProgress, update: SessionUpdate): 
   }
 }
 
-/** Adds what a turn used. Most agents count cached tokens apart from the input, but all have them in the total. */
-export function withTokens(progress: SessionProgress, turnUsage: Json | undefined): SessionProgress {
-  const used = object(turnUsage);
-  const output = tokens(used.outputTokens);
-  const input = Math.max(tokens(used.inputTokens), tokens(used.totalTokens) - output);
+/** Most agents count cached tokens apart from the input, but all have them in the total. */
+function inputAndOutput(parts: JsonObject[]): [input: number, output: number] {
+  const output = tokens(...parts.map((used) => used.outputTokens));
+  const total = tokens(...parts.map((used) => used.totalTokens));
+  return [Math.max(tokens(...parts.map((used) => used.inputTokens)), total - output), output];
+}
+
+/** Adds what a turn used, from the answer to its prompt. Claude counts its sub-agents only in the list by model. */
+export function withTokens(progress: SessionProgress, { usage, _meta }: JsonObject): SessionProgress {
+  const byModel = objects(object(object(_meta).quota).model_usage).map((one) => object(one.token_count));
+  const [plain, listed] = [inputAndOutput([object(usage)]), inputAndOutput(byModel)];
+  const [input, output] = listed[0] > plain[0] ? listed : plain;
   if (input + output === 0) return progress;
   const { input_tokens = 0, output_tokens = 0 } = progress.usage ?? {};
   const sums = { input_tokens: input_tokens + input, output_tokens: output_tokens + output };

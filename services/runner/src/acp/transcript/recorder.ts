@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import type { Json, SessionProgress, TurnOutcome } from '@synod/contracts';
+import type { JsonObject, SessionProgress, TurnOutcome } from '@synod/contracts';
 import type { RedactingStream, Redactor } from '../../process/index.ts';
 import type { ConversationPlan } from '../conversation.ts';
 import { textOf } from './content.ts';
@@ -39,8 +39,12 @@ export class Recorder {
     this.keepProgress(foldProgress(this.progress, update));
   }
 
-  addTokens(turnUsage: Json | undefined): void {
-    this.keepProgress(withTokens(this.progress, turnUsage));
+  get commands(): SessionProgress['commands'] {
+    return this.progress.commands;
+  }
+
+  addTokens(answer: JsonObject): void {
+    this.keepProgress(withTokens(this.progress, answer));
   }
 
   /** All that is known of the call that a permission request is about, which may itself say little. */
