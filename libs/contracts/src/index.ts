@@ -54,6 +54,7 @@ export * from './sessions/listing.ts';
 export * from './sessions/orders.ts';
 export * from './sessions/views.ts';
 export * from './tasks/fields.ts';
+export * from './tasks/history.ts';
 export * from './tasks/summary.ts';
 export * from './time.ts';
 export * from './truncation.ts';

@@ -63,6 +63,10 @@ export const limits = {
     max: 512 * KiB,
     reason: "A task's changed paths come in one answer; the rest are only counted.",
   },
+  task_git_entries: {
+    max: 100,
+    reason: "A task's commits and its changed refs come in one answer; git has the rest.",
+  },
   session_item_bytes: {
     max: MiB,
     reason: "An item of a session's transcript comes in one answer; a longer one is cut short.",

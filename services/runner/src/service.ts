@@ -17,6 +17,7 @@ import { profileOf } from './profile.ts';
 import type { Runner } from './runner.ts';
 import { hostSessions } from './sessions/hosting.ts';
 import { Slots } from './slots.ts';
+import { reportRecovered } from './tasks/recovery.ts';
 import { Threads } from './tasks/threads.ts';
 import { ChangeTracker, Git, Turns, Workspaces } from './workspace/index.ts';
 
@@ -64,6 +65,7 @@ export async function startRunner(options: RunnerOptions): Promise<RunnerService
     await runner.tracker.close();
     throw error;
   });
+  reportRecovered(runner);
   const sessions = hostSessions(runner);
   const intake = Promise.all([takeJobs(runner), takeHarnessWork(runner)]);
   const registered = stayRegistered(runner);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { endedTaskStatus, taskError, taskOrder } from '../tasks/fields.ts';
+import { endedTaskStatus, taskError, taskOrder, taskUsage } from '../tasks/fields.ts';
 import { event, type StreamKind } from './stream.ts';
 
 export const taskEvent = z.discriminatedUnion('type', [
@@ -29,6 +29,15 @@ export const taskEvent = z.discriminatedUnion('type', [
     report_id: z.string().nullable(),
     /** Whether the runner compared the workspace before and after. */
     changes_known: z.boolean(),
+    usage: taskUsage.optional(),
+  }),
+  /** The runner of an interrupted task has come back. Its report takes the place of the one at the end. */
+  event('TaskRecovered', {
+    error: taskError.nullable(),
+    report_id: z.string().nullable(),
+    changes_known: z.boolean(),
+    /** The whole task's, and not only what came on top. */
+    usage: taskUsage.optional(),
   }),
   event('TaskReverted', { files: z.number(), backup_artifact_id: z.string().nullable() }),
 ]);

@@ -2,7 +2,16 @@ import { z } from 'zod';
 import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
-import { taskError, taskFindings, taskLogs, taskMode, taskProfile, taskStatus } from '../tasks/fields.ts';
+import {
+  taskCommit,
+  taskError,
+  taskFindings,
+  taskLogs,
+  taskMode,
+  taskProfile,
+  taskRefChange,
+  taskStatus,
+} from '../tasks/fields.ts';
 import { id, idempotencyKey, name, nextCursor, paging, time, waitMs } from './fields.ts';
 
 const tasks = { toolset: 'tasks', service: 'orchestrator', roles: ['delegate'] } as const;
@@ -34,7 +43,13 @@ const standing = {
   is_terminal: z.boolean(),
   next_action: z.string(),
 };
-const result = taskFindings.extend({ error: taskError.nullable() });
+const changesAvailable = z
+  .boolean()
+  .describe('Whether the changes are known. While it is false, an empty changed_files means nothing.');
+const result = taskFindings.extend({
+  error: taskError.nullable(),
+  changed_files_available: changesAvailable,
+});
 export type TaskResult = z.infer<typeof result>;
 
 export const runSubagent = operation({
@@ -110,7 +125,8 @@ export const getTaskStatus = operation({
     recent_output_tail: z.string(),
     log_updated_at: time.nullable(),
     queue_reason: z.string().nullable().describe('Why it has not started.'),
-    changed_files_available: z.boolean(),
+    changed_files_available: changesAvailable,
+    usage: taskFindings.shape.usage.describe('So far, if the agent reports it as it goes.'),
   }),
 });
 
@@ -118,7 +134,7 @@ export const getTaskResult = operation({
   ...tasks,
   name: 'get_task_result',
   description:
-    "Get a task's answer, the files that it changed, its cost and any error. They are empty until it has ended.",
+    "Get a task's answer, the files that it changed, its cost and any error. Until it has ended, only the cost so far is there.",
   readOnly: true,
   input: z.strictObject({
     run_id: runId,
@@ -190,7 +206,7 @@ export const revertSubagentRun = operation({
   ...tasks,
   name: 'revert_subagent_run',
   description:
-    'Undo the file changes of an ended task, byte for byte. If any of those files has changed since, it refuses with revert.conflict and touches nothing. What it overwrites is kept as an artifact.',
+    'Undo the changes of an ended task to files and to the git index, byte for byte. Its commits and branches are kept, and named. If any of those files has been changed or staged since, it refuses with revert.conflict and touches nothing. What it overwrites is kept as an artifact.',
   input: z.strictObject({
     run_id: runId,
     dry_run: z.boolean().default(false).describe('Only say what would be reverted.'),
@@ -200,6 +216,12 @@ export const revertSubagentRun = operation({
     run_id: z.string(),
     dry_run: z.boolean(),
     reverted_files: z.array(z.string()),
+    reverted_index: z.array(z.string()).describe("The paths that it put back in git's index."),
+    kept_commits: z.array(taskCommit).describe('The commits that the task made. They stay.'),
+    kept_refs: z
+      .array(taskRefChange)
+      .describe('What the task did to branches, tags, stashes and HEAD. It stays.'),
+    warnings: z.array(z.string()).describe('What else is not undone.'),
     already_reverted: z.boolean(),
     backup_artifact_id: z.string().nullable(),
   }),

@@ -62,7 +62,14 @@ export const revertChanges = errand<{
   workspace_path: string;
   dry_run: boolean;
   wait_ms: number;
-}>('revert')(z.object({ reverted_files: z.array(z.string()), backup_artifact_id: z.string().nullable() }));
+}>('revert')(
+  z.object({
+    reverted_files: z.array(z.string()),
+    reverted_index: z.array(z.string()).default([]),
+    warnings: z.array(z.string()).default([]),
+    backup_artifact_id: z.string().nullable(),
+  }),
+);
 
 /** Has the agent delete its own record of a closed session. */
 export const deleteNativeSession = errand<{ subagent: string; native_id: string; cwd: string }>(

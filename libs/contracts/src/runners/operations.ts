@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
 import { id, name, waitMs } from '../operations/fields.ts';
-import { endedTaskStatus, taskError, taskFindings, taskLogs } from '../tasks/fields.ts';
+import { endedTaskStatus, taskError, taskFindings, taskLogs, taskUsage } from '../tasks/fields.ts';
 import { runnerProfile } from './profile.ts';
 
 const own = { toolset: 'tasks', roles: ['runner'], service: 'orchestrator' } as const;
@@ -89,6 +89,7 @@ export const renewTask = operation({
     tail: z.string().max(20_000).optional().describe('The end of the output so far.'),
     quiet_ms: z.number().min(0).optional().describe('How long ago the agent last wrote.'),
     waiting_for: z.string().max(5000).optional().describe('Why it has not started.'),
+    usage: taskUsage.optional().describe('The total so far.'),
     stopping: stop.optional().describe('The order that the runner is already obeying.'),
     wait_ms: waitMs,
   }),
@@ -106,7 +107,8 @@ export const releaseTask = operation({
 export const finishTask = operation({
   ...fromLease,
   name: 'runner.finish_task',
-  description: 'Close a task, once none of its processes is left. Repeating it is harmless.',
+  description:
+    'Close a task, once none of its processes is left. One that was closed because its runner was away still takes this report. Repeating it is harmless.',
   input: z.strictObject({
     lease_token: id,
     status: endedTaskStatus,

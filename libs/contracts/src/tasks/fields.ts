@@ -53,10 +53,35 @@ export const taskUsage = z.object({
 });
 export type TaskUsage = z.infer<typeof taskUsage>;
 
+const repository = z.string().describe("The repository's folder, relative to the workspace.");
+
+export const taskCommit = z.object({ repository, id: z.string(), subject: z.string() });
+export type TaskCommit = z.infer<typeof taskCommit>;
+
+export const taskRefChange = z.object({
+  repository,
+  name: z
+    .string()
+    .describe('Such as refs/heads/main, refs/tags/v1, refs/stash, MERGE_HEAD, or HEAD for a switch.'),
+  before: z.string().nullable().describe('An object id, or the branch that HEAD was on. Null if it is new.'),
+  after: z.string().nullable().describe('Null if it was deleted.'),
+});
+export type TaskRefChange = z.infer<typeof taskRefChange>;
+
 export const taskFindings = z.object({
   summary: z.string().describe("The agent's final answer."),
   changed_files: z.array(z.string()).describe('What this task changed, relative to its workspace, sorted.'),
   ignored_changes: z.array(z.string()).describe('Changed paths that git ignores. They cannot be reverted.'),
+  later_changes: z
+    .array(z.string())
+    .default([])
+    .describe('Files written after the agent of a killed runner had ended. A revert leaves them.'),
+  index_changes: z.array(z.string()).default([]).describe('Paths that it staged, unstaged or committed.'),
+  commits: z.array(taskCommit).default([]).describe('The commits that it made, newest first.'),
+  ref_changes: z
+    .array(taskRefChange)
+    .default([])
+    .describe('The branches, tags and stashes that it made, moved or deleted.'),
   diff_summary: z.object({
     files: z.number(),
     additions: z.number(),
@@ -79,6 +104,10 @@ export function noFindings(): TaskFindings {
     summary: '',
     changed_files: [],
     ignored_changes: [],
+    later_changes: [],
+    index_changes: [],
+    commits: [],
+    ref_changes: [],
     diff_summary: { files: 0, additions: 0, deletions: 0, lines_counted: false },
     change_set: null,
     artifacts: [],

@@ -1,3 +1,4 @@
+import type { TaskUsage } from '@synod/contracts';
 import { type Environment, fromStore, type View } from '@synod/eventing';
 import type { Reachability } from '../reachability.ts';
 
@@ -16,6 +17,7 @@ export interface Pulse {
   tail: string;
   output_at_ms: number | null;
   waiting_for: string | null;
+  usage?: TaskUsage;
 }
 
 export function barePulse(at_ms: number): Pulse {

@@ -3,7 +3,7 @@ import { pause } from '@synod/eventing';
 import type { Orchestrator } from '../orchestrator.ts';
 import { expiryOf, type Pulse } from '../runners/pulses.ts';
 import { ifSilent } from '../runners/runners.ts';
-import { emptyReport } from './reports.ts';
+import { reportOf } from './reports.ts';
 import { abandon } from './rules.ts';
 import type { Task, TaskLease } from './task.ts';
 import type { TaskTarget } from './tasks.ts';
@@ -48,14 +48,15 @@ export async function closeIfOrphaned(
   return task.summary.status === 'INTERRUPTED' ? task : undefined;
 }
 
-/** The last output that the runner showed is all that is left of it. */
+/** The output and the usage that the runner last showed are all that is left of it. */
 async function giveUp(
   { tasks }: Orchestrator,
   target: TaskTarget,
   lease: TaskLease,
-  { tail }: Pulse,
+  pulse: Pulse,
   actor: Actor,
 ): Promise<Task> {
-  const reportId = tail ? await tasks.reports.store(target.org, target.key, emptyReport(tail)) : null;
-  return tasks.change(target, { actor }, (task) => abandon(task, lease, reportId));
+  const { tail, usage } = pulse;
+  const reportId = tail || usage ? await tasks.reports.store(target.org, target.key, reportOf(pulse)) : null;
+  return tasks.change(target, { actor }, (task) => abandon(task, lease, reportId, usage));
 }

@@ -1,6 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { noFindings, type TaskFindings, type TaskLogs } from '@synod/contracts';
 import { type Environment, fromStore, sha256 } from '@synod/eventing';
+import type { Pulse } from '../runners/pulses.ts';
 import type { Task } from './task.ts';
 
 export interface Report {
@@ -8,8 +9,20 @@ export interface Report {
   logs: TaskLogs;
 }
 
-export function emptyReport(executor_log = ''): Report {
-  return { findings: noFindings(), logs: { stdout: '', stderr: '', executor_log } };
+/** What is known of a task that its runner has not reported: at most what the last heartbeat showed. */
+export function reportOf(pulse?: Pulse): Report {
+  return {
+    findings: { ...noFindings(), usage: pulse?.usage ?? null },
+    logs: { stdout: '', stderr: '', executor_log: pulse?.tail ?? '' },
+  };
+}
+
+/** A runner that was killed comes back with the changes, but without the output and the usage. */
+export function completed({ findings, logs }: Report, known: Report): Report {
+  return {
+    findings: { ...findings, usage: findings.usage ?? known.findings.usage },
+    logs: Object.values(logs).some(Boolean) ? logs : known.logs,
+  };
 }
 
 /** What a task found and printed. It is stored before the event that names it. */
@@ -25,9 +38,11 @@ export class Reports {
   }
 
   async of(org: string, { end }: Task): Promise<Report> {
-    if (!end?.report_id) return emptyReport();
+    if (!end?.report_id) return reportOf();
     const content = await fromStore(this.env.log, this.env.blobs.open({ org, id: end.report_id }));
     if (!content) throw new Error(`The blob ${end.report_id} is missing.`);
-    return (await fromStore(this.env.log, json(content))) as Report;
+    const { findings, logs } = (await fromStore(this.env.log, json(content))) as Report;
+    // A stored report has only the fields of the release that stored it.
+    return { findings: { ...noFindings(), ...findings }, logs };
   }
 }

@@ -57,11 +57,29 @@ test('a cancel ends a task at once only if it has not started, and then it canno
   expect(cancel(cancelling, true)).toEqual([{ type: 'TaskCancelRequested', force: true }]);
 });
 
-test('a repeated report changes nothing, and one that comes after an interruption is refused', () => {
+test('a repeated report changes nothing, and another one is refused', () => {
   expect(finish(given(leased('a'), started, { type: 'TaskEnded', ...end }), 'a', end)).toEqual([]);
-  const interrupted = given(leased('a'), started, ...abandon(given(leased('a'), started), lease('a'), null));
-  expect(() => finish(interrupted, 'a', end)).toThrow(refused('lease.lost'));
-  expect(() => checkRevertible(interrupted)).toThrow(refused('state.conflict'));
+  const ended = given(leased('a'), started, { type: 'TaskEnded', ...end });
+  expect(() => finish(ended, 'a', { ...end, report_id: 'other' })).toThrow(refused('lease.lost'));
+});
+
+test('an interrupted task takes one late report from its runner, stays interrupted, and can then be reverted', () => {
+  const history = [leased('a'), started, ...abandon(given(leased('a'), started), lease('a'), null)];
+  const interrupted = given(...history);
+  expect(() => checkRevertible(interrupted)).toThrow('until the runner r is back');
+  expect(() => finish(interrupted, 'b', end)).toThrow(refused('lease.lost'));
+
+  const recovered = given(...history, ...finish(interrupted, 'a', end));
+  expect(recovered.end).toMatchObject({ ...end, status: 'INTERRUPTED', error: { code: 'task.interrupted' } });
+  expect(checkRevertible(recovered)).toMatchObject({ runner: 'r' });
+  expect(finish(recovered, 'a', end)).toEqual([]);
+  expect(() => finish(recovered, 'a', { ...end, report_id: 'other' })).toThrow(refused('lease.lost'));
+});
+
+test('a task whose runner was killed before its start is offered again when that runner reports it', () => {
+  expect(finish(given(leased('a')), 'a', { ...end, status: 'INTERRUPTED' })).toMatchObject([
+    { type: 'TaskRequeued' },
+  ]);
 });
 
 test('a thread stays with its runner, and leaves one that is away only when it is started over', () => {

@@ -1,4 +1,10 @@
-import { type EndedTaskStatus, Refusal, type TaskError, type TaskEvent } from '@synod/contracts';
+import {
+  type EndedTaskStatus,
+  Refusal,
+  type TaskError,
+  type TaskEvent,
+  type TaskUsage,
+} from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
 import type { Task, TaskLease } from './task.ts';
 
@@ -46,23 +52,45 @@ export function cancel(task: Task, force: boolean): TaskEvent[] {
 
 export function finish(task: Task, token: string, end: NonNullable<Task['end']>): TaskEvent[] {
   if (isHeldWith(task, token) && task.end?.report_id === end.report_id) return [];
+  if (isHeldWith(task, token) && awaitsRunner(task)) {
+    const { status, error, ...report } = end;
+    // The task stays interrupted, whatever became of its agent, so only the reason for that may be replaced.
+    const reason = status === 'INTERRUPTED' ? error : (task.end?.error ?? null);
+    return [{ type: 'TaskRecovered', ...report, error: reason }];
+  }
   currentLease(task, token);
+  if (end.status === 'INTERRUPTED' && !hasStarted(task))
+    return [{ type: 'TaskRequeued', reason: 'released' }];
   return [{ type: 'TaskEnded', ...end }];
 }
 
+/** Whether a task was closed without its runner, which can still tell what it changed. */
+export function awaitsRunner({ end, isRecovered }: Task): boolean {
+  return end?.status === 'INTERRUPTED' && !end.changes_known && !isRecovered;
+}
+
 /** What becomes of a task whose runner is gone. One that has started may have half changed its workspace. */
-export function abandon(task: Task, lease: TaskLease, report_id: string | null): TaskEvent[] {
+export function abandon(
+  task: Task,
+  lease: TaskLease,
+  report_id: string | null,
+  usage?: TaskUsage,
+): TaskEvent[] {
   if (task.end || task.lease?.token_hash !== lease.token_hash) return [];
   if (!hasStarted(task)) return [{ type: 'TaskRequeued', reason: 'expired' }];
   const error = {
     code: 'task.interrupted',
     message: `The runner ${lease.runner} went away while the task ran.`,
-    hint: 'The workspace may be half changed. Look at it before you run the task again.',
+    hint: 'The workspace may be half changed. The runner records what changed when it comes back.',
   };
-  return [unreported('INTERRUPTED', error, report_id)];
+  return [{ ...unreported('INTERRUPTED', error, report_id), usage }];
 }
 
-function unreported(status: EndedTaskStatus, error: TaskError | null, report_id: string | null): TaskEvent {
+function unreported(
+  status: EndedTaskStatus,
+  error: TaskError | null,
+  report_id: string | null,
+): Extract<TaskEvent, { type: 'TaskEnded' }> {
   return { type: 'TaskEnded', status, error, report_id, changes_known: false };
 }
 
@@ -77,6 +105,13 @@ export function checkRevertible(task: Task): TaskLease | undefined {
   }
   if (!hasStarted(task)) return undefined;
   if (task.end.changes_known) return task.lease;
+  if (awaitsRunner(task)) {
+    throw new Refusal(
+      'state.conflict',
+      `What this task changed is not known until the runner ${task.summary.runner} is back.`,
+      'Start that runner again, and revert once get_task_result says changed_files_available.',
+    );
+  }
   throw new Refusal(
     'state.conflict',
     'What this task changed is not known, as its runner could not look at the workspace afterwards.',

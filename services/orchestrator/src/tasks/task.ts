@@ -24,10 +24,12 @@ export interface Task {
   readonly workspace_path?: string;
   readonly stop?: Stop;
   readonly end?: Fields<'TaskEnded'>;
+  /** Whether its runner has reported after the end. */
+  readonly isRecovered?: boolean;
   readonly revert?: Fields<'TaskReverted'>;
 }
 
-function changeOf(event: TaskEvent): Partial<Task> {
+function changeOf({ end }: Task, event: TaskEvent): Partial<Task> {
   switch (event.type) {
     case 'TaskLeased':
       return { lease: event };
@@ -39,6 +41,10 @@ function changeOf(event: TaskEvent): Partial<Task> {
       return { stop: event.force ? 'kill' : 'cancel' };
     case 'TaskEnded':
       return { end: event };
+    case 'TaskRecovered': {
+      const { type: _type, ...report } = event;
+      return { end: end && { ...end, ...report }, isRecovered: true };
+    }
     case 'TaskReverted':
       return { revert: event };
     default:
@@ -58,7 +64,7 @@ function evolve({ key, task }: TaskStream, event: TaskEvent, { actor, at_ms }: E
   }
   return {
     key,
-    task: task && { ...task, ...changeOf(event), summary: changedSummary(task.summary, event, at_ms) },
+    task: task && { ...task, ...changeOf(task, event), summary: changedSummary(task.summary, event, at_ms) },
   };
 }
 

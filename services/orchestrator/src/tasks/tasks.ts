@@ -12,8 +12,8 @@ import {
 import { type Environment, pollStream, type Repository, type Signals } from '@synod/eventing';
 import { MeteredRepository } from '../metering/metered.ts';
 import { taskMeter } from '../metering/tasks.ts';
-import { Pulses } from '../runners/pulses.ts';
-import { Reports } from './reports.ts';
+import { type Pulse, Pulses } from '../runners/pulses.ts';
+import { type Report, Reports, reportOf } from './reports.ts';
 import { taskLeaseLost } from './rules.ts';
 import { type Task, type TaskStream, taskAggregate } from './task.ts';
 import { Threads } from './threads.ts';
@@ -75,6 +75,13 @@ export class Tasks {
 
   read(target: TaskTarget): Promise<Task> {
     return this.repository.read(target.org, target.key, (stream) => taskIn(stream, target));
+  }
+
+  /** The report of a task that has ended, and what the last heartbeat showed of any other. */
+  async latest(org: string, task: Task): Promise<{ report: Report; pulse?: Pulse }> {
+    if (task.end) return { report: await this.reports.of(org, task) };
+    const pulse = task.lease && (await this.pulses.last(org, task.lease));
+    return { report: reportOf(pulse), pulse };
   }
 
   /** Resolves to the task as it is afterwards. */

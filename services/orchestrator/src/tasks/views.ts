@@ -4,6 +4,8 @@ import {
   type Output,
   offersOf,
   type RunnerProfile,
+  type revertSubagentRun,
+  type TaskFindings,
   type TaskOrder,
   type TaskResult,
   type TaskStatus,
@@ -28,13 +30,28 @@ const nextActions: Record<TaskStatus, string> = {
     'It is not run again by itself. Look at the workspace, which may be half changed, before you start it anew.',
 };
 
+type Kept = Pick<Output<typeof revertSubagentRun>, 'kept_commits' | 'kept_refs' | 'warnings'>;
 type Status = Output<typeof getTaskStatus>;
 
 export function standingOf({
   summary: { run_id, status },
   end,
 }: Task): Pick<Status, 'run_id' | 'status' | 'is_terminal' | 'next_action'> {
-  return { run_id, status, is_terminal: end !== undefined, next_action: nextActions[status] };
+  const next_action = nextActions[status === 'INTERRUPTED' && end?.changes_known ? 'CANCELLED' : status];
+  return { run_id, status, is_terminal: end !== undefined, next_action };
+}
+
+/** What a revert leaves, as far as the task's report tells it. */
+export function keptOf({ commits, ref_changes, later_changes, risk_flags }: TaskFindings): Kept {
+  const warnings: string[] = [];
+  if (later_changes.length > 0) {
+    warnings.push(
+      "The files in the task's later_changes were written after its agent had ended, and are left as they are.",
+    );
+  }
+  if (risk_flags.includes('git_history_truncated'))
+    warnings.push('The task made more commits or refs than are named.');
+  return { kept_commits: commits, kept_refs: ref_changes, warnings };
 }
 
 export function warningsOf({ profile, mode }: TaskOrder): string[] {
@@ -49,6 +66,7 @@ export function resultOf(task: Task, { findings }: Report): TaskResult {
   return {
     ...findings,
     error: task.end?.error ?? null,
+    changed_files_available: task.end?.changes_known ?? false,
     warnings: [...warningsOf(task.order), ...findings.warnings],
   };
 }
@@ -75,12 +93,10 @@ export function queueReasonOf(task: Task, pulse: Pulse | undefined, live: Runner
 
 export function progressOf(
   task: Task,
-  { pulse, report }: { pulse?: Pulse; report?: Report },
+  { pulse, report }: { pulse?: Pulse; report: Report },
   nowMs: number,
 ): Omit<Status, 'queue_reason'> {
-  const output = report
-    ? report.logs.executor_log || report.logs.stdout || report.logs.stderr
-    : (pulse?.tail ?? '');
+  const output = report.logs.executor_log || report.logs.stdout || report.logs.stderr;
   const liveAt = pulse?.output_at_ms ? isoTime(pulse.output_at_ms) : null;
   return {
     ...standingOf(task),
@@ -89,5 +105,6 @@ export function progressOf(
     recent_output_tail: output.slice(-TAIL_LENGTH).replace(/^\p{Cs}/u, ''),
     log_updated_at: task.end && output ? task.summary.ended_at : liveAt,
     changed_files_available: task.end?.changes_known ?? false,
+    usage: report.findings.usage,
   };
 }

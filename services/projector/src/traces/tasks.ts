@@ -1,7 +1,7 @@
-import { type TaskEvent, taskIdOf, taskStream } from '@synod/contracts';
+import { type TaskEvent, type TaskUsage, taskIdOf, taskStream } from '@synod/contracts';
 import type { Commit } from '@synod/eventing';
-import { parseTraceparent } from '@synod/telemetry';
-import { agentAttributes, type Outline, type Story, type TraceSource } from './outline.ts';
+import { type Attributes, parseTraceparent } from '@synod/telemetry';
+import { agentAttributes, type Ending, type Outline, type Story, type TraceSource } from './outline.ts';
 
 export const taskTraces: TraceSource<TaskEvent> = {
   kind: taskStream,
@@ -52,11 +52,25 @@ class TaskStory implements Story<TaskEvent> {
         break;
       case 'TaskEnded': {
         const error = event.status === 'CANCELLED' ? undefined : event.error?.code;
-        outline.end(this.current, at_ms, { outcome: event.status.toLowerCase(), error });
+        const attributes = usageAttributes(event.usage);
+        outline.end(this.current, at_ms, { outcome: event.status.toLowerCase(), error, attributes });
         break;
       }
+      case 'TaskRecovered':
+        this.mark('recover_changes', at_ms, { outcome: event.changes_known ? 'recovered' : 'unknown' });
+        break;
+      case 'TaskReverted':
+        this.mark('revert', at_ms, { outcome: 'reverted', attributes: { 'synod.files': event.files } });
+        break;
       default:
     }
+  }
+
+  /** A span of no length, for what happens once after the end. */
+  private mark(name: string, atMs: number, ending: Ending): void {
+    const id = `${this.taskId}/${name}`;
+    this.outline.start(id, this.taskId, name, atMs);
+    this.outline.end(id, atMs, ending);
   }
 
   private wait(atMs: number): void {
@@ -64,4 +78,8 @@ class TaskStory implements Story<TaskEvent> {
     this.current = `${this.taskId}/wait/${this.attempt}`;
     this.outline.start(this.current, this.taskId, 'wait_for_runner', atMs);
   }
+}
+
+function usageAttributes(usage: TaskUsage | undefined): Attributes {
+  return { 'synod.usage.tokens': usage?.tokens, 'synod.usage.cost_usd': usage?.cost_usd ?? undefined };
 }

@@ -36,7 +36,17 @@ export function stoppedEnding(cause: StopCause | undefined, timeoutSec: number):
     cause === 'draining'
       ? 'The runner was shut down while the task ran.'
       : 'The runner lost touch with Synod, so it stopped the agent.';
-  const hint = 'changed_files lists what was done by then. Revert it, or go on from there with a new task.';
+  return interrupted(message, true);
+}
+
+export function recoveredEnding(changesKnown: boolean): Ending {
+  return interrupted('The runner went away while the task ran, and has come back.', changesKnown);
+}
+
+function interrupted(message: string, changesKnown: boolean): Ending {
+  const hint = changesKnown
+    ? 'changed_files lists what was done by then. Revert it, or go on from there with a new task.'
+    : 'The workspace may be half changed. Look at it before you run the task again.';
   return { status: 'INTERRUPTED', error: { code: 'task.interrupted', message, hint } };
 }
 

@@ -1,8 +1,21 @@
-import { isRefusal, jsonBytes, limits, randomHex, type TaskFindings, type TaskMode } from '@synod/contracts';
+import {
+  type Arguments,
+  finishTask,
+  isRefusal,
+  jsonBytes,
+  limits,
+  randomHex,
+  releaseTask,
+  type TaskFindings,
+  type TaskOrder,
+} from '@synod/contracts';
+import type { Logger } from '@synod/telemetry';
 import { insist } from '../connection/connection.ts';
 import type { ExecutorResult } from '../executors/index.ts';
 import type { Runner } from '../runner.ts';
 import { readDeclared, splitDeclaration, type TaskChanges } from '../workspace/index.ts';
+
+const PATH_LISTS = ['changed_files', 'ignored_changes', 'index_changes', 'later_changes'] as const;
 
 type Stored = TaskFindings['artifacts'][number];
 
@@ -35,6 +48,12 @@ async function storeOrWarn(
   }
 }
 
+export function noteUsage(findings: TaskFindings, usage: NonNullable<ExecutorResult['usage']>): void {
+  const { model = findings.model, cost_usd = null, ...counts } = usage;
+  findings.model = model;
+  findings.usage = { ...counts, tokens: counts.input_tokens + counts.output_tokens, cost_usd };
+}
+
 export async function noteAnswer(
   runner: Runner,
   findings: TaskFindings,
@@ -45,11 +64,7 @@ export async function noteAnswer(
   findings.summary = summary;
   findings.risk_flags.push(...result.risk_flags);
   if (problem) findings.warnings.push(problem);
-  if (result.usage) {
-    const { model = findings.model, cost_usd = null, ...counts } = result.usage;
-    findings.model = model;
-    findings.usage = { ...counts, tokens: counts.input_tokens + counts.output_tokens, cost_usd };
-  }
+  if (result.usage) noteUsage(findings, result.usage);
   for await (const file of readDeclared(folder, declared)) {
     if ('problem' in file) findings.warnings.push(`${file.name} was not stored. ${file.problem}`);
     const stored = 'content' in file && (await storeOrWarn(runner, findings, file.name, file.content));
@@ -61,20 +76,56 @@ export async function noteChanges(
   runner: Runner,
   findings: TaskFindings,
   changes: TaskChanges,
-  mode: TaskMode,
+  { agent, mode }: Pick<TaskOrder, 'agent' | 'mode'>,
 ): Promise<void> {
+  // After a restart the executor may be gone from the config, and with it the knowledge of its secrets.
+  const executor = runner.executors.get(agent);
+  noteGit(findings, changes, (text) => executor?.redact(text) ?? '');
+  findings.later_changes = firstPaths(changes.later_changes);
   findings.changed_files = firstPaths(changes.changed_files);
   findings.ignored_changes = firstPaths(changes.ignored_changes);
   findings.diff_summary = { ...changes.diff_summary, files: changes.changed_files.length };
   const changed = changes.changed_files.length + changes.ignored_changes.length;
   if (mode === 'read-only' && changed > 0) findings.risk_flags.push('workspace_changed_during_read_only');
-  if (findings.changed_files.length + findings.ignored_changes.length < changed) {
+  if (PATH_LISTS.some((list) => findings[list].length < changes[list].length)) {
     findings.risk_flags.push('changed_files_truncated');
   }
   if (changes.patch_truncated) findings.risk_flags.push('change_set_truncated');
-  if (changes.patch === '') return;
+  if (changes.patch === '' || !executor) return;
   findings.change_set =
-    (await storeOrWarn(runner, findings, 'changes.patch', Buffer.from(changes.patch)))?.artifact_id ?? null;
+    (await storeOrWarn(runner, findings, 'changes.patch', Buffer.from(executor.redact(changes.patch))))
+      ?.artifact_id ?? null;
+}
+
+function noteGit(findings: TaskFindings, changes: TaskChanges, redact: (text: string) => string): void {
+  const { commits, ref_changes } = changes;
+  const { max } = limits.task_git_entries;
+  findings.index_changes = firstPaths(changes.index_changes);
+  findings.commits = commits.slice(0, max).map((commit) => ({ ...commit, subject: redact(commit.subject) }));
+  findings.ref_changes = ref_changes.slice(0, max);
+  findings.warnings.push(...changes.warnings);
+  if (commits.length > max || ref_changes.length > max) findings.risk_flags.push('git_history_truncated');
+}
+
+/** Reports a task's end, or without one gives the task back. Resolves to false if Synod could not be told. */
+export async function deliver(
+  { connection, stopping }: Runner,
+  log: Logger,
+  lease_token: string,
+  end: Omit<Arguments<typeof finishTask>, 'lease_token'> | undefined,
+): Promise<boolean> {
+  const send = (): Promise<unknown> =>
+    end
+      ? connection.call(finishTask, { lease_token, ...end })
+      : connection.call(releaseTask, { lease_token });
+  try {
+    await insist(send, stopping.closed);
+    return true;
+  } catch (error) {
+    if (!isRefusal(error, 'lease.lost', 'unavailable', 'auth.required')) throw error;
+    if (end) log.warn({ reason: error.message }, "A task's end could not be reported");
+    return error.code === 'lease.lost';
+  }
 }
 
 export function firstPaths(paths: string[]): string[] {

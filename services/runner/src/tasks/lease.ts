@@ -11,7 +11,7 @@ const RENEWAL_MS = 1000;
 
 /** Why a task is being stopped. */
 export type StopCause = 'cancelled' | 'timeout' | 'draining' | 'unrenewed' | 'lost';
-type Progress = Pick<Arguments<typeof renewTask>, 'tail' | 'quiet_ms' | 'waiting_for'>;
+type Progress = Pick<Arguments<typeof renewTask>, 'tail' | 'quiet_ms' | 'waiting_for' | 'usage'>;
 
 /** Renews a task's lease until it is closed, and turns whatever should stop the agent into two signals. */
 export class TaskLease {

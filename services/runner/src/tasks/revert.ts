@@ -5,11 +5,9 @@ import type { Runner } from '../runner.ts';
 import { firstPaths, store } from './findings.ts';
 
 type Request = NonNullable<(typeof revertChanges)['request']>;
+type Reply = ReturnType<(typeof revertChanges)['reply']['parse']>;
 
-export async function revertTask(
-  runner: Runner,
-  request: Request,
-): Promise<{ reverted_files: string[]; backup_artifact_id: string | null }> {
+export async function revertTask(runner: Runner, request: Request): Promise<Reply> {
   const { run_id, workspace_path, dry_run } = request;
   const endTurn = await takeTurn(runner, request);
   try {
@@ -23,9 +21,14 @@ export async function revertTask(
           .artifact_id;
       },
     });
-    const record = { run_id, files: reverted.length, backup_artifact_id };
+    const record = { run_id, files: reverted.files.length, backup_artifact_id };
     if (!dry_run) await insist(() => runner.connection.call(recordRevert, record), runner.stopping.closed);
-    return { reverted_files: firstPaths(reverted), backup_artifact_id: backup_artifact_id ?? null };
+    return {
+      reverted_files: firstPaths(reverted.files),
+      reverted_index: firstPaths(reverted.index),
+      warnings: reverted.warnings,
+      backup_artifact_id: backup_artifact_id ?? null,
+    };
   } finally {
     endTurn();
   }

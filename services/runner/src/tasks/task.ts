@@ -1,23 +1,16 @@
-import {
-  finishTask,
-  isRefusal,
-  type Job,
-  noFindings,
-  Refusal,
-  releaseTask,
-  startTask,
-  type TaskOrder,
-} from '@synod/contracts';
+import { isRefusal, type Job, noFindings, Refusal, startTask, type TaskOrder } from '@synod/contracts';
 import { type Logger, traceFields } from '@synod/telemetry';
 import { insist } from '../connection/connection.ts';
 import { cheapestModel, type Executor, type ExecutorResult, type Thread } from '../executors/index.ts';
 import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
+import type { OpenWatch } from '../workspace/index.ts';
 import { agentEnding, type Ending, faultEnding, stoppedEnding, thrownEnding } from './ending.ts';
-import { noteAnswer, noteChanges } from './findings.ts';
+import { deliver, noteAnswer, noteChanges, noteUsage } from './findings.ts';
 import { TaskLease } from './lease.ts';
 import { TaskOutput } from './output.ts';
 import { promptOf } from './prompt.ts';
+import type { TaskNote } from './recovery.ts';
 
 export function carryOutTask(runner: Runner, job: Job, slot: Slot): Promise<void> {
   return new HeldTask(runner, job, slot).carryOut();
@@ -32,6 +25,7 @@ class HeldTask {
   private readonly findings = noFindings();
   private readonly turns: (() => void)[] = [];
   private waitingFor: (() => string) | undefined;
+  private watch: OpenWatch | undefined;
   private hasStarted = false;
   private changesKnown = false;
 
@@ -44,6 +38,7 @@ class HeldTask {
     this.log = runner.log.child({ job: job.id, ...traceFields(job.traceparent) });
     this.lease = new TaskLease(runner, job, () => ({
       ...this.output.progress,
+      usage: this.findings.usage ?? undefined,
       waiting_for: this.waitingFor?.().slice(0, 1000),
     }));
   }
@@ -55,13 +50,22 @@ class HeldTask {
     };
     for (const signal of [draining, overdue]) signal.addEventListener('abort', onStop);
     onStop();
+    let isOnRecord = false;
     try {
-      await this.report(await this.run().catch((error: unknown) => this.endingOf(error)));
+      const ending = await this.run().catch((error: unknown) => this.endingOf(error));
+      const results = { changes_known: this.changesKnown, findings: this.findings, logs: this.output.logs };
+      isOnRecord = await deliver(
+        this.runner,
+        this.log,
+        this.job.lease_token,
+        ending && { ...ending, ...results },
+      );
     } finally {
       for (const signal of [draining, overdue]) signal.removeEventListener('abort', onStop);
       this.lease.close();
       for (const endTurn of this.turns) endTurn();
     }
+    if (isOnRecord) await this.watch?.close();
   }
 
   private async run(): Promise<Ending> {
@@ -71,13 +75,14 @@ class HeldTask {
     const thread = await this.threadToResume(executor);
     findings.model = await this.modelFor(executor);
 
-    const watch = await runner.tracker.watch(folder, job.id, lease.stop);
+    const { agent, mode } = this.order;
+    const note: TaskNote = { lease_token: job.lease_token, agent, mode, model: findings.model };
+    this.watch = await runner.tracker.watch({ taskId: job.id, workspace: folder, note }, lease.stop);
     const [ran] = await Promise.allSettled([this.runAgent(executor, folder, thread)]);
-    const [changes] = await Promise.allSettled([watch.finish()]);
+    const [changes] = await Promise.allSettled([this.watch.finish()]);
     if (changes.status === 'fulfilled' && this.hasStarted) {
       this.changesKnown = true;
-      const patch = executor.redact(changes.value.patch);
-      await noteChanges(runner, findings, { ...changes.value, patch }, this.order.mode);
+      await noteChanges(runner, findings, changes.value, this.order);
     }
     if (ran.status === 'rejected') throw ran.reason;
     await noteAnswer(runner, findings, ran.value, folder);
@@ -143,7 +148,8 @@ class HeldTask {
     );
     const timer = setTimeout(() => lease.halt('timeout'), runner.config.settings.task_timeout_sec * 1000);
     const model = this.findings.model ?? undefined;
-    const control = { stop: lease.stop, kill: lease.kill, sink: this.output.sink };
+    const onUsage = noteUsage.bind(undefined, this.findings);
+    const control = { stop: lease.stop, kill: lease.kill, sink: this.output.sink, onUsage };
     const result = await executor
       .run({ prompt: promptOf(order), folder, mode: order.mode, model, thread, traceparent, ...control })
       .finally(() => clearTimeout(timer));
@@ -161,21 +167,5 @@ class HeldTask {
     const known = thrownEnding(error);
     if (!known) this.log.error({ err: error }, 'A task failed unexpectedly');
     return known ?? faultEnding();
-  }
-
-  private async report(ending: Ending | undefined): Promise<void> {
-    const { connection, stopping } = this.runner;
-    const { lease_token } = this.job;
-    const results = { changes_known: this.changesKnown, findings: this.findings, logs: this.output.logs };
-    const send = (): Promise<unknown> =>
-      ending
-        ? connection.call(finishTask, { lease_token, ...ending, ...results })
-        : connection.call(releaseTask, { lease_token });
-    try {
-      await insist(send, stopping.closed);
-    } catch (error) {
-      if (!isRefusal(error, 'lease.lost', 'unavailable', 'auth.required')) throw error;
-      if (ending) this.log.warn({ reason: error.message }, "A task's end could not be reported");
-    }
   }
 }

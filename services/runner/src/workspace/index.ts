@@ -1,4 +1,6 @@
-export { ChangeTracker, type RevertOptions, type TaskChanges, type Watch } from './changes/tracker.ts';
+export type { Recovered } from './changes/recovery.ts';
+export { ChangeTracker, type OpenWatch } from './changes/tracker.ts';
+export type { TaskChanges } from './changes/watch.ts';
 export { DECLARATION_REQUEST, type DeclaredFile, readDeclared, splitDeclaration } from './declared.ts';
 export type { DiffSummary } from './diff-summary.ts';
 export { WorkspaceFailure } from './failure.ts';

@@ -8,18 +8,22 @@ import { onDisk, toRaw } from './paths.ts';
 const LIFE = randomBytes(4).toString('hex');
 const SCRATCH_NAME = /^scratch\.(\d+)\.(\w+)\.\w+$/;
 
-/** A path for something that is of no use once this process has ended. */
+/** A path that belongs to this process, and counts as abandoned once it has ended. */
 export function newScratchPath(parent: string): string {
   return join(parent, `scratch.${process.pid}.${LIFE}.${randomBytes(6).toString('hex')}`);
 }
 
-/** Removes what ended processes left in a folder, and nothing that a live one uses. */
-export async function sweepScratch(parent: string): Promise<void> {
-  for (const name of await readdir(parent)) {
+/** What ended processes left in a folder, and nothing that a live one uses. */
+export async function abandonedScratch(parent: string): Promise<string[]> {
+  return (await readdir(parent)).flatMap((name) => {
     const [, pid, life] = SCRATCH_NAME.exec(name) ?? [];
-    if (pid === undefined || life === LIFE) continue;
-    if (Number(pid) === process.pid || !isAlive(Number(pid))) await removeFolder(join(parent, name));
-  }
+    if (pid === undefined || life === LIFE) return [];
+    return Number(pid) === process.pid || !isAlive(Number(pid)) ? join(parent, name) : [];
+  });
+}
+
+export async function sweepScratch(parent: string): Promise<void> {
+  for (const path of await abandonedScratch(parent)) await removeFolder(path);
 }
 
 /** Also removes read-only folders, such as those of Go's module cache. */

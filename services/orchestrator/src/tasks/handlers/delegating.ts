@@ -13,6 +13,7 @@ import { handle, idempotencyOf, type Route } from '@synod/eventing';
 import { beginTrace, contextOf, formatTraceparent } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { placeTask } from '../placement.ts';
+import { reportOf } from '../reports.ts';
 import { authorOf, ownTask } from '../tasks.ts';
 import { progressOf, queueReasonOf, resultOf, standingOf, warningsOf } from '../views.ts';
 
@@ -38,27 +39,26 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
     handle(getTaskStatus, async ({ run_id, wait_ms, detail }, { caller }, signals) => {
       const { org } = caller;
       const task = await tasks.waitFor(ownTask(caller, run_id), { ms: wait_ms, signals });
-      const report = task.end && (await tasks.reports.of(org, task));
-      const pulse = task.lease && !task.end ? await tasks.pulses.last(org, task.lease) : undefined;
+      const { report, pulse } = await tasks.latest(org, task);
       const isQueued = task.summary.status === 'QUEUED';
       return {
         ...progressOf(task, { pulse, report }, env.clock.now()),
         queue_reason: isQueued ? queueReasonOf(task, pulse, await runners.profiles(org)) : null,
         ...(detail && task.summary),
-        ...(detail && report && resultOf(task, report)),
+        ...(detail && task.end && resultOf(task, report)),
       };
     }),
 
     handle(getTaskResult, async ({ run_id, include_output, raw }, { caller }) => {
       const task = await tasks.read(ownTask(caller, run_id));
-      const report = await tasks.reports.of(caller.org, task);
+      const { report } = await tasks.latest(caller.org, task);
       const { summary, order, workspace_path = null, end = null, revert = null } = task;
       const record = { ...summary, order, workspace_path, end, revert, findings: report.findings };
       return {
         ...summary,
         ...standingOf(task),
         ...resultOf(task, report),
-        ...(include_output && report.logs),
+        ...(include_output && (end ? report : reportOf()).logs),
         ...(raw && { raw: record as JsonObject }),
       };
     }),

@@ -11,9 +11,9 @@ import {
   taskMethods,
 } from '@synod/contracts';
 import { handle, handleMethod, type Route, sha256 } from '@synod/eventing';
-import { countSpend } from '../../metering/tasks.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { expireIfDue } from '../liveness.ts';
+import { completed } from '../reports.ts';
 import { checkRevertible, currentLease, finish, grant, isHeldWith, release, start } from '../rules.ts';
 import type { Task } from '../task.ts';
 import { authorOf, leasedTask, taskTarget } from '../tasks.ts';
@@ -36,13 +36,14 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(renewTask, async (input, { caller: { org } }, signals) => {
-      const { lease_token, tail = '', quiet_ms, waiting_for = null, stopping, wait_ms } = input;
+      const { lease_token, tail = '', quiet_ms, waiting_for = null, usage, stopping, wait_ms } = input;
       const target = leasedTask(org, lease_token);
       const at_ms = env.clock.now();
       const pulse = {
         at_ms,
         tail,
         waiting_for,
+        usage,
         output_at_ms: quiet_ms === undefined ? null : at_ms - quiet_ms,
       };
       await tasks.pulses.note(org, currentLease(await tasks.read(target), lease_token), pulse);
@@ -69,14 +70,18 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
         findings.change_set ?? [],
         ...findings.artifacts.map(({ artifact_id }) => artifact_id),
       ].flat();
+      const report =
+        status === 'INTERRUPTED'
+          ? completed({ findings, logs }, (await tasks.latest(target.org, held)).report)
+          : { findings, logs };
+      const usage = report.findings.usage ?? undefined;
       const [report_id] = await Promise.all([
-        tasks.reports.store(target.org, target.key, { findings, logs }),
+        tasks.reports.store(target.org, target.key, report),
         shareWithOwner(orchestrator, call, held, uploads),
       ]);
       await tasks.change(target, authorOf(call), (task) =>
-        finish(task, lease_token, { status, error, report_id, changes_known }),
+        finish(task, lease_token, { status, error, report_id, changes_known, usage }),
       );
-      if (!held.end) countSpend(env.metrics, findings.usage);
       return {};
     }),
 

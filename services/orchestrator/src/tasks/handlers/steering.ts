@@ -16,7 +16,7 @@ import { closeIfOrphaned } from '../liveness.ts';
 import { cancel, checkRevertible } from '../rules.ts';
 import type { Task } from '../task.ts';
 import { authorOf, ownTask } from '../tasks.ts';
-import { standingOf } from '../views.ts';
+import { keptOf, standingOf } from '../views.ts';
 
 /** A runner that is there has killed its agent by then. */
 const KILL_MS = 500;
@@ -54,16 +54,19 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
       const task = await tasks.read(ownTask(caller, run_id));
       const lease = checkRevertible(task);
       const { findings } = await tasks.reports.of(caller.org, task);
-      const answer = { run_id, dry_run, already_reverted: task.revert !== undefined };
-      if (!lease || task.revert || findings.diff_summary.files === 0) {
-        return { ...answer, reverted_files: [], backup_artifact_id: task.revert?.backup_artifact_id ?? null };
+      const answer = { run_id, dry_run, already_reverted: task.revert !== undefined, ...keptOf(findings) };
+      if (!lease || task.revert || findings.diff_summary.files + findings.index_changes.length === 0) {
+        return {
+          ...answer,
+          reverted_files: [],
+          reverted_index: [],
+          backup_artifact_id: task.revert?.backup_artifact_id ?? null,
+        };
       }
       const runner = { runner_id: lease.runner_id, name: lease.runner };
       const request = { run_id, workspace_path: task.workspace_path ?? '', dry_run, wait_ms };
-      return {
-        ...answer,
-        ...(await runners.ask(caller.org, runner, revertChanges, request, wait_ms + REVERT_MS)),
-      };
+      const done = await runners.ask(caller.org, runner, revertChanges, request, wait_ms + REVERT_MS);
+      return { ...answer, ...done, warnings: [...answer.warnings, ...done.warnings] };
     }),
   ];
 }

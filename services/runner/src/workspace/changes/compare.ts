@@ -54,6 +54,26 @@ export function compare(before: Snapshot, after: Snapshot): Comparison {
   return { changes: changes.sort((one, other) => (one.path < other.path ? -1 : 1)), unkept };
 }
 
+/**
+ * Sets apart the files that were written after a moment. A deletion has no time, so it counts as earlier
+ * unless a later file stands where its folder was. Undoing it overwrites nothing.
+ */
+export function splitAt(
+  untilMs: number | undefined,
+  all: Change[],
+  { watched }: Snapshot,
+): { changes: Change[]; later: RawPath[] } {
+  if (untilMs === undefined) return { changes: all, later: [] };
+  const isLater = (path: RawPath): boolean => {
+    const entry = watched.get(path);
+    return entry !== undefined && entry.kind !== 'folder' && entry.ctimeMs > untilMs;
+  };
+  return {
+    changes: all.filter(({ path }) => ![...ancestorsOf(path), path].some(isLater)),
+    later: all.map(({ path }) => path).filter(isLater),
+  };
+}
+
 /** The ignored paths that appeared, went or changed. A folder's ends in a slash. */
 export async function changedIgnored(root: string, before: Snapshot, after: Snapshot): Promise<RawPath[]> {
   const changed: RawPath[] = [];

@@ -7,20 +7,29 @@ import { isMissing } from '../failure.ts';
 import { newScratchPath, removeFolder } from '../scratch.ts';
 import { blobId } from '../snapshot/content.ts';
 import { type Change, change } from './compare.ts';
+import { indexRecord } from './git/changes.ts';
 
-const manifest = z.object({ version: z.literal(1), workspace: z.string(), changes: z.array(change) });
+const manifest = z.object({
+  version: z.literal(1),
+  workspace: z.string(),
+  changes: z.array(change),
+  indexes: z.array(indexRecord).default([]),
+});
+type Contents = Omit<z.infer<typeof manifest>, 'version'>;
 
 export interface RecordFiles {
+  /** Also holds the indexes, frozen. */
+  folder: string;
   /** The output of `git cat-file --batch=%(objectname)` for `originalBlobs`. */
   originals: string;
   /** A binary git patch from before the task to after it. */
   patch: string;
 }
 
-export interface ChangeRecord extends RecordFiles {
-  workspace: string;
-  changes: Change[];
-}
+export type ChangeRecord = Contents & RecordFiles;
+
+/** The bytes of a record's files by their inodes, as records share an index that has not changed. */
+type Sizes = Map<number, number>;
 
 export interface Retention {
   records: number;
@@ -32,8 +41,8 @@ const ID_LINE_BYTES = 41;
 
 /** One folder for each task, which holds all that its revert needs. The oldest go first. */
 export class ChangeRecords {
-  /** The bytes of each record, oldest first. */
-  private readonly sizes = new Map<string, number>();
+  /** Oldest first. */
+  private readonly sizes = new Map<string, Sizes>();
 
   private constructor(
     private readonly folder: string,
@@ -47,28 +56,23 @@ export class ChangeRecords {
     const records = new ChangeRecords(folder, retention);
     const names = (await readdir(folder)).filter((name) => RECORD_NAME.test(name));
     const found = await Promise.all(names.map((name) => measure(join(folder, name))));
-    for (const { path, bytes } of found.sort((one, other) => one.atMs - other.atMs)) {
-      records.sizes.set(path, bytes);
+    for (const { path, sizes } of found.sort((one, other) => one.atMs - other.atMs)) {
+      records.sizes.set(path, sizes);
     }
     return records;
   }
 
   /** The record appears whole or not at all. */
-  async save<T>(
-    id: string,
-    workspace: string,
-    changes: Change[],
-    fill: (files: RecordFiles) => Promise<T>,
-  ): Promise<T> {
+  async save<T>(id: string, contents: Contents, fill: (files: RecordFiles) => Promise<T>): Promise<T> {
     const [partial, path] = [newScratchPath(this.folder), this.pathOf(id)];
     await mkdir(partial, { recursive: true, mode: 0o700 });
     try {
       const filled = await fill(filesIn(partial));
-      await writeFile(join(partial, 'manifest.json'), JSON.stringify({ version: 1, workspace, changes }));
+      await writeFile(join(partial, 'manifest.json'), JSON.stringify({ version: 1, ...contents }));
       await removeFolder(path);
       await rename(partial, path);
       this.sizes.delete(path);
-      this.sizes.set(path, (await measure(path)).bytes);
+      this.sizes.set(path, (await measure(path)).sizes);
       await this.prune();
       return filled;
     } catch (error) {
@@ -92,11 +96,15 @@ export class ChangeRecords {
   }
 
   private async prune(): Promise<void> {
-    let bytes = [...this.sizes.values()].reduce((sum, size) => sum + size, 0);
-    for (const [path, size] of [...this.sizes].slice(0, -1)) {
-      if (this.sizes.size <= this.retention.records && bytes <= this.retention.bytes) return;
+    const counted = new Set<number>();
+    let bytes = 0;
+    for (const [age, [path, sizes]] of [...this.sizes].reverse().entries()) {
+      for (const [inode, size] of sizes) {
+        if (!counted.has(inode)) bytes += size;
+        counted.add(inode);
+      }
+      if (age === 0 || (age < this.retention.records && bytes <= this.retention.bytes)) continue;
       this.sizes.delete(path);
-      bytes -= size;
       await removeFolder(path);
     }
   }
@@ -126,10 +134,13 @@ export async function* readOriginals(record: ChangeRecord): AsyncGenerator<[Chan
 }
 
 function filesIn(folder: string): RecordFiles {
-  return { originals: join(folder, 'originals'), patch: join(folder, 'changes.patch') };
+  return { folder, originals: join(folder, 'originals'), patch: join(folder, 'changes.patch') };
 }
 
-async function measure(path: string): Promise<{ path: string; bytes: number; atMs: number }> {
-  const files = await Promise.all((await readdir(path)).map((name) => stat(join(path, name))));
-  return { path, bytes: files.reduce((sum, file) => sum + file.size, 0), atMs: (await stat(path)).mtimeMs };
+async function measure(path: string): Promise<{ path: string; sizes: Sizes; atMs: number }> {
+  const files = await Promise.all(
+    (await readdir(path, { recursive: true })).map((name) => stat(join(path, name))),
+  );
+  const sizes = new Map(files.filter((file) => file.isFile()).map(({ ino, size }) => [ino, size]));
+  return { path, sizes, atMs: (await stat(path)).mtimeMs };
 }

@@ -1,56 +1,94 @@
-import { randomUUID } from 'node:crypto';
-import { chmod, mkdir, rename, rm, rmdir, symlink, unlink, writeFile } from 'node:fs/promises';
-import { errorCode } from '../failure.ts';
-import { ancestorsOf, childOf, onDisk, type RawPath } from '../paths.ts';
-import type { State } from './compare.ts';
-import { type ChangeRecord, readOriginals } from './records.ts';
-import type { Undo } from './revert-plan.ts';
+import { stat } from 'node:fs/promises';
+import { Refusal } from '@synod/contracts';
+import type { Git } from '../git.ts';
+import { listed, type RawPath, shown } from '../paths.ts';
+import { concernsFile } from './compare.ts';
+import { frozenAt } from './git/changes.ts';
+import { type IndexPlan, IndexRevert } from './git/index-revert.ts';
+import type { ChangeRecord } from './records.ts';
+import { revertFiles } from './revert-files.ts';
+import { planRevert, type Undo } from './revert-plan.ts';
 
-/** Carries out a plan that has no conflicts. */
-export async function applyRevert(record: ChangeRecord, undos: Undo[]): Promise<void> {
+export interface RevertOptions {
+  dryRun?: boolean;
+  /** Gets a binary git patch that brings back all that the revert overwrites, before anything is touched. */
+  keep(patch: { path: string; bytes: number }): Promise<void>;
+}
+
+export interface Reverted {
+  /** Those that it restored or removed. */
+  files: string[];
+  /** The paths whose entries in git's index it restored. */
+  index: string[];
+  warnings: string[];
+}
+
+/** Undoes a task in its files and in its repositories' indexes, or refuses and touches neither. */
+export async function revertRecord(
+  record: ChangeRecord,
+  { git, scratch }: { git: Git; scratch: string },
+  { dryRun, keep }: RevertOptions,
+): Promise<Reverted> {
   const root = record.workspace;
-  const folders = undos.flatMap(({ path, before }) => (before?.kind === 'folder' ? { path, ...before } : []));
-  for (const { path, now } of undos) {
-    if (now?.kind === 'folder') await chmod(onDisk(root, path), now.mode | 0o700);
-  }
-  for (const undo of undos.toReversed()) await clear(root, undo);
-  for (const { path } of folders) await mkdir(onDisk(root, path), { recursive: true });
-  const wanted = new Set(undos.map(({ path }) => path));
-  for await (const [{ path, before }, content] of readOriginals(record)) {
-    if (before && wanted.has(path)) await restore(root, path, before, content);
-  }
-  // Last and innermost first, as a folder's own mode may forbid writing in it.
-  for (const { path, mode } of folders.toReversed()) await chmod(onDisk(root, path), mode);
-}
-
-/** Removes what the task made, unless a rename will replace it. */
-async function clear(root: string, { path, before, now }: Undo): Promise<void> {
-  if (now === undefined) return;
-  if (now.kind !== 'folder') {
-    if (before?.blob === undefined) await unlink(onDisk(root, path));
-  } else if (before?.kind !== 'folder') {
-    await rmdir(onDisk(root, path)).catch((error) => {
-      // A new folder stays while it holds ignored files, or files that came later.
-      if (errorCode(error) !== 'ENOTEMPTY') throw error;
-    });
-  }
-}
-
-/** Writes beside the path and renames, so nothing is written through a link, soft or hard. */
-async function restore(root: string, path: RawPath, state: State, content: Buffer): Promise<void> {
-  const folder = ancestorsOf(path).at(-1) ?? '';
-  const partial = onDisk(root, childOf(folder, `.synod-${randomUUID()}`));
-  await mkdir(onDisk(root, folder), { recursive: true });
+  const indexes = record.indexes.map(
+    (each, at) =>
+      new IndexRevert(each, {
+        git,
+        root,
+        leftFolder: frozenAt(record.folder, at),
+        scratch: frozenAt(scratch, at),
+      }),
+  );
+  const first = await planOrRefusal(record, indexes);
+  if (dryRun) return first.reverted;
+  if (first.undos.some(concernsFile))
+    await keep({ path: record.patch, bytes: (await stat(record.patch)).size });
   try {
-    if (state.kind === 'link') {
-      await symlink(content, partial);
-    } else {
-      await writeFile(partial, content, { flag: 'wx', mode: 0o600 });
-      await chmod(partial, state.mode);
-    }
-    await rename(partial, onDisk(root, path));
-  } catch (error) {
-    await rm(partial, { force: true });
-    throw error;
+    for (const index of indexes) await index.lock();
+    // Keeping takes time, in which a person may have saved or staged a file.
+    const { undos, reverted } = await planOrRefusal(record, indexes);
+    for (const index of indexes) await index.prepare();
+    await revertFiles(record, undos);
+    for (const index of indexes) await index.commit();
+    return reverted;
+  } finally {
+    for (const index of indexes) await index.unlock();
   }
+}
+
+async function planOrRefusal(
+  record: ChangeRecord,
+  indexes: IndexRevert[],
+): Promise<{ undos: Undo[]; reverted: Reverted }> {
+  const { undos, conflicts } = await planRevert(record.workspace, record.changes);
+  const files = undos.filter(concernsFile).map(({ path }) => path);
+  const plans: IndexPlan[] = [];
+  for (const index of indexes) plans.push(await index.plan(files));
+  const restaged = plans.flatMap((plan) => plan.conflicts);
+  if (conflicts.length + restaged.length > 0) throw conflict(conflicts, restaged);
+  const index = sorted(plans.flatMap((plan) => plan.restored));
+  return {
+    undos,
+    reverted: { files: files.map(shown), index, warnings: plans.flatMap((plan) => plan.warnings) },
+  };
+}
+
+function conflict(changed: RawPath[], restaged: RawPath[]): Refusal {
+  const reasons = [
+    ...(changed.length > 0 ? [`these changed after the task: ${listed(sorted(changed))}`] : []),
+    ...(restaged.length > 0
+      ? [`these were staged or unstaged after the task: ${listed(sorted(restaged))}`]
+      : []),
+  ];
+  const unstage = restaged.length > 0 ? ' `git restore --staged` unstages a file.' : '';
+  return new Refusal(
+    'revert.conflict',
+    `Nothing was reverted, because ${reasons.join(', and ')}.`,
+    `Revert later tasks first, or put those files back as the task left them.${unstage}`,
+    { conflicts: sorted([...changed, ...restaged]) },
+  );
+}
+
+function sorted(paths: RawPath[]): string[] {
+  return [...new Set(paths)].sort().map(shown);
 }

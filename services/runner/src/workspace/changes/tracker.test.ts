@@ -196,7 +196,7 @@ test('tasks go on after the state folder was cleared', async () => {
 
 test('a missing git is named, with the fix', async () => {
   const tracker = await openTracker({ git: new Git({ PATH: folderWith() }) });
-  await expect(tracker.watch(folderWith(), 'task')).rejects.toThrow('Install git');
+  await expect(tracker.watch({ workspace: folderWith(), taskId: 'task' })).rejects.toThrow('Install git');
 });
 
 test('only the latest workspaces keep a store, and one that is in use outlives its place', async () => {

@@ -17,7 +17,7 @@ interface Pooled {
 /** Each costs a compressed copy of its workspace on disk and a list of its files in memory. */
 const WARM_WORKSPACES = 4;
 
-/** Keeps the stores of the latest workspaces warm. A store is only a cache: a revert needs none. */
+/** Keeps the stores of the latest workspaces warm. One that nobody has borrowed is only a cache: a revert needs none. */
 export class StorePool {
   /** Least recently borrowed first. */
   private readonly warm = new Map<string, Pooled>();

@@ -6,6 +6,7 @@ import type { Git, GitCall } from '../git.ts';
 import { contains, quoted, type RawPath, toRaw } from '../paths.ts';
 import { blobId, readContent } from './content.ts';
 import { IgnoreRules } from './ignored.ts';
+import { Journal } from './journal.ts';
 import {
   look,
   looksUntouched,
@@ -28,13 +29,19 @@ export interface Snapshot extends Scan {
   endedAtMs: number;
 }
 
+/** A snapshot as JSON. It is whole only with its store. */
+export interface KeptSnapshot extends Pick<Snapshot, 'startedAtMs' | 'endedAtMs'> {
+  journalBytes: number;
+  ignored: [RawPath, Sighting][];
+}
+
 export type TreeFile = { path: RawPath } & Pick<Entry, 'kind' | 'mode' | 'blob'>;
 
 /** A second write within one tick of the file system's clock leaves no trace. The coarsest tick is FAT's. */
 const COARSEST_TICK_MS = 2000;
 const CONFIG = {
   'core.compression': '1',
-  // A store never outlives its process, so there is nothing to make durable.
+  // A store outlasts a killed process without it, and flushing would slow every task.
   'core.fsync': 'none',
   'core.ignoreCase': 'false',
   'core.protectNTFS': 'false',
@@ -42,6 +49,7 @@ const CONFIG = {
 const BATCH_BYTES = 1024 * 1024;
 /** What a snapshot or a diff adds to the store besides file content, generously. */
 const IMPORT_OVERHEAD_BYTES = 64 * 1024;
+const JOURNAL_LINE_BYTES = 256;
 const TOLERATED_WASTE_BYTES = 64 * 1024 * 1024;
 
 /**
@@ -51,25 +59,32 @@ const TOLERATED_WASTE_BYTES = 64 * 1024 * 1024;
 export class SnapshotStore {
   private latest?: Snapshot;
   private writtenBytes = 0;
+  private readonly journal: Journal;
+  private readonly unwatched: ReadonlySet<RawPath>;
 
-  private constructor(
+  /** Opens one that is there. */
+  constructor(
     private readonly git: Git,
     readonly folder: string,
     private readonly root: string,
-    private readonly unwatched: ReadonlySet<RawPath>,
-  ) {}
+    unwatched: string[],
+  ) {
+    const inside = unwatched.filter((path) => contains(root, path));
+    this.unwatched = new Set(inside.map((path) => toRaw(relative(root, path))));
+    this.journal = new Journal(join(folder, 'journal'));
+  }
 
   static async create(git: Git, folder: string, root: string, unwatched: string[]): Promise<SnapshotStore> {
     await git.run(['init', '--quiet', '--bare', '--template=', folder]);
-    const inside = unwatched.filter((path) => contains(root, path));
-    return new SnapshotStore(git, folder, root, new Set(inside.map((path) => toRaw(relative(root, path)))));
+    return new SnapshotStore(git, folder, root, unwatched);
   }
 
   /** Whether it holds so much content of the past that starting afresh is worth reading everything again. */
   get isBloated(): boolean {
     let liveBytes = 0;
     for (const entry of this.latest?.watched.values() ?? []) if (entry.blob) liveBytes += entry.size;
-    return this.writtenBytes > 2 * liveBytes + TOLERATED_WASTE_BYTES;
+    const listingBytes = (this.latest?.watched.size ?? 0) * JOURNAL_LINE_BYTES;
+    return this.writtenBytes + this.journal.bytes > 2 * (liveBytes + listingBytes) + TOLERATED_WASTE_BYTES;
   }
 
   async take(options: Pick<ScanOptions, 'earlier' | 'signal'>): Promise<Snapshot> {
@@ -86,6 +101,21 @@ export class SnapshotStore {
     const first = await batches.next();
     if (!first.done) await this.import(startingWith(first.value, batches), options.signal);
     this.latest = { ...found, startedAtMs, endedAtMs: this.readClock() };
+    return this.latest;
+  }
+
+  /** Puts a snapshot's listing on disk, for another process to recall. */
+  async keep({ watched, ignored, startedAtMs, endedAtMs }: Snapshot): Promise<KeptSnapshot> {
+    return {
+      journalBytes: await this.journal.append(watched),
+      ignored: [...ignored],
+      startedAtMs,
+      endedAtMs,
+    };
+  }
+
+  async recall({ journalBytes, ignored, ...times }: KeptSnapshot): Promise<Snapshot> {
+    this.latest = { watched: await this.journal.read(journalBytes), ignored: new Map(ignored), ...times };
     return this.latest;
   }
 

@@ -9,12 +9,12 @@ export async function openTracker(options = {}) {
   return tracker;
 }
 
-/** Runs `work` as a task, and gives what it changed and a way to revert it. */
+/** Runs `work` as a task, and gives what it changed and ways to revert it: `revert` gives only the files. */
 export async function runTask(workspace, work, given) {
   const [tracker, id] = [given ?? (await openTracker()), randomUUID()];
-  const watch = await tracker.watch(workspace, id);
+  const watch = await tracker.watch({ workspace, taskId: id, note: {} });
   await work();
-  const revert = (options = {}, by = tracker) =>
-    by.revert(id, workspace, { keep: async () => {}, ...options });
-  return { ...(await watch.finish()), revert };
+  const undo = (options = {}, by = tracker) => by.revert(id, workspace, { keep: async () => {}, ...options });
+  const revert = async (options = {}, by = tracker) => (await undo(options, by)).files;
+  return { ...(await watch.finish().finally(watch.close)), undo, revert };
 }
