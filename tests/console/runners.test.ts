@@ -25,7 +25,9 @@ describeInBrowser('work on a runner', (synod, open) => {
 
   test("a task's output shows as it comes, and its diff is read and reverted", async () => {
     const [workspace, signals] = [runner.workspace({ 'a.txt': 'old\n' }), scratch.folder()];
-    const prompt = `fs.writeFileSync('a.txt', 'new\\n'); console.log(${JSON.stringify(MARKUP)}); ${until(signals)}`;
+    const commit =
+      'git init -qb main && git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m Begin';
+    const prompt = `child_process.execSync('${commit}'); fs.writeFileSync('a.txt', 'new\\n'); console.log(${JSON.stringify(MARKUP)}); ${until(signals)}`;
     const run_id = await queue(synod.admin, {
       prompt,
       workspace,
@@ -39,6 +41,7 @@ describeInBrowser('work on a runner', (synod, open) => {
     letGo(signals);
     await shows(page.locator('.line.added'), 'new');
     await press(page, 'Revert');
+    await shows(page.getByRole('dialog'), 'Begin', 'branch main made at');
     await press(page, 'Revert changes');
     await shows(headOf(page), 'Reverted');
     expect(readFileSync(join(workspace, 'a.txt'), 'utf8')).toBe('old\n');

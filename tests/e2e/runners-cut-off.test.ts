@@ -5,7 +5,7 @@ import { startIngress } from '../support/ingress.ts';
 import { harnessOf, heldIn, holdIn, letGo, reads, roleExecutor, scratchSpace } from './steps/coding.ts';
 import { historyOf, settled, startRun } from './steps/runs.ts';
 import { converse, noneLeft, scriptedAgents } from './steps/sessions.ts';
-import { ended, LINGER, lingering, PATIENTLY, queue, run } from './steps/tasks.ts';
+import { ended, LINGER, lingering, PATIENTLY, queue, run, untilStatus } from './steps/tasks.ts';
 
 const scratch = scratchSpace();
 
@@ -63,7 +63,10 @@ describeOnBothBackings('a runner', (synod) => {
     const delegate = await synod.client({ roles: ['delegate'], org });
     const chat = await converse(delegate, { subagent: 'agent', project: 'shop' });
     await chat.prompt({ say: 'Before.' });
-    const task = await queue(delegate, { prompt: LINGER, project: 'shop' });
+    const task = await queue(delegate, {
+      prompt: `fs.writeFileSync('half', ''); ${LINGER}`,
+      project: 'shop',
+    });
     const pids = await lingering(delegate, task);
 
     line.swallows = () => true;
@@ -73,6 +76,8 @@ describeOnBothBackings('a runner', (synod) => {
 
     line.swallows = () => false;
     line.hangUp();
+    await untilStatus(delegate, task, { changed_files_available: true });
+    expect(await ended(delegate, task)).toMatchObject({ status: 'INTERRUPTED', changed_files: ['half'] });
     await expect.poll(() => chat.call(openSession), PATIENTLY).toMatchObject({ state: 'IDLE' });
     expect((await chat.prompt({ tell: 'prompts' })).output).toContain('Before.');
     expect((await run(delegate, { prompt: 'console.log("Back.")', project: 'shop' })).summary).toBe('Back.');

@@ -1,6 +1,12 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { forceCancelSubagentRun, getServerStatus, reconcileTasks, revertSubagentRun } from '@synod/contracts';
+import {
+  forceCancelSubagentRun,
+  getServerStatus,
+  getTaskResult,
+  reconcileTasks,
+  revertSubagentRun,
+} from '@synod/contracts';
 import { expect, test } from 'vitest';
 import { describeOnBothBackings, runCli } from '../support/index.ts';
 import {
@@ -32,11 +38,15 @@ describeOnBothBackings('a runner', (synod) => {
     return { runner, delegate };
   }
 
-  test('that is killed leaves no process; its task is interrupted, and one that had not started runs later', async () => {
+  test('that is killed leaves no process; once it is back its task can be reverted, and one that had not started runs', async () => {
     const { runner, delegate } = await pair({ lease_sec: 3 });
-    const first = await queue(delegate, { prompt: LINGER, project: 'shop', mode });
+    const first = await queue(delegate, {
+      prompt: `fs.writeFileSync('half', 'done'); ${LINGER}`,
+      project: 'shop',
+      mode,
+    });
     const pids = await lingering(delegate, first);
-    const second = await queue(delegate, { prompt: '1', project: 'shop', mode });
+    const second = await queue(delegate, { prompt: `fs.writeFileSync('next', '')`, project: 'shop', mode });
     await untilStatus(delegate, second, { queue_reason: expect.stringContaining(first) });
 
     await runner.process.stop('SIGKILL');
@@ -45,9 +55,19 @@ describeOnBothBackings('a runner', (synod) => {
       status: 'INTERRUPTED',
       error: { code: 'task.interrupted' },
       executor_log: expect.stringContaining('pids'),
+      changed_files_available: false,
     });
     await runner.process.start();
-    expect((await ended(delegate, second)).status).toBe('COMPLETED');
+    expect(await ended(delegate, second)).toMatchObject({ status: 'COMPLETED', changed_files: ['next'] });
+    await untilStatus(delegate, first, { changed_files_available: true });
+    expect(await delegate.call(getTaskResult, { run_id: first, include_output: true })).toMatchObject({
+      status: 'INTERRUPTED',
+      executor_log: expect.stringContaining('pids'),
+      changed_files: ['half'],
+      change_set: expect.any(String),
+    });
+    await delegate.call(revertSubagentRun, { run_id: first });
+    expect(readdirSync(join(runner.root, 'shop'))).toEqual(['next']);
   });
 
   test('that is gone has its tasks closed on request, long before their leases run out', async () => {

@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -106,6 +107,36 @@ describeOnBothBackings('tasks', (synod) => {
       '+two',
     );
     expect(await delegate.call(revertSubagentRun, { run_id })).toMatchObject({ already_reverted: true });
+  });
+
+  test("a revert restores git's index, and names the commits and branches that it keeps", async () => {
+    const workspace = runner.workspace({ a: 'one\n', mine: 'one\n' });
+    const sh = (line) => execSync(line, { cwd: workspace, encoding: 'utf8' });
+    const commit = 'git -c user.name=Test -c user.email=test@example.com -c commit.gpgSign=false commit -q';
+    sh(`git init -q -b main && git add . && ${commit} -m First && echo two > mine && git add mine`);
+    const doing = (line) =>
+      run(delegate, { prompt: `child_process.execSync('${line}')`, workspace, ...writing });
+
+    const unstaged = await doing('git reset -q');
+    expect(unstaged).toMatchObject({ changed_files: [], index_changes: ['mine'] });
+    await delegate.call(revertSubagentRun, { run_id: unstaged.run_id });
+
+    const { run_id } = await doing(
+      `git switch -qc fix && ${commit} --allow-empty --only -m Begin && git mv a b`,
+    );
+    const id = sh('git rev-parse HEAD').trim();
+    const answer = {
+      reverted_files: ['a', 'b'],
+      reverted_index: ['a', 'b'],
+      kept_commits: [{ repository: '.', id, subject: 'Begin' }],
+      kept_refs: [
+        { name: 'HEAD', before: 'refs/heads/main', after: 'refs/heads/fix' },
+        { name: 'refs/heads/fix', before: null, after: id },
+      ],
+    };
+    expect(await delegate.call(revertSubagentRun, { run_id, dry_run: true })).toMatchObject(answer);
+    expect(await delegate.call(revertSubagentRun, { run_id })).toMatchObject(answer);
+    expect(sh('git status --porcelain --branch')).toBe('## fix\nM  mine\n');
   });
 
   test('a failed task has its cause, its logs and its changes, and a write in read-only is flagged', async () => {

@@ -75,7 +75,9 @@ export function declareTasks(program: Command, finish: Finish): void {
   finish(
     tasks
       .command('revert')
-      .description("Undo an ended task's changes. If a file has changed since, nothing is touched.")
+      .description(
+        "Undo an ended task's changes to files and to git's index. Its commits stay. If a file has been changed or staged since, nothing is touched.",
+      )
       .argument('<task>', TASK)
       .option('--dry-run', 'Only say what would be reverted.'),
     {

@@ -2,6 +2,7 @@ import { isAbsolute, resolve } from 'node:path';
 import {
   cancelSubagentRun,
   forceCancelSubagentRun,
+  historyLines,
   listSubagentRuns,
   revertSubagentRun,
   runSubagent,
@@ -17,7 +18,7 @@ import { standingLine } from '../runs/view.ts';
 import { counted, status, suggestion } from '../terminal/format.ts';
 import { timeColumn } from '../terminal/table.ts';
 import { indented } from '../terminal/text.ts';
-import { warningLines, watch } from './watch.ts';
+import { section, warningLines, watch } from './watch.ts';
 
 interface RunOptions {
   agent?: string;
@@ -106,7 +107,13 @@ export async function revert(
       : [
           `${dryRun ? 'Would revert' : 'Reverted'} ${counted(files.length, 'file')}.`,
           ...indented(files),
+          ...section(`${dryRun ? 'Would restore' : 'Restored'} in git's index:`, result.reverted_index),
+          ...section(
+            `${dryRun ? 'Would keep' : 'Kept'} in git's history:`,
+            historyLines(result.kept_commits, result.kept_refs),
+          ),
           ...(backup ? [`What was overwritten is kept in the artifact ${backup}.`] : []),
         ],
   );
+  if (!context.wantsJson) context.err.print(warningLines(result.warnings));
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getTaskResult, getTaskStatus, type Output } from '@synod/contracts';
+import { getTaskResult, getTaskStatus, historyLines, type Output } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { NOT_ANSWERING, POLL_GAP_MS, unlessAway } from '../client/patience.ts';
 import { QuietExit } from '../command-error.ts';
@@ -27,7 +27,8 @@ export async function watch(context: Context, run_id: string): Promise<void> {
   const result = await context.call(getTaskResult, { run_id });
   context.answer(result, () => linesIn(result.summary));
   if (!context.wantsJson) context.err.print(resultLines(result));
-  if (result.changed_files.length > 0 && result.mode === 'workspace-write' && !result.reverted_at)
+  const hasChanges = result.changed_files.length + result.index_changes.length > 0;
+  if (hasChanges && result.mode === 'workspace-write' && !result.reverted_at)
     context.advise(suggestion('To undo it', `synod tasks revert ${run_id}`));
   if (result.status !== 'COMPLETED') throw new QuietExit(exitCodes.notCompleted);
 }
@@ -40,7 +41,14 @@ async function untilEnded(context: Context, first: Status): Promise<void> {
   const progress = context.wantsJson
     ? undefined
     : new Progress(context.err, ({ spinner, nowMs }) => [
-        [spinner, ` ${run_id} ${standingOf(task)} `, toned('dim', duration(nowMs - sinceMs))],
+        [
+          spinner,
+          ` ${run_id} ${standingOf(task)} `,
+          toned(
+            'dim',
+            [duration(nowMs - sinceMs), task?.usage && spending(task.usage)].filter(Boolean).join(', '),
+          ),
+        ],
         ...linesIn(task?.recent_output_tail ?? '')
           .slice(-TAIL_LINES)
           .map((line) => toned('dim', `  ${line}`)),
@@ -66,6 +74,11 @@ export function warningLines(warnings: string[]): Line[] {
   return warnings.map((warning) => [toned('yellow', 'warning: '), warning]);
 }
 
+/** Nothing for an empty list. */
+export function section(heading: string, lines: string[]): Line[] {
+  return lines.length > 0 ? [heading, ...indented(lines)] : [];
+}
+
 function resultLines(result: Result): Line[] {
   const { error, usage, changed_files, ignored_changes, diff_summary: diff, started_at, ended_at } = result;
   const time = started_at && ended_at ? ` after ${took(started_at, ended_at)}` : '';
@@ -76,12 +89,15 @@ function resultLines(result: Result): Line[] {
     ...indented(
       error ? [toned('red', error.code), ...linesIn(error.message), ...linesIn(error.hint ?? '')] : [],
     ),
-    ...(changed_files.length > 0
-      ? [`Changed ${counted(diff.files, 'file')}${lines}:`, ...indented(changed_files)]
-      : []),
-    ...(ignored_changes.length > 0
-      ? ['Changed what git ignores, which a revert leaves as it is:', ...indented(ignored_changes)]
-      : []),
+    ...(started_at && !result.changed_files_available ? ['What it changed is not known.'] : []),
+    ...section(`Changed ${counted(diff.files, 'file')}${lines}:`, changed_files),
+    ...section("Changed in git's index:", result.index_changes),
+    ...section(
+      "Changed in git's history, which a revert keeps:",
+      historyLines(result.commits, result.ref_changes),
+    ),
+    ...section('Changed what git ignores, which a revert leaves as it is:', ignored_changes),
+    ...section('Written after its agent had ended, which a revert leaves as it is:', result.later_changes),
     ...result.artifacts.map(({ name, artifact_id }) => `Handed in ${name} as ${artifact_id}.`),
     ...warningLines([...result.warnings, ...result.risk_flags]),
   ];

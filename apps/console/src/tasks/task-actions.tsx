@@ -1,3 +1,4 @@
+import { historyLines } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import type { Answer } from '../api/operations.ts';
 import { useAction } from '../api/queries.ts';
@@ -18,7 +19,7 @@ export function TaskActions({ task }: { task: Task }): ReactNode {
         {(close) => <Cancel task={task} close={close} />}
       </Opener>
     );
-  if (task.reverted_at || task.changed_files.length === 0) return null;
+  if (task.reverted_at || task.changed_files.length + task.index_changes.length === 0) return null;
   return (
     <Opener key="revert" label="Revert">
       {(close) => <Revert task={task} close={close} />}
@@ -42,7 +43,9 @@ function Cancel({ task: { run_id }, close }: Props): ReactNode {
   );
 }
 
-function Revert({ task: { run_id, changed_files }, close }: Props): ReactNode {
+function Revert({ task, close }: Props): ReactNode {
+  const { run_id, changed_files, index_changes } = task;
+  const kept = historyLines(task.commits, task.ref_changes);
   const revert = useAction('revertSubagentRun', close);
   return (
     <ActionDialog
@@ -53,8 +56,17 @@ function Revert({ task: { run_id, changed_files }, close }: Props): ReactNode {
       onClose={close}
       onSubmit={() => revert.mutate({ run_id })}
     >
-      <p>These files go back to what they were before it. If any has changed since, nothing is touched.</p>
-      <Text code>{changed_files.join('\n')}</Text>
+      <p>
+        These files go back to what they were before it, also in git's index. If any has been changed or
+        staged since, nothing is touched.
+      </p>
+      <Text code>{[...new Set([...changed_files, ...index_changes])].sort().join('\n')}</Text>
+      {kept.length > 0 && (
+        <>
+          <p>What it did to git's history stays.</p>
+          <Text code>{kept.join('\n')}</Text>
+        </>
+      )}
     </ActionDialog>
   );
 }

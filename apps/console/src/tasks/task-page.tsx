@@ -1,4 +1,4 @@
-import { isJsonObject } from '@synod/contracts';
+import { historyLines, isJsonObject } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/queries.ts';
 import { count, counted, dollars, words } from '../text/format.ts';
@@ -19,11 +19,15 @@ const RISKS = new Map([
   ['tools_denied', 'The agent was refused a tool that it wanted.'],
 ]);
 
+function awaitsRunner({ status, changed_files_available }: Task): boolean {
+  return status === 'INTERRUPTED' && !changed_files_available;
+}
+
 export function TaskPage({ id }: { id: string }): ReactNode {
   const task = useRead(
     'getTaskResult',
     { run_id: id, include_output: true, raw: true },
-    { live: ({ is_terminal }) => !is_terminal },
+    { live: (found) => !found.is_terminal || awaitsRunner(found) },
   );
   return <LoadedPage from={task}>{(found) => <TaskView task={found} />}</LoadedPage>;
 }
@@ -102,7 +106,7 @@ function LiveOutput({ id }: { id: string }): ReactNode {
 }
 
 function Result({ task }: { task: Task }): ReactNode {
-  const { summary, change_set, diff_summary, ignored_changes, artifacts } = task;
+  const { summary, artifacts } = task;
   const logs = Object.entries({
     'What the agent did': task.executor_log,
     stdout: task.stdout,
@@ -124,18 +128,42 @@ function Result({ task }: { task: Task }): ReactNode {
             ),
         )}
       </Card>
-      <Card title="Changes" aside={<span className="muted">{counted(diff_summary.files, 'file')}</span>}>
-        {change_set ? (
-          <ArtifactById id={change_set} open />
-        ) : (
-          <Text>{task.changed_files.join('\n') || 'It changed no files.'}</Text>
-        )}
-        {ignored_changes.length > 0 && (
-          <Section title="Ignored by git, and not revertible">
-            <Text code>{ignored_changes.join('\n')}</Text>
-          </Section>
-        )}
-      </Card>
+      <Changes task={task} />
     </>
+  );
+}
+
+function Changes({ task }: { task: Task }): ReactNode {
+  const { change_set, diff_summary } = task;
+  if (task.started_at && !task.changed_files_available)
+    return (
+      <Card title="Changes">
+        <p className="muted">
+          {awaitsRunner(task) ? 'They are not known until its runner is back.' : 'They are not known.'}
+        </p>
+      </Card>
+    );
+  const lists = Object.entries({
+    "In git's index": task.index_changes,
+    "In git's history, and kept by a revert": historyLines(task.commits, task.ref_changes),
+    'Ignored by git, and not revertible': task.ignored_changes,
+    'Written after the agent had ended, and left by a revert': task.later_changes,
+  });
+  return (
+    <Card title="Changes" aside={<span className="muted">{counted(diff_summary.files, 'file')}</span>}>
+      {change_set ? (
+        <ArtifactById id={change_set} open />
+      ) : (
+        <Text>{task.changed_files.join('\n') || 'It changed no files.'}</Text>
+      )}
+      {lists.map(
+        ([title, lines]) =>
+          lines.length > 0 && (
+            <Section key={title} title={title}>
+              <Text code>{lines.join('\n')}</Text>
+            </Section>
+          ),
+      )}
+    </Card>
   );
 }
