@@ -76,9 +76,7 @@ async function planOrRefusal(
 function conflict(changed: RawPath[], restaged: RawPath[]): Refusal {
   const reasons = [
     ...(changed.length > 0 ? [`these changed after the task: ${listed(sorted(changed))}`] : []),
-    ...(restaged.length > 0
-      ? [`these were staged or unstaged after the task: ${listed(sorted(restaged))}`]
-      : []),
+    ...(restaged.length > 0 ? [`these were staged after the task: ${listed(sorted(restaged))}`] : []),
   ];
   const unstage = restaged.length > 0 ? ' `git restore --staged` unstages a file.' : '';
   return new Refusal(

@@ -70,7 +70,10 @@ export async function prunedPaths(git: FrozenGit, changes: IndexChange[]): Promi
 export async function undoInIndex(git: FrozenGit, changes: IndexChange[]): Promise<void> {
   const stages = earlierStages(changes);
   const having = (flag: number): Stage[] => stages.filter(({ flags }) => flags & flag);
-  const removals = changes.flatMap(({ path, after }) => (after ? `0 ${after.split(' ')[1]}\t${path}\0` : []));
+  // Mode 0 removes every stage of a path, and takes any id of the right length.
+  const removals = changes.map(
+    ({ path, before, after }) => `0 ${(after ?? before)?.split(' ')[1]}\t${path}\0`,
+  );
   const additions = stages
     .filter(({ flags }) => !(flags & INTENT_TO_ADD))
     .map(({ mode, id, stage, path }) => `${mode} ${id} ${stage}\t${path}\0`);

@@ -187,6 +187,20 @@ test.each([
   expect(describeTree(folder)).toEqual(before);
 });
 
+test.each([
+  ['unstaged', 'git restore --staged .', ' M mine\n'],
+  ['committed', 'git commit -qam Keep', 'A  a\nD  moved\n'],
+])(
+  'what the user has %s since is no conflict, and stays so unless its file goes back',
+  async (_, since, status) => {
+    const folder = inUse();
+    const task = await taskIn(folder, 'git mv a moved && echo 2 >> moved && git rm -qf --cached mine');
+    sh(folder, `git add mine && ${since}`);
+    await task.undo();
+    expect(sh(folder, 'git -c status.renames=false status --porcelain')).toBe(status);
+  },
+);
+
 test('an edit that the user has committed since is still reverted', async () => {
   const folder = repository();
   const task = await taskIn(folder, 'echo 2 > a');

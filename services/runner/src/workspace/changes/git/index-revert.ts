@@ -72,11 +72,18 @@ export class IndexRevert {
     await freeze(current, folder, join(scratch, 'copies'));
     const git = new FrozenGit(this.place.git, current, folder);
     const now = await readIndex(git);
-    const due = changes.filter(({ path, before }) => now.get(path) !== before);
+    const reverted = new Set(files.flatMap((path) => inRepository(root, left, path) ?? []));
+    const open = changes.filter(({ path, before }) => now.get(path) !== before);
+    const restaged = new Set([
+      ...open.filter(({ path, after }) => now.get(path) !== after).map(({ path }) => path),
+      ...(isAsLeft ? [] : await this.stagedSince(now, reverted)),
+    ]);
+    // An entry that is as in `HEAD` was committed or unstaged. Nothing is lost with it, so it follows its file.
+    const committed = restaged.size > 0 ? await readCommitted(git) : now;
+    const due = open.filter(({ path }) => !restaged.has(path) || reverted.has(path));
     const conflicts = [
-      ...due.filter(({ path, after }) => now.get(path) !== after).map(({ path }) => path),
+      ...[...restaged].filter((path) => now.get(path) !== committed.get(path)),
       ...inTheWay(now, due),
-      ...(isAsLeft ? [] : await this.stagedSince(git, now, files)),
     ];
     const pruned = await prunedPaths(git, due);
     const undos = due.filter(({ path }) => !pruned.has(path));
@@ -137,18 +144,11 @@ export class IndexRevert {
     return found?.gitFolder === gitFolder ? found : undefined;
   }
 
-  /** Files that the task only edited, and that would stay staged. What has been committed is staged no more. */
-  private async stagedSince(git: FrozenGit, now: Index, files: RawPath[]): Promise<RawPath[]> {
-    const { left, changes } = this.record;
-    const { root, leftFolder } = this.place;
-    const staged = new Set(changes.map(({ path }) => path));
-    const then = await readIndex(new FrozenGit(this.place.git, left, leftFolder));
-    const restaged = files
-      .flatMap((path) => inRepository(root, left, path) ?? [])
-      .filter((path) => !staged.has(path) && now.get(path) !== then.get(path));
-    if (restaged.length === 0) return [];
-    const committed = await readCommitted(git);
-    return restaged.filter((path) => now.get(path) !== committed.get(path));
+  /** Of the files that the task changed without staging them, those whose entries have changed since. */
+  private async stagedSince(now: Index, files: Set<RawPath>): Promise<RawPath[]> {
+    const staged = new Set(this.record.changes.map(({ path }) => path));
+    const then = await readIndex(new FrozenGit(this.place.git, this.record.left, this.place.leftFolder));
+    return [...files].filter((path) => !staged.has(path) && now.get(path) !== then.get(path));
   }
 
   private locked(): Refusal {
