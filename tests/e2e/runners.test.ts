@@ -18,6 +18,8 @@ import {
   pidsIn,
   queue,
   run,
+  SPEND,
+  SPENT,
   until,
   untilStatus,
 } from './steps/tasks.ts';
@@ -41,11 +43,16 @@ describeOnBothBackings('a runner', (synod) => {
   test('that is killed leaves no process; once it is back its task can be reverted, and one that had not started runs', async () => {
     const { runner, delegate } = await pair({ lease_sec: 3 });
     const first = await queue(delegate, {
-      prompt: `fs.writeFileSync('half', 'done'); ${LINGER}`,
+      prompt: `fs.writeFileSync('half', 'done'); ${SPEND} ${LINGER}`,
       project: 'shop',
       mode,
     });
     const pids = await lingering(delegate, first);
+    await untilStatus(delegate, first, SPENT);
+    expect(await delegate.call(getTaskResult, { run_id: first })).toMatchObject({
+      status: 'RUNNING',
+      ...SPENT,
+    });
     const second = await queue(delegate, { prompt: `fs.writeFileSync('next', '')`, project: 'shop', mode });
     await untilStatus(delegate, second, { queue_reason: expect.stringContaining(first) });
 
@@ -56,6 +63,7 @@ describeOnBothBackings('a runner', (synod) => {
       error: { code: 'task.interrupted' },
       executor_log: expect.stringContaining('pids'),
       changed_files_available: false,
+      ...SPENT,
     });
     await runner.process.start();
     expect(await ended(delegate, second)).toMatchObject({ status: 'COMPLETED', changed_files: ['next'] });
@@ -65,6 +73,8 @@ describeOnBothBackings('a runner', (synod) => {
       executor_log: expect.stringContaining('pids'),
       changed_files: ['half'],
       change_set: expect.any(String),
+      risk_flags: ['usage_partial'],
+      ...SPENT,
     });
     await delegate.call(revertSubagentRun, { run_id: first });
     expect(readdirSync(join(runner.root, 'shop'))).toEqual(['next']);
@@ -87,8 +97,8 @@ describeOnBothBackings('a runner', (synod) => {
 
   test('ends a task that runs past task_timeout_sec', async () => {
     const { delegate } = await pair({ task_timeout_sec: 3 });
-    const result = await run(delegate, { prompt: LINGER, project: 'shop' });
-    expect(result).toMatchObject({ status: 'FAILED', error: { code: 'task.timeout' } });
+    const result = await run(delegate, { prompt: SPEND + LINGER, project: 'shop' });
+    expect(result).toMatchObject({ status: 'FAILED', error: { code: 'task.timeout' }, ...SPENT });
     expect(pidsIn(result.stdout).filter(isRunning)).toEqual([]);
   });
 

@@ -34,6 +34,8 @@ import {
   pidsIn,
   queue,
   run,
+  SPEND,
+  SPENT,
   until,
   untilStatus,
 } from './steps/tasks.ts';
@@ -186,7 +188,7 @@ describeOnBothBackings('tasks', (synod) => {
       `process.on('SIGTERM', () => {});`,
     ],
   ])('no process is left once %s has answered', async (_, stop, before) => {
-    const prompt = `${before} fs.writeFileSync('begun', ''); ${LINGER}`;
+    const prompt = `${before} fs.writeFileSync('begun', ''); ${SPEND} ${LINGER}`;
     const run_id = await queue(delegate, { prompt, workspace: runner.workspace(), ...writing });
     const pids = await lingering(delegate, run_id);
     await expectRefusal(delegate.call(revertSubagentRun, { run_id }), 'state.conflict');
@@ -196,7 +198,7 @@ describeOnBothBackings('tasks', (synod) => {
       runner: 'test-runner',
     });
     expect(pids.filter(isRunning)).toEqual([]);
-    expect((await ended(delegate, run_id)).changed_files).toEqual(['begun']);
+    expect(await ended(delegate, run_id)).toMatchObject({ changed_files: ['begun'], ...SPENT });
   });
 
   test('a task ends, and its children with it, when its agent exits and they hold its pipes', async () => {

@@ -10,6 +10,10 @@ export const LINGER = `
   console.log('pids', process.pid, child.pid);
   setInterval(() => {}, 1000);`;
 
+/** Tells of what it has used so far. */
+export const SPEND = `fs.writeFileSync(process.env.SYNOD_USAGE_FILE, '{"tokens": 1200, "cost_usd": 0.25}');`;
+export const SPENT = { usage: { tokens: 1200, cost_usd: 0.25 } };
+
 /** Stays until the file `go` appears in the given folder. */
 export const until = (folder) =>
   `const timer = setInterval(() => fs.existsSync(${JSON.stringify(`${folder}/go`)}) && clearInterval(timer), 20);`;

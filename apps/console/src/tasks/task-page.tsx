@@ -16,6 +16,7 @@ const RISKS = new Map([
   ['read_only_not_enforced', 'Nothing kept the agent from writing.'],
   ['not_sandboxed', 'Nothing kept the agent inside its folder.'],
   ['workspace_changed_during_read_only', 'Files changed, although the task was read-only.'],
+  ['usage_partial', 'The agent may have used more than is shown.'],
   ['tools_denied', 'The agent was refused a tool that it wanted.'],
 ]);
 

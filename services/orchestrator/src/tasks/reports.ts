@@ -4,6 +4,8 @@ import { type Environment, fromStore, sha256 } from '@synod/eventing';
 import type { Pulse } from '../runners/pulses.ts';
 import type { Task } from './task.ts';
 
+const USAGE_PARTIAL = 'usage_partial';
+
 export interface Report {
   findings: TaskFindings;
   logs: TaskLogs;
@@ -12,15 +14,21 @@ export interface Report {
 /** What is known of a task that its runner has not reported: at most what the last heartbeat showed. */
 export function reportOf(pulse?: Pulse): Report {
   return {
-    findings: { ...noFindings(), usage: pulse?.usage ?? null },
+    findings: {
+      ...noFindings(),
+      usage: pulse?.usage ?? null,
+      risk_flags: pulse?.usage ? [USAGE_PARTIAL] : [],
+    },
     logs: { stdout: '', stderr: '', executor_log: pulse?.tail ?? '' },
   };
 }
 
 /** A runner that was killed comes back with the changes, but without the output and the usage. */
 export function completed({ findings, logs }: Report, known: Report): Report {
+  const { usage } = known.findings;
+  const risk_flags = [...findings.risk_flags, USAGE_PARTIAL];
   return {
-    findings: { ...findings, usage: findings.usage ?? known.findings.usage },
+    findings: usage && !findings.usage ? { ...findings, usage, risk_flags } : findings,
     logs: Object.values(logs).some(Boolean) ? logs : known.logs,
   };
 }

@@ -11,7 +11,7 @@ import {
 } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
 import { insist } from '../connection/connection.ts';
-import type { ExecutorResult } from '../executors/index.ts';
+import type { ExecutorResult, ExecutorUsage } from '../executors/index.ts';
 import type { Runner } from '../runner.ts';
 import { readDeclared, splitDeclaration, type TaskChanges } from '../workspace/index.ts';
 
@@ -48,7 +48,7 @@ async function storeOrWarn(
   }
 }
 
-export function noteUsage(findings: TaskFindings, usage: NonNullable<ExecutorResult['usage']>): void {
+export function noteUsage(findings: TaskFindings, usage: ExecutorUsage): void {
   const { model = findings.model, cost_usd = null, ...counts } = usage;
   findings.model = model;
   findings.usage = { ...counts, tokens: counts.input_tokens + counts.output_tokens, cost_usd };
@@ -65,6 +65,8 @@ export async function noteAnswer(
   findings.risk_flags.push(...result.risk_flags);
   if (problem) findings.warnings.push(problem);
   if (result.usage) noteUsage(findings, result.usage);
+  if (result.usage && result.isUsagePartial) findings.risk_flags.push('usage_partial');
+  if (result.usageProblem) findings.warnings.push(result.usageProblem);
   for await (const file of readDeclared(folder, declared)) {
     if ('problem' in file) findings.warnings.push(`${file.name} was not stored. ${file.problem}`);
     const stored = 'content' in file && (await storeOrWarn(runner, findings, file.name, file.content));
