@@ -42,6 +42,9 @@ export const anthropic: Dialect = {
     body,
   }),
 
+  // After a session's turn, Claude Code asks what the user might type next.
+  isSideCall: ({ conversation }) => conversation.includes('Reply with ONLY the suggestion'),
+
   replyFor(action, { tools }) {
     const isOpencode = tools.includes('glob');
     if ('shell' in action) {
