@@ -1,4 +1,5 @@
 export { findSubagents } from './acp/index.ts';
+export { applyPatch } from './checkout/index.ts';
 export { loadConfig, type RunnerConfig } from './config/load.ts';
 export { ConfigError } from './config/parse.ts';
 export type { RunnerSettings } from './config/schema.ts';
@@ -8,4 +9,4 @@ export { overHttp } from './connection/over-http.ts';
 export { findExecutors } from './executors/index.ts';
 export { findProgram } from './process/index.ts';
 export { type RunnerOptions, type RunnerService, startRunner } from './service.ts';
-export { Git } from './workspace/index.ts';
+export { Git, WorkspaceFailure } from './workspace/index.ts';

@@ -1,65 +1,54 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isRefusal } from '@synod/contracts';
 import { WorkspaceFailure } from '../workspace/failure.ts';
 import type { Git } from '../workspace/git.ts';
 import { shown } from '../workspace/paths.ts';
-import { projectKey } from '../workspace/project.ts';
 import { newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
 import { isIntact } from '../workspace/snapshot/scan.ts';
-import { Turns } from '../workspace/turns.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
-import { type ChangeSet, type Diff, headsOf } from './change-set.ts';
+import type { ChangeSet, Diff } from './change-set.ts';
+import { Checkout } from './checkout.ts';
 import { History } from './history.ts';
-import { type Availability, Mirror } from './mirror.ts';
-import { sourceOf } from './source.ts';
-import { withoutSetup } from './without-setup.ts';
-import { WorkingTree } from './working-tree.ts';
+import { fetchLfs } from './lfs.ts';
+import type { Mirror, Tip } from './mirror.ts';
+import { type MirroredPart, Mirrors } from './mirrors.ts';
+import { borrowObjects, writeEmptyCommit } from './objects.ts';
+import { flatten } from './parts.ts';
+import { type Local, subfolderOf } from './source.ts';
+import { hasFiles, outside, readFolder } from './user-folder.ts';
+import { type Rebuilt, WorkingTree } from './working-tree.ts';
 
 export interface CheckoutsOptions {
   git: Git;
   workspaces: Workspaces;
   stateFolder: string;
+  /** Synod's own files and folders. They hold secrets, so they are never taken for the user's work. */
+  ownPaths?: string[];
+}
+
+/** What a run starts from. */
+export interface Pin extends Tip {
+  submodules: readonly string[];
+  /** What is uncommitted in the project's folder. With a patch, the run starts from it. */
+  uncommitted?: { files: string[]; patch?: Uint8Array };
 }
 
 /** A run's code at one point. */
-export interface Code {
+export interface Code extends Pin {
   project: string;
-  commit: string;
   /** Each after its parents. */
   changeSets: readonly ChangeSet[];
   signal?: AbortSignal;
 }
 
-export interface CheckoutRequest extends Code {
-  /** Runs the project's `setup`. What it writes is in no change set. */
-  setup?(folder: string): Promise<void>;
-}
-
-/** What a writing attempt hands on. With an id, it is a `ChangeSet`. */
-export interface Captured extends Diff {
-  parents: string[];
-  tree: string;
-  /** From the pinned commit, with this attempt's changes. */
-  whole: Diff;
-  /** Files in which the attempt's writes and the setup's cannot be told apart. */
-  setup_overlaps: string[];
-}
-
-export interface Checkout {
-  /** The project's folder in the checkout, where the agent or the command runs. */
-  folder: string;
-  /** From the pinned commit to where the attempt starts. */
-  diffSoFar(): Promise<Diff>;
-  capture(): Promise<Captured>;
-  /** Call it on every path, and only once what was captured is stored. */
-  remove(): Promise<void>;
-}
-
-/** Gives each attempt of a run a checkout of its own, and turns what it leaves there into a change set. */
+/** Gives each attempt of a run a checkout of its own. Each method's `stop` ends a fetch. */
 export class Checkouts {
-  private readonly fetching = new Turns();
+  private readonly mirrors: Mirrors;
 
-  private constructor(private readonly options: CheckoutsOptions) {}
+  private constructor(private readonly options: CheckoutsOptions) {
+    this.mirrors = new Mirrors(options.git, join(options.stateFolder, 'mirrors'));
+  }
 
   /** Also removes the checkouts that a killed runner left. Their attempts lost their leases with it. */
   static async open(options: CheckoutsOptions): Promise<Checkouts> {
@@ -67,106 +56,136 @@ export class Checkouts {
       await mkdir(folder, { recursive: true, mode: 0o700 });
       await sweepScratch(folder);
     }
-    return new Checkouts({ ...options, stateFolder: await realpath(options.stateFolder) });
+    const stateFolder = await realpath(options.stateFolder);
+    const ownPaths = await Promise.all(
+      (options.ownPaths ?? []).map((path) => realpath(path).catch(() => path)),
+    );
+    return new Checkouts({ ...options, stateFolder, ownPaths: [stateFolder, ...ownPaths] });
   }
 
-  pin(project: string, ref = 'HEAD', signal?: AbortSignal): Promise<string> {
-    return this.withMirror(project, signal, (mirror) => mirror.pin(ref));
+  /** Settles what a run starts from, and gets all of it. Without `ref`, that may be the folder as it is. */
+  async pin(project: string, ref?: string, stop?: AbortSignal): Promise<Pin> {
+    const config = this.options.workspaces.project(project);
+    const includes = ref === undefined && config.uncommitted === 'include';
+    const mirror = await this.mirrors.ofProject(project, config, stop);
+    const { local } = mirror.source;
+    const resolved = await mirror.resolve(ref ?? 'HEAD');
+    const tip =
+      resolved ??
+      (await this.mirrors.use(mirror, stop, () =>
+        includes && local && !local.isBare ? unbornTip(mirror, local) : mirror.fetchRef(ref ?? 'HEAD'),
+      ));
+    const parts = await this.mirrors.gather(mirror, tip.commit, undefined, stop);
+    return this.inScratch(async (scratch) => {
+      const history = await this.historyOf(parts, scratch, stop);
+      const committed = await flatten(history, parts);
+      const looks = ref === undefined && local && hasFiles(local, resolved !== undefined);
+      const work = looks ? await this.uncommittedIn(local, history, committed, includes) : undefined;
+      await fetchLfs(history, parts, work?.tree ?? committed);
+      return { ...tip, submodules: parts.slice(1).map(({ path }) => path), uncommitted: work?.uncommitted };
+    });
   }
 
-  /** Whether this runner can get a commit, from the project's folder or its remotes. */
-  async fetch(project: string, commit: string, signal?: AbortSignal): Promise<Availability> {
+  /** Joins change sets without checking any file out, and gives the whole diff from where the run started. */
+  join(code: Code, stop?: AbortSignal): Promise<Diff & { tree: string }> {
+    return this.inScratch(async (scratch) => {
+      const { history, base, start } = await this.rebuild(code, scratch, stop);
+      return { ...(await history.diff(base, start)), tree: start };
+    });
+  }
+
+  async checkOut(code: Code, stop?: AbortSignal): Promise<Checkout> {
+    const scratch = this.newScratch();
     try {
-      return await this.withMirror(project, signal, (mirror) => mirror.fetch(commit));
+      return await this.prepare(code, scratch, stop);
     } catch (error) {
-      if (error instanceof WorkspaceFailure) return { available: false, reason: error.message };
+      await removeFolder(scratch);
       throw error;
     }
   }
 
-  /** Joins change sets without checking any file out, and gives the whole diff from the pinned commit. */
-  async join(code: Code): Promise<Diff & { tree: string }> {
-    const scratch = this.newScratch();
-    try {
-      const { history, start } = await this.rebuild(code, scratch);
-      return { ...(await history.diff(code.commit, start)), tree: await history.treeOf(start) };
-    } finally {
-      await removeFolder(scratch);
-    }
-  }
-
-  async checkOut(request: CheckoutRequest): Promise<Checkout> {
-    const scratch = this.newScratch();
-    try {
-      return await this.prepare(request, scratch);
-    } catch (error) {
-      await removeFolder(scratch);
-      throw error;
-    }
-  }
-
-  private async prepare(request: CheckoutRequest, scratch: string): Promise<Checkout> {
-    const { mirror, history, start } = await this.rebuild(request, scratch);
-    const files = new WorkingTree(this.options.git, history, join(scratch, 'work'));
-    await files.fill(mirror, start);
-    const folder = join(files.root, mirror.source.subfolder);
-    if (!(await isIntact(folder))) {
-      const message = `The run's code has no folder ${mirror.source.subfolder}, which is the project ${request.project}. Commit that folder.`;
-      throw new WorkspaceFailure('workspace.unavailable', message);
-    }
-    await request.setup?.(folder);
-    const [started, setUp] = [await history.treeOf(start), await files.capture()];
-    return {
-      folder,
-      diffSoFar: () => history.diff(request.commit, start),
-      capture: async () => {
-        const { tree, overlaps } = await withoutSetup(history, {
-          started,
-          setUp,
-          ended: await files.capture(),
-        });
-        return {
-          ...(await history.diff(start, tree)),
-          parents: headsOf(request.changeSets),
-          tree,
-          whole: await history.diff(request.commit, tree),
-          setup_overlaps: overlaps.map(shown),
-        };
-      },
-      remove: () => removeFolder(scratch),
+  private async prepare(code: Code, scratch: string, stop?: AbortSignal): Promise<Checkout> {
+    const { git, workspaces } = this.options;
+    const { mirror, ...trees } = await this.rebuild(code, scratch, stop);
+    for (const { mirror } of trees.parts) await this.mirrors.use(mirror, stop, () => mirror.refresh());
+    const rebuilt = {
+      ...trees,
+      branch: code.branch,
+      lfs: await fetchLfs(trees.history, trees.parts, trees.base),
     };
+    const root = join(scratch, 'work');
+    const files = await WorkingTree.fill(git.with({ signal: code.signal }), rebuilt, root);
+    const subfolder = await subfolderOf(mirror.source, workspaces.project(code.project));
+    const checkout = new Checkout(rebuilt, files, { scratch, root, subfolder });
+    if (await isIntact(checkout.folder)) return checkout;
+    const message = `The run's code has no folder ${subfolder}, which is the project ${code.project}. Commit that folder.`;
+    throw new WorkspaceFailure('workspace.unavailable', message);
   }
 
   private async rebuild(
     code: Code,
     scratch: string,
-  ): Promise<{ mirror: Mirror; history: History; start: string }> {
-    const history = new History(this.options.git, join(scratch, 'history'), code.commit, code.signal);
-    await this.options.git.run(['init', '--quiet', '--bare', '--template=', history.folder]);
-    const mirror = await this.withMirror(code.project, code.signal, async (mirror) => {
-      await mirror.require(code.commit);
-      await mirror.lendTo(history.folder);
-      return mirror;
-    });
-    return { mirror, history, start: await history.replay(code.changeSets) };
+    stop?: AbortSignal,
+  ): Promise<Omit<Rebuilt, 'lfs'> & { mirror: Mirror }> {
+    const mirror = await this.mirrors.ofProject(
+      code.project,
+      this.options.workspaces.project(code.project),
+      stop,
+    );
+    const parts = await this.mirrors.gather(mirror, code.commit, code.submodules, stop);
+    const history = await this.historyOf(parts, scratch, code.signal);
+    const [committed, patch] = [await flatten(history, parts), code.uncommitted?.patch];
+    const base = patch ? await history.apply(committed, { id: 'of the uncommitted work', patch }) : committed;
+    return { mirror, history, parts, base, start: await history.replay(base, code.changeSets) };
   }
 
-  private async withMirror<T>(
-    name: string,
-    signal: AbortSignal | undefined,
-    use: (mirror: Mirror) => Promise<T>,
-  ): Promise<T> {
-    const { git, workspaces, stateFolder } = this.options;
-    const project = workspaces.project(name);
-    const folder = join(stateFolder, 'mirrors', projectKey(name, project));
-    const mirror = new Mirror(git, folder, await sourceOf(git, project), signal);
-    return this.fetching.during(folder, name, signal, async () => {
-      await mirror.create();
-      return use(mirror);
-    });
+  private async historyOf(parts: MirroredPart[], scratch: string, signal?: AbortSignal): Promise<History> {
+    const git = this.options.git.with({ signal });
+    const history = await History.create(git, join(scratch, 'history'), parts[0]?.commit ?? '');
+    for (const { mirror } of parts) await borrowObjects(history.folder, mirror.folder);
+    return history;
+  }
+
+  /** Work that is left out is only named, so its new files are not read. */
+  private async uncommittedIn(
+    local: Local,
+    history: History,
+    committed: string,
+    includes: boolean,
+  ): Promise<{ tree?: string; uncommitted: Pin['uncommitted'] }> {
+    const isUsers = outside(local.top, this.options.ownPaths ?? []);
+    const plan = { committed, isBounded: true, takesNew: (path: string) => includes && isUsers(path) };
+    try {
+      const { tree, passedOver } = await readFolder(this.options.git, history, local, plan);
+      if (includes) {
+        const { changed_files: files, patch } = await history.diff(committed, tree);
+        return { tree, uncommitted: { files, patch: files.length > 0 ? patch : undefined } };
+      }
+      const changed = (await history.changes(committed, tree)).map(({ path }) => path);
+      return { uncommitted: { files: [...changed, ...passedOver.filter(isUsers)].sort().map(shown) } };
+    } catch (error) {
+      if (!(error instanceof WorkspaceFailure || isRefusal(error))) throw error;
+      // A run that starts from the commit needs nothing of the folder's files.
+      if (!includes) return { uncommitted: undefined };
+      const message = `The run cannot start from the uncommitted work in ${local.top}. ${error.message} With the ref HEAD, it starts from the last commit.`;
+      throw new WorkspaceFailure('workspace.unavailable', message, error.details);
+    }
+  }
+
+  private async inScratch<T>(use: (scratch: string) => Promise<T>): Promise<T> {
+    const scratch = this.newScratch();
+    return use(scratch).finally(() => removeFolder(scratch));
   }
 
   private newScratch(): string {
     return newScratchPath(join(this.options.stateFolder, 'checkouts'));
   }
+}
+
+/** A repository without commits has only its uncommitted work. */
+async function unbornTip(mirror: Mirror, { git }: Local): Promise<Tip> {
+  return {
+    commit: await writeEmptyCommit(mirror.git),
+    branch: await git.find(['symbolic-ref', '--short', 'HEAD']),
+  };
 }

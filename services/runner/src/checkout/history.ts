@@ -1,33 +1,56 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { limitExceeded, limits } from '@synod/contracts';
-import { BINARY_PATCH, COUNT_LINES, parseCounts } from '../workspace/diff-summary.ts';
+import { limits, MOST_PATHS } from '@synod/contracts';
+import { BINARY_PATCH, COUNT_LINES, DIFF, parseCounts } from '../workspace/diff-summary.ts';
 import { WorkspaceFailure } from '../workspace/failure.ts';
-import { fields, type Git, type GitCall } from '../workspace/git.ts';
-import { listed, type RawPath, shown } from '../workspace/paths.ts';
+import { fields, type Git } from '../workspace/git.ts';
+import { listed, quoted, type RawPath, shown } from '../workspace/paths.ts';
 import { type ChangeSet, type Diff, headsOf } from './change-set.ts';
+import { createGitFolder, objectFormatOf } from './objects.ts';
+import { tooLarge } from './too-large.ts';
 
 export interface Merge {
   tree: string;
   clashes: RawPath[];
 }
 
+export interface TreeEntry {
+  mode: string;
+  id: string;
+}
+
+/** A path that differs between two trees, as the second has it. */
+export interface Change extends TreeEntry {
+  path: RawPath;
+  status: string;
+}
+
 const CONFIG = { 'user.name': 'Synod', 'user.email': 'synod@localhost', 'merge.directoryRenames': 'false' };
 const USAGE_ERROR = 129;
-const MOST_CLASHES_NAMED = 1000;
 
-/** A run's change sets as commits on its pinned one, in a private git directory. Git then finds where branches parted. */
+/** A run's code as trees and commits in a private git directory. Git then finds where branches parted. */
 export class History {
-  constructor(
-    private readonly git: Git,
+  private constructor(
+    readonly git: Git,
     readonly folder: string,
-    readonly pinned: string,
-    private readonly signal?: AbortSignal,
+    readonly objectFormat: string,
   ) {}
 
-  /** The commit that holds all of the change sets. Each is listed after its parents. */
-  async replay(changeSets: readonly ChangeSet[]): Promise<string> {
+  /** `commit` is any id of the repository whose objects it is to borrow. */
+  static async create(git: Git, folder: string, commit: string): Promise<History> {
+    await createGitFolder(git, folder, objectFormatOf(commit));
+    return new History(
+      git.with({ config: CONFIG, env: { GIT_DIR: folder } }),
+      folder,
+      objectFormatOf(commit),
+    );
+  }
+
+  /** The tree that holds all of the change sets, each of which is listed after its parents. */
+  async replay(base: string, changeSets: readonly ChangeSet[]): Promise<string> {
+    if (changeSets.length === 0) return base;
+    const root = await this.commit(base, []);
     const commits = new Map<string, string>();
     const commitOf = (id: string): string => {
       const commit = commits.get(id);
@@ -35,93 +58,131 @@ export class History {
       throw new Error(`The change set ${id} is not listed before one that builds on it.`);
     };
     for (const changeSet of changeSets) {
-      const base = await this.join(changeSet.parents.map(commitOf));
-      commits.set(changeSet.id, await this.commit(await this.apply(base, changeSet), [base], changeSet.id));
+      const [first = root, ...others] = changeSet.parents.map(commitOf);
+      const parent = await this.join(first, others);
+      commits.set(
+        changeSet.id,
+        await this.commit(await this.apply(parent, changeSet), [parent], changeSet.id),
+      );
     }
-    return this.join(headsOf(changeSets).map(commitOf));
+    const [first = root, ...others] = headsOf(changeSets).map(commitOf);
+    return this.treeOf(await this.join(first, others));
   }
 
-  commit(tree: string, parents: string[], message = 'Join'): Promise<string> {
-    return this.text(['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent]), '-m', message]);
-  }
-
-  treeOf(commit: string): Promise<string> {
-    return this.text(['rev-parse', `${commit}^{tree}`]);
-  }
-
-  async merge(one: string, other: string): Promise<Merge> {
-    const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', one, other];
-    const { exitCode, stdout, stderr } = await this.git.attempt(args, this.call());
-    const [tree, ...clashes] = fields(stdout);
-    if (tree !== undefined && exitCode <= 1) return { tree, clashes };
-    const cause = exitCode === USAGE_ERROR ? 'Install git 2.38 or later on the runner.' : stderr;
-    throw new WorkspaceFailure('workspace.unavailable', `git could not merge changes. ${cause}`);
-  }
-
-  async diff(from: string, to: string): Promise<Diff> {
-    const outputFile = join(this.folder, `${randomUUID()}.patch`);
-    await this.run([...BINARY_PATCH, from, to], { outputFile });
-    if ((await stat(outputFile)).size > limits.artifact_bytes.max) {
-      throw limitExceeded('artifact_bytes', 'The patch');
-    }
-    return { ...parseCounts(await this.run([...COUNT_LINES, from, to])), patch: await readFile(outputFile) };
-  }
-
-  /** The tree of `base`, after `edit` has run on an index of it. */
-  async editTree(base: string, edit: (call: GitCall) => Promise<unknown>): Promise<string> {
-    const call = this.call({ env: { GIT_INDEX_FILE: join(this.folder, 'edited-index') } });
-    await this.git.run(['read-tree', base], call);
-    await edit(call);
-    return this.git.text(['write-tree'], call);
-  }
-
-  run(args: string[], call?: GitCall): Promise<Buffer> {
-    return this.git.run(args, this.call(call));
-  }
-
-  text(args: string[], call?: GitCall): Promise<string> {
-    return this.git.text(args, this.call(call));
-  }
-
-  private call(call: GitCall = {}): GitCall {
-    return { ...call, config: CONFIG, signal: this.signal, env: { GIT_DIR: this.folder, ...call.env } };
-  }
-
-  private async join([first = this.pinned, ...others]: string[]): Promise<string> {
-    let joined = first;
-    const clashing = new Set<RawPath>();
-    for (const other of others) {
-      const { tree, clashes } = await this.merge(joined, other);
-      for (const path of clashes) clashing.add(withoutSide(path));
-      joined = await this.commit(tree, [joined, other]);
-    }
-    if (clashing.size === 0) return joined;
-    const files = [...clashing].sort().map(shown);
-    throw new WorkspaceFailure(
-      'workspace.conflict',
-      `Parallel steps made changes that cannot be merged in ${listed(files)}. Run those steps one after the other, or give them separate parts.`,
-      { files: files.slice(0, MOST_CLASHES_NAMED) },
-    );
-  }
-
-  private async apply(base: string, { id, patch, tree }: ChangeSet): Promise<string> {
+  async apply(base: string, { id, patch, tree }: Omit<ChangeSet, 'parents'>): Promise<string> {
     const misfit = (why: string): WorkspaceFailure =>
       new WorkspaceFailure(
         'workspace.conflict',
         `The change set ${id} does not fit the code before it: ${why}`,
       );
-    const applied = await this.editTree(base, async (call) => {
-      if (patch.length === 0) return;
-      const args = ['apply', '--cached', '--whitespace=nowarn'];
-      const { exitCode, stderr } = await this.git.attempt(args, { ...call, input: patch });
+    const git = this.git.with({ env: { GIT_INDEX_FILE: join(this.folder, 'edited-index') } });
+    await git.run(['read-tree', base]);
+    if (patch.length > 0) {
+      const { exitCode, stderr } = await git.attempt(['apply', '--cached', '--whitespace=nowarn'], {
+        input: patch,
+      });
       if (exitCode !== 0) throw misfit(stderr);
-    });
+    }
+    const applied = await git.text(['write-tree', '--missing-ok']);
     if (tree === undefined || tree === applied) return applied;
     throw misfit(`it gave the tree ${tree} where it was made, and gives ${applied} here.`);
+  }
+
+  /** The tree with these entries put in, in order. Null removes one. */
+  async edit(tree: string, entries: [RawPath, TreeEntry | null][]): Promise<string> {
+    if (entries.length === 0) return tree;
+    const ref = `refs/edits/${randomUUID()}`;
+    const commands = [
+      `commit ${ref}\ncommitter Synod <> 0 +0000\ndata 0\nM 040000 ${tree} ""`,
+      ...entries.map(([path, entry]) => `${entry ? `M ${entry.mode} ${entry.id}` : 'D'} ${quoted(path)}`),
+    ];
+    await this.git.run(['fast-import', '--quiet'], { input: Buffer.from(`${commands.join('\n')}\n`) });
+    return this.treeOf(ref);
+  }
+
+  commit(tree: string, parents: string[], message = 'Join'): Promise<string> {
+    return this.git.text([
+      'commit-tree',
+      tree,
+      ...parents.flatMap((parent) => ['-p', parent]),
+      '-m',
+      message,
+    ]);
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git.text(['rev-parse', `${commit}^{tree}`]);
+  }
+
+  /** Of three trees. */
+  async mergeFrom(base: string, one: string, other: string): Promise<Merge> {
+    if (one === base) return { tree: other, clashes: [] };
+    const parent = await this.commit(base, []);
+    return this.merge(await this.commit(one, [parent]), await this.commit(other, [parent]));
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    if (from === to) return [];
+    const rows = fields(await this.git.run([...DIFF, '--raw', '--no-abbrev', '-z', from, to]));
+    return rows.flatMap((row, index) => {
+      const [, mode = '', , id = '', status = ''] = row.split(' ');
+      return index % 2 === 0 ? [{ path: rows[index + 1] ?? '', mode, id, status }] : [];
+    });
+  }
+
+  async diff(from: string, to: string): Promise<Diff> {
+    const outputFile = join(this.folder, `${randomUUID()}.patch`);
+    await this.git.run([...BINARY_PATCH, from, to], { outputFile });
+    if ((await stat(outputFile)).size > limits.artifact_bytes.max) throw tooLarge(await this.sizes(from, to));
+    return {
+      ...parseCounts(await this.git.run([...COUNT_LINES, from, to])),
+      patch: await readFile(outputFile),
+    };
+  }
+
+  /** Of the files that differ. A patch holds a deleted file too. */
+  private async sizes(from: string, to: string): Promise<[RawPath, number][]> {
+    const deleted = (await this.changes(to, from)).filter(({ status }) => status === 'A');
+    const files = [...(await this.changes(from, to)).filter(({ status }) => status !== 'D'), ...deleted];
+    const input = Buffer.from(files.map(({ id }) => `${id}\n`).join(''));
+    const sizes = (await this.git.text(['cat-file', '--batch-check=%(objectsize)'], { input })).split('\n');
+    return files.map(({ path }, index) => [path, Number(sizes[index]) || 0]);
+  }
+
+  private async merge(one: string, other: string): Promise<Merge> {
+    const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', one, other];
+    const { exitCode, stdout, stderr } = await this.git.attempt(args);
+    const [tree, ...clashes] = fields(stdout);
+    if (tree !== undefined && exitCode <= 1) return { tree, clashes };
+    const cause = exitCode === USAGE_ERROR ? 'Install git 2.38 or later.' : stderr;
+    throw new WorkspaceFailure('workspace.unavailable', `git could not merge changes. ${cause}`);
+  }
+
+  private async join(first: string, others: string[]): Promise<string> {
+    let joined = first;
+    const clashing: RawPath[] = [];
+    for (const other of others) {
+      const { tree, clashes } = await this.merge(joined, other);
+      clashing.push(...clashes);
+      joined = await this.commit(tree, [joined, other]);
+    }
+    if (clashing.length === 0) return joined;
+    throw conflict(
+      clashing,
+      (files) =>
+        `Parallel steps made changes that cannot be merged in ${files}. Run those steps one after the other, or give them separate parts.`,
+    );
   }
 }
 
 /** Where a file clashes with a folder, git moves it aside under the name of its side. */
 export function withoutSide(path: RawPath): RawPath {
-  return path.replace(/~[0-9a-f]{40}$/, '');
+  return path.replace(/~[0-9a-f]{40,64}$/, '');
+}
+
+export function conflict(clashes: RawPath[], message: (files: string) => string): WorkspaceFailure {
+  const files = [...new Set(clashes.map(withoutSide))].sort().map(shown);
+  return new WorkspaceFailure('workspace.conflict', message(listed(files)), {
+    files: files.slice(0, MOST_PATHS),
+  });
 }

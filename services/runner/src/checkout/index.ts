@@ -1,3 +1,4 @@
-export { type ChangeSet, type Diff, headsOf } from './change-set.ts';
-export { type Captured, type Checkout, Checkouts, type Code } from './checkouts.ts';
-export type { Availability } from './mirror.ts';
+export { applyPatch } from './apply/apply.ts';
+export type { ChangeSet, Diff } from './change-set.ts';
+export type { Checkout } from './checkout.ts';
+export { Checkouts, type Code } from './checkouts.ts';

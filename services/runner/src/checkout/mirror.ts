@@ -1,17 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { copyFile, rename, writeFile } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { abridged } from '@synod/contracts';
-import { WorkspaceFailure } from '../workspace/failure.ts';
+import { abridged, gitId } from '@synod/contracts';
+import { MissingCode, WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, type GitResult, withoutCredentials } from '../workspace/git.ts';
-import { newScratchPath } from '../workspace/scratch.ts';
+import { newScratchPath, removeFolder } from '../workspace/scratch.ts';
+import { commitOf, createGitFolder, writeEmptyCommit } from './objects.ts';
 import type { Source } from './source.ts';
 
-export type Availability = { available: true } | { available: false; reason: string };
+export interface Tip {
+  commit: string;
+  branch?: string;
+}
 
-const COMMIT = /^[0-9a-f]{40}$/;
-const ABBREVIATED_COMMIT = /^[0-9a-f]{7,40}$/;
+const ABBREVIATED_COMMIT = /^[0-9a-f]{7,64}$/;
 /** Anything else would be read as an option or as part of a refspec. */
 const FETCHABLE_REF = /^(?![-+^])[^:*\s\p{Cc}]+$/u;
 const FETCH = [
@@ -20,105 +23,168 @@ const FETCH = [
   '--no-tags',
   '--no-write-fetch-head',
   '--no-recurse-submodules',
-  '--update-shallow',
+  '--prune',
 ];
+/** Git has accepted the folder's owner already, and would ask again about its `.git`. */
+const ACCEPTED_OWNER = "--upload-pack=git -c safe.directory='*' upload-pack";
 
 /**
- * The runner's own copy of a project's commits. Fetches land here, so the user's repository is only ever
- * read, and a pinned commit outlives a rebase or a `git gc` there.
+ * The runner's own copy of a repository's commits, branches and tags. Fetches land here, so the user's repository
+ * is only ever read, and a pinned commit outlives a rebase or a `git gc` there.
  */
 export class Mirror {
-  constructor(
-    private readonly git: Git,
-    private readonly folder: string,
-    readonly source: Source,
-    private readonly signal?: AbortSignal,
-  ) {}
+  readonly git: Git;
+  /** With the user's credentials. */
+  readonly online: Git;
+  private isFresh = false;
 
+  constructor(
+    private readonly sealed: Git,
+    readonly folder: string,
+    readonly source: Source,
+    signal?: AbortSignal,
+  ) {
+    this.git = sealed.with({ env: { GIT_DIR: folder } });
+    const env = { GIT_NO_LAZY_FETCH: '1', ...(!source.mayBeLocal && { GIT_PROTOCOL_FROM_USER: '0' }) };
+    this.online = sealed.with({ asUser: true, secretConfig: source.transport, env, signal });
+  }
+
+  /** It appears in one rename, so a runner that dies meanwhile leaves no half of it. */
   async create(): Promise<void> {
     if (existsSync(this.folder)) return;
-    const partial = newScratchPath(dirname(this.folder));
-    await this.git.run(['init', '--quiet', '--bare', '--template=', partial]);
+    const [partial, [address = '']] = [newScratchPath(dirname(this.folder)), this.addresses()];
+    if (this.source.local) await createGitFolder(this.sealed, partial, this.source.local.objectFormat);
+    else {
+      const options = ['--quiet', '--bare', '--no-local', '--template=', '--origin=origin'];
+      const { exitCode, stderr } = await this.online.attempt(['clone', ...options, '--', address, partial]);
+      if (exitCode !== 0) {
+        await removeFolder(partial);
+        throw new MissingCode(
+          `${this.places()} could not be cloned. Check the address and the runner's git credentials. git said: ${stderr}`,
+        );
+      }
+      // The address may hold a token, and agents can find this folder.
+      await this.sealed.run([
+        'config',
+        '--file',
+        join(partial, 'config'),
+        '--remove-section',
+        'remote.origin',
+      ]);
+      this.isFresh = true;
+    }
     await rename(partial, this.folder);
   }
 
-  /** What `ref` means in the project's folder, or else at its remotes. */
-  async pin(ref: string): Promise<string> {
-    const { top, remotes } = this.source;
-    const local = top === undefined ? undefined : await this.commitOf(ref, top);
-    if (local !== undefined) return this.require(local);
+  /** Takes over the source's branches and tags. Where that fails, those of the last time serve. */
+  async refresh(): Promise<void> {
+    if (this.isFresh) return;
+    this.isFresh = true;
+    const { local, remotes } = this.source;
+    const kinds = ['heads', 'tags', ...(local ? ['remotes'] : [])];
+    const take = (): Promise<GitResult> =>
+      this.fetchFrom(this.addresses()[0] ?? '', ...kinds.map((kind) => `+refs/${kind}/*:refs/${kind}/*`));
+    if ((await take()).exitCode === 0 || !local) return;
+    // A partial clone cannot give what it left at its remotes. With that here, it can give the rest.
+    for (const remote of remotes.values()) await this.fetchAll(remote);
+    await take();
+  }
+
+  /** What `ref` means in the project's folder. */
+  async resolve(ref: string): Promise<Tip | undefined> {
+    const { local } = this.source;
+    const commit = local && (await commitOf(local.git, ref));
+    if (!local || commit === undefined) return undefined;
+    const name = await local.git.find([
+      'rev-parse',
+      '--verify',
+      '--symbolic-full-name',
+      '--end-of-options',
+      ref,
+    ]);
+    return { commit, branch: /^refs\/heads\/(.*)/.exec(name ?? '')?.[1] };
+  }
+
+  /** What `ref` means at the remotes. */
+  async fetchRef(ref: string): Promise<Tip> {
     const complaints: string[] = [];
-    for (const remote of FETCHABLE_REF.test(ref) ? remotes : []) {
-      const commit = await this.fetchRef(remote, ref, complaints);
-      if (commit !== undefined) return commit;
+    for (const remote of FETCHABLE_REF.test(ref) ? this.source.remotes.values() : []) {
+      const commit = await this.fetchOne(remote, ref, complaints);
+      if (commit !== undefined) return { commit, branch: await this.branchAt(commit, ref) };
     }
-    throw new WorkspaceFailure(
-      'workspace.unavailable',
-      `${JSON.stringify(abridged(ref))} names no commit in ${this.places()}. Commit or push it, or name another \`ref\`.${said(complaints)}`,
+    const message =
+      ref === 'HEAD'
+        ? `There is no commit at HEAD in ${this.places()}. Make a first commit, or name a branch as \`ref\`.`
+        : `${JSON.stringify(abridged(ref))} names no commit in ${this.places()}. Commit or push it, or name another \`ref\`.`;
+    throw new WorkspaceFailure('workspace.unavailable', message + said(complaints));
+  }
+
+  /** Gets a commit from the source, and keeps it. */
+  async require(commit: string): Promise<void> {
+    if (!gitId.safeParse(commit).success)
+      throw new MissingCode(`${abridged(commit)} is not a full commit id.`);
+    if (await commitOf(this.git, `refs/pins/${commit}`)) return;
+    if (commit === (await writeEmptyCommit(this.git))) return this.keep(commit);
+    await this.refresh();
+    const complaints: string[] = [];
+    for (const address of this.addresses()) {
+      if ((await this.fetchOne(address, commit, complaints)) === commit) return;
+    }
+    throw new MissingCode(
+      `The commit ${commit} could not be fetched from ${this.places()}. Push it there, or check the runner's git credentials.${said(complaints)}`,
     );
   }
 
-  async fetch(commit: string): Promise<Availability> {
-    if (!COMMIT.test(commit))
-      return { available: false, reason: `${abridged(commit)} is not a full commit id.` };
-    if (await this.commitOf(`refs/pins/${commit}`)) return { available: true };
-    const complaints: string[] = [];
-    for (const place of this.addresses()) {
-      if ((await this.fetchRef(place, commit, complaints)) === commit) return { available: true };
+  /** The branch that a clone would start on. */
+  async defaultBranch(): Promise<string | undefined> {
+    const git = this.source.local?.git ?? this.git;
+    const target = (name: string): Promise<string | undefined> => git.find(['symbolic-ref', '--quiet', name]);
+    const ref = (await target('refs/remotes/origin/HEAD')) ?? (await target('HEAD'));
+    return ref?.replace(/^refs\/(heads|remotes\/origin)\//, '');
+  }
+
+  private async branchAt(commit: string, ref: string): Promise<string | undefined> {
+    await this.refresh();
+    const name = ref === 'HEAD' ? await this.defaultBranch() : ref.replace(/^refs\/heads\//, '');
+    for (const kind of ['heads', 'remotes/origin']) {
+      if ((await commitOf(this.git, `refs/${kind}/${name}`)) === commit) return name;
     }
-    const reason = `The commit ${commit} is not in ${this.places()}. Push it there.${said(complaints)}`;
-    return { available: false, reason };
+    return undefined;
   }
 
-  async require(commit: string): Promise<string> {
-    const found = await this.fetch(commit);
-    if (!found.available) throw new WorkspaceFailure('workspace.unavailable', found.reason);
-    return commit;
-  }
-
-  /** Lets a new git directory read the commits here, and the objects of `others`, without a copy. */
-  async lendTo(gitFolder: string, ...others: string[]): Promise<void> {
-    const stores = [this.folder, ...others].map((folder) => `${join(folder, 'objects')}\n`);
-    await writeFile(join(gitFolder, 'objects/info/alternates'), stores.join(''));
-    const shallow = join(this.folder, 'shallow');
-    if (existsSync(shallow)) await copyFile(shallow, join(gitFolder, 'shallow'));
-  }
-
-  private async fetchRef(address: string, ref: string, complaints: string[]): Promise<string | undefined> {
+  private async fetchOne(address: string, ref: string, complaints: string[]): Promise<string | undefined> {
     const landing = `refs/landing/${randomUUID()}`;
     const direct = await this.fetchFrom(address, `${ref}:${landing}`);
-    let commit = await this.commitOf(landing);
+    let commit = await commitOf(this.git, landing);
     // No server gives out a commit by a short id, and some not by its full one.
-    if (commit === undefined && ABBREVIATED_COMMIT.test(ref)) {
-      await this.fetchFrom(address, '+refs/heads/*:refs/fetched/heads/*', '+refs/tags/*:refs/fetched/tags/*');
-      commit = await this.commitOf(ref);
+    if (commit === undefined && ABBREVIATED_COMMIT.test(ref) && (await this.fetchAll(address))) {
+      commit = await commitOf(this.git, ref);
     }
-    if (commit === undefined) {
-      complaints.push(direct.stderr.split('\n')[0] ?? '');
-      return undefined;
-    }
-    const input = Buffer.from(`update refs/pins/${commit} ${commit}\ndelete ${landing}\n`);
-    await this.git.run(['update-ref', '--stdin'], { input, env: { GIT_DIR: this.folder } });
+    if (commit === undefined) complaints.push(direct.stderr.split('\n')[0] ?? '');
+    else await this.keep(commit, `delete ${landing}\n`);
     return commit;
+  }
+
+  private async keep(commit: string, more = ''): Promise<void> {
+    const input = Buffer.from(`update refs/pins/${commit} ${commit}\n${more}`);
+    await this.git.run(['update-ref', '--stdin'], { input });
+  }
+
+  private async fetchAll(address: string): Promise<boolean> {
+    const refspecs = ['heads', 'tags'].map((kind) => `+refs/${kind}/*:refs/fetched/${kind}/*`);
+    return (await this.fetchFrom(address, ...refspecs)).exitCode === 0;
   }
 
   private fetchFrom(address: string, ...refspecs: string[]): Promise<GitResult> {
-    // A remote's address may be relative to the user's repository.
-    const call = { cwd: this.source.top, env: { GIT_DIR: this.folder }, asUser: true, signal: this.signal };
-    return this.git.attempt([...FETCH, '--prune', '--', address, ...refspecs], call);
-  }
-
-  private async commitOf(ref: string, top?: string): Promise<string | undefined> {
-    if (ref.includes('\0')) return undefined;
-    const call = top === undefined ? { env: { GIT_DIR: this.folder } } : { cwd: top, asUser: true };
-    const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`];
-    const answer = (await this.git.attempt(args, call)).stdout.toString().trim();
-    return COMMIT.test(answer) ? answer : undefined;
+    const depth = existsSync(join(this.folder, 'shallow')) ? ['--unshallow'] : [];
+    const local = address === this.source.local?.top ? [ACCEPTED_OWNER] : [];
+    const args = [...FETCH, '--update-shallow', ...depth, ...local, '--', address, ...refspecs];
+    return this.online.attempt(args, { env: { GIT_DIR: this.folder } });
   }
 
   private addresses(): string[] {
-    const { top, remotes } = this.source;
-    return top === undefined ? remotes : [top, ...remotes];
+    const { local, remotes } = this.source;
+    return [...(local ? [local.top] : []), ...remotes.values()];
   }
 
   private places(): string {

@@ -1,29 +1,141 @@
+import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { relative } from 'node:path';
+import { join, posix, relative, resolve } from 'node:path';
 import { WorkspaceFailure } from '../workspace/failure.ts';
-import type { Git } from '../workspace/git.ts';
+import { type Git, isOnThisMachine } from '../workspace/git.ts';
 import type { ProjectConfig } from '../workspace/project.ts';
+import { isRepository } from '../workspace/snapshot/ignored.ts';
 
-/** Where a project's commits come from. */
-export interface Source {
-  /** The user's repository, for a project that is a folder. */
-  top?: string;
-  /** The project's folder within its repository. */
-  subfolder: string;
-  remotes: string[];
+/** A repository of the user's, on this machine. */
+export interface Local {
+  /** The top of its files. A bare repository has none, and this is its own folder. */
+  top: string;
+  isBare: boolean;
+  /** Holds its objects and refs, which linked worktrees share. */
+  commonFolder: string;
+  index: string;
+  objectFormat: string;
+  /** The user's git, in this repository. */
+  git: Git;
 }
 
+/** Where the commits of a project, or of one of its submodules, come from. */
+export interface Source {
+  local?: Local;
+  /** Their addresses by name, with `origin` first. */
+  remotes: Map<string, string>;
+  /** The user's git config, as it holds there. */
+  config: Map<string, string>;
+  /** What the repository's own config says about reaching its remotes. */
+  transport: Record<string, string>;
+  /** False where a repository on another machine chose the address, which then may not be a path on this one. */
+  mayBeLocal: boolean;
+}
+
+/** None of these names a program. */
+const TRANSPORT_KEY = /^(http\.|url\.|lfs\.(url|fetchinclude|fetchexclude)$|remote\..*\.lfsurl$)/;
+
 export async function sourceOf(git: Git, { workspace, repo }: ProjectConfig): Promise<Source> {
-  if (workspace === undefined) return { subfolder: '', remotes: repo === undefined ? [] : [repo] };
-  const found = await git.attempt(['-C', workspace, 'rev-parse', '--show-toplevel'], { asUser: true });
-  if (found.exitCode !== 0) {
-    throw new WorkspaceFailure(
-      'workspace.unavailable',
-      `A run starts from a commit, and ${workspace} is not a git repository. Run \`git init\` and commit there, or correct the project's \`workspace\`. git said: ${found.stderr}`,
-    );
+  if (workspace === undefined) return sourceAt(git, undefined, repo);
+  return sourceAt(git, await openLocal(git, workspace));
+}
+
+/** The project's folder within its repository. */
+export async function subfolderOf({ local }: Source, { workspace }: ProjectConfig): Promise<string> {
+  return local && !local.isBare && workspace ? relative(local.top, await realpath(workspace)) : '';
+}
+
+/** `address` is as `.gitmodules` has it, and the parent's own config may override it. */
+export async function submoduleSource(
+  git: Git,
+  parent: Source,
+  { path, name, address }: { path: string; name?: string; address?: string },
+): Promise<Source> {
+  const base = originOf(parent) ?? '';
+  const configured = parent.config.get(`submodule.${name}.url`);
+  const local = parent.local && (await openSubmodule(git, parent.local, path));
+  const source = await sourceAt(git, local, configured ?? (address && resolveAddress(base, address)));
+  const mayBeLocal = local !== undefined || configured !== undefined || isOnThisMachine(base);
+  return { ...source, transport: local ? source.transport : withoutLfs(parent.transport), mayBeLocal };
+}
+
+/** A folder without a remote named `origin` is its own, as it would be for a clone of it. */
+export function originOf({ remotes, local }: Source): string | undefined {
+  return remotes.get('origin') ?? local?.top;
+}
+
+export async function openLocal(git: Git, folder: string): Promise<Local> {
+  const asked = ['--is-inside-work-tree', '--show-object-format', '--git-common-dir', '--git-path', 'index'];
+  const user = git.with({ asUser: true });
+  const found = await user.attempt(['-C', folder, 'rev-parse', ...asked, '--show-cdup']);
+  if (found.exitCode !== 0) throw unusable(folder, found.stderr);
+  const [hasFiles, objectFormat = '', common = '', index = '', up = ''] = found.stdout.toString().split('\n');
+  const real = await realpath(folder);
+  const [commonFolder, isBare] = [resolve(real, common), hasFiles !== 'true'];
+  const top = isBare ? commonFolder : resolve(real, up);
+  return {
+    top,
+    isBare,
+    commonFolder,
+    index: resolve(real, index),
+    objectFormat,
+    git: user.with({ cwd: top }),
+  };
+}
+
+/** Undefined for one that is not checked out. Whoever trusts a repository's owner trusts its submodules too. */
+export async function openSubmodule(git: Git, parent: Local, path: string): Promise<Local | undefined> {
+  const folder = join(parent.top, path);
+  if (parent.isBare || !isRepository(folder)) return undefined;
+  return openLocal(git.with({ config: { 'safe.directory': folder } }), folder);
+}
+
+/** Reads the output of `git config --list -z`. A key without a value is true. */
+export function configEntries(output: string): [key: string, value: string][] {
+  return output.split('\0').map((entry) => {
+    const end = entry.indexOf('\n');
+    return end === -1 ? [entry, 'true'] : [entry.slice(0, end), entry.slice(end + 1)];
+  });
+}
+
+async function sourceAt(git: Git, local: Local | undefined, address?: string): Promise<Source> {
+  const user = local?.git ?? git.with({ asUser: true });
+  const listed = configEntries(await user.text(['config', '--list', '-z', '--show-scope']));
+  const [config, remotes] = [new Map<string, string>(), new Map<string, string>()];
+  const transport: Source['transport'] = {};
+  for (const [index, [key, value]] of listed.entries()) {
+    // Each entry follows the name of its scope.
+    if (index % 2 === 0) continue;
+    config.set(key, value);
+    if (!local || !['local', 'worktree'].includes(listed[index - 1]?.[0] ?? '')) continue;
+    if (TRANSPORT_KEY.test(key)) transport[key] = value;
+    const remote = /^remote\.(.+)\.url$/.exec(key)?.[1];
+    if (remote === undefined || remotes.has(remote)) continue;
+    remotes.set(remote, /^(?!~)[^:]*$/.test(value) ? resolve(local.top, value) : value);
   }
-  const top = found.stdout.toString().replace(/\n$/, '');
-  const listed = await git.text(['remote', '--verbose'], { cwd: top, asUser: true });
-  const remotes = [...listed.matchAll(/\t(.*) \(fetch\)/g)].flatMap((line) => line[1] ?? []);
-  return { top, subfolder: relative(top, await realpath(workspace)), remotes };
+  const origin = remotes.get('origin') ?? address;
+  const ordered = origin === undefined ? remotes : new Map([['origin', origin], ...remotes]);
+  return { local, remotes: ordered, config, transport, mayBeLocal: true };
+}
+
+/** As git reads an address that starts with `./` or `../`: from the parent's, as if that were a folder. */
+export function resolveAddress(base: string, address: string): string {
+  if (!/^\.\.?\//.test(address)) return address;
+  const [, host = '', path = ''] = /^((?:[\w+.-]+:\/\/[^/]*|[^/]+:)?)(.*)$/s.exec(base) ?? [];
+  return host + posix.join(path, address);
+}
+
+function withoutLfs(transport: Source['transport']): Source['transport'] {
+  return Object.fromEntries(Object.entries(transport).filter(([key]) => /^(http|url)\./.test(key)));
+}
+
+function unusable(folder: string, gitSaid: string): WorkspaceFailure {
+  const failure = (message: string): WorkspaceFailure =>
+    new WorkspaceFailure('workspace.unavailable', message);
+  if (!existsSync(folder))
+    return failure(`The folder ${folder} does not exist. Create it, or correct the project's \`workspace\`.`);
+  if (gitSaid.includes('not a git repository (or any'))
+    return failure(`${folder} is not in a git repository. Run \`git init\` there, or name another folder.`);
+  // Git's own words name the cure for another user's repository, and the place of a damaged one.
+  return failure(`git cannot open the repository at ${folder}. git said: ${gitSaid}`);
 }

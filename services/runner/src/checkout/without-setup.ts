@@ -1,6 +1,6 @@
 import { rowsByPath } from '../workspace/git.ts';
 import type { RawPath } from '../workspace/paths.ts';
-import { type History, withoutSide } from './history.ts';
+import { type History, type TreeEntry, withoutSide } from './history.ts';
 
 /** An attempt's tree at three moments. */
 export interface Stages {
@@ -11,10 +11,9 @@ export interface Stages {
 
 export interface OwnTree {
   tree: string;
-  overlaps: RawPath[];
+  /** Files that the setup made and the attempt changed. */
+  leftOut: RawPath[];
 }
-
-const ABSENT = `0 ${'0'.repeat(40)}`;
 
 /**
  * The tree that an attempt would have left had `setup` written nothing: a merge of its work with the
@@ -22,28 +21,19 @@ const ABSENT = `0 ${'0'.repeat(40)}`;
  * left it, and a file that the setup made is left out.
  */
 export async function withoutSetup(history: History, { started, setUp, ended }: Stages): Promise<OwnTree> {
-  if (setUp === started) return { tree: ended, overlaps: [] };
-  const base = await history.commit(setUp, []);
-  const merged = await history.merge(
-    await history.commit(started, [base]),
-    await history.commit(ended, [base]),
-  );
-  if (merged.clashes.length === 0) return { tree: merged.tree, overlaps: [] };
+  const { tree, clashes } = await history.mergeFrom(setUp, started, ended);
+  if (clashes.length === 0) return { tree, leftOut: [] };
 
-  const overlaps = [...new Set(merged.clashes.map(withoutSide))];
-  const [bySetup, atEnd] = [await entries(history, setUp), await entries(history, ended)];
-  const atStart = await entries(history, started);
-  const settle = (path: RawPath): string =>
-    (bySetup.has(path) && !atStart.has(path) ? undefined : atEnd.get(path)) ?? ABSENT;
-  const rows = [...new Set([...merged.clashes, ...overlaps])].map((path) => `${settle(path)}\t${path}\0`);
-  const input = Buffer.from(rows.join(''), 'latin1');
-  const tree = await history.editTree(merged.tree, (call) =>
-    history.run(['update-index', '-z', '--index-info'], { ...call, input }),
-  );
-  return { tree, overlaps };
-}
-
-/** Each path's mode, type and object. */
-async function entries(history: History, tree: string): Promise<Map<RawPath, string>> {
-  return rowsByPath(await history.run(['ls-tree', '-r', '-z', tree]));
+  const added = (await history.changes(started, setUp)).filter(({ status }) => status === 'A');
+  const bySetup = new Set(added.map(({ path }) => path));
+  const atEnd = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', ended]));
+  const settle = (path: RawPath): [RawPath, TreeEntry | null] => {
+    const [mode, , id] = atEnd.get(path)?.split(' ') ?? [];
+    return [path, mode && id && !bySetup.has(path) ? { mode, id } : null];
+  };
+  const paths = [...new Set([...clashes, ...clashes.map(withoutSide)])];
+  // Removing a path would also remove a folder that stands there.
+  const inMerge = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', tree]));
+  const edits = paths.map(settle).filter(([path, entry]) => entry !== null || inMerge.has(path));
+  return { tree: await history.edit(tree, edits), leftOut: paths.filter((path) => bySetup.has(path)) };
 }

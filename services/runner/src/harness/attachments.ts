@@ -6,7 +6,10 @@ import type { Attachments } from './prompt.ts';
 const MOST_ARTIFACTS_SHOWN = 20;
 
 /** What an outside agent would fetch with its lease. */
-export async function attachmentsOf(lease: WorkLease, { checkout }: Workplace): Promise<Attachments> {
+export async function attachmentsOf(
+  lease: WorkLease,
+  { checkout, failedSetup }: Workplace,
+): Promise<Attachments> {
   const { artifacts: named = [], workspace } = lease.claim.context;
   const artifacts: Attachments['artifacts'] = [];
   for (const { node, artifact_id } of named.slice(0, MOST_ARTIFACTS_SHOWN)) {
@@ -14,5 +17,5 @@ export async function attachmentsOf(lease: WorkLease, { checkout }: Workplace): 
     artifacts.push({ node, name, media_type, uri, text: text ?? null, truncated: next_cursor !== null });
   }
   const diff = workspace?.diff && !workspace.writable ? await checkout?.diffSoFar() : undefined;
-  return { artifacts, patch: diff?.patch.toString() };
+  return { artifacts, patch: diff?.patch.toString(), failedSetup };
 }

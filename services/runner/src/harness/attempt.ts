@@ -4,13 +4,15 @@ import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import { workWithAgent } from './agent.ts';
 import { handInJoin, inWorkplace, rebuildCode } from './code.ts';
+import { runCommand } from './command.ts';
 import type { Delays } from './delays.ts';
 import { WorkLease } from './lease.ts';
-import { runCommand } from './programs.ts';
 import { AttemptFailure, Postponement, type Setback, setbackOf } from './setbacks.ts';
 
 const LONGEST_ERROR = 10_000;
 const LONGEST_REASON = 1000;
+/** A longer one would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One attempt at a work item, from its claim to its completion, failure or release. */
 export async function carryOutAttempt(
@@ -28,6 +30,7 @@ export async function carryOutAttempt(
   };
   for (const signal of [draining, overdue]) signal.addEventListener('abort', onStop);
   onStop();
+  const timer = stopAtTimeout(lease);
   try {
     await work(lease, () => {
       hasStarted = true;
@@ -36,8 +39,17 @@ export async function carryOutAttempt(
     if (!lease.isLost) await report(lease, explain(lease, error), delays);
   } finally {
     for (const signal of [draining, overdue]) signal.removeEventListener('abort', onStop);
+    clearTimeout(timer);
     lease.close();
   }
+}
+
+/** Synod would only end the lease, and then what a command has printed could not be reported. */
+function stopAtTimeout(lease: WorkLease): NodeJS.Timeout | undefined {
+  const { timeout_sec } = lease.claim.context;
+  if (timeout_sec === undefined) return undefined;
+  const failure = new AttemptFailure(`The attempt ran past the step's timeout_sec of ${timeout_sec}.`);
+  return setTimeout(() => lease.halt(failure), Math.min(timeout_sec * 1000, LONGEST_TIMER_MS));
 }
 
 async function work(lease: WorkLease, onStart: () => void): Promise<void> {
@@ -46,7 +58,7 @@ async function work(lease: WorkLease, onStart: () => void): Promise<void> {
   if (code && kind === 'join') return handInJoin(lease, code);
   await inWorkplace(lease, code, (place) => {
     onStart();
-    return context.command ? runCommand(lease, context.command, place.folder) : workWithAgent(lease, place);
+    return context.command ? runCommand(lease, context.command, place) : workWithAgent(lease, place);
   });
 }
 

@@ -1,15 +1,22 @@
-import { type Arguments, type completeWork, pinCommit, type WorkspaceContext } from '@synod/contracts';
+import {
+  type Arguments,
+  type completeWork,
+  MOST_PATHS,
+  type Output,
+  pinCommit,
+  type WorkspaceContext,
+} from '@synod/contracts';
 import type { ChangeSet, Checkout, Code, Diff } from '../checkout/index.ts';
 import { withScratchFolder } from '../executors/scratch.ts';
+import { MissingCode } from '../workspace/failure.ts';
 import type { Backoff } from './delays.ts';
 import type { WorkLease } from './lease.ts';
-import { runSetup } from './programs.ts';
+import { type Ran, runSetup } from './programs.ts';
 import { Postponement } from './setbacks.ts';
 
 const PATCH_TYPE = 'text/x-diff';
-const MOST_FILES_NAMED = 1000;
-/** Short, since another runner may have the commit and waits out the delay too. */
-const MISSING_COMMIT_BACKOFF: Backoff = { firstSec: 1, longestSec: 60 };
+/** Short, since another runner may have the code and waits out the delay too. */
+const MISSING_CODE_BACKOFF: Backoff = { firstSec: 1, longestSec: 60 };
 
 type Completion = Arguments<typeof completeWork>;
 
@@ -17,38 +24,65 @@ type Completion = Arguments<typeof completeWork>;
 export interface Workplace {
   folder: string;
   checkout?: Checkout;
+  /** How the project's setup ended, if the run's own changes made it fail. */
+  failedSetup?: Ran;
 }
 
 /** An attempt's changes, once they are stored. */
 export interface StoredChanges {
   changed_files: string[];
-  /** For `work.complete`. Empty if nothing changed. */
-  code: Pick<Completion, 'change_set' | 'diff'>;
+  /** For `work.complete`. */
+  code: Pick<Completion, 'change_set' | 'diff' | 'discarded_files'>;
 }
 
-/** Gets the run's commit, which it pins if nobody has, and the change sets of the steps before. */
+/** Gets what the run starts from, which it pins if nobody has, and the change sets of the steps before. */
 export async function rebuildCode(lease: WorkLease, workspace: WorkspaceContext): Promise<Code> {
-  const { checkouts, profile } = lease.runner;
-  const { project } = workspace;
-  const commit = workspace.commit ?? (await pin(lease, workspace));
-  const found = await lease.limited(() => checkouts.fetch(project, commit, lease.stop));
-  if (!found.available) {
-    const message = `The runner ${profile.name} cannot get the run's code. ${found.reason}`;
-    throw new Postponement(message, MISSING_COMMIT_BACKOFF);
-  }
+  const { commit, branch, submodules, uncommitted } =
+    workspace.commit === null ? await pin(lease, workspace) : { ...workspace, commit: workspace.commit };
+  const patch = uncommitted?.artifact_id ? await lease.download(uncommitted.artifact_id) : undefined;
   const changeSets: ChangeSet[] = [];
   for (const { artifact_id: id, parents, tree } of workspace.change_sets) {
     lease.stop.throwIfAborted();
     changeSets.push({ id, parents, tree: tree ?? undefined, patch: await lease.download(id) });
   }
-  // Not `stop`: an agent that finished before a stop reached it still has its changes taken.
-  return { project, commit, changeSets, signal: lease.closed };
+  return {
+    project: workspace.project,
+    commit,
+    branch: branch ?? undefined,
+    submodules,
+    uncommitted: uncommitted ? { files: uncommitted.files, patch } : undefined,
+    changeSets,
+    // Not `stop`: an agent that finished before a stop reached it still has its changes taken.
+    signal: lease.closed,
+  };
 }
 
 /** Two first steps may race, so only the answer counts. */
-async function pin(lease: WorkLease, { project, ref }: WorkspaceContext): Promise<string> {
-  const commit = await lease.limited(() => lease.runner.checkouts.pin(project, ref, lease.stop));
-  return (await lease.call(pinCommit, { commit })).commit;
+async function pin(
+  lease: WorkLease,
+  { project, ref, default_ref }: WorkspaceContext,
+): Promise<Output<typeof pinCommit>> {
+  const {
+    uncommitted: work,
+    submodules,
+    ...tip
+  } = await lease.limited(() =>
+    lease.runner.checkouts.pin(project, default_ref ? undefined : ref, lease.stop),
+  );
+  const artifact_id = work?.patch ? await lease.upload('uncommitted.patch', PATCH_TYPE, work.patch) : null;
+  const uncommitted = { included: artifact_id !== null, files: first(work?.files ?? []), artifact_id };
+  return lease.call(pinCommit, { ...tip, submodules: [...submodules], uncommitted });
+}
+
+/** The runner that pinned the run had all of its code, so what this one lacks is a reason to give the work back. */
+function fetching<Result>(lease: WorkLease, use: (stop: AbortSignal) => Promise<Result>): Promise<Result> {
+  return lease
+    .limited(() => use(lease.stop))
+    .catch((error: unknown) => {
+      if (!(error instanceof MissingCode)) throw error;
+      const message = `The runner ${lease.runner.profile.name} cannot get the run's code. ${error.message}`;
+      throw new Postponement(message, MISSING_CODE_BACKOFF);
+    });
 }
 
 /** A fresh checkout, or an empty folder for a run without code. It is gone once `use` has settled. */
@@ -58,39 +92,42 @@ export async function inWorkplace(
   use: (place: Workplace) => Promise<void>,
 ): Promise<void> {
   if (!code) return withScratchFolder((folder) => use({ folder }));
-  const { checkouts, workspaces } = lease.runner;
-  const { setup } = workspaces.project(code.project);
-  const checkout = await checkouts.checkOut({
-    ...code,
-    setup: setup && ((folder) => runSetup(lease, setup, folder)),
-  });
+  const checkout = await fetching(lease, (stop) => lease.runner.checkouts.checkOut(code, stop));
   try {
-    await use({ folder: checkout.folder, checkout });
+    const failedSetup = await runSetup(lease, checkout.folder, code.changeSets.length > 0);
+    await checkout.begin();
+    await use({ folder: checkout.folder, checkout, failedSetup });
   } finally {
     await checkout.remove();
   }
 }
 
 export async function storeChanges(lease: WorkLease, { checkout }: Workplace): Promise<StoredChanges> {
-  const { context, node, work_item_id } = lease.claim;
-  const captured = context.workspace?.writable ? await checkout?.capture() : undefined;
-  if (captured?.setup_overlaps.length) {
-    const facts = { job: work_item_id, files: captured.setup_overlaps };
-    lease.runner.log.warn(facts, "The agent and the project's setup wrote the same files");
+  const { context, node } = lease.claim;
+  // What a seat does is sealed until its round closes.
+  if (!checkout || context.deliberation) return { changed_files: [], code: {} };
+  if (!context.workspace?.writable) {
+    const { tracked, untracked } = await checkout.written();
+    // A command's new files are its logs and reports.
+    const discarded_files = first(context.command ? tracked : [...tracked, ...untracked].sort());
+    return { changed_files: [], code: { discarded_files } };
   }
-  if (!captured?.changed_files.length) return { changed_files: [], code: {} };
+  const captured = await checkout.capture();
+  const discarded_files = first(captured.discarded_files);
+  if (captured.changed_files.length === 0) return { changed_files: [], code: { discarded_files } };
   const diff = await storeDiff(lease, { ...captured.whole, tree: captured.tree });
   const change_set =
-    captured.parents.length === 0
+    context.workspace.change_sets.length === 0
       ? diff.artifact_id
       : await lease.upload(`${node}.patch`, PATCH_TYPE, captured.patch);
-  return { changed_files: captured.changed_files.slice(0, MOST_FILES_NAMED), code: { change_set, diff } };
+  return { changed_files: first(captured.changed_files), code: { change_set, diff, discarded_files } };
 }
 
 /** A join without change sets is there only to have the commit pinned. */
 export async function handInJoin(lease: WorkLease, code: Code): Promise<void> {
   if (code.changeSets.length === 0) return lease.complete({});
-  await lease.complete({ diff: await storeDiff(lease, await lease.runner.checkouts.join(code)) });
+  const joined = await fetching(lease, (stop) => lease.runner.checkouts.join(code, stop));
+  await lease.complete({ diff: await storeDiff(lease, joined) });
 }
 
 async function storeDiff(
@@ -98,5 +135,9 @@ async function storeDiff(
   { patch, tree, changed_files, diff_summary }: Diff & { tree: string },
 ): Promise<NonNullable<Completion['diff']>> {
   const artifact_id = await lease.upload('whole.patch', PATCH_TYPE, patch);
-  return { artifact_id, tree, changed_files: changed_files.slice(0, MOST_FILES_NAMED), diff_summary };
+  return { artifact_id, tree, changed_files: first(changed_files), diff_summary };
+}
+
+function first(paths: string[]): string[] {
+  return paths.slice(0, MOST_PATHS);
 }

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { childEnvironment, knownSecrets, Redactor, runToEnd, StartError, Tail } from '../process/index.ts';
+import type { ProjectConfig } from '../workspace/index.ts';
 import type { WorkLease } from './lease.ts';
 import { AttemptFailure } from './setbacks.ts';
 
@@ -8,32 +9,49 @@ const OUTPUT_TAIL = 16_000;
 const QUOTED_TAIL = 1000;
 /** As a shell reports a program that a signal ended. */
 const SIGNALLED = 128;
+/** As a shell reports a program that it cannot start. */
+const NOT_STARTED = 127;
 
-type Ran = { exit_code: number; output_tail: string };
+export type Ran = { exit_code: number; output_tail: string };
 
-export async function runCommand(lease: WorkLease, command: string[], folder: string): Promise<void> {
-  const ran = await runProgram(lease, command, folder, { retryable: false });
-  await lease.complete({ output: { ...ran, passed: ran.exit_code === 0 } });
-}
-
-/** A failure is retried, since a setup often depends on the network. */
-export async function runSetup(lease: WorkLease, command: string[], folder: string): Promise<void> {
+/**
+ * Runs the project's setup, if it has one. On top of the run's own changes a failure is the result, for a later
+ * step to mend. Otherwise the attempt fails and is retried, since a setup often depends on the network.
+ */
+export async function runSetup(
+  lease: WorkLease,
+  folder: string,
+  hasChanges: boolean,
+): Promise<Ran | undefined> {
+  const { setup } = projectOf(lease);
+  if (!setup) return undefined;
   const code = 'workspace.setup_failed';
-  const ran = await runProgram(lease, command, folder, { code });
-  if (ran.exit_code === 0) return;
+  const ran = await runProgram(lease, setup, folder, { code }).catch((error: unknown) => {
+    if (!hasChanges || lease.stop.aborted || !(error instanceof AttemptFailure)) throw error;
+    return { exit_code: NOT_STARTED, output_tail: error.message };
+  });
+  if (ran.exit_code === 0) return undefined;
+  if (hasChanges) return ran;
   const message = `The project's setup exited with ${ran.exit_code} on the runner ${lease.runner.profile.name}: ${ran.output_tail.slice(-QUOTED_TAIL)}`;
   throw new AttemptFailure(message, { code, details: ran });
 }
 
-/** Runs a program without a shell and without any vendor's variables. Its two outputs are read as one. */
-async function runProgram(
+function projectOf({ runner, claim }: WorkLease): ProjectConfig {
+  return runner.workspaces.project(claim.context.workspace?.project ?? '');
+}
+
+/** Runs a program with the project's variables, and without a shell or any vendor's. Its two outputs are read as one. */
+export async function runProgram(
   lease: WorkLease,
   command: string[],
   folder: string,
   ifNotStarted: AttemptFailure['facts'],
 ): Promise<Ran> {
   const { runner, claim, stop, kill } = lease;
-  const environment = childEnvironment(runner.host, { traceparent: claim.traceparent });
+  const environment = childEnvironment(runner.host, {
+    env: projectOf(lease).env,
+    traceparent: claim.traceparent,
+  });
   const redactor = new Redactor(knownSecrets(runner.host, environment));
   const [stdout, stderr, tail] = [redactor.stream(), redactor.stream(), new Tail(OUTPUT_TAIL)];
   const plan = {
@@ -52,7 +70,9 @@ async function runProgram(
         ifNotStarted,
       );
     });
-  stop.throwIfAborted();
   tail.push(stdout.end() + stderr.end());
+  // Where a program hung, its last words tell why.
+  if (stop.reason instanceof AttemptFailure) stop.reason.facts.details = { output_tail: tail.text };
+  stop.throwIfAborted();
   return { exit_code: code ?? SIGNALLED + (signal ? constants.signals[signal] : 0), output_tail: tail.text };
 }

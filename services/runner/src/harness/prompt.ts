@@ -8,13 +8,19 @@ export interface Attachments {
   artifacts: JsonObject[];
   /** The whole diff so far, for an agent that only reads. */
   patch?: string;
+  /** The exit code and output of a setup that the run's changes made fail. */
+  failedSetup?: JsonObject;
 }
 
 /**
  * The context as one prompt. `next_action` is left out, as it speaks of tools that the agent does not have;
  * `request` takes its place. Sections bear the context's own names, which default prompts refer to.
  */
-export function promptOf(context: WorkContext, request: string, { artifacts, patch }: Attachments): string {
+export function promptOf(
+  context: WorkContext,
+  request: string,
+  { artifacts, patch, failedSetup }: Attachments,
+): string {
   const { role, prompt, workspace } = context;
   const data = {
     run_input: context.run_input,
@@ -27,6 +33,7 @@ export function promptOf(context: WorkContext, request: string, { artifacts, pat
     deliberation: context.deliberation,
     previous_attempt: context.previous_attempt,
     files_changed_so_far: workspace?.diff?.changed_files,
+    failed_setup: failedSetup,
     flow_node_schema: context.flow_node_schema,
   };
   return paragraphs([
@@ -37,6 +44,8 @@ export function promptOf(context: WorkContext, request: string, { artifacts, pat
     patch && section('diff', patch.slice(0, LONGEST_PATCH)),
     patch && patch.length > LONGEST_PATCH && 'The diff is cut short. Read the rest of the changed files.',
     aboutFolder(context),
+    failedSetup &&
+      `The project's setup failed on top of the earlier changes, so its dependencies may be missing. ${workspace?.writable ? 'Mend the cause, which is in failed_setup.' : 'The cause is in failed_setup.'}`,
     request,
   ]);
 }

@@ -50,5 +50,8 @@ export function setbackOf(error: unknown): Setback | undefined {
   }
   if (!isRefusal(error)) return undefined;
   if (error.code === 'unavailable') return new Postponement('The runner lost touch with Synod.');
-  return new AttemptFailure(error.message, { retryable: error.code !== 'policy.denied' });
+  return new AttemptFailure(error.message, {
+    retryable: error.code !== 'policy.denied',
+    details: error.details,
+  });
 }

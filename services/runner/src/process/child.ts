@@ -47,11 +47,28 @@ export class StartError extends Error {
   override readonly name = 'StartError';
 }
 
-function explain(error: NodeJS.ErrnoException, { command: [program], folder }: ChildPlan): string {
+function explain(error: NodeJS.ErrnoException, plan: ChildPlan): string {
+  const { command, folder } = plan;
+  const [program] = command;
+  if (error.code === 'E2BIG') return `${program} could not be started, as ${longestOf(plan)}.`;
+  const withNul = command.findIndex((word) => word.includes('\0'));
+  if (withNul > 0) return `${program} could not be started: its argument ${withNul} holds a NUL character.`;
   if (!existsSync(folder)) return `The folder ${folder} does not exist. Restore it, or name another.`;
   if (error.code === 'ENOENT') return `${program} was not found. Install it, or give its full path.`;
   if (error.code === 'EACCES') return `${program} may not be run. Check its permissions and the folder's.`;
   return `${program} could not be started: ${error.message}`;
+}
+
+function longestOf({ command, environment }: ChildPlan): string {
+  const words = [
+    ...command.map((text, index) => ({
+      name: `its argument ${index} (${JSON.stringify(text.slice(0, 30))}…)`,
+      text,
+    })),
+    ...Object.entries(environment).map(([name, text = '']) => ({ name: `the variable ${name}`, text })),
+  ];
+  const { name, text } = words.reduce((one, other) => (other.text.length > one.text.length ? other : one));
+  return `it was given more than the system allows. The longest is ${name}, with ${Buffer.byteLength(text)} bytes; Linux takes 128 KiB in one. Pass it in a file`;
 }
 
 async function spawnDetached(plan: ChildPlan, mark: string, onPid: (pid: number) => void): Promise<Spawned> {

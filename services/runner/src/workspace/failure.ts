@@ -13,6 +13,13 @@ export class WorkspaceFailure extends Error {
   }
 }
 
+/** This runner cannot get something of a run's code. Another may have it, or someone may push it. */
+export class MissingCode extends WorkspaceFailure {
+  constructor(message: string) {
+    super('workspace.unavailable', message);
+  }
+}
+
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }

@@ -8,6 +8,8 @@ export interface GitCall {
   cwd?: string;
   env?: Variables;
   config?: Readonly<Record<string, string>>;
+  /** Config that may hold a credential, and so stays off the command line. */
+  secretConfig?: Readonly<Record<string, string>>;
   input?: Uint8Array | AsyncIterable<Uint8Array>;
   /** Takes the output, which then never passes through memory. */
   outputFile?: string;
@@ -22,6 +24,14 @@ export interface GitResult {
   stderr: string;
 }
 
+/** What `git lfs install` writes. */
+export const LFS_FILTER = {
+  'filter.lfs.clean': 'git-lfs clean -- %f',
+  'filter.lfs.smudge': 'git-lfs smudge -- %f',
+  'filter.lfs.process': 'git-lfs filter-process',
+  'filter.lfs.required': 'true',
+};
+
 const MAX_OUTPUT_BYTES = 1024 ** 3;
 const BYTES = { objectMode: false };
 const NO_SIDE_EFFECTS = {
@@ -30,13 +40,28 @@ const NO_SIDE_EFFECTS = {
   'gc.auto': '0',
   'maintenance.auto': 'false',
 };
-const SEALED = { GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: devNull, GIT_ATTR_NOSYSTEM: '1' };
+const SEALED = {
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_CONFIG_GLOBAL: devNull,
+  GIT_ATTR_NOSYSTEM: '1',
+  GIT_DEFAULT_REF_FORMAT: 'files',
+};
 /** A runner started from a git hook inherits these, and they would aim every call at that repository. */
 const LOCATES_A_REPOSITORY = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|NAMESPACE)$/;
 
 /** Runs git, by default with none of the machine's or the user's configuration. */
 export class Git {
-  constructor(private readonly environment: Variables) {}
+  constructor(
+    readonly environment: Variables,
+    private readonly defaults: GitCall = {},
+  ) {}
+
+  /** The same git, with `call` as part of each of its calls. */
+  with(call: GitCall): Git {
+    const { env, config } = this.defaults;
+    const merged = { env: { ...env, ...call.env }, config: { ...config, ...call.config } };
+    return new Git(this.environment, { ...this.defaults, ...call, ...merged });
+  }
 
   async run(args: readonly string[], call: GitCall = {}): Promise<Buffer> {
     const { exitCode, stdout, stderr } = await this.attempt(args, call);
@@ -49,14 +74,18 @@ export class Git {
   }
 
   /** For commands whose exit code is an answer. */
-  async attempt(args: readonly string[], call: GitCall = {}): Promise<GitResult> {
+  async attempt(args: readonly string[], own: GitCall = {}): Promise<GitResult> {
+    const call = this.with(own).defaults;
     const config = Object.entries({ ...NO_SIDE_EFFECTS, ...call.config });
     const result = await execa(
       this.program(),
       [...config.flatMap((pair) => ['-c', pair.join('=')]), ...args],
       {
         cwd: call.cwd ?? '/',
-        env: { ...this.inherited(call), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...call.env },
+        env: withConfig(
+          { ...this.inherited(call), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...call.env },
+          call.secretConfig,
+        ),
         extendEnv: false,
         ...(call.input === undefined
           ? { stdin: 'ignore' }
@@ -83,6 +112,12 @@ export class Git {
     return { exitCode: result.exitCode, stdout: Buffer.from(result.stdout ?? []), stderr };
   }
 
+  /** For commands that print nothing, or fail, where there is no answer. */
+  async find(args: readonly string[], call: GitCall = {}): Promise<string | undefined> {
+    const { exitCode, stdout } = await this.attempt(args, call);
+    return (exitCode === 0 && stdout.toString().replace(/\n$/, '')) || undefined;
+  }
+
   private program(): string {
     const path = findProgram('git', this.environment);
     if (path !== undefined) return path;
@@ -100,6 +135,22 @@ export class Git {
   }
 }
 
+function withConfig(env: Variables, config: GitCall['secretConfig']): Variables {
+  if (config === undefined) return env;
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const entries = Object.entries(config);
+  const added = entries.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...env, ...Object.fromEntries(added), GIT_CONFIG_COUNT: String(first + entries.length) };
+}
+
+/** Another machine's address is `scheme://host/path`, or `host:path` as scp has it. */
+export function isOnThisMachine(address: string): boolean {
+  return !/^(?!file:)[^/]+:/.test(address);
+}
+
 /** A repository's address may carry a token, and messages reach other people. */
 export function withoutCredentials(text: string): string {
   return text.replace(/(:\/\/)[^/\s]+@/g, '$1');
@@ -108,6 +159,11 @@ export function withoutCredentials(text: string): string {
 /** The fields of a command's `-z` output, one character for each byte. */
 export function fields(output: Buffer): string[] {
   return output.toString('latin1').split('\0').slice(0, -1);
+}
+
+/** The input of a command's `-z --stdin`. */
+export function asFields(rows: readonly string[]): Buffer {
+  return Buffer.from(rows.map((row) => `${row}\0`).join(''), 'latin1');
 }
 
 /** The rows of `ls-tree -z` or `ls-files --stage -z`: what git says of each path. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { configuredVariables } from '../executors/config.ts';
 
 /** One entry under `projects` in a runner's config. */
 export const projectConfig = z
@@ -12,6 +13,13 @@ export const projectConfig = z
       .min(1)
       .optional()
       .describe('A command and its arguments, run in each checkout that a harness step gets.'),
+    env: configuredVariables
+      .optional()
+      .describe('Variables for `setup` and commands. Agents get only their own.'),
+    uncommitted: z
+      .enum(['include', 'ignore'])
+      .optional()
+      .describe("Whether a run without a `ref` starts from the folder's uncommitted work."),
     allow_commands: z
       .boolean()
       .default(false)

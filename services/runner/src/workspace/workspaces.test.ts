@@ -2,7 +2,8 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withoutCredentials } from './git.ts';
+import { LFS_ATTRIBUTES, User } from '../checkout/testing/user.ts';
+import { Git, withoutCredentials } from './git.ts';
 import { projectConfig } from './project.ts';
 import { folderWith, git, read, repositoryWith } from './testing/folders.ts';
 import { Workspaces } from './workspaces.ts';
@@ -81,4 +82,21 @@ test("a repository's address is shown without its credentials", () => {
 
 test.each([{}, { workspace: '/a', repo: 'b' }])('the project %j is told to name one source', (entry) => {
   expect(projectConfig.safeParse(entry).error.message).toContain('either `workspace`');
+});
+
+test("a task's clone has its submodules and its LFS files", async () => {
+  const user = new User();
+  const [repo, lib] = [1, 2].map(() =>
+    user.repository({ '.gitattributes': LFS_ATTRIBUTES, 'a.bin': 'content' }),
+  );
+  user.addSubmodule(repo, lib, 'lib');
+  const git = new Git({ PATH: user.environment.PATH, GIT_CONFIG_NOSYSTEM: '1' });
+  const workspaces = new Workspaces({
+    git,
+    projects: { docs: { repo } },
+    allowed: [],
+    stateFolder: folderWith(),
+  });
+  const folder = await workspaces.resolve({ project: 'docs' });
+  expect([read(folder, 'a.bin'), read(folder, 'lib/a.bin')]).toEqual(['content', 'content']);
 });

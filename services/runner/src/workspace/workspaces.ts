@@ -3,8 +3,9 @@ import { mkdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { abridged, notFound, Refusal } from '@synod/contracts';
+import { findProgram } from '../process/index.ts';
 import { WorkspaceFailure } from './failure.ts';
-import { type Git, withoutCredentials } from './git.ts';
+import { type Git, isOnThisMachine, LFS_FILTER, withoutCredentials } from './git.ts';
 import { contains } from './paths.ts';
 import { type ProjectConfig, projectKey } from './project.ts';
 import { newScratchPath, sweepScratch } from './scratch.ts';
@@ -103,7 +104,18 @@ async function cloneWhole(git: Git, repo: string, folder: string, signal?: Abort
   await sweepScratch(dirname(folder));
   const partial = newScratchPath(dirname(folder));
   try {
-    const clone = await git.attempt(['clone', '--quiet', '--', repo, partial], { asUser: true, signal });
+    const config = {
+      // The submodules of a repository on this machine may lie beside it.
+      ...(isOnThisMachine(repo) && { 'protocol.file.allow': 'always' }),
+      ...(findProgram('git-lfs', git.environment) && LFS_FILTER),
+    };
+    const kept = Object.entries(config).filter(([key]) => key in LFS_FILTER);
+    const options = ['--quiet', '--recurse-submodules', ...kept.map((pair) => `--config=${pair.join('=')}`)];
+    const clone = await git.attempt(['clone', ...options, '--', repo, partial], {
+      asUser: true,
+      config,
+      signal,
+    });
     if (clone.exitCode !== 0) {
       throw new WorkspaceFailure(
         'workspace.unavailable',

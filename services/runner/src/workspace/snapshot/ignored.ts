@@ -1,47 +1,30 @@
 import { existsSync, statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
-import { fields, type Git, type GitCall } from '../git.ts';
-import { type RawPath, toRaw } from '../paths.ts';
+import { dirname, join, relative } from 'node:path';
+import { fields, type Git, type GitResult } from '../git.ts';
+import { ancestorsOf, type RawPath, toRaw } from '../paths.ts';
 
-/** What git says of the paths in one folder. They are relative to that folder. */
-export interface Verdicts {
-  ignored: RawPath[];
-  /** Files that match an ignore rule and that the user's repository tracks all the same. */
-  tracked: RawPath[];
-}
+/** A repository's config could name a program for a fetch, which a partial clone starts by itself. */
+const ONLY_READS = { asUser: true, config: { 'protocol.allow': 'never' }, env: { GIT_NO_LAZY_FETCH: '1' } };
 
-/** Reads ignore rules through a private git directory, so that nothing of the user's repository is run. */
+/** Asks the user's git what it ignores, so that every ignore file counts. It runs no hook and no filter. */
 export class IgnoreRules {
+  /** `gitFolder` is a private one, which stands in where there is no repository that git can read. */
   constructor(
     private readonly git: Git,
     private readonly gitFolder: string,
   ) {}
 
-  async verdictsIn(folder: string): Promise<Verdicts> {
+  /** Relative to `folder`. An ignored folder is one entry, and a tracked file is never ignored. */
+  async ignoredIn(folder: string): Promise<RawPath[]> {
     const top = await this.topOf(folder);
     const way = relative(top, folder);
-    const inFolder = (paths: RawPath[]): RawPath[] =>
-      paths.map((path) => path.slice(way === '' ? 0 : toRaw(way).length + 1).replace(/\/$/, ''));
-    const scope = ['--', `:(top,literal)${way}`];
-    const status = [
-      'status',
-      '--porcelain',
-      '-z',
-      '--untracked-files=normal',
-      '--ignored=matching',
-      ...scope,
-    ];
-    const ignored = fields(await this.git.run(status, this.callAt(top)))
-      .filter((line) => line.startsWith('!! '))
-      .map((line) => line.slice(3));
-    const index = await indexOf(top);
-    if (ignored.length === 0 || !existsSync(index)) return { ignored: inFolder(ignored), tracked: [] };
-    const { stdout } = await this.git.attempt(
-      ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard', ...scope],
-      this.callAt(top, index),
-    );
-    return { ignored: inFolder(ignored), tracked: inFolder(fields(stdout)) };
+    const list = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+    const { stdout } = await this.ask(top, [...list, '--', `:(top,literal)${way}`]);
+    const listed = fields(stdout).map((path) => path.replace(/\/$/, ''));
+    // A folder is also listed when all that it holds is ignored, and a new file in it would not be.
+    const holders = new Set(listed.flatMap(ancestorsOf));
+    const start = way === '' ? 0 : toRaw(way).length + 1;
+    return listed.filter((path) => !holders.has(path)).map((path) => path.slice(start));
   }
 
   /** The rules of an enclosing repository count, unless they ignore the folder itself. */
@@ -52,28 +35,20 @@ export class IgnoreRules {
       top = dirname(top);
     }
     if (top === folder) return top;
-    const check = ['check-ignore', '--quiet', '--', `./${relative(top, folder)}`];
-    return (await this.git.attempt(check, this.callAt(top))).exitCode === 1 ? top : folder;
+    const check = ['check-ignore', '--quiet', '--no-index', '--', `./${relative(top, folder)}`];
+    return (await this.ask(top, check)).exitCode === 1 ? top : folder;
   }
 
-  private callAt(top: string, index = join(this.gitFolder, 'no-index')): GitCall {
-    const excludes = join(top, '.git/info/exclude');
-    return {
-      cwd: top,
-      env: { GIT_DIR: this.gitFolder, GIT_WORK_TREE: top, GIT_INDEX_FILE: index, GIT_OPTIONAL_LOCKS: '0' },
-      config: existsSync(excludes) ? { 'core.excludesFile': excludes } : {},
-    };
+  private async ask(top: string, args: string[]): Promise<GitResult> {
+    const git = this.git.with(ONLY_READS).with({ cwd: top, env: { GIT_WORK_TREE: top } });
+    const own = isRepository(top) && (await git.attempt(args, { env: { GIT_DIR: join(top, '.git') } }));
+    if (own && own.exitCode <= 1) return own;
+    return git.attempt(args, { env: { GIT_DIR: this.gitFolder } });
   }
 }
 
-/** Sandboxes leave empty `.git` folders behind. */
-function isRepository(folder: string): boolean {
+/** Sandboxes leave empty `.git` folders behind. In a linked worktree or a submodule, `.git` is a file. */
+export function isRepository(folder: string): boolean {
   const path = join(folder, '.git');
   return existsSync(join(path, 'HEAD')) || (existsSync(path) && statSync(path).isFile());
-}
-
-/** In a linked worktree or a submodule, `.git` is a file that names the real directory. */
-async function indexOf(top: string): Promise<string> {
-  const pointer = await readFile(join(top, '.git'), 'utf8').catch(() => '');
-  return resolve(top, /^gitdir: (.*)/.exec(pointer)?.[1] ?? '.git', 'index');
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { limits } from '@synod/contracts';
 import { errorCode, isMissing, WorkspaceFailure } from '../failure.ts';
-import { ancestorsOf, childOf, onDisk, type RawPath, toText } from '../paths.ts';
+import { childOf, onDisk, type RawPath, toText } from '../paths.ts';
 import type { IgnoreRules } from './ignored.ts';
 
 /** A path as the file system describes it. */
@@ -49,16 +49,11 @@ export async function scan(root: string, rules: IgnoreRules, options: ScanOption
   const { earlier, unwatched, recall, signal, maxFiles = limits.workspace_files.max } = options;
   const found: Scan = { watched: new Map(), ignored: new Map() };
   const matched = new Set<RawPath>();
-  const tracked = new Set<RawPath>();
 
   async function readRules(folder: RawPath): Promise<void> {
     const name = toText(folder);
     if (name === undefined) return;
-    const verdicts = await rules.verdictsIn(join(root, name));
-    for (const path of verdicts.ignored) matched.add(childOf(folder, path));
-    for (const path of verdicts.tracked) {
-      for (const part of [...ancestorsOf(path), path]) tracked.add(childOf(folder, part));
-    }
+    for (const path of await rules.ignoredIn(join(root, name))) matched.add(childOf(folder, path));
   }
 
   async function enter(folder: RawPath, names: RawPath[], withinMatch: boolean): Promise<void> {
@@ -70,9 +65,7 @@ export async function scan(root: string, rules: IgnoreRules, options: ScanOption
       if (seen === undefined) continue;
       const matches = withinMatch || matched.has(path);
       const ignored =
-        isGitFolder(name) ||
-        earlier?.ignored.has(path) ||
-        (matches && !tracked.has(path) && !earlier?.watched.has(path));
+        isGitFolder(name) || earlier?.ignored.has(path) || (matches && !earlier?.watched.has(path));
       const children = !ignored && seen.kind === 'folder' ? namesIn(root, path) : undefined;
       const unreadable = seen.kind === 'special' || (seen.kind === 'folder' && children === undefined);
       if (ignored || unreadable) found.ignored.set(path, seen);

@@ -1,0 +1,56 @@
+import { mkdtemp, realpath } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Git } from '../../workspace/git.ts';
+import { removeFolder } from '../../workspace/scratch.ts';
+import { flatten } from '../parts.ts';
+import { findTarget, partsOf, pathsIn } from './target.ts';
+import { type Committed, commitToBranch } from './to-branch.ts';
+import { writeToFolder } from './to-folder.ts';
+
+export interface RunPatch {
+  commit: string;
+  /** The work that the run started from, as a patch on the commit. */
+  uncommitted?: Uint8Array;
+  patch: Uint8Array;
+}
+
+export interface Destination {
+  /** Any folder of the repository. */
+  folder: string;
+  /** Where to commit the changes, in place of writing them to the folder. */
+  branch?: { name: string; message: string };
+}
+
+export interface Applied {
+  top: string;
+  /** Empty if the changes were there already. */
+  changed_files: string[];
+  /** The branch's new tip in each repository that changed. */
+  commits: Committed[];
+}
+
+/** Merges a run's changes into the user's repository: all of them, or none and a `WorkspaceFailure`. */
+export async function applyPatch(git: Git, run: RunPatch, { folder, branch }: Destination): Promise<Applied> {
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'synod-apply-')));
+  try {
+    const target = await findTarget(git, folder, run.commit, join(scratch, 'history'));
+    const { history } = target;
+    const uncommitted = run.uncommitted ?? new Uint8Array();
+    const touched = await pathsIn(history, run.patch);
+    const everyPath = [...touched, ...(await pathsIn(history, uncommitted))];
+    const committed = await flatten(history, await partsOf(git, target, run.commit, everyPath));
+    const base = await history.apply(committed, { id: 'of the uncommitted work', patch: uncommitted });
+    const trees = {
+      committed,
+      base,
+      changed: await history.apply(base, { id: 'of the run', patch: run.patch }),
+    };
+    const written = branch
+      ? await commitToBranch(git, target, { ...trees, ...branch, commit: run.commit, touched: everyPath })
+      : { changed_files: await writeToFolder(git, target, { ...trees, touched }), commits: [] };
+    return { top: target.top.top, ...written };
+  } finally {
+    await removeFolder(scratch);
+  }
+}

@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { BINARY_PATCH } from '../../workspace/diff-summary.ts';
+import { WorkspaceFailure } from '../../workspace/failure.ts';
+import { asFields, type Git } from '../../workspace/git.ts';
+import { shown } from '../../workspace/paths.ts';
+import { conflict, type History, type Merge } from '../history.ts';
+import { commitOf, GITLINK } from '../objects.ts';
+import { flatten, foldersOf, ownTree, type Part } from '../parts.ts';
+import { filtersOf } from '../staging.ts';
+import { mergeIntoUsers } from './merge.ts';
+import { type LocalPart, partsOf, type Target } from './target.ts';
+import type { RunTrees } from './to-folder.ts';
+
+export interface BranchPlan extends RunTrees {
+  name: string;
+  message: string;
+  commit: string;
+}
+
+export interface Committed {
+  /** A submodule's path, or '.'. */
+  path: string;
+  commit: string;
+}
+
+interface Step {
+  from: string;
+  to: string;
+  message: string;
+  /** Whether its files are as they were written, and have yet to pass the user's filters, such as that of LFS. */
+  isRaw: boolean;
+}
+
+/**
+ * Commits a run's changes on a branch, which starts at the run's commit if it is new. The uncommitted work that the
+ * run started from gets a commit before them. A changed submodule gets a branch of the same name.
+ */
+export async function commitToBranch(
+  git: Git,
+  target: Target,
+  plan: BranchPlan,
+): Promise<{ changed_files: string[]; commits: Committed[] }> {
+  const { top, history, isUnborn } = target;
+  const ref = `refs/heads/${plan.name}`;
+  if ((await top.git.find(['check-ref-format', '--branch', plan.name])) !== plan.name)
+    throw refusal(`${JSON.stringify(plan.name)} cannot be the name of a branch. Choose another.`);
+  const tip = await commitOf(top.git, ref);
+  const parts = await partsOf(git, target, tip ?? plan.commit, plan.touched);
+  const start = await flatten(history, parts);
+  const heads = new Map<Part, string>();
+  const parentOf = (part: Part): string | undefined =>
+    heads.get(part) ?? (isUnborn && !tip && part.path === '' ? undefined : part.commit);
+
+  const repositories = parts.map(({ path, local }) => ({ path, git: local.git }));
+  const merge = (base: string, users: string, runs: string): Promise<Merge> =>
+    mergeIntoUsers(history, repositories, { base, users, runs });
+
+  // On a branch that has it all, the uncommitted work alone would clash with the run's changes to it.
+  const whole = await merge(plan.committed, start, plan.changed);
+  if (whole.tree === start && whole.clashes.length === 0) return { changed_files: [], commits: [] };
+  let tree = start;
+  for (const step of stepsOf(plan)) {
+    const merged = await merge(step.from, tree, step.to);
+    if (merged.clashes.length > 0)
+      throw conflict(
+        merged.clashes,
+        (files) => `The run's changes clash with the branch ${plan.name} in ${files}. Name a new branch.`,
+      );
+    const [before, after] = [
+      await foldersOf(history, tree, parts),
+      await foldersOf(history, merged.tree, parts),
+    ];
+    const links = new Map(heads);
+    for (const part of [...after.keys()].reverse()) {
+      if (before.get(part) === after.get(part)) continue;
+      const from = await ownTree(history, part, before, (inner) => links.get(inner) ?? inner.commit);
+      const to = await ownTree(history, part, after, (inner) => heads.get(inner) ?? inner.commit);
+      heads.set(part, await commitIn(part, history, parentOf(part), { ...step, from, to }));
+    }
+    tree = merged.tree;
+  }
+  const moved = parts.flatMap((part) => (heads.has(part) ? [{ ...part, head: heads.get(part) ?? '' }] : []));
+  await moveBranches(moved, ref, plan.name);
+  return {
+    changed_files: (await history.changes(start, tree)).map(({ path }) => shown(path)),
+    commits: moved.map(({ path, head }) => ({ path: path || '.', commit: head })),
+  };
+}
+
+function stepsOf({ committed, base, changed, message }: BranchPlan): Step[] {
+  return [
+    { from: committed, to: base, message: 'Uncommitted work that a Synod run started from', isRaw: false },
+    { from: base, to: changed, message, isRaw: true },
+  ];
+}
+
+/** Makes a commit in one of the user's repositories, through an index and a folder of Synod's own. */
+async function commitIn(
+  { local }: LocalPart,
+  history: History,
+  parent: string | undefined,
+  step: Step,
+): Promise<string> {
+  const folder = join(history.folder, randomUUID());
+  await mkdir(folder);
+  const git = local.git.with({
+    cwd: folder,
+    env: { GIT_DIR: local.commonFolder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: `${folder}.index` },
+    config: { 'core.splitIndex': 'false', 'core.sparseCheckout': 'false', 'core.safecrlf': 'false' },
+  });
+  await git.run(['read-tree', parent ?? '--empty']);
+  const patch = await history.git.run([...BINARY_PATCH, step.from, step.to]);
+  await git.run(['apply', '--cached', '--whitespace=nowarn'], { input: patch });
+  const changes = step.isRaw ? await history.changes(step.from, step.to) : [];
+  const files = changes
+    .filter(({ status, mode }) => status !== 'D' && mode !== GITLINK)
+    .map(({ path }) => path);
+  const filtered = [...(await filtersOf(git, files, '--cached')).keys()];
+  if (filtered.length > 0) {
+    const call = { input: asFields(filtered), env: { GIT_LITERAL_PATHSPECS: '1' } };
+    await git.run(['checkout-index', '-z', '--stdin'], call);
+    await git.run(['add', '--renormalize', '--pathspec-file-nul', '--pathspec-from-file=-'], call);
+  }
+  const tree = await git.text(['write-tree', '--missing-ok']);
+  return git.text(['commit-tree', tree, ...(parent ? ['-p', parent] : [])], {
+    input: Buffer.from(`${step.message}\n`),
+  });
+}
+
+/** The project's own moves last, so that it never points at commits that no branch holds. */
+async function moveBranches(
+  moved: (LocalPart & { head: string })[],
+  ref: string,
+  name: string,
+): Promise<void> {
+  const tips = new Map<LocalPart, string>();
+  for (const part of moved) {
+    const { git, top } = part.local;
+    const tip = await commitOf(git, ref);
+    if ((await git.text(['worktree', 'list', '--porcelain'])).split('\n').includes(`branch ${ref}`))
+      throw refusal(`The branch ${name} is checked out in ${top}. Leave --branch out, or name another.`);
+    if (tip !== undefined && tip !== part.commit)
+      throw refusal(`The submodule ${part.path} has a branch ${name} with other work on it. Name another.`);
+    // A transaction that is only prepared finds a name that clashes with another branch's.
+    const input = Buffer.from(`start\nupdate ${ref} ${part.head} ${tip ?? ''}\nprepare\nabort\n`);
+    await git.run(['update-ref', '--stdin'], { input });
+    tips.set(part, tip ?? '');
+  }
+  for (const part of moved.toReversed())
+    await part.local.git.run(['update-ref', '-m', 'synod runs apply', ref, part.head, tips.get(part) ?? '']);
+}
+
+function refusal(message: string): WorkspaceFailure {
+  return new WorkspaceFailure('workspace.unavailable', message);
+}
