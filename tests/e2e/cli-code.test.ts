@@ -11,7 +11,7 @@ import {
 } from '../support/index.ts';
 import { cliOf, ESCAPES, ESCAPES_AS_TEXT, fieldsIn, launch } from './steps/cli.ts';
 import { git, harnessOf, roleExecutor, scratchSpace, writes } from './steps/coding.ts';
-import { chain, task, workOn } from './steps/runs.ts';
+import { chain, settled, startRun, task, workOn } from './steps/runs.ts';
 import { LINGER } from './steps/tasks.ts';
 
 const scratch = scratchSpace();
@@ -19,12 +19,16 @@ const scratch = scratchSpace();
 describeOnBothBackings('the CLI, on tasks and code', (synod) => {
   const cli = cliOf(synod);
   let shop: string;
+  let app: string;
   let runner: Awaited<ReturnType<typeof synod.runner>>;
 
   beforeAll(async () => {
     shop = scratch.repository({ 'a.txt': 'one\n' });
     const executors = { role: roleExecutor, script: scriptExecutor };
-    runner = await synod.runner({ config: { projects: { shop: { workspace: shop } }, executors } });
+    app = join(scratch.repository({ 'top.txt': 'one\n', '.gitignore': '.env\n' }), 'app');
+    mkdirSync(app);
+    const projects = { shop: { workspace: shop }, app: { workspace: app, uncommitted: 'include' } };
+    runner = await synod.runner({ config: { projects, executors } });
   });
 
   test('a task works in the current folder, prints only its answer, and is reverted', async () => {
@@ -70,6 +74,39 @@ describeOnBothBackings('the CLI, on tasks and code', (synod) => {
     git(shop, 'apply', file);
     expect([...readFileSync(join(shop, 'a.txt'))]).toEqual(bytes);
     expect(await cli.ok(['runs', 'patch', run_id], { isTerminal: true })).toContain('+\ufffd\\u001b');
+  });
+
+  test('a run starts from uncommitted work, and its changes are applied from a subfolder, if need be by force', async () => {
+    writeFileSync(join(app, 'mine.txt'), 'mine\n');
+    const write = writes(
+      `for (const name of ['mine.txt', '../top.txt', '.env']) fs.appendFileSync(name, 'run\\n');`,
+    );
+    const gate = { type: 'human_gate' };
+    const run_id = await startRun(synod, harnessOf({ write }, { gate }, 'write>gate gate>done'), {
+      workspace: { project: 'app' },
+    });
+    const { workspace } = await settled(synod, run_id);
+    expect(workspace.uncommitted).toMatchObject({ included: true, files: ['app/mine.txt'] });
+    const here = { cwd: app, variables: { PATH: process.env.PATH } };
+    const [shown, piped, early] = await Promise.all(
+      ['get', 'patch', 'apply'].map((command) => cli.run(['runs', command, run_id], here)),
+    );
+    expect(shown.stdout).toMatch(
+      /from 1 uncommitted file\n {2}app\/mine.txt.*not handed on\n {2}write: app\/.env/s,
+    );
+    expect(piped.stderr).toMatch(/has not ended.*git apply would skip/s);
+    expect(early).toMatchObject({ code: 1, stderr: expect.stringMatching(/has not ended.*--force/) });
+
+    await cli.ok(['approvals', 'reject', run_id]);
+    expect(await cli.run(['runs', 'apply', run_id, '--force'], here)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Changed 2 files'),
+      stderr: 'The run was rejected at its gate "gate".\n',
+    });
+    expect(['mine.txt', '../top.txt'].map((name) => readFileSync(join(app, name), 'utf8'))).toEqual([
+      'mine\nrun\n',
+      'one\nrun\n',
+    ]);
   });
 });
 

@@ -42,11 +42,19 @@ describeOnBothBackings('the code of a run', (synod) => {
       shop: { workspace: shop, allow_commands: true },
       moving: { workspace: moving },
       prepared: { workspace: shop, setup: node("fs.writeFileSync('built.txt', 'built')") },
+      fragile: {
+        workspace: shop,
+        allow_commands: true,
+        env: { NPM_TOKEN: 'for-setup', JAVA_HOME: '/opt/java' },
+        setup: node(
+          `if (!process.env.NPM_TOKEN || fs.existsSync('stale')) { console.log('Stale.'); process.exit(7) }`,
+        ),
+      },
       broken: { workspace: shop, setup: node("console.error('No registry.'); process.exit(3)") },
     };
     runner = await synod.runner({
       config: { projects, executors: { role: roleExecutor } },
-      variables: { ANTHROPIC_API_KEY: SECRET },
+      variables: { ANTHROPIC_API_KEY: SECRET, POSTGRES_PASSWORD: 'postgres' },
     });
   });
 
@@ -190,6 +198,60 @@ describeOnBothBackings('the code of a run', (synod) => {
       code: 'workspace.unavailable',
       message: expect.stringContaining('no-such-branch'),
     });
+  });
+
+  test("a setup that the run's changes break fails the command, and the next agent is told and mends it", async () => {
+    const write = writes(`
+      const failed = section('failed_setup');
+      if (!failed) return fs.writeFileSync('stale', '');
+      fs.rmSync('stale');
+      fs.writeFileSync('seen.json', JSON.stringify([failed, section('predecessors').check, process.env.JAVA_HOME]));`);
+    const nodes = {
+      check: nodeCommand('console.log(process.env.JAVA_HOME, process.env.NPM_TOKEN, "src/postgres.ts")', {
+        check: false,
+      }),
+      again: { type: 'loop', config: { until: 'steps.check.output.passed', max_iterations: 2 } },
+    };
+    const edges = 'write>check check>again again>write:repeat again>done';
+    const run = await finish(harnessOf({ write }, nodes, edges), inProject('fragile'));
+    const failed = { exit_code: 7, output_tail: 'Stale.\n' };
+    expect(JSON.parse((await scratch.patched(synod, run.run_id, shop))['seen.json'])).toMatchObject([
+      failed,
+      { ...failed, passed: false, setup_failed: true },
+      null,
+    ]);
+    expect(run.output.output_tail).toBe('/opt/java [redacted] src/postgres.ts\n');
+  });
+
+  test("a command's edits are handed on with mode: workspace-write, and else named as discarded", async () => {
+    const script = `${replacing('one', 'codemod')} fs.writeFileSync('report.txt', '')`;
+    const running = (config) => finish(harnessOf({}, { it: nodeCommand(script, config) }, 'it>done'));
+    const [writing, reading] = await Promise.all([running({ mode: 'workspace-write' }), running({})]);
+    expect(writing.output).toMatchObject({ changed_files: ['a.txt', 'report.txt'], discarded_files: [] });
+    expect((await scratch.patched(synod, writing.run_id, shop))['a.txt']).toBe(
+      LINES.replace('one', 'codemod'),
+    );
+    expect(reading).toMatchObject({
+      change_set: [],
+      output: { changed_files: [], discarded_files: ['a.txt'] },
+    });
+  });
+
+  test('a command that hangs keeps its output so far, and an argument that is too long is named', async () => {
+    const once = { policies: { retry: { max_attempts: 1 } } };
+    const hang = nodeCommand("console.log('Waiting for the lock.'); setInterval(() => {}, 1000)", {
+      timeout_sec: 6,
+    });
+    const long = { type: 'command', config: { run: ['sh', '-c', '{{ input.text }}'] } };
+    const [hung, refused] = await Promise.all([
+      finish(harnessOf({}, { hang }, 'hang>done', once)),
+      finish(harnessOf({}, { long }, 'long>done'), { ...inShop, input: { text: 'x'.repeat(200_000) } }),
+    ]);
+    expect(hung.error).toMatchObject({
+      message: expect.stringContaining('timeout_sec'),
+      details: { output_tail: 'Waiting for the lock.\n' },
+    });
+    expect(refused.error.message).toMatch(/its argument 2 \("xxx.*200000 bytes/);
   });
 
   test('a command gets no shell and no secrets, keeps the end of its output, and must exist', async () => {

@@ -45,7 +45,10 @@ function declareStarting(runs: Command, finish: Finish): void {
       .option('-w, --watch', WATCH)
       .option('-t, --title <text>', 'A label for people.')
       .option('--project <name>', "The code to work on: a project in the runners' configs.")
-      .option('--ref <ref>', 'The branch, tag or commit of the project. By default HEAD.')
+      .option(
+        '--ref <ref>',
+        'The branch, tag or commit of the project. By default its folder as it is under synod dev, and else HEAD.',
+      )
       .option('--priority <number>', 'Work of higher runs is claimed first.', wholeNumber())
       .addOption(budgetOption("Tighten a limit of the harness's budget."))
       .addOption(idempotencyOption()),
@@ -119,8 +122,21 @@ function declareReading(runs: Command, finish: Finish): void {
       .description("Print a run's code changes so far, as a patch that git apply takes.")
       .argument('<run>', RUN),
     {
-      examples: ['synod runs patch "$run" | git apply'],
+      examples: ['synod runs patch "$run" > changes.patch'],
       load: async () => (await import('../runs/patch.ts')).patch,
+    },
+  );
+
+  finish(
+    runs
+      .command('apply')
+      .description("Merge a run's code changes into the repository that you are in: all of them, or none.")
+      .argument('<run>', RUN)
+      .option('--branch <name>', 'Commit them on this branch, and leave the folder alone.')
+      .option('--force', 'Take those of a run that was rejected, failed, was cancelled or has not ended.'),
+    {
+      examples: ['synod runs apply "$run"', 'synod runs apply "$run" --branch fix-shipping'],
+      load: async () => (await import('../runs/apply.ts')).apply,
     },
   );
 }

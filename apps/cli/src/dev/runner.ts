@@ -20,6 +20,8 @@ export async function startLocalRunner(
   { variables, version, workingDir }: Invocation,
   { url, token, config, folder, secrets, log, tracer }: LocalRunnerPlan,
 ): Promise<RunnerService> {
+  // Its folders are those of the person at the keyboard, who means the code as it is in the editor.
+  for (const project of Object.values(config.settings.projects)) project.uncommitted ??= 'include';
   const runner = await startRunner({
     config,
     connection: overHttp(url, token),

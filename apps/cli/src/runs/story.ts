@@ -1,7 +1,9 @@
 import type { EventView, RunEvent, RunEventOf } from '@synod/contracts';
 import { took } from '../terminal/format.ts';
 import type { Tone } from '../terminal/text.ts';
-import { passName } from './view.ts';
+import { passName, uncommittedHeading } from './view.ts';
+
+const MOST_NAMED = 5;
 
 export interface ActiveStep {
   name: string;
@@ -34,6 +36,10 @@ export class Story {
       return { subject: 'run', text: `retried by ${actor.principal}`, tone: 'yellow' };
     if (event.type === 'RunCancelled')
       return { subject: 'run', text: because(`cancelled by ${actor.principal}`, event.reason), tone: 'red' };
+    if (event.type === 'CommitPinned' && event.uncommitted?.files.length) {
+      const text = `${uncommittedHeading(event.uncommitted).toLowerCase()}: ${named(event.uncommitted.files)}`;
+      return { subject: 'run', text, tone: 'yellow' };
+    }
     return this.ofStep(event, at) ?? this.ofWork(event) ?? this.ofApproval(event, actor.principal);
   }
 
@@ -102,7 +108,12 @@ export class Story {
         step.itemsDone++;
         step.agents.delete(item);
         this.stepOfItem.delete(item);
-        return undefined;
+        if (event.type !== 'WorkItemCompleted' || !event.discarded_files) return undefined;
+        return {
+          subject,
+          text: `wrote, but does not hand on: ${named(event.discarded_files)}`,
+          tone: 'yellow',
+        };
       default:
         return undefined;
     }
@@ -135,6 +146,10 @@ export class Story {
     this.active.delete(step_id);
     return step ?? { name: node, startedAt: at };
   }
+}
+
+function named(paths: string[]): string {
+  return `${paths.slice(0, MOST_NAMED).join(', ')}${paths.length > MOST_NAMED ? ', …' : ''}`;
 }
 
 function because(what: string, why: string | null | undefined): string {

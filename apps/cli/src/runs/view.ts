@@ -1,4 +1,4 @@
-import type { ApprovalView, RunSummary, RunView, StepView } from '@synod/contracts';
+import type { ApprovalView, RunSummary, RunView, StepView, UncommittedWork } from '@synod/contracts';
 import { counted, facts, section, spending, status, suggestion, took } from '../terminal/format.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { type Column, table } from '../terminal/table.ts';
@@ -6,6 +6,7 @@ import { indented, type Line, linesIn, toned } from '../terminal/text.ts';
 import { valueLines } from '../terminal/value.ts';
 
 const LATEST_STEPS = 30;
+const MOST_FILES = 20;
 
 const stepColumns: Column<StepView>[] = [
   { heading: 'NODE', cell: ({ node, iteration }) => passName(node, iteration), isProse: true },
@@ -34,6 +35,20 @@ export function approvalSuggestions({ approval_id }: Pick<ApprovalView, 'approva
   ];
 }
 
+export function fileLines(paths: string[]): Line[] {
+  const more = paths.length - MOST_FILES;
+  return [
+    ...paths.slice(0, MOST_FILES),
+    ...(more > 0 ? [toned('dim', 'And more, which --json lists.')] : []),
+  ];
+}
+
+/** What the run made of the uncommitted work in its project's folder, if there was any. */
+export function uncommittedHeading(work: UncommittedWork | null | undefined): string {
+  const files = counted(work?.files.length ?? 0, 'uncommitted file');
+  return work?.included ? `Started from ${files}` : `Started without ${files}`;
+}
+
 export function outcomeLines({ error, output }: RunView): Line[] {
   return [
     ...section('Error', error ? indented([toned('red', error.code), ...linesIn(error.message)]) : []),
@@ -57,14 +72,32 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
       Started: `${run.created_at} by ${run.started_by}`,
       Took: run.ended_at && took(run.created_at, run.ended_at),
       Used: spending(run.usage),
-      Code: workspace && `${workspace.project} at ${workspace.commit ?? workspace.ref}`,
+      Code:
+        workspace &&
+        `${workspace.project} at ${workspace.commit ?? workspace.ref}${workspace.branch ? ` (${workspace.branch})` : ''}`,
       Trace: run.trace_id,
     }),
+    ...section(
+      uncommittedHeading(workspace?.uncommitted),
+      indented(fileLines(workspace?.uncommitted?.files ?? [])),
+    ),
     ...section('Input', Object.keys(run.input).length > 0 ? indented(valueLines(run.input)) : []),
     ...section('Steps', [
       ...table(screen, stepColumns, shown),
       ...(hidden > 0 ? [toned('dim', `--all shows ${counted(hidden, 'earlier step')} too.`)] : []),
     ]),
+    ...section(
+      'Written, but not handed on',
+      indented(
+        fileLines([
+          ...new Set(
+            steps.flatMap(({ node, discarded_files = [] }) =>
+              discarded_files.map((path) => `${node}: ${path}`),
+            ),
+          ),
+        ]),
+      ),
+    ),
     ...section('Working', indented(run.leases.map(leaseLine))),
     ...section(
       'Waiting',

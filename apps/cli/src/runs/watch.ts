@@ -27,7 +27,7 @@ export async function watch(context: Context, run_id: string): Promise<void> {
   context.answer(run, () => [...outcomeLines(run), '', closingLine(run)]);
   if (run.status === 'failed') context.advise(suggestion('To try again', `synod runs retry ${run_id}`));
   if (run.status === 'completed' && run.change_set.length > 0)
-    context.advise(suggestion('To take its changes', `synod runs patch ${run_id} | git apply`));
+    context.advise(suggestion('To take its changes', `synod runs apply ${run_id}`));
   if (run.status !== 'completed') throw new QuietExit(exitCodes.notCompleted);
 }
 
