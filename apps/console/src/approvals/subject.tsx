@@ -19,6 +19,9 @@ export function Subject({ of: subject }: { of: Json }): ReactNode {
         {details.truncated && (
           <Notice tone="waiting" title="This is only the start. The download has all of it." />
         )}
+        {details.uncommitted && (
+          <p className="muted">These come on top of the uncommitted work that the run started from.</p>
+        )}
         {patch ? <Diff patch={patch} /> : <p className="muted">No code has changed.</p>}
         {typeof details.artifact_id === 'string' && (
           <DownloadButton id={details.artifact_id} name="changes.patch" />

@@ -46,11 +46,12 @@ export function StartDialog({ version, close }: { version: Answer<'getVersion'>;
           >
             <input onChange={(event) => setCode({ ...code, project: event.target.value.trim() })} />
           </Field>
-          <Field label="Branch, tag or commit" optional>
-            <input
-              placeholder="HEAD"
-              onChange={(event) => setCode({ ...code, ref: event.target.value.trim() })}
-            />
+          <Field
+            label="Branch, tag or commit"
+            optional
+            hint="Without one, synod dev starts from the project's folder as it is, and other runners from HEAD."
+          >
+            <input onChange={(event) => setCode({ ...code, ref: event.target.value.trim() })} />
           </Field>
         </>
       )}

@@ -5,18 +5,24 @@ import { counted } from '../text/format.ts';
 import { DownloadButton } from '../ui/artifact.tsx';
 import { Diff } from '../ui/diff.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
+import { DiscardedNotice } from './files.tsx';
 
-export function Changes({ run: { run_id, change_set } }: { run: RunView }): ReactNode {
+export function Changes({ run: { run_id, change_set, status, steps } }: { run: RunView }): ReactNode {
   const read = useRead('getPatch', { run_id });
   const sets = change_set.join();
-  useEffect(() => void read.refetch({ cancelRefetch: false }), [sets]);
+  useEffect(() => void read.refetch({ cancelRefetch: false }), [sets, status]);
   return (
     <Loaded from={read}>
-      {({ patch, truncated, artifact_id, unmerged }) =>
+      {({ patch, truncated, artifact_id, unmerged, warning }) =>
         patch === '' ? (
-          <Empty title="No code has changed so far." />
+          <>
+            <DiscardedNotice steps={steps} />
+            <Empty title="No code has changed so far." />
+          </>
         ) : (
           <div className="padded stack tight">
+            {warning && <Notice tone="waiting" title={warning} />}
+            <DiscardedNotice steps={steps} />
             {unmerged.length > 0 && (
               <Notice
                 tone="waiting"
@@ -27,6 +33,11 @@ export function Changes({ run: { run_id, change_set } }: { run: RunView }): Reac
               <Notice tone="waiting" title="This is only the start. The download has all of it." />
             )}
             <Diff patch={patch} />
+            {!warning && (
+              <p className="muted">
+                To take them, run <code>synod runs apply {run_id}</code> in your repository.
+              </p>
+            )}
             {artifact_id && <DownloadButton id={artifact_id} name={`${run_id}.patch`} />}
           </div>
         )

@@ -13,6 +13,7 @@ import { Status } from '../ui/status.tsx';
 import { Id } from '../ui/text.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
 import { useRunFeed } from './feed.ts';
+import { UncommittedNotice } from './files.tsx';
 import { type History, historyOf } from './history.ts';
 import { progressOf } from './progress.ts';
 import { RunActions } from './run-actions.tsx';
@@ -61,11 +62,13 @@ function Run({ run }: { run: RunView }): ReactNode {
           Code:
             run.workspace &&
             `${run.workspace.project} at ${run.workspace.commit?.slice(0, 8) ?? run.workspace.ref}`,
+          Branch: run.workspace?.branch,
           Priority: run.priority !== 0 && run.priority,
           Run: <Id label="run id">{run.run_id}</Id>,
           Trace: <Id label="trace id">{run.trace_id}</Id>,
         }}
       />
+      <UncommittedNotice workspace={run.workspace} />
       <RunNotices run={run} />
       <div className="card">
         <RunGraph run={run} history={history} selected={step?.node} />

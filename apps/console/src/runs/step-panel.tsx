@@ -12,6 +12,7 @@ import { Status, StatusMark } from '../ui/status.tsx';
 import { Some, Text } from '../ui/text.tsx';
 import { Elapsed } from '../ui/time.tsx';
 import { Payload } from '../ui/value.tsx';
+import { DiscardedNotice } from './files.tsx';
 import type { History, Lane, Span } from './history.ts';
 import { shownStatus } from './progress.ts';
 import { describeSpan } from './timeline.tsx';
@@ -61,6 +62,7 @@ export function StepPanel({ step, history }: { step: StepView; history: History 
             <Text>{step.error.message}</Text>
           </Notice>
         )}
+        <DiscardedNotice steps={[step]} />
         <Prompts lanes={lanes} />
         {attempts.length > 0 && (
           <Section title="Attempts">
