@@ -2,6 +2,7 @@ import type { Scenario } from './scenario.ts';
 
 /** By the name that `npm run bench -- NAME` takes. */
 export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = {
+  checkouts: () => import('./checkouts.ts'),
   cli: () => import('./cli.ts'),
   steps: () => import('./steps/scenario.ts'),
   idle: () => import('./idle.ts'),
