@@ -240,7 +240,7 @@ describeOnBothBackings('the code of a run', (synod) => {
   test('a command that hangs keeps its output so far, and an argument that is too long is named', async () => {
     const once = { policies: { retry: { max_attempts: 1 } } };
     const hang = nodeCommand("console.log('Waiting for the lock.'); setInterval(() => {}, 1000)", {
-      timeout_sec: 6,
+      timeout_sec: 8,
     });
     const long = { type: 'command', config: { run: ['sh', '-c', '{{ input.text }}'] } };
     const [hung, refused] = await Promise.all([

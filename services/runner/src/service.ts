@@ -130,7 +130,12 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
       [...found.executors].map(([name, each]) => [name, tracer ? traced(each, tracer) : each]),
     ),
     workspaces,
-    checkouts: await Checkouts.open({ git, workspaces, stateFolder }),
+    checkouts: await Checkouts.open({
+      git,
+      workspaces,
+      stateFolder,
+      ownPaths: [...(unwatched ?? []), ...(config.path ? [config.path] : [])],
+    }),
     turns: new Turns(),
     tracker: await ChangeTracker.open({ git, stateFolder, unwatched }),
     threads: new Threads(stateFolder),

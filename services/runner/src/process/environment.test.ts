@@ -32,8 +32,13 @@ test("without a vendor there are no vendor's variables, and not even the config 
 });
 
 test("secrets are known by their variable's name or their place in a URL", () => {
-  const given = { MY_PASSWORD: 'configured', COLOUR: 'ultramarine', DB: 'postgres://me:in-a-url@db/shop' };
-  expect(knownSecrets(host, given)).toEqual(['the-runners-token', 'configured', 'in-a-url']);
+  const given = {
+    MY_PASSWORD: 'configured',
+    COLOUR: 'ultramarine',
+    DB: 'postgres://me:in-a-url@db/shop',
+    HTTP_PROXY: 'me:no-scheme@proxy:3128',
+  };
+  expect(knownSecrets(host, given)).toEqual(['the-runners-token', 'configured', 'in-a-url', 'no-scheme']);
 });
 
 test("of the runner's secrets, only Synod's tokens and those that a child was given are redacted", () => {

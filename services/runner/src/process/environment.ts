@@ -64,7 +64,7 @@ export function childEnvironment(host: Host, { vendor, env, traceparent }: Envir
 }
 
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|HEADERS)(_|$)/i;
-const PASSWORD_IN_URL = /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i;
+const PASSWORD_IN_URL = /^(?:[a-z][\w+.-]*:\/\/)?[^/:@\s]*:([^/@\s]+)@/i;
 
 /**
  * What to redact from a child's output: Synod's tokens, and the secrets in the environment that it was given.
