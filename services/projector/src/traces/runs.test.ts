@@ -7,6 +7,22 @@ const step = { step_id: 's', node: 'n' };
 const item = { work_item_id: 'w' };
 const granted = { type: 'LeaseGranted', ...item, agent: {} };
 const usage = { tokens: 1, cost_micro_usd: 1, model_calls: 1 };
+const opened = [
+  { type: 'StepStarted', ...step },
+  { type: 'WorkItemOpened', ...step, ...item, kind: 'agent_task', requirements: { role: 'r' } },
+];
+
+async function spansOf(events) {
+  const env = await openTestEnvironment();
+  await storeCommit(env, { org: 'o', category: 'run', key: 'one', version: 1 }, events);
+  const spans = [];
+  await new TraceExport(
+    env,
+    { record: (span) => spans.push(span), flush: async () => {} },
+    runTraces,
+  ).advance();
+  return spans;
+}
 
 test.each([
   [true, [1, undefined, 1]],
@@ -14,8 +30,7 @@ test.each([
 ])(
   'an attempt without its whole cost is marked if its run counts those: %s',
   async (counts_unreported, marks) => {
-    const env = await openTestEnvironment();
-    await storeCommit(env, { org: 'o', category: 'run', key: 'one', version: 1 }, [
+    const spans = await spansOf([
       {
         type: 'RunCreated',
         harness_key: 'h',
@@ -23,8 +38,7 @@ test.each([
         trace_flags: '01',
         counts_unreported,
       },
-      { type: 'StepStarted', ...step },
-      { type: 'WorkItemOpened', ...step, ...item, kind: 'agent_task', requirements: { role: 'r' } },
+      ...opened,
       ...[false, true].flatMap((priced) => [
         granted,
         { type: 'UsageReported', ...item, usage, priced },
@@ -33,13 +47,22 @@ test.each([
       granted,
       { type: 'WorkItemWithdrawn', ...item },
     ]);
-    const spans = [];
-    await new TraceExport(
-      env,
-      { record: (span) => spans.push(span), flush: async () => {} },
-      runTraces,
-    ).advance();
     const attempts = spans.filter(({ name }) => name === 'invoke_agent r');
     expect(attempts.map(({ attributes }) => attributes['synod.usage.unreported'])).toEqual(marks);
   },
 );
+
+test('a run tells what it started from, and an attempt how many files it did not hand on', async () => {
+  const spans = await spansOf([
+    { type: 'RunCreated', harness_key: 'h', trace_id: 'a'.repeat(32), trace_flags: '01' },
+    ...opened,
+    granted,
+    { type: 'CommitPinned', commit: 'c', uncommitted: { included: true, files: ['a', 'b'] } },
+    { type: 'WorkItemCompleted', ...item, discarded_files: ['.env'] },
+    { type: 'RunCompleted' },
+  ]);
+  expect(Object.fromEntries(spans.map(({ name, attributes }) => [name, attributes]))).toMatchObject({
+    'run h': { 'synod.code.commit': 'c', 'synod.code.uncommitted_files': 2 },
+    'invoke_agent r': { 'synod.code.discarded_files': 1 },
+  });
+});

@@ -50,6 +50,12 @@ class RunStory implements Story<RunEvent> {
         this.countsUnreported = event.counts_unreported ?? false;
         this.begin(event, commit);
         break;
+      case 'CommitPinned': {
+        const { commit: id, uncommitted } = event;
+        const files = uncommitted?.included ? uncommitted.files.length : undefined;
+        outline.note(this.stretchId, { 'synod.code.commit': id, 'synod.code.uncommitted_files': files });
+        break;
+      }
       case 'RunRetried':
         this.startStretch(at_ms);
         break;
@@ -176,7 +182,10 @@ class RunStory implements Story<RunEvent> {
         endAttempt({ outcome: 'failed', error: 'failed' });
         break;
       case 'WorkItemCompleted':
-        close({ outcome: 'completed' });
+        close({
+          outcome: 'completed',
+          attributes: { 'synod.code.discarded_files': event.discarded_files?.length },
+        });
         break;
       case 'WorkItemFailed':
         close({ outcome: 'failed', error: event.error.code });
