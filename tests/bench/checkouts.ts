@@ -9,7 +9,7 @@ import type { Scenario } from './scenario.ts';
 import { onStage } from './stage.ts';
 
 const SMALL = { files: 100, tags: 10 };
-const executors = { edit: { command: ['sh', '-c', 'echo line >> edited.txt; date +%s%3N'] } };
+const executors = { edit: { command: ['sh', '-c', 'echo line >> edited.txt; /bin/date +%s%3N'] } };
 const projects = { small: { workspace: 'work/small' }, large: { workspace: 'work/large' } };
 const document = {
   key: 'edit',

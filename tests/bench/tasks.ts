@@ -1,9 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getTaskResult, getTaskStatus, runSubagent } from '@synod/contracts';
 import { scriptExecutor } from '../support/runner.ts';
 import type { Caller } from './caller.ts';
+import { fill } from './files.ts';
 import { quantile, shown, table } from './report.ts';
 import { peakResidentMiB } from './resources.ts';
 import { withRunner } from './runner.ts';
@@ -11,7 +10,6 @@ import type { Scenario } from './scenario.ts';
 import { onStage } from './stage.ts';
 
 const SMALL_FILES = 100;
-const FILES_IN_A_FOLDER = 25;
 /** A file changed this shortly before a snapshot is read again by the next, as in no settled workspace. */
 const SETTLE_MS = 2000;
 
@@ -45,14 +43,7 @@ export const scenario: Scenario<'tasks' | 'files' | 'megabytes'> = {
 };
 
 async function filled(workspace: string, files: number): Promise<string> {
-  for (let file = 0; file < files; file++) {
-    const index = Math.floor(file / FILES_IN_A_FOLDER);
-    const folder = join(workspace, `package-${index % 40}`, `module-${index}`);
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `file-${file}.ts`), `export const value = ${file};\n`.repeat(40));
-  }
-  writeFileSync(join(workspace, '.gitignore'), '.env\n');
-  writeFileSync(join(workspace, '.env'), '');
+  fill(workspace, files);
   await sleep(SETTLE_MS);
   return workspace;
 }

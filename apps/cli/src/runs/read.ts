@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  DEFAULT_MAX_WAIT_MS,
+  DEFAULT_WAIT_MS,
   getRun,
   hasEnded,
   listRuns,
@@ -42,7 +42,7 @@ export async function get(
   for (;;) {
     const run = await context.call(getRun, {
       run_id,
-      wait_ms: options.wait ? DEFAULT_MAX_WAIT_MS : undefined,
+      wait_ms: options.wait ? DEFAULT_WAIT_MS : undefined,
     });
     if (!options.wait || hasEnded(run.status) || run.status === 'waiting_for_user')
       return context.answer(run, () => runLines(context.out, run, options));
