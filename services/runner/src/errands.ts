@@ -17,8 +17,8 @@ import {
   unavailable,
 } from '@synod/contracts';
 import { insist } from './connection/connection.ts';
+import { keepPolling, POLL_WAIT_MS } from './connection/polling.ts';
 import { priceReferences } from './executors/index.ts';
-import { keepPolling, POLL_WAIT_MS } from './polling.ts';
 import { shownSettings } from './profile.ts';
 import type { Runner } from './runner.ts';
 import { revertTask } from './tasks/revert.ts';

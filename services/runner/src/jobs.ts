@@ -1,5 +1,5 @@
 import { claimJob, type Job, offersOf } from '@synod/contracts';
-import { keepPolling, POLL_WAIT_MS } from './polling.ts';
+import { keepPolling, POLL_WAIT_MS } from './connection/polling.ts';
 import type { Runner } from './runner.ts';
 import type { Slot } from './slots.ts';
 import { carryOutTask } from './tasks/task.ts';

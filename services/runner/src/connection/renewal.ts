@@ -1,6 +1,6 @@
 const LEAST_SILENCE_MS = 3000;
 
-export interface Renewal {
+interface Renewal {
   leaseSec: number;
   /** How long Synod may hold the call while it has no orders. */
   waitMs: number;

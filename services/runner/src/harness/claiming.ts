@@ -1,7 +1,7 @@
 import { type Claim, claimHarnessWork, offersOf, releaseWork } from '@synod/contracts';
 import { insist } from '../connection/connection.ts';
+import { keepPolling, POLL_WAIT_MS } from '../connection/polling.ts';
 import { holdJob, isOverloaded } from '../jobs.ts';
-import { keepPolling, POLL_WAIT_MS } from '../polling.ts';
 import type { Runner } from '../runner.ts';
 import { carryOutAttempt } from './attempt.ts';
 import { Delays } from './delays.ts';

@@ -10,8 +10,7 @@ import {
   type Output,
 } from '@synod/contracts';
 import { insist, rest } from '../connection/connection.ts';
-import { renewing } from '../connection/renewal.ts';
-import { keepPolling } from '../polling.ts';
+import { Lease, type LeaseEnd } from '../connection/lease.ts';
 import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import { AttemptFailure, Postponement, type Setback } from './setbacks.ts';
@@ -20,37 +19,34 @@ import { Spending, type Spent } from './spending.ts';
 /** Also how soon an agent is stopped once its run has been cancelled, and how soon an approval is noticed. */
 const HEARTBEAT_MS = 1000;
 
+const endMessages: Record<LeaseEnd, string> = {
+  lost: 'The lease is over.',
+  unrenewed: 'The runner lost touch with Synod, so it stopped the work.',
+};
+
 export type LeaseArguments<Op extends Operation> = Omit<Arguments<Op>, 'lease_token'>;
 
 /** A work item's lease. It renews itself until it is closed, and every call about the item goes through it. */
-export class WorkLease {
+export class WorkLease extends Lease {
   /** Its holder may go on with nothing, and has nothing to report. */
   isLost = false;
   /** A line for people who watch the run. */
   progress: string | undefined;
   readonly spending = new Spending();
 
-  private readonly stopping = new AbortController();
-  private readonly killing = new AbortController();
-  private readonly closing = new AbortController();
-  /** Its reason is the setback to report. */
-  readonly stop: AbortSignal = this.stopping.signal;
-  readonly kill: AbortSignal = this.killing.signal;
-  readonly closed: AbortSignal = this.closing.signal;
-  private readonly expiry: NodeJS.Timeout;
-
   constructor(
     readonly runner: Runner,
     readonly claim: Claim,
     private readonly slot: Slot,
   ) {
-    const leaseMs = runner.profile.lease_sec * 1000;
-    const unrenewed = new Postponement('The runner lost touch with Synod, so it stopped the work.');
-    this.expiry = setTimeout(() => this.halt(unrenewed, true), leaseMs);
-    void keepPolling(runner.log, this.closed, async () => {
-      await rest(Math.min(HEARTBEAT_MS, leaseMs / 4), this.closed);
-      if (!this.closed.aborted) await this.heartbeat(this.spending.takeDue(performance.now()));
-      return true;
+    super(runner.profile.lease_sec, runner.log, (end) => {
+      this.isLost ||= end === 'lost';
+      this.halt(new Postponement(endMessages[end]), true);
+    });
+    this.keepRenewing({
+      gapMs: HEARTBEAT_MS,
+      send: (_, signal) => this.heartbeat(this.spending.takeDue(performance.now()), signal),
+      hear: () => true,
     });
   }
 
@@ -58,14 +54,9 @@ export class WorkLease {
     return this.spending.total;
   }
 
-  halt(setback: Setback, atOnce = false): void {
-    this.stopping.abort(setback);
-    if (atOnce) this.killing.abort();
-  }
-
-  close(): void {
-    clearTimeout(this.expiry);
-    this.closing.abort();
+  /** `stop` then has the setback to report as its reason. */
+  override halt(setback: Setback, atOnce = false): void {
+    super.halt(setback, atOnce);
   }
 
   /** Runs an agent, a program or a fetch, in a slot and for no longer than the runner allows. */
@@ -84,7 +75,7 @@ export class WorkLease {
   }
 
   reportUsage(): Promise<void> {
-    return this.insist(() => this.heartbeat(this.usage));
+    return this.insist(() => this.renew((_, signal) => this.heartbeat(this.usage, signal)));
   }
 
   /** For a call that is safe to repeat. It outlasts an outage, and waits for an approval that a policy asks for. */
@@ -137,27 +128,10 @@ export class WorkLease {
     }
   }
 
-  private async heartbeat(usage: Spent | undefined): Promise<void> {
-    const { lease_token } = this.claim;
-    const { connection, profile } = this.runner;
-    const beat = { lease_token, usage, progress: this.progress };
-    try {
-      const { run_status, budget_left } = await renewing(
-        { leaseSec: profile.lease_sec, waitMs: 0, signal: this.closed },
-        (_, signal) => connection.call(heartbeatWork, beat, { signal }),
-      );
-      this.spending.heartbeatAnswered(usage, budget_left);
-      if (hasEnded(run_status)) this.lose();
-      else if (!this.closed.aborted) this.expiry.refresh();
-    } catch (error) {
-      if (!isRefusal(error, 'lease.lost')) throw error;
-      this.lose();
-    }
-  }
-
-  private lose(): void {
-    this.isLost = true;
-    this.halt(new Postponement('The lease is over.'), true);
-    this.close();
+  private async heartbeat(usage: Spent | undefined, signal: AbortSignal): Promise<void> {
+    const beat = { lease_token: this.claim.lease_token, usage, progress: this.progress };
+    const { run_status, budget_left } = await this.runner.connection.call(heartbeatWork, beat, { signal });
+    this.spending.heartbeatAnswered(usage, budget_left);
+    if (hasEnded(run_status)) this.lose();
   }
 }

@@ -1,7 +1,5 @@
-import { type Arguments, isRefusal, type Job, renewTask } from '@synod/contracts';
-import { rest } from '../connection/connection.ts';
-import { renewing } from '../connection/renewal.ts';
-import { keepPolling } from '../polling.ts';
+import { type Arguments, type Job, renewTask } from '@synod/contracts';
+import { Lease, type LeaseEnd } from '../connection/lease.ts';
 import type { Runner } from '../runner.ts';
 
 /** A task that is over by then costs no renewal. */
@@ -10,61 +8,33 @@ const FIRST_RENEWAL_MS = 150;
 const RENEWAL_MS = 1000;
 
 /** Why a task is being stopped. */
-export type StopCause = 'cancelled' | 'timeout' | 'draining' | 'unrenewed' | 'lost';
+export type StopCause = 'cancelled' | 'timeout' | 'draining' | LeaseEnd;
 type Progress = Pick<Arguments<typeof renewTask>, 'tail' | 'quiet_ms' | 'waiting_for' | 'usage'>;
 
-/** Renews a task's lease until it is closed, and turns whatever should stop the agent into two signals. */
-export class TaskLease {
+/** A task's lease, whose renewals carry its progress and bring the order to stop. */
+export class TaskLease extends Lease {
   /** The first one. */
   cause: StopCause | undefined;
-  private readonly stopping = new AbortController();
-  private readonly killing = new AbortController();
-  private readonly closing = new AbortController();
-  readonly stop: AbortSignal = this.stopping.signal;
-  readonly kill: AbortSignal = this.killing.signal;
-  private readonly expiry: NodeJS.Timeout;
-  private order: 'cancel' | 'kill' | null = null;
 
-  constructor(
-    private readonly runner: Runner,
-    private readonly job: Job,
-    private readonly progress: () => Progress,
-  ) {
-    // Without a lease, the task may be on record as INTERRUPTED, and someone else may be in its workspace.
-    this.expiry = setTimeout(() => this.halt('unrenewed', true), runner.profile.lease_sec * 1000);
-    const closed = this.closing.signal;
-    void rest(FIRST_RENEWAL_MS, closed).then(() => keepPolling(runner.log, closed, () => this.renew()));
+  constructor({ profile, log, connection }: Runner, { lease_token }: Job, progress: () => Progress) {
+    super(profile.lease_sec, log, (end) => this.halt(end, true));
+    let stopping: 'cancel' | 'kill' | null = null;
+    this.keepRenewing({
+      firstAfterMs: FIRST_RENEWAL_MS,
+      waitMs: RENEWAL_MS,
+      send: (wait_ms, signal) =>
+        connection.call(renewTask, { lease_token, ...progress(), stopping, wait_ms }, { signal }),
+      hear: ({ stop }) => {
+        if (stop === stopping) return false;
+        stopping = stop;
+        this.halt('cancelled', stop === 'kill');
+        return true;
+      },
+    });
   }
 
-  halt(cause: StopCause, atOnce = false): void {
+  override halt(cause: StopCause, atOnce = false): void {
     this.cause ??= cause;
-    this.stopping.abort();
-    if (atOnce) this.killing.abort();
-  }
-
-  close(): void {
-    clearTimeout(this.expiry);
-    this.closing.abort();
-  }
-
-  private async renew(): Promise<boolean> {
-    const { connection, profile } = this.runner;
-    const waitMs = Math.min(RENEWAL_MS, Math.round((profile.lease_sec * 1000) / 4));
-    const renewal = { lease_token: this.job.lease_token, ...this.progress(), stopping: this.order };
-    try {
-      const { stop } = await renewing(
-        { leaseSec: profile.lease_sec, waitMs, signal: this.closing.signal },
-        (wait_ms, signal) => connection.call(renewTask, { ...renewal, wait_ms }, { signal }),
-      );
-      if (!this.closing.signal.aborted) this.expiry.refresh();
-      if (stop === this.order) return false;
-      this.order = stop;
-      this.halt('cancelled', stop === 'kill');
-    } catch (error) {
-      if (!isRefusal(error, 'lease.lost')) throw error;
-      this.halt('lost', true);
-      this.close();
-    }
-    return true;
+    super.halt(undefined, atOnce);
   }
 }

@@ -1,5 +1,5 @@
 import type { Logger } from '@synod/telemetry';
-import { isTransient, RETRY_MS, rest } from './connection/connection.ts';
+import { isTransient, RETRY_MS, rest } from './connection.ts';
 
 export const POLL_WAIT_MS = 10_000;
 const AFTER_FAULT_MS = 5000;
