@@ -4,7 +4,7 @@ import { MissingCode } from '../workspace/failure.ts';
 import type { Git } from '../workspace/git.ts';
 import { childOf, toText } from '../workspace/paths.ts';
 import { type ProjectConfig, projectKey } from '../workspace/project.ts';
-import { Turns } from '../workspace/turns.ts';
+import { FolderTurns } from '../workspace/turns.ts';
 import { Mirror } from './mirror.ts';
 import { gitlinksIn } from './objects.ts';
 import type { Part } from './parts.ts';
@@ -24,7 +24,7 @@ interface Declaration {
 
 /** The mirrors of a runner's projects and of their submodules. Each is used by one fetch at a time. */
 export class Mirrors {
-  private readonly turns = new Turns();
+  private readonly turns = new FolderTurns();
 
   constructor(
     private readonly git: Git,

@@ -48,11 +48,7 @@ const layouts = {
     '--detach',
   ),
   'a clone that borrows its objects, with a split index': (user, origin) =>
-    andThen(
-      cloned(`--reference=${origin}`, '--config=submodule.alternateErrorStrategy=info'),
-      'update-index',
-      '--split-index',
-    )(user, origin),
+    andThen(cloned(`--reference-if-able=${origin}`), 'update-index', '--split-index')(user, origin),
   'a clone with its git directory elsewhere': (user, origin) =>
     cloned(`--separate-git-dir=${join(folderWith(), 'git dir')}`)(user, origin),
   'a linked worktree of a bare clone': (user, origin) => {
@@ -92,16 +88,19 @@ const edit = fc.oneof(
   },
 );
 const edits = fc.array(edit, { minLength: 3, maxLength: 8 });
+/**
+ * An LFS file that was never pushed is only on the user's machine. And where the user keeps what git does not see,
+ * a step may not put a file in the folder's place.
+ */
+const suitsTheUser = ({ kind, path }) =>
+  kind !== 'commit' && !path.endsWith('.bin') && !(/ignore|nest/.test(kind) && dirname(path).includes('/'));
 const scene = fc.record({
   format: fc.constantFrom('sha1', 'sha256'),
   submodules: fc.constantFrom(0, 1, 2),
   isRelative: fc.boolean(),
   hasLfs: fc.boolean(),
   ignoreFile: fc.constantFrom(...Object.keys(ignoreFiles)),
-  // An LFS file that was never pushed is only on the user's machine.
-  uncommitted: edits.map((all) =>
-    all.filter(({ kind, path }) => !path.endsWith('.bin') && kind !== 'commit'),
-  ),
+  uncommitted: edits.map((all) => all.filter(suitsTheUser)),
   first: edits,
   second: edits,
 });
