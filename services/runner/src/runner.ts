@@ -8,7 +8,7 @@ import type { Executor } from './executors/index.ts';
 import type { Host } from './process/index.ts';
 import type { Slots } from './slots.ts';
 import type { Threads } from './tasks/threads.ts';
-import type { ChangeTracker, Turns, Workspaces } from './workspace/index.ts';
+import type { ChangeTracker, FolderTurns, Workspaces } from './workspace/index.ts';
 
 /** What a runner's jobs and errands share. */
 export interface Runner {
@@ -27,7 +27,7 @@ export interface Runner {
   workspaces: Workspaces;
   checkouts: Checkouts;
   /** The writers' turns. */
-  turns: Turns;
+  turns: FolderTurns;
   tracker: ChangeTracker;
   threads: Threads;
   /** The stages of a stop, in order. */

@@ -19,7 +19,7 @@ import { hostSessions } from './sessions/hosting.ts';
 import { Slots } from './slots.ts';
 import { reportRecovered } from './tasks/recovery.ts';
 import { Threads } from './tasks/threads.ts';
-import { ChangeTracker, Git, Turns, Workspaces } from './workspace/index.ts';
+import { ChangeTracker, FolderTurns, Git, Workspaces } from './workspace/index.ts';
 
 /** For the agents to be stopped and their changes reported, once the drain is over. */
 const LAST_REPORTS_MS = 8000;
@@ -136,7 +136,7 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
       stateFolder,
       ownPaths: [...(unwatched ?? []), ...(config.path ? [config.path] : [])],
     }),
-    turns: new Turns(),
+    turns: new FolderTurns(),
     tracker: await ChangeTracker.open({ git, stateFolder, unwatched }),
     threads: new Threads(stateFolder),
     stopping,

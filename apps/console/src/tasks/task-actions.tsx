@@ -5,14 +5,14 @@ import { useAction } from '../api/queries.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Text } from '../ui/text.tsx';
 
-export type Task = Answer<'getTaskResult'>;
+export type TaskResult = Answer<'getTaskResult'>;
 
 interface Props {
-  task: Task;
+  task: TaskResult;
   close(): void;
 }
 
-export function TaskActions({ task }: { task: Task }): ReactNode {
+export function TaskActions({ task }: { task: TaskResult }): ReactNode {
   if (!task.is_terminal)
     return (
       <Opener key="cancel" label="Cancel">

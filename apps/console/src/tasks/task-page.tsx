@@ -9,7 +9,7 @@ import { Card, Facts, Page, Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Fold, Id, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
-import { type Task, TaskActions } from './task-actions.tsx';
+import { TaskActions, type TaskResult } from './task-actions.tsx';
 import { durationOf, nameOf, standingOf } from './tasks-page.tsx';
 
 const RISKS = new Map([
@@ -20,7 +20,7 @@ const RISKS = new Map([
   ['tools_denied', 'The agent was refused a tool that it wanted.'],
 ]);
 
-function awaitsRunner({ status, changed_files_available }: Task): boolean {
+function awaitsRunner({ status, changed_files_available }: TaskResult): boolean {
   return status === 'INTERRUPTED' && !changed_files_available;
 }
 
@@ -33,7 +33,7 @@ export function TaskPage({ id }: { id: string }): ReactNode {
   return <LoadedPage from={task}>{(found) => <TaskView task={found} />}</LoadedPage>;
 }
 
-function TaskView({ task }: { task: Task }): ReactNode {
+function TaskView({ task }: { task: TaskResult }): ReactNode {
   const { error, usage } = task;
   const cautions = [...task.risk_flags.map((flag) => RISKS.get(flag) ?? `${words(flag)}.`), ...task.warnings];
   const prompt = isJsonObject(task.raw?.order) && task.raw.order.prompt;
@@ -106,7 +106,7 @@ function LiveOutput({ id }: { id: string }): ReactNode {
   );
 }
 
-function Result({ task }: { task: Task }): ReactNode {
+function Result({ task }: { task: TaskResult }): ReactNode {
   const { summary, artifacts } = task;
   const logs = Object.entries({
     'What the agent did': task.executor_log,
@@ -134,7 +134,7 @@ function Result({ task }: { task: Task }): ReactNode {
   );
 }
 
-function Changes({ task }: { task: Task }): ReactNode {
+function Changes({ task }: { task: TaskResult }): ReactNode {
   const { change_set, diff_summary } = task;
   if (task.started_at && !task.changed_files_available)
     return (

@@ -2,7 +2,7 @@ import type { AgentCapabilities } from '@agentclientprotocol/sdk';
 import { isRefusal, type JsonObject, limits } from '@synod/contracts';
 import { text } from '../executors/fields.ts';
 import type { ConversationPlan } from './conversation.ts';
-import type { Link } from './link.ts';
+import type { AgentLink } from './link.ts';
 
 /** The agent's session that a link is attached to. */
 export interface Attachment {
@@ -22,7 +22,7 @@ function reconnectMethod({ sessionCapabilities, loadSession }: AgentCapabilities
 }
 
 /** Greets the agent, and starts a session or takes up the earlier one. */
-export async function attach(link: Link, plan: ConversationPlan, role?: string): Promise<Attachment> {
+export async function attach(link: AgentLink, plan: ConversationPlan, role?: string): Promise<Attachment> {
   const { folder, earlier } = plan;
   const capabilities = await link.initialize();
   const { systemPrompt, close } = capabilities.sessionCapabilities ?? {};

@@ -8,7 +8,7 @@ import {
   type SessionConfig,
 } from '@synod/contracts';
 import { choose, type Offer, offersIn, withDeclared, withMode, withValue } from './config-options.ts';
-import type { Link } from './link.ts';
+import type { AgentLink } from './link.ts';
 
 function paramsFor({ method, option }: Offer, value: ConfigValue): JsonObject {
   if (method === 'session/set_mode') return { modeId: value };
@@ -23,7 +23,7 @@ export class Configuration {
   onChange?: (options: ConfigOption[]) => void;
 
   constructor(
-    private readonly link: Link,
+    private readonly link: AgentLink,
     private readonly sessionId: string,
     opening: JsonObject,
   ) {

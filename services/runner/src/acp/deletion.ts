@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import type { NativeDeletion } from '@synod/contracts';
-import { Link, type Setup } from './link.ts';
+import { AgentLink, type Setup } from './link.ts';
 
 export async function deleteNatively(
   setup: Setup,
@@ -9,7 +9,7 @@ export async function deleteNatively(
   folder: string,
 ): Promise<NativeDeletion> {
   // A session outlives its folder.
-  const link = await Link.start(setup, { folder: existsSync(folder) ? folder : tmpdir() });
+  const link = await AgentLink.start(setup, { folder: existsSync(folder) ? folder : tmpdir() });
   try {
     const { sessionCapabilities } = await link.initialize();
     if (!sessionCapabilities?.delete) return 'unsupported';

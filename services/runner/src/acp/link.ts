@@ -43,7 +43,7 @@ export interface Setup {
 }
 
 /** An agent's process and the connection to it. Whichever of the two ends takes the other with it. */
-export class Link {
+export class AgentLink {
   readonly answerMs: number;
   /** Settles when no process is left, with the fault if there was one. */
   readonly ended: Promise<Refusal | undefined>;
@@ -54,7 +54,7 @@ export class Link {
   /** The first reason given wins. */
   private reason?: { fault?: Refusal };
 
-  static async start(setup: Setup, place: { folder: string; traceparent?: string }): Promise<Link> {
+  static async start(setup: Setup, place: { folder: string; traceparent?: string }): Promise<AgentLink> {
     const { name, command, config, quirks, host } = setup;
     const env = { ...quirks.env, ...config.env };
     const environment = childEnvironment(host, {
@@ -66,7 +66,7 @@ export class Link {
     const child = await startChild({ command, folder: place.folder, environment }).catch((error) => {
       throw error instanceof StartError ? faults.notStarted(error.message) : error;
     });
-    return new Link(child, new Redactor(knownSecrets(host, environment)), faults, config);
+    return new AgentLink(child, new Redactor(knownSecrets(host, environment)), faults, config);
   }
 
   private constructor(

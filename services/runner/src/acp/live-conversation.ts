@@ -3,10 +3,10 @@ import type { AnswerAction, ConfigOption, ConfigValue, JsonObject, Refusal } fro
 import { type Attachment, attach } from './attachment.ts';
 import { Configuration } from './configuration.ts';
 import type { Conversation, ConversationPlan } from './conversation.ts';
-import { Link, type Setup } from './link.ts';
+import { AgentLink, type Setup } from './link.ts';
 import { Requests } from './requests/requests.ts';
 import { Recorder } from './transcript/recorder.ts';
-import { type TurnParts, Turns } from './turns.ts';
+import { PromptTurns, type TurnParts } from './turns.ts';
 
 /** For the agent to store its session before it is ended. */
 const FAREWELL_MS = 3000;
@@ -17,12 +17,12 @@ export class LiveConversation implements Conversation {
   readonly pid: number;
   readonly ended: Promise<Refusal | undefined>;
   private readonly configuration: Configuration;
-  private readonly turns: Turns;
+  private readonly turns: PromptTurns;
   private isReady = false;
   private closing?: Promise<void>;
 
   static async open(setup: Setup, plan: ConversationPlan): Promise<Conversation> {
-    const link = await Link.start(setup, plan);
+    const link = await AgentLink.start(setup, plan);
     const recorder = new Recorder(link.redactor, plan);
     const requests = new Requests(recorder, setup.quirks, plan);
     let live: LiveConversation | undefined;
@@ -63,7 +63,7 @@ export class LiveConversation implements Conversation {
     this.nativeId = attachment.sessionId;
     this.pid = link.child.pid;
     this.configuration = new Configuration(link, this.nativeId, attachment.answer);
-    this.turns = new Turns(this.nativeId, parts);
+    this.turns = new PromptTurns(this.nativeId, parts);
     this.ended = link.ended.then((fault) => this.turns.idle.then(() => (this.closing ? undefined : fault)));
   }
 

@@ -1,6 +1,6 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { isRefusal, Refusal, type TurnEnd } from '@synod/contracts';
-import type { Link } from './link.ts';
+import type { AgentLink } from './link.ts';
 import type { Quirks } from './presets/preset.ts';
 import { promptBlocks } from './prompt.ts';
 import type { Requests } from './requests/requests.ts';
@@ -12,14 +12,14 @@ const LONGEST_CANCEL_MS = 20_000;
 const CANCEL_AGAIN_MS = 1000;
 
 export interface TurnParts {
-  link: Link;
+  link: AgentLink;
   quirks: Quirks;
   recorder: Recorder;
   requests: Requests;
 }
 
 /** A session's turns, one at a time. */
-export class Turns {
+export class PromptTurns {
   private turn?: Turn;
   private timers: NodeJS.Timeout[] = [];
   /** Settles when the turn under way has been reported. */

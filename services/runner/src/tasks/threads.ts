@@ -2,12 +2,12 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Thread } from '../executors/index.ts';
 import { isMissing } from '../workspace/failure.ts';
-import { Turns } from '../workspace/index.ts';
+import { FolderTurns } from '../workspace/index.ts';
 
 /** Which conversation of an agent each thread resumes. It is kept on the same disk as that conversation. */
 export class Threads {
   private readonly folder: string;
-  private readonly turns = new Turns();
+  private readonly turns = new FolderTurns();
 
   constructor(stateFolder: string) {
     this.folder = join(stateFolder, 'threads');

@@ -6,5 +6,5 @@ export type { DiffSummary } from './diff-summary.ts';
 export { WorkspaceFailure } from './failure.ts';
 export { Git } from './git.ts';
 export { type ProjectConfig, projectConfig } from './project.ts';
-export { type HeldWorkspace, Turns } from './turns.ts';
+export { FolderTurns, type HeldWorkspace } from './turns.ts';
 export { type WorkspaceRequest, Workspaces } from './workspaces.ts';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Turns } from './turns.ts';
+import { FolderTurns } from './turns.ts';
 
 test('writers of nested workspaces take turns in order, and others do not wait', async () => {
-  const turns = new Turns();
+  const turns = new FolderTurns();
   const first = await turns.take('/a/x', 'first');
   const whole = turns.take('/a', 'whole');
   const sibling = turns.take('/a/y', 'sibling');
@@ -21,7 +21,7 @@ test('writers of nested workspaces take turns in order, and others do not wait',
 });
 
 test('a writer that gives up lets those behind it go', async () => {
-  const [turns, waiting] = [new Turns(), new AbortController()];
+  const [turns, waiting] = [new FolderTurns(), new AbortController()];
   await turns.take('/a/x', 'first');
   const whole = turns.take('/a', 'whole', waiting.signal);
   const sibling = turns.take('/a/y', 'sibling');
@@ -33,7 +33,7 @@ test('a writer that gives up lets those behind it go', async () => {
 });
 
 test('a cancelled writer holds its turn until it releases it', async () => {
-  const [turns, task] = [new Turns(), new AbortController()];
+  const [turns, task] = [new FolderTurns(), new AbortController()];
   await turns.take('/a', 'writer', task.signal);
   task.abort();
   expect(turns.blockers('/a')).toEqual(['writer']);

@@ -17,7 +17,7 @@ interface Place {
  * Lets writers of one workspace, or of nested ones, take turns in the order they asked.
  * A writer also waits for earlier ones that still wait, or writers of subfolders could starve that of the whole.
  */
-export class Turns {
+export class FolderTurns {
   private readonly line: Place[] = [];
 
   /** Resolves with the function that ends the turn. Aborting gives up a wait, never a turn that has begun. */

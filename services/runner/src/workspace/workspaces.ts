@@ -9,7 +9,7 @@ import { type Git, isOnThisMachine, LFS_FILTER, withoutCredentials } from './git
 import { contains } from './paths.ts';
 import { type ProjectConfig, projectKey } from './project.ts';
 import { newScratchPath, sweepScratch } from './scratch.ts';
-import { Turns } from './turns.ts';
+import { FolderTurns } from './turns.ts';
 
 export interface WorkspacesOptions {
   git: Git;
@@ -26,7 +26,7 @@ export interface WorkspaceRequest {
 /** The folders that a runner lets agents work in. */
 export class Workspaces {
   private readonly allowed: Set<string>;
-  private readonly cloning = new Turns();
+  private readonly cloning = new FolderTurns();
 
   constructor(private readonly options: WorkspacesOptions) {
     this.allowed = new Set(options.allowed);
