@@ -60,8 +60,8 @@ export function startSdk({ serviceName, version, exports, log }: SdkOptions): Sd
 function exportWarner(log: Logger): (error: unknown) => void {
   let quietUntilMs = 0;
   return (error) => {
-    if (Date.now() < quietUntilMs) return;
-    quietUntilMs = Date.now() + WARNING_GAP_MS;
+    if (performance.now() < quietUntilMs) return;
+    quietUntilMs = performance.now() + WARNING_GAP_MS;
     log.warn({ reason: String(error) }, 'Telemetry could not be exported');
   };
 }

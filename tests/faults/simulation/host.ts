@@ -22,6 +22,10 @@ export class Host implements Clock {
     return this.scheduler.now() + this.skewMs;
   }
 
+  monotonic(): number {
+    return this.scheduler.monotonic();
+  }
+
   after(delayMs: number, action: () => void): () => void {
     const fire = (): void => {
       const frozenMs = this.frozenUntilMs - this.scheduler.now();

@@ -13,6 +13,10 @@ export class Scheduler implements Clock {
     return this.nowMs;
   }
 
+  monotonic(): number {
+    return this.nowMs;
+  }
+
   after(delayMs: number, action: () => void): () => void {
     const slot: Slot = [this.nowMs + Math.max(0, Math.ceil(delayMs)), this.serial++];
     this.actions.set(slot, action);

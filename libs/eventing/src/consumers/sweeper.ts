@@ -43,13 +43,13 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Serv
   let sweeps = 0;
   let hasFound = false;
   let failing = false;
-  let caughtUpToMs = env.clock.now();
-  const lagSeconds = (): number => (env.clock.now() - caughtUpToMs) / 1000;
+  let caughtUpToMs = env.clock.monotonic();
+  const lagSeconds = (): number => (env.clock.monotonic() - caughtUpToMs) / 1000;
   env.metrics.consumerLagSeconds.follow({ consumer: sweep.consumer }, lagSeconds);
 
   async function scan(): Promise<string> {
     for (;;) {
-      const beganMs = env.clock.now();
+      const beganMs = env.clock.monotonic();
       const found = await env.events.scan(sweep.category, cursor);
       await inBatches(found.heads, (heads) => sweep.catchUp(heads));
       hasFound ||= found.heads.length > 0;

@@ -9,19 +9,29 @@ interface Timer {
 export class ManualClock implements Clock {
   private readonly timers = new Set<Timer>();
   private readonly waiting: (() => void)[] = [];
+  private elapsedMs = 0;
 
-  constructor(private nowMs: number = Date.UTC(2030, 0, 1)) {}
+  constructor(private originMs: number = Date.UTC(2030, 0, 1)) {}
 
   get timerCount(): number {
     return this.timers.size;
   }
 
   now(): number {
-    return this.nowMs;
+    return this.originMs + this.elapsedMs;
+  }
+
+  monotonic(): number {
+    return this.elapsedMs;
+  }
+
+  /** Sets the wall clock forward, or back if `ms` is negative. No time passes, and no timer fires. */
+  jump(ms: number): void {
+    this.originMs += ms;
   }
 
   after(delayMs: number, action: () => void): () => void {
-    const timer = { dueAtMs: this.nowMs + delayMs, action };
+    const timer = { dueAtMs: this.elapsedMs + delayMs, action };
     this.timers.add(timer);
     for (const resolve of this.waiting.splice(0)) resolve();
     return () => void this.timers.delete(timer);
@@ -29,13 +39,13 @@ export class ManualClock implements Clock {
 
   /** Fires each timer that comes due, in order and at its own time. It does not wait for what they start. */
   advance(ms: number): void {
-    const untilMs = this.nowMs + ms;
+    const untilMs = this.elapsedMs + ms;
     for (let timer = this.firstDue(untilMs); timer; timer = this.firstDue(untilMs)) {
       this.timers.delete(timer);
-      this.nowMs = Math.max(this.nowMs, timer.dueAtMs);
+      this.elapsedMs = Math.max(this.elapsedMs, timer.dueAtMs);
       timer.action();
     }
-    this.nowMs = untilMs;
+    this.elapsedMs = untilMs;
   }
 
   /** Advances, and resolves when as many timers are set as before: each repeating task has finished its turn. */
