@@ -1,10 +1,10 @@
 import type { Environment } from '@synod/eventing';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import type { Board } from './board/board.ts';
-import type { Reachability } from './reachability.ts';
-import type { Renewals } from './renewals.ts';
+import type { Reachability } from './liveness/reachability.ts';
+import type { Renewals } from './liveness/renewals.ts';
 import type { Runners } from './runners/runners.ts';
-import type { Runs } from './runs.ts';
+import type { Runs } from './runs/engine/runs.ts';
 import type { Sessions } from './sessions/sessions.ts';
 import type { Tasks } from './tasks/tasks.ts';
 

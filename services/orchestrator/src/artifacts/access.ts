@@ -1,6 +1,6 @@
 import { type ArtifactView, type Caller, hasRole } from '@synod/contracts';
-import type { Lease, Run } from '../run/state.ts';
-import { namesArtifact } from '../run/work/named-artifacts.ts';
+import type { Lease, Run } from '../runs/state.ts';
+import { namesArtifact } from '../runs/work/named-artifacts.ts';
 import type { Artifact } from './artifacts.ts';
 
 export function isMadeBy(

@@ -1,6 +1,6 @@
 import { SYSTEM_ACTOR } from '@synod/contracts';
+import { expiryOf } from '../liveness/pulses.ts';
 import type { Orchestrator } from '../orchestrator.ts';
-import { expiryOf } from '../runners/pulses.ts';
 import { abandon, PICKUP_MS } from './rules/lifecycle.ts';
 import type { Session } from './state/session.ts';
 import type { SessionTarget } from './target.ts';

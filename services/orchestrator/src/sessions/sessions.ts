@@ -1,6 +1,6 @@
 import { isRefusal, type SessionEvent } from '@synod/contracts';
 import { type Environment, type Idempotency, pollStream, Repository } from '@synod/eventing';
-import { Pulses } from '../runners/pulses.ts';
+import { Pulses } from '../liveness/pulses.ts';
 import type { Author } from '../tasks/tasks.ts';
 import { Content, Vanished } from './content.ts';
 import { Listings } from './listings.ts';

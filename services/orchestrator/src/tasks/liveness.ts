@@ -1,11 +1,11 @@
 import { type Actor, describeRunner, SYSTEM_ACTOR } from '@synod/contracts';
 import { pause } from '@synod/eventing';
+import { expiryOf, type Pulse } from '../liveness/pulses.ts';
 import type { Orchestrator } from '../orchestrator.ts';
-import { expiryOf, type Pulse } from '../runners/pulses.ts';
 import { ifSilent } from '../runners/runners.ts';
 import { reportOf } from './reports.ts';
 import { abandon } from './rules.ts';
-import type { Task, TaskLease } from './task.ts';
+import type { Task, TaskLease } from './state.ts';
 import type { TaskTarget } from './tasks.ts';
 
 /** A runner renews about once a second. */

@@ -1,8 +1,8 @@
 import { json } from 'node:stream/consumers';
 import { noFindings, type TaskFindings, type TaskLogs } from '@synod/contracts';
 import { type Environment, fromStore, sha256 } from '@synod/eventing';
-import type { Pulse } from '../runners/pulses.ts';
-import type { Task } from './task.ts';
+import type { Pulse } from '../liveness/pulses.ts';
+import type { Task } from './state.ts';
 
 const USAGE_PARTIAL = 'usage_partial';
 

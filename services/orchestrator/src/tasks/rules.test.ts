@@ -1,7 +1,7 @@
 import { sha256 } from '@synod/eventing';
 import { expect, test } from 'vitest';
 import { abandon, cancel, checkRevertible, finish, grant, release, start } from './rules.ts';
-import { taskAggregate } from './task.ts';
+import { taskAggregate } from './state.ts';
 import { placeThread } from './threads.ts';
 
 const queued = { type: 'TaskQueued', order: { prompt: 'Look.', task_name: null, thread: null }, needs: [] };

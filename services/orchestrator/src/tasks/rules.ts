@@ -6,7 +6,7 @@ import {
   type TaskUsage,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
-import type { Task, TaskLease } from './task.ts';
+import type { Task, TaskLease } from './state.ts';
 
 export function hasStarted(task: Task): boolean {
   return task.workspace_path !== undefined;

@@ -10,12 +10,12 @@ import {
   taskIdOf,
 } from '@synod/contracts';
 import { type Environment, pollStream, type Repository, type Signals } from '@synod/eventing';
+import { type Pulse, Pulses } from '../liveness/pulses.ts';
 import { MeteredRepository } from '../metering/metered.ts';
-import { taskMeter } from '../metering/tasks.ts';
-import { type Pulse, Pulses } from '../runners/pulses.ts';
+import { taskMeter } from './meter.ts';
 import { type Report, Reports, reportOf } from './reports.ts';
 import { taskLeaseLost } from './rules.ts';
-import { type Task, type TaskStream, taskAggregate } from './task.ts';
+import { type Task, type TaskStream, taskAggregate } from './state.ts';
 import { Threads } from './threads.ts';
 
 /** Which task a call is about, whose it must be, and what to say otherwise. */

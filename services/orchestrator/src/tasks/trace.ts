@@ -1,5 +1,5 @@
 import { contextOf, formatTraceparent, parseTraceparent } from '@synod/telemetry';
-import type { Task } from './task.ts';
+import type { Task } from './state.ts';
 
 /** Names the span of the task's latest lease. */
 export function attemptTraceparentOf({ traceparent, lease }: Task): string | undefined {

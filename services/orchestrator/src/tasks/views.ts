@@ -10,9 +10,9 @@ import {
   type TaskResult,
   type TaskStatus,
 } from '@synod/contracts';
-import type { Pulse } from '../runners/pulses.ts';
+import type { Pulse } from '../liveness/pulses.ts';
 import type { Report } from './reports.ts';
-import type { Task } from './task.ts';
+import type { Task } from './state.ts';
 
 const TAIL_LENGTH = 2000;
 const QUIET_AFTER_MS = 30_000;

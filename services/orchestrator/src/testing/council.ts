@@ -1,6 +1,6 @@
-import * as deciders from '../run/council/contributions.ts';
-import { rule, vote } from '../run/council/decisions.ts';
-import { fullRecord, recordForSeat } from '../run/council/views.ts';
+import * as deciders from '../runs/nodes/council/contributions.ts';
+import { rule, vote } from '../runs/nodes/council/decisions.ts';
+import { fullRecord, recordForSeat } from '../runs/nodes/council/views.ts';
 import { harness, Scenario } from './scenario.ts';
 
 const contributions = { ...deciders };

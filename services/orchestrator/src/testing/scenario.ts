@@ -1,16 +1,16 @@
 import { applyDecision } from '@synod/eventing';
 import { validateHarness } from '@synod/harness';
 import { expect } from 'vitest';
-import { runAggregate } from '../run/aggregate.ts';
-import { decide } from '../run/approvals.ts';
-import { applyDueDeadlines, leasesPastGrant } from '../run/deadlines.ts';
-import { createRun, retry } from '../run/lifecycle.ts';
-import { recordedView } from '../run/views/run-view.ts';
-import { failAttempt, releaseLease } from '../run/work/attempts.ts';
-import { answerOf, chooseItem, takeItem } from '../run/work/claim.ts';
-import { completeItem, completionAnswer } from '../run/work/completion.ts';
-import { currentLease, findLease } from '../run/work/lease-token.ts';
-import { reportUsage } from '../run/work/usage.ts';
+import { decide } from '../runs/approvals/approvals.ts';
+import { runAggregate } from '../runs/engine/aggregate.ts';
+import { applyDueDeadlines, leasesPastGrant } from '../runs/engine/deadlines.ts';
+import { createRun, retry } from '../runs/engine/lifecycle.ts';
+import { recordedView } from '../runs/views/run-view.ts';
+import { failAttempt, releaseLease } from '../runs/work/attempts.ts';
+import { answerOf, chooseItem, takeItem } from '../runs/work/claim.ts';
+import { completeItem, completionAnswer } from '../runs/work/completion.ts';
+import { currentLease, findLease } from '../runs/work/lease-token.ts';
+import { reportUsage } from '../runs/work/usage.ts';
 
 const STREAM = { org: 'acme', category: 'run', key: 'a'.repeat(24) };
 

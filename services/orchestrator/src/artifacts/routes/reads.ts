@@ -1,0 +1,105 @@
+import { buffer } from 'node:stream/consumers';
+import {
+  type ArtifactView,
+  type Call,
+  checkCursor,
+  getArtifact,
+  hasRole,
+  type Input,
+  leaseRequired,
+  listArtifacts,
+  type Output,
+  pageOf,
+  runIdOf,
+} from '@synod/contracts';
+import { callOperation, fromStore, handle, type Route } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { leaseTarget } from '../../runs/engine/runs.ts';
+import { callerMayRead, leaseMayRead, withoutAuthor } from '../access.ts';
+import { noSuchArtifact } from '../artifacts.ts';
+import { cutPage, SPARE_BYTES } from '../content.ts';
+import { hasLease, lookFromLease } from './origin.ts';
+
+const LIST_PAGE = 1000;
+
+export function readRoutes(orchestrator: Orchestrator): Route[] {
+  return [
+    handle(getArtifact, async (input, call) => {
+      const start = Number(checkCursor(input.cursor, /^\d{1,10}$/) ?? 0);
+      const artifact = await readable(orchestrator, input, call);
+      return {
+        ...artifact,
+        ...(await contentPage(orchestrator, call.caller.org, artifact, start, input.limit)),
+      };
+    }),
+
+    // The projector hands on the calls that come from a lease.
+    handle(listArtifacts, async (input, call) => {
+      if (!hasLease(input)) throw leaseRequired(call.operation);
+      const runId = runIdOf(leaseTarget(call.caller.org, input.lease_token).key);
+      const all = await artifactsOfRun(orchestrator, call, runId, input.cursor);
+      // Paging follows the filter, so that neither a cursor nor a short page tells of a hidden artifact.
+      const visible = await lookFromLease(orchestrator, call, input, (run, lease) =>
+        all.filter((artifact) => leaseMayRead(run, lease, artifact)),
+      );
+      const { entries, next_cursor } = pageOf(visible, input.limit, ({ artifact_id }) => artifact_id);
+      return { artifacts: entries.map(withoutAuthor), next_cursor };
+    }),
+  ];
+}
+
+async function readable(
+  orchestrator: Orchestrator,
+  input: Input<typeof getArtifact>,
+  call: Call,
+): Promise<ArtifactView> {
+  const { caller } = call;
+  const artifact = await orchestrator.artifacts.load(caller.org, input.artifact_id);
+  if (hasLease(input)) {
+    const shown = await lookFromLease(orchestrator, call, input, (run, lease) =>
+      artifact && leaseMayRead(run, lease, artifact.view) ? withoutAuthor(artifact.view) : undefined,
+    );
+    if (shown) return shown;
+  } else if (!(['viewer', 'delegate', 'runner'] as const).some((role) => hasRole(caller, role))) {
+    throw leaseRequired(call.operation);
+  } else if (artifact && callerMayRead(caller, artifact)) {
+    return artifact.view;
+  }
+  throw noSuchArtifact(input.artifact_id);
+}
+
+async function contentPage(
+  { artifacts, env }: Orchestrator,
+  org: string,
+  { artifact_id, form, size }: ArtifactView,
+  start: number,
+  limit: number,
+): Promise<Pick<Output<typeof getArtifact>, 'text' | 'base64' | 'next_cursor'>> {
+  if (form === 'uri' || size === null || limit === 0) return { next_cursor: null };
+  const content = await artifacts.open(org, artifact_id, {
+    start,
+    end: Math.min(start + limit + SPARE_BYTES, size),
+  });
+  const page = cutPage(await fromStore(env.log, buffer(content)), form, limit);
+  const end = start + page.length;
+  return {
+    [form]: page.toString(form === 'text' ? 'utf8' : 'base64'),
+    next_cursor: end < size ? String(end) : null,
+  };
+}
+
+async function artifactsOfRun(
+  { env }: Orchestrator,
+  call: Call,
+  run_id: string,
+  after: string | undefined,
+): Promise<ArtifactView[]> {
+  const asViewer: Call = { ...call, caller: { ...call.caller, roles: ['viewer'] } };
+  const all: ArtifactView[] = [];
+  for (let cursor = after; ; ) {
+    const page = await callOperation(env.bus, listArtifacts, { run_id, limit: LIST_PAGE, cursor }, asViewer);
+    all.push(...page.artifacts);
+    if (page.next_cursor === null) return all;
+    cursor = page.next_cursor;
+  }
+}

@@ -1,0 +1,51 @@
+import {
+  type ArtifactView,
+  type Call,
+  type Input,
+  putArtifact,
+  recordUpload,
+  UNLEASED_UPLOADERS,
+} from '@synod/contracts';
+import { handle, handleMethod, idempotencyOf, type Route } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { withoutAuthor } from '../access.ts';
+import type { NewArtifact } from '../artifacts.ts';
+import { contentOf } from '../content.ts';
+import { hasLease, originOf } from './origin.ts';
+
+export function writeRoutes(orchestrator: Orchestrator): Route[] {
+  const { artifacts } = orchestrator;
+
+  async function put(
+    input: Input<typeof putArtifact>,
+    call: Call,
+    keep: (artifact: NewArtifact) => Promise<ArtifactView>,
+  ): Promise<ArtifactView> {
+    const { key, traceparent, caller } = call;
+    const { name, media_type } = input;
+    const idempotency = idempotencyOf(call, input);
+    // A repeat gets its answer even when its lease has ended since.
+    let view = (await artifacts.repository.firstAnswer(caller.org, idempotency)) as ArtifactView | undefined;
+    if (!view) {
+      const origin = await originOf(orchestrator, call, input, UNLEASED_UPLOADERS);
+      view = await keep({ org: caller.org, key, traceparent, idempotency, name, media_type, ...origin });
+    }
+    return hasLease(input) ? withoutAuthor(view) : view;
+  }
+
+  return [
+    handle(putArtifact, (input, call) => {
+      const content = contentOf(input);
+      return put(input, call, (artifact) =>
+        typeof content === 'object' && 'uri' in content
+          ? artifacts.record(artifact, content)
+          : artifacts.store(artifact, content),
+      );
+    }),
+
+    handleMethod(recordUpload, ({ call, input, content }) =>
+      // The digest stands for the bytes, to an idempotency key and to an approval.
+      put({ ...input, ...content }, call, (artifact) => artifacts.record(artifact, content)),
+    ),
+  ];
+}

@@ -1,0 +1,114 @@
+import {
+  applyTaskPlan,
+  type BoardEvent,
+  type Call,
+  confirmTaskPlan,
+  createBoardNode,
+  createTaskPlan,
+  discardTaskPlan,
+  getBoardNode,
+  getTaskPlan,
+  type Json,
+  nodeSummary,
+  type TaskPlanSummary,
+  updateBoardNode,
+} from '@synod/contracts';
+import { handle, idempotencyOf, type Route } from '@synod/eventing';
+import { originOf } from '../../artifacts/routes/origin.ts';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { createNode, nodeIdOf, updateNode } from '../nodes.ts';
+import { readPlan } from '../plan.ts';
+import { applyPlan, confirmPlan, discardPlan, draftPlan, planIdOf } from '../plan-lifecycle.ts';
+import { type BoardState, nodeIn, planIn } from '../state.ts';
+
+export function boardRoutes(orchestrator: Orchestrator): Route[] {
+  return [...nodeRoutes(orchestrator), ...planRoutes(orchestrator)];
+}
+
+function commandOf({ caller, traceparent }: Call) {
+  return { org: caller.org, actor: { principal: caller.principal }, traceparent };
+}
+
+function lookAt(state: BoardState, nodeId: string) {
+  const held = nodeIn(state, nodeId);
+  return { held, summary: nodeSummary(held.node, state.nodes) };
+}
+
+function nodeRoutes({ board }: Orchestrator): Route[] {
+  return [
+    handle(getBoardNode, async ({ node_id }, { caller: { org } }) => {
+      const { held, summary } = await board.read(org, (state) => lookAt(state, node_id));
+      return { ...summary, description: await board.descriptionOf(org, held) };
+    }),
+
+    handle(createBoardNode, (input, call) => {
+      const nodeId = nodeIdOf(call.key, 0);
+      return board.change({
+        ...commandOf(call),
+        idempotency: idempotencyOf(call, input),
+        decide: (state) => createNode(state, nodeId, input),
+        answer: (state) => ({ ...lookAt(state, nodeId).summary, description: input.description ?? null }),
+      });
+    }),
+
+    handle(updateBoardNode, async (input, call) => {
+      const { held, summary } = await board.change({
+        ...commandOf(call),
+        decide: (state) => updateNode(state, input),
+        answer: (state) => lookAt(state, input.node_id),
+      });
+      return {
+        ...summary,
+        description: input.description ?? (await board.descriptionOf(call.caller.org, held)),
+      };
+    }),
+  ];
+}
+
+function planRoutes(orchestrator: Orchestrator): Route[] {
+  const { board } = orchestrator;
+  const change = (
+    call: Call,
+    id: string,
+    decide: (state: BoardState) => BoardEvent[],
+  ): Promise<TaskPlanSummary> =>
+    board.change({ ...commandOf(call), decide, answer: (state) => planIn(state, id).plan });
+
+  return [
+    handle(createTaskPlan, async (input, call) => {
+      const flow_nodes = readPlan(input.flow_nodes as Json);
+      const idempotency = idempotencyOf(call, input);
+      // A repeat gets its answer even when its lease has ended since.
+      const first = await board.repository.firstAnswer(call.caller.org, idempotency);
+      if (first !== undefined) return first as TaskPlanSummary;
+      const { actor, run_id } = await originOf(orchestrator, call, input, ['operator']);
+      const task_plan_id = planIdOf(call.key);
+      return board.change({
+        ...commandOf(call),
+        actor,
+        idempotency,
+        decide: (state) => draftPlan(state, { task_plan_id, run_id, flow_nodes }),
+        answer: (state) => planIn(state, task_plan_id).plan,
+      });
+    }),
+
+    handle(getTaskPlan, async ({ task_plan_id }, { caller: { org } }) => {
+      const held = await board.read(org, (state) => planIn(state, task_plan_id));
+      return { ...held.plan, flow_nodes: (await board.draftOf(org, held)).flow_nodes };
+    }),
+
+    handle(confirmTaskPlan, ({ task_plan_id }, call) =>
+      change(call, task_plan_id, (state) => confirmPlan(state, task_plan_id, call.caller.principal)),
+    ),
+
+    handle(discardTaskPlan, ({ task_plan_id }, call) =>
+      change(call, task_plan_id, (state) => discardPlan(state, task_plan_id)),
+    ),
+
+    handle(applyTaskPlan, async ({ task_plan_id }, call) => {
+      const { org } = call.caller;
+      const draft = await board.draftOf(org, await board.read(org, (state) => planIn(state, task_plan_id)));
+      return change(call, task_plan_id, (state) => applyPlan(state, draft));
+    }),
+  ];
+}

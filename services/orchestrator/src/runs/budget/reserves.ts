@@ -1,0 +1,53 @@
+import type { RunEvent, Usage } from '@synod/contracts';
+import { leaseOf } from '../lookup.ts';
+import { workOf } from '../nodes/agent.ts';
+import type { Run, Step, WorkItem } from '../state.ts';
+import { microUsd } from '../work/usage.ts';
+import { budgetFailure, OverBudget, roomIn } from './limits.ts';
+
+const measures = { max_tokens: 'tokens', max_cost_usd: 'cost_micro_usd' } as const;
+type ReservedLimit = keyof typeof measures;
+const reservedLimits = Object.keys(measures) as ReservedLimit[];
+
+function reserveOf(step: Step): Pick<Usage, 'tokens' | 'cost_micro_usd'> {
+  const isJoining = step.join !== undefined && !step.join.completion;
+  const { tokens = 0, cost_usd = 0 } = (isJoining ? undefined : workOf(step.node).role.reserve) ?? {};
+  return { tokens, cost_micro_usd: microUsd(cost_usd) };
+}
+
+/** How many more leases of a step a limit has room for. Each lease that is out holds back what it has not reported. */
+function leasesThatFit(run: Run, step: Step, limit: ReservedLimit): number {
+  const measure = measures[limit];
+  const each = reserveOf(step)[measure];
+  let room = roomIn(run, limit);
+  if (each === 0 || !Number.isFinite(room)) return Number.POSITIVE_INFINITY;
+  for (const item of run.leased)
+    room -= Math.max(0, reserveOf(item.step)[measure] - leaseOf(item).usage[measure]);
+  return Math.floor(room / each);
+}
+
+/** The limit that has no room for another lease of this step. */
+export function blockingLimit(run: Run, step: Step): ReservedLimit | undefined {
+  return reservedLimits.find((limit) => leasesThatFit(run, step, limit) < 1);
+}
+
+/** Takes a step's items off offer, so that claimers wait to be woken instead of asking again and again. */
+export function holdItems(step: Step, isOffered: (item: WorkItem) => boolean): RunEvent[] {
+  return [...step.live].filter(isOffered).map(({ id }) => ({ type: 'WorkItemHeld', work_item_id: id }));
+}
+
+/** Offers as many of a step's held items as now fit. With no lease out, room will never be freed. */
+export function releaseHeld(run: Run, step: Step): RunEvent[] {
+  if (step.held.size === 0) return [];
+  const blocking = blockingLimit(run, step);
+  if (blocking && run.leased.size === 0) {
+    throw new OverBudget(budgetFailure(run, blocking, `The reserve for "${step.node.key}" does not fit`));
+  }
+  const leased = [...run.leased].filter((item) => item.step === step).length;
+  const offered = step.live.size - step.held.size - leased;
+  const room = Math.min(...reservedLimits.map((limit) => leasesThatFit(run, step, limit))) - offered;
+  if (room <= 0) return [];
+  return [...step.held]
+    .slice(0, room)
+    .map(({ id }) => ({ type: 'WorkItemRequeued', work_item_id: id, available_at_ms: null }));
+}

@@ -1,0 +1,85 @@
+import { hasEnded, type RunEvent, runStream } from '@synod/contracts';
+import type { Aggregate, EventOrigin } from '@synod/eventing';
+import { evolveApproval } from '../approvals/approvals.ts';
+import { evolveCouncil } from '../nodes/council/evolve.ts';
+import type { Run } from '../state.ts';
+import { traceparentOf } from '../trace.ts';
+import { evolveWork } from '../work/evolve.ts';
+import { createdRun, evolveLifecycle } from './lifecycle.ts';
+import { react } from './react.ts';
+import { evolveStep } from './steps.ts';
+
+const BYTES_PER_RUN = 4096;
+const BYTES_PER_RECORD = 900;
+
+/** A run's stream holds no run until its first event. */
+export interface RunStream {
+  key: string;
+  run?: Run;
+}
+
+export const runAggregate: Aggregate<RunStream, RunEvent> = {
+  kind: runStream,
+  initial: ({ key }) => ({ key }),
+  evolve(stream, event, origin) {
+    if (event.type === 'RunCreated') stream.run = createdRun(stream.key, event, origin);
+    else if (stream.run) evolve(stream.run, event, origin);
+    else throw new Error(`The stream starts with ${event.type}.`);
+    countEvent(stream.run.eventCounts, origin.version);
+    return stream;
+  },
+  react: ({ run }, nowMs) => (run ? react(run, nowMs) : []),
+  weigh: ({ run }) =>
+    BYTES_PER_RUN + (run ? run.data_bytes + (run.steps.length + run.items.length) * BYTES_PER_RECORD : 0),
+  hasEnded: ({ run }) => run !== undefined && hasEnded(run.status),
+  traceparent: ({ run }) => run && traceparentOf(run, run.id),
+};
+
+function countEvent(counts: number[], version: number): void {
+  while (counts.length <= version) counts.push(counts.at(-1) ?? 0);
+  counts[version] = (counts[version] ?? 0) + 1;
+}
+
+function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, origin: EventOrigin): void {
+  switch (event.type) {
+    case 'RunStarted':
+    case 'CommitPinned':
+    case 'RunCompleted':
+    case 'RunFailed':
+    case 'RunCancelled':
+    case 'RunRetried':
+    case 'RunStatusChanged':
+      evolveLifecycle(run, event, origin);
+      break;
+    case 'StepStarted':
+    case 'StepSkipped':
+    case 'ElementsListed':
+    case 'PlanConfirmed':
+    case 'StepCompleted':
+    case 'StepFailed':
+    case 'StepCancelled':
+      evolveStep(run, event, origin);
+      break;
+    case 'ApprovalRequested':
+    case 'ApprovalDecided':
+    case 'ApprovalClosed':
+    case 'ApprovalUsed':
+      evolveApproval(run, event, origin);
+      break;
+    case 'WorkItemOpened':
+    case 'LeaseGranted':
+    case 'UsageReported':
+    case 'LeaseExpired':
+    case 'LeaseReleased':
+    case 'AttemptFailed':
+    case 'WorkItemRequeued':
+    case 'WorkItemHeld':
+    case 'WorkItemCompleted':
+    case 'WorkItemFailed':
+    case 'WorkItemWithdrawn':
+      evolveWork(run, event, origin);
+      break;
+    default:
+      evolveCouncil(run, event, origin);
+  }
+}

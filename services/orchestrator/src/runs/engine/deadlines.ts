@@ -1,0 +1,62 @@
+import type { RunEvent } from '@synod/contracts';
+import { isOverdue } from '../approvals/approvals.ts';
+import { isClockRunning } from '../budget/active-time.ts';
+import { budgetEndsAt } from '../budget/limits.ts';
+import { leaseOf } from '../lookup.ts';
+import type { Lease, Run } from '../state.ts';
+import { expireLease } from '../work/attempts.ts';
+import { endOf, isTimedOut } from '../work/lease-token.ts';
+import { react } from './react.ts';
+
+/** What is known of leases beyond the events. */
+export interface Liveness {
+  /** Just before the lookup. A lease that runs out later may have been renewed since. */
+  judgedAtMs: number;
+  /** By lease id, for each lease whose renewals were looked up: when the latest runs out, or 0 with none. */
+  renewedUntilMs: ReadonlyMap<string, number>;
+  /** Since when holders have been able to reach Synod without a break. */
+  reachableSinceMs: number;
+}
+
+/** The leases that would be over by now, were it not for renewals. */
+export function leasesPastGrant(run: Run, nowMs: number): Lease[] {
+  return [...run.leased].map(leaseOf).filter((lease) => lease.expires_at_ms <= nowMs);
+}
+
+/** After an outage, a holder gets one whole lease period to come back. */
+function expiryOf(lease: Lease, { renewedUntilMs, reachableSinceMs }: Liveness): number {
+  return Math.max(
+    lease.expires_at_ms,
+    renewedUntilMs.get(lease.id) ?? 0,
+    reachableSinceMs + lease.lease_sec * 1000,
+  );
+}
+
+/** Deadlines may fire twice, late or early, so finding nothing due is routine. */
+export function applyDueDeadlines(run: Run, liveness: Liveness, nowMs: number): RunEvent[] {
+  const events: RunEvent[] = [];
+  for (const lease of [...run.leased].map(leaseOf)) {
+    const isSilent =
+      liveness.renewedUntilMs.has(lease.id) && liveness.judgedAtMs >= expiryOf(lease, liveness);
+    if (isTimedOut(lease, nowMs)) events.push(...expireLease(run, lease, 'timed_out', nowMs));
+    else if (isSilent) events.push(...expireLease(run, lease, 'expired', nowMs));
+  }
+  for (const approval of run.pending) {
+    if (isOverdue(approval, nowMs)) {
+      events.push({ type: 'ApprovalClosed', approval_id: approval.view.approval_id, status: 'expired' });
+    }
+  }
+  // Rounds and budgets mind their own time, once the run is looked at.
+  return events.length > 0 ? events : react(run, nowMs);
+}
+
+/** When the run, step, work item or approval with this id next needs looking at, if ever. */
+export function dueAtOf(run: Run, id: string, liveness: Liveness, nowMs: number): number | null {
+  if (id === run.id) return (isClockRunning(run.status) ? budgetEndsAt(run, nowMs) : null) ?? null;
+  for (const step of run.running) if (step.id === id) return step.round?.deadline_at_ms ?? null;
+  for (const item of run.leased) {
+    if (item.id === id) return endOf(leaseOf(item), expiryOf(leaseOf(item), liveness));
+  }
+  for (const approval of run.pending) if (approval.view.approval_id === id) return approval.expires_at_ms;
+  return null;
+}

@@ -1,0 +1,193 @@
+import {
+  type Budget,
+  type Failure,
+  jsonBytes,
+  type PublishedVersion,
+  Refusal,
+  type RunEvent,
+  type RunEventOf,
+  type RunStatus,
+  runIdOf,
+} from '@synod/contracts';
+import { type EventOrigin, SortedMap } from '@synod/eventing';
+import { activeMsAt } from '../budget/active-time.ts';
+import { checkRaise, tighteningOf } from '../budget/limits.ts';
+import { checkNeedsNoWorkspace, codeOf, newCode, takePin } from '../code/workspace.ts';
+import { stepOf } from '../lookup.ts';
+import type { Run } from '../state.ts';
+import { cancelStep } from '../steps/closing.ts';
+import { describeViolations } from '../violations.ts';
+import { compiled } from './compiled.ts';
+import { Flow } from './flow.ts';
+
+type Start = Omit<RunEventOf<'RunCreated'>, 'type' | keyof PublishedVersion> & { hold: boolean };
+
+export function createRun(version: PublishedVersion, { hold, budget, ...start }: Start): RunEvent[] {
+  const harness = compiled(version.document);
+  const { input_schema, policies } = harness;
+  const violations = input_schema?.check(start.input) ?? [];
+  if (violations.length > 0) {
+    throw new Refusal(
+      'input.schema_violation',
+      `The input does not match the harness's input schema: ${describeViolations(violations)}`,
+      'Correct the input. harness.get_version shows the schema.',
+      { errors: violations },
+    );
+  }
+  if (!start.workspace) checkNeedsNoWorkspace(harness);
+  const created: RunEvent = {
+    type: 'RunCreated',
+    ...version,
+    ...start,
+    budget: budget && tighteningOf(policies.budget, budget),
+    counts_unreported: true,
+  };
+  return hold ? [created] : [created, { type: 'RunStarted' }];
+}
+
+export function releaseHold(run: Run): RunEvent[] {
+  return run.phase === 'held' ? [{ type: 'RunStarted' }] : [];
+}
+
+/** Withdraws all that is still going on, then ends the run. */
+export function endRun(
+  run: Run,
+  ending: RunEventOf<'RunCompleted' | 'RunFailed' | 'RunCancelled'>,
+): RunEvent[] {
+  return [...[...run.running].flatMap(cancelStep), ending];
+}
+
+/** Fails the run for a reason that is no step's outcome. */
+export function failRun(run: Run, error: Failure): RunEvent[] {
+  return endRun(run, { type: 'RunFailed', error, step_id: null });
+}
+
+export function cancel(run: Run, reason: string | null): RunEvent[] {
+  if (run.phase === 'cancelled') return [];
+  if (run.phase === 'completed' || run.phase === 'failed') {
+    throw new Refusal(
+      'state.conflict',
+      `The run has already ${run.phase}.`,
+      'There is nothing left to cancel.',
+    );
+  }
+  return endRun(run, { type: 'RunCancelled', reason });
+}
+
+export function retry(
+  run: Run,
+  { step_id, budget }: { step_id?: string; budget?: Budget },
+  isBuilder: boolean,
+): RunEvent[] {
+  const named = step_id === undefined ? undefined : stepOf(run, step_id);
+  const step = run.unrouted;
+  if (run.phase !== 'failed') {
+    throw new Refusal('state.conflict', `The run is ${run.status}.`, 'Only a failed run can be retried.');
+  }
+  if (step ? step.node.type === 'end' : run.error?.code !== 'budget.exceeded') {
+    const cause = step ? `its end "${step.node.key}"` : 'a limit';
+    throw new Refusal(
+      'state.conflict',
+      `The run was failed by ${cause}, which a retry cannot change.`,
+      'Start a new run.',
+    );
+  }
+  if (named && named !== step) {
+    const hint = step
+      ? `Retry ${step.id}, or leave step_id out.`
+      : 'Leave step_id out, and raise the budget.';
+    throw new Refusal('state.conflict', `${named.id} did not fail the run.`, hint);
+  }
+  if (budget) checkRaise(run, budget, isBuilder);
+  return [{ type: 'RunRetried', step_id: step?.id ?? null, budget }];
+}
+
+export function statusOf(run: Run): RunStatus {
+  if (run.phase === 'held') return 'queued';
+  if (run.phase !== 'active') return run.phase;
+  if (run.leased.size > 0) return 'running';
+  if (run.open.size > 0) return 'waiting_for_agent';
+  return run.pending.size > 0 ? 'waiting_for_user' : 'running';
+}
+
+export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin: EventOrigin): Run {
+  const { type: _type, document, ...created } = event;
+  const harness = compiled(document);
+  return {
+    id: runIdOf(key),
+    key,
+    created: { ...created, by: origin.actor.principal, at_ms: origin.at_ms },
+    harness,
+    phase: 'held',
+    status: 'queued',
+    status_since_ms: origin.at_ms,
+    output: null,
+    error: null,
+    flow: new Flow(harness),
+    steps: [],
+    running: new Set(),
+    latest: new Map(),
+    interrupted: new Map(),
+    items: [],
+    open: new SortedMap(),
+    leased: new Set(),
+    approvals: [],
+    pending: new Set(),
+    deliberations: new Map(),
+    debate_rounds: 0,
+    code: event.workspace && newCode(event.workspace),
+    joins: 0,
+    budget: { ...harness.policies.budget, ...event.budget },
+    usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0, unreported: 0 },
+    active_ms: 0,
+    data_bytes: jsonBytes(event.input),
+    eventCounts: [0],
+  };
+}
+
+type LifecycleEvent = RunEventOf<
+  | 'RunStarted'
+  | 'CommitPinned'
+  | 'RunCompleted'
+  | 'RunFailed'
+  | 'RunCancelled'
+  | 'RunRetried'
+  | 'RunStatusChanged'
+>;
+
+export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOrigin): void {
+  switch (event.type) {
+    case 'RunStarted':
+      run.phase = 'active';
+      break;
+    case 'CommitPinned':
+      takePin(codeOf(run), event);
+      break;
+    case 'RunCompleted':
+      run.phase = 'completed';
+      run.output = event.output;
+      break;
+    case 'RunFailed':
+      run.phase = 'failed';
+      run.error = event.error;
+      break;
+    case 'RunCancelled':
+      run.phase = 'cancelled';
+      break;
+    case 'RunRetried':
+      run.phase = 'active';
+      run.error = null;
+      run.unrouted = undefined;
+      run.budget = { ...run.budget, ...event.budget };
+      run.flow.reopen();
+      break;
+    case 'RunStatusChanged':
+      run.active_ms = activeMsAt(run, origin.at_ms);
+      run.status = event.status;
+      run.status_since_ms = origin.at_ms;
+      if (run.lastCompletion?.version === origin.version) run.lastCompletion.run_status = event.status;
+      break;
+    default:
+      event satisfies never;
+  }
+}

@@ -1,0 +1,115 @@
+import { childId, type Failure, type FailureCode, limits, type RunEvent } from '@synod/contracts';
+import type { HarnessNode } from '@synod/harness';
+import { withdrawIdleApprovals } from '../approvals/approvals.ts';
+import { isClockRunning } from '../budget/active-time.ts';
+import { budgetEndsAt, exhaustion, OverBudget, overspending } from '../budget/limits.ts';
+import { releaseHeld } from '../budget/reserves.ts';
+import { limitFailure } from '../limit-failure.ts';
+import type { Run, Step } from '../state.ts';
+import { cancelStep } from '../steps/closing.ts';
+import { advanceStep } from './advance.ts';
+import { endRun, failRun, statusOf } from './lifecycle.ts';
+
+/** The next thing that follows from a run's state, or nothing when it can only wait. */
+export function react(run: Run, nowMs: number): RunEvent[] {
+  const idle = withdrawIdleApprovals(run);
+  if (idle.length > 0) return idle;
+  const events = run.phase === 'active' ? moveWithinBudget(run, nowMs) : [];
+  if (events.length > 0) return events;
+  const status = statusOf(run);
+  if (status === run.status) return [];
+  const budget_ends_at_ms = isClockRunning(status) ? budgetEndsAt(run, nowMs) : undefined;
+  return [{ type: 'RunStatusChanged', status, budget_ends_at_ms }];
+}
+
+function moveWithinBudget(run: Run, nowMs: number): RunEvent[] {
+  try {
+    return move(run, nowMs);
+  } catch (error) {
+    if (error instanceof OverBudget) return failRun(run, error.failure);
+    throw error;
+  }
+}
+
+function move(run: Run, nowMs: number): RunEvent[] {
+  if (run.unrouted)
+    return endRun(run, { type: 'RunFailed', error: failureOf(run.unrouted), step_id: run.unrouted.id });
+  if (run.data_bytes > limits.run_data_bytes.max)
+    return failRun(run, limitFailure('run_data_bytes', "The run's data"));
+
+  const cutOff = [...run.running].filter((step) => !run.flow.isRunning(step.node));
+  if (cutOff.length > 0) return cutOff.flatMap(cancelStep);
+
+  for (const step of run.running) {
+    const events = advanceStep(run, step, nowMs);
+    if (events.length > 0) return events;
+  }
+  // Only now, so that a step whose last completion passed the budget still counts as finished.
+  const stop = budgetStop(run, nowMs);
+  if (stop) return failRun(run, stop);
+  for (const step of run.running) {
+    const events = releaseHeld(run, step);
+    if (events.length > 0) return events;
+  }
+  return beginNextNode(run);
+}
+
+/** A limit that is merely reached stops only new work, which another attempt is too. */
+function budgetStop(run: Run, nowMs: number): Failure | undefined {
+  const usedUp = exhaustion(run, nowMs);
+  if (!usedUp) return undefined;
+  const awaitsAttempt = [...run.open.values()].some(({ attempt }) => attempt > 1);
+  return overspending(run, nowMs) ?? (awaitsAttempt ? usedUp : undefined);
+}
+
+/** Ends come last, so that all that are reached together compete, whatever the lengths of their paths. */
+function beginNextNode(run: Run): RunEvent[] {
+  const ends: HarnessNode[] = [];
+  for (const { node, runs } of run.flow.ready()) {
+    if (node.type !== 'end' || !runs) return beginStep(run, node, runs);
+    ends.push(node);
+  }
+  const [winner] = ends.sort(
+    (a, b) => Number(isFailing(b)) - Number(isFailing(a)) || (a.key < b.key ? -1 : 1),
+  );
+  return winner ? beginStep(run, winner, true) : [];
+}
+
+function isFailing(node: HarnessNode): boolean {
+  return node.type === 'end' && node.status === 'failed';
+}
+
+function beginStep(run: Run, node: HarnessNode, runs: boolean): RunEvent[] {
+  if (run.steps.length >= limits.run_steps.max) return failRun(run, limitFailure('run_steps', 'The run'));
+  const step = {
+    step_id: childId('step', run.key, run.steps.length + 1),
+    node: node.key,
+    node_type: node.type,
+    iteration: run.flow.passOf(node.loops[0]),
+  };
+  return [
+    runs
+      ? { type: 'StepStarted', ...step, retry_of: run.interrupted.get(node.key)?.id }
+      : { type: 'StepSkipped', ...step },
+  ];
+}
+
+const unroutedOutcomes: Record<string, { code: FailureCode; what: string }> = {
+  rejected: { code: 'approval.rejected', what: 'was rejected' },
+  expired: { code: 'approval.expired', what: 'was not decided in time' },
+  undecided: { code: 'vote.undecided', what: 'had no winner' },
+  no_quorum: { code: 'vote.no_quorum', what: 'had too few votes' },
+  exhausted: { code: 'loop.exhausted', what: 'used all of its iterations' },
+};
+
+function failureOf(step: Step): Failure {
+  if (step.error) return step.error;
+  const known = unroutedOutcomes[step.outcome ?? ''];
+  if (!known)
+    throw new Error(`A valid harness has an edge for the outcome ${step.outcome} of ${step.node.key}.`);
+  return {
+    code: known.code,
+    message: `"${step.node.key}" ${known.what}, and no edge takes the outcome ${step.outcome}.`,
+    details: { node: step.node.key, step_id: step.id },
+  };
+}

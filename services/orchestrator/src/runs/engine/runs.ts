@@ -1,0 +1,96 @@
+import {
+  type Actor,
+  type Call,
+  keyOf,
+  notFound,
+  type Refusal,
+  type RunEvent,
+  runIdOf,
+} from '@synod/contracts';
+import type { Environment, Idempotency, Repository, StreamRef } from '@synod/eventing';
+import { MeteredRepository } from '../../metering/metered.ts';
+import type { Run } from '../state.ts';
+import { leaseLost } from '../work/lease-token.ts';
+import { type RunStream, runAggregate } from './aggregate.ts';
+import { runMeter } from './meter.ts';
+
+/** Which run a call is about, and what to say if there is none. */
+export interface Target {
+  org: string;
+  key: string;
+  missing(): Refusal;
+}
+
+/** The run that a child's id belongs to. The child itself is looked up in the run's state. */
+export function childTarget(org: string, noun: string, id: string): Target {
+  const key = keyOf(id);
+  if (key === undefined) throw notFound(noun, id);
+  return { org, key, missing: () => notFound(noun, id) };
+}
+
+export function runTarget(org: string, runId: string): Target {
+  const target = childTarget(org, 'run', runId);
+  if (runIdOf(target.key) !== runId) throw target.missing();
+  return target;
+}
+
+/** A refusal never repeats the token. */
+export function leaseTarget(org: string, token: string): Target {
+  const key = keyOf(token);
+  if (key === undefined) throw leaseLost('unknown');
+  return {
+    org,
+    key,
+    missing: () => notFound('run', runIdOf(key), 'Use the token that claimed the work item.'),
+  };
+}
+
+export interface Change<Answer> {
+  actor: Actor | ((run: Run) => Actor);
+  traceparent?: string;
+  idempotency?: Idempotency;
+  decide(run: Run, nowMs: number): RunEvent[];
+  andThen?(run: Run, nowMs: number): RunEvent[];
+  answer(run: Run, events: RunEvent[]): Answer;
+}
+
+export function madeBy({ caller, traceparent }: Call): Pick<Change<unknown>, 'actor' | 'traceparent'> {
+  return { actor: { principal: caller.principal }, traceparent };
+}
+
+/** The runs' repository, for handlers that need their run to exist. */
+export class Runs {
+  readonly repository: Repository<RunStream, RunEvent>;
+
+  constructor(env: Environment) {
+    this.repository = new MeteredRepository(env, runAggregate, runMeter(env.metrics));
+  }
+
+  read<Answer>(target: Target, look: (run: Run) => Answer): Promise<Answer> {
+    return this.repository.read(target.org, target.key, (stream) => look(runIn(stream, target)));
+  }
+
+  change<Answer>(
+    target: Target,
+    { actor, decide, andThen, answer, ...rest }: Change<Answer>,
+  ): Promise<Answer> {
+    return this.repository.execute({
+      ...rest,
+      org: target.org,
+      key: target.key,
+      actor: typeof actor === 'function' ? (stream) => actor(runIn(stream, target)) : actor,
+      decide: (stream, nowMs) => decide(runIn(stream, target), nowMs),
+      andThen: andThen && ((stream, nowMs) => andThen(runIn(stream, target), nowMs)),
+      answer: (stream, events) => answer(runIn(stream, target), events),
+    });
+  }
+
+  streamOf({ org, key }: Target): StreamRef {
+    return this.repository.streamOf(org, key);
+  }
+}
+
+function runIn({ run }: RunStream, target: Target): Run {
+  if (!run) throw target.missing();
+  return run;
+}

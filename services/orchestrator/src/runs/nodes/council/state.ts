@@ -1,0 +1,69 @@
+import type { Agent, ContributionEvent, RunEventOf } from '@synod/contracts';
+import type { HarnessNode, NodeOf } from '@synod/harness';
+import type { Step, WorkItem } from '../../state.ts';
+
+export type CouncilNode = NodeOf<'debate' | 'vote' | 'judge'>;
+
+export function isCouncilNode(node: HarnessNode): node is CouncilNode {
+  return 'deliberation' in node;
+}
+
+/** What the nodes that share a `deliberation_key` have said. */
+export interface Deliberation {
+  id: string;
+  /** The contributions of closed rounds. It only grows, so a length names a moment in it. */
+  said: Contribution[];
+  said_bytes: number;
+  members: Member[];
+  rounds: Round[];
+}
+
+export interface Member {
+  agent: Agent;
+  label: string;
+}
+
+export interface Contribution {
+  event: ContributionEvent;
+  author: Member;
+}
+
+/** One sitting: a round of a debate, a ballot, or a judge's turn. */
+export interface Round {
+  deliberation: Deliberation;
+  node: CouncilNode;
+  /** A retry hands an open round to a new step. */
+  step: Step;
+  number: number;
+  /** How much had been said when it opened, which is all that its seats hear. */
+  heard: number;
+  heard_bytes: number;
+  proposal_ids: string[];
+  /** The work item of each seat. */
+  seats: WorkItem[];
+  deadline_at_ms: number | null;
+  closed: boolean;
+  decision?: RunEventOf<'DecisionMade'> & { at_ms: number };
+}
+
+export interface Seat {
+  round: Round;
+  /** From 1. */
+  number: number;
+  proposal_order: string[];
+}
+
+/** What one lease has done in its seat. Nobody else knows of it until the lease completes. */
+export interface Turn {
+  seat: Seat;
+  member: Member;
+  said: Contribution[];
+  said_bytes: number;
+  vote?: RunEventOf<'VoteCast'>;
+  ruling?: RunEventOf<'RulingRecorded'>;
+}
+
+/** The turns that count. */
+export function completedTurns(round: Round): Turn[] {
+  return round.seats.flatMap((item) => (item.completion && item.leases.at(-1)?.turn) ?? []);
+}

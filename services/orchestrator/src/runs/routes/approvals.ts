@@ -1,0 +1,49 @@
+import {
+  checkCursor,
+  decideApproval,
+  getApproval,
+  listApprovals,
+  listedApproval,
+  numberOf,
+  pageOf,
+} from '@synod/contracts';
+import { handle, type Route } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { decide } from '../approvals/approvals.ts';
+import { childTarget, madeBy, runTarget } from '../engine/runs.ts';
+import { approvalOf } from '../lookup.ts';
+
+export function approvalRoutes({ runs }: Orchestrator): Route[] {
+  return [
+    handle(getApproval, async ({ approval_id }, { caller }) =>
+      runs.read(childTarget(caller.org, 'approval', approval_id), (run) => approvalOf(run, approval_id).view),
+    ),
+
+    handle(decideApproval, async (input, call) =>
+      runs.change(childTarget(call.caller.org, 'approval', input.approval_id), {
+        ...madeBy(call),
+        decide: (run, nowMs) => decide(run, input, call.caller, nowMs),
+        answer: (run) => ({
+          ...listedApproval(approvalOf(run, input.approval_id).view),
+          run_status: run.status,
+        }),
+      }),
+    ),
+
+    // The projector passes on a list that names a run, so that it is fresh.
+    handle(listApprovals, async ({ run_id = '', status, limit, cursor }, { caller }) => {
+      const before = checkCursor(cursor, /^[1-9]\d{0,14}$/);
+      return runs.read(runTarget(caller.org, run_id), (run) => {
+        const matching = run.approvals
+          .slice(0, before === undefined ? undefined : Number(before) - 1)
+          .map(({ view }) => view)
+          .filter((view) => status === undefined || view.status === status)
+          .reverse();
+        const { entries, next_cursor } = pageOf(matching, limit, (view) =>
+          String(numberOf(view.approval_id)),
+        );
+        return { approvals: entries.map(listedApproval), next_cursor };
+      });
+    }),
+  ];
+}

@@ -1,0 +1,65 @@
+import { type Claimer, isoTime, isRefusal, type RunView, recentClaimers } from '@synod/contracts';
+import { callMethod } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { leaseOf } from '../lookup.ts';
+import type { Lease, Run } from '../state.ts';
+import { recordedView } from '../views/run-view.ts';
+import { demandWait, waitsOf } from '../views/waiting-on.ts';
+import { endOf } from '../work/lease-token.ts';
+
+const LEASES_SHOWN = 100;
+/** The run's view is worth more than its explanation, so a slow lease manager does not hold it up. */
+const CLAIMERS_TIMEOUT_MS = 2000;
+
+/** What the run view needs of the state, taken while it is certain not to change. */
+export interface Snapshot extends ReturnType<typeof waitsOf> {
+  view: ReturnType<typeof recordedView>;
+  leases: Lease[];
+}
+
+export function snapshotOf(run: Run, nowMs: number): Snapshot {
+  return {
+    view: recordedView(run, nowMs),
+    ...waitsOf(run, nowMs),
+    leases: [...run.leased].slice(0, LEASES_SHOWN).map(leaseOf),
+  };
+}
+
+/** Adds what is not in the events: heartbeats, the live runners, and who has been asking for work. */
+export async function runViewOf(
+  orchestrator: Orchestrator,
+  org: string,
+  snapshot: Snapshot,
+): Promise<RunView> {
+  const { view, known, demands, leases } = snapshot;
+  const [renewals, claimers, runners] = await Promise.all([
+    orchestrator.renewals.of(org, leases),
+    demands.length > 0 ? askForClaimers(orchestrator, org, view.run_id) : [],
+    demands.some(({ needs }) => needs.runner) ? orchestrator.runners.profiles(org) : [],
+  ]);
+  return {
+    ...view,
+    leases: leases.map((lease) => ({
+      work_item_id: lease.item.id,
+      node: lease.item.step.node.key,
+      ...lease.agent,
+      attempt: lease.attempt,
+      lease_expires_at: isoTime(endOf(lease, renewals.get(lease.id)?.until_ms ?? lease.expires_at_ms)),
+      progress: renewals.get(lease.id)?.progress ?? null,
+    })),
+    waiting_on: [...demands.map((demand) => demandWait(demand, claimers, runners)), ...known],
+  };
+}
+
+async function askForClaimers(
+  { env }: Orchestrator,
+  org: string,
+  run_id: string,
+): Promise<Claimer[] | undefined> {
+  try {
+    return (await callMethod(env.bus, recentClaimers, { org, run_id }, org, CLAIMERS_TIMEOUT_MS)).claimers;
+  } catch (error) {
+    if (isRefusal(error, 'unavailable')) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,152 @@
+import {
+  advanceRun,
+  type Call,
+  cancelRun,
+  getRun,
+  getStep,
+  hasEnded,
+  hasRole,
+  type Input,
+  type Output,
+  Refusal,
+  type RunEvent,
+  type RunStatus,
+  type RunView,
+  resolveVersion,
+  retryStep,
+  runIdOf,
+  startRun,
+} from '@synod/contracts';
+import { callMethod, handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
+import { beginTrace } from '@synod/telemetry';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { applyDueDeadlines } from '../engine/deadlines.ts';
+import { cancel, createRun, releaseHold, retry } from '../engine/lifecycle.ts';
+import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
+import { stepOf } from '../lookup.ts';
+import { stepView } from '../views/run-view.ts';
+import { livenessOf } from './deadlines.ts';
+import { applyPlans } from './plans.ts';
+import { runViewOf, snapshotOf } from './run-view.ts';
+
+export function runRoutes(orchestrator: Orchestrator): Route[] {
+  const { env, runs } = orchestrator;
+
+  async function steer(call: Call, runId: string, decide: Change<unknown>['decide']): Promise<RunView> {
+    const { org } = call.caller;
+    const snapshot = await runs.change(runTarget(org, runId), {
+      ...madeBy(call),
+      decide,
+      answer: (run) => snapshotOf(run, env.clock.now()),
+    });
+    return runViewOf(orchestrator, org, snapshot);
+  }
+
+  return [
+    handle(startRun, (input, call) => start(orchestrator, input, call)),
+    handle(getRun, (input, call, signals) => get(orchestrator, input, call, signals)),
+    handle(getStep, async ({ step_id }, { caller }) =>
+      runs.read(childTarget(caller.org, 'step', step_id), (run) => stepView(stepOf(run, step_id))),
+    ),
+    handle(cancelRun, ({ run_id, reason }, call) =>
+      steer(call, run_id, (run) => cancel(run, reason ?? null)),
+    ),
+    handle(advanceRun, async ({ run_id }, call) => {
+      const target = runTarget(call.caller.org, run_id);
+      await applyPlans(orchestrator, target);
+      const liveness = await livenessOf(orchestrator, target);
+      return steer(call, run_id, (run, nowMs) => [
+        ...releaseHold(run),
+        ...applyDueDeadlines(run, liveness, nowMs),
+      ]);
+    }),
+    handle(retryStep, async (input, call, signals) => {
+      // A view is too large and too short-lived to keep as the key's answer, so a repeat gets the present one.
+      await runs.change(runTarget(call.caller.org, input.run_id), {
+        ...madeBy(call),
+        idempotency: idempotencyOf(call, input),
+        decide: (run) => retry(run, input, hasRole(call.caller, 'builder')),
+        answer: () => ({}),
+      });
+      return get(orchestrator, { run_id: input.run_id }, call, signals);
+    }),
+  ];
+}
+
+async function start(
+  { env, runs }: Orchestrator,
+  input: Input<typeof startRun>,
+  call: Call,
+): Promise<Output<typeof startRun>> {
+  const { org, principal } = call.caller;
+  const { harness_id, version_id, priority, hold } = input;
+  if (harness_id === undefined && version_id === undefined) {
+    throw new Refusal(
+      'input.invalid',
+      'Name what to run.',
+      'Give harness_id or version_id. harness.list shows them.',
+    );
+  }
+  // A repeat is answered even if the harness has changed since.
+  const workspace = input.workspace && { ...input.workspace, ref: input.workspace.ref ?? 'HEAD' };
+  // Stored fingerprints are of arguments with their defaults filled in.
+  const filledIn = { ...input, ...(workspace && { workspace }) };
+  const idempotency = idempotencyOf(call, filledIn);
+  const first = await runs.repository.firstAnswer(org, idempotency);
+  if (first) return first as Output<typeof startRun>;
+
+  const version = await callMethod(env.bus, resolveVersion, { org, harness_id, version_id }, org);
+  const { traceId, flags } = beginTrace(env.tracer, call.traceparent);
+  const trace = { trace_id: traceId, trace_flags: flags };
+  return runs.repository.execute({
+    org,
+    key: call.key,
+    isNew: true,
+    actor: { principal },
+    traceparent: call.traceparent,
+    idempotency,
+    decide({ run }) {
+      if (run) throw new Error(`The key of ${run.id} was minted twice.`);
+      return createRun(version, {
+        input: input.input ?? {},
+        title: input.title ?? null,
+        priority,
+        budget: input.budget,
+        workspace: workspace && { ...workspace, default_ref: input.workspace?.ref === undefined },
+        hold,
+        ...trace,
+      });
+    },
+    answer: ({ run }) => ({
+      run_id: runIdOf(call.key),
+      status: run?.status ?? 'queued',
+      trace_id: trace.trace_id,
+    }),
+  });
+}
+
+function needsNoAgent(status: RunStatus): boolean {
+  return hasEnded(status) || status === 'waiting_for_user';
+}
+
+async function get(
+  orchestrator: Orchestrator,
+  input: Input<typeof getRun>,
+  call: Call,
+  signals: Signals,
+): Promise<RunView> {
+  const { env, runs } = orchestrator;
+  const target = runTarget(call.caller.org, input.run_id);
+  const wakesOn = (events: { type: string }[]): boolean =>
+    (events as RunEvent[]).some((event) => event.type === 'RunStatusChanged' && needsNoAgent(event.status));
+  const snapshot = await pollStream(
+    env,
+    runs.streamOf(target),
+    { ms: input.wait_ms, signals, wakesOn },
+    (isLast) =>
+      runs.read(target, (run) =>
+        isLast || needsNoAgent(run.status) ? snapshotOf(run, env.clock.now()) : undefined,
+      ),
+  );
+  return runViewOf(orchestrator, target.org, snapshot);
+}

@@ -1,0 +1,91 @@
+import {
+  completeWork,
+  failWork,
+  getWorkContext,
+  heartbeatWork,
+  isoTime,
+  releaseWork,
+} from '@synod/contracts';
+import { handle, type Route } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { budgetLeft } from '../budget/limits.ts';
+import { failAttempt, releaseLease } from '../work/attempts.ts';
+import { completeItem, completionAnswer } from '../work/completion.ts';
+import { contextOf } from '../work/context.ts';
+import { findLease } from '../work/lease-token.ts';
+import { reportUsage } from '../work/usage.ts';
+import { handedCode } from './code.ts';
+import { fromLease } from './from-lease.ts';
+import { artifactCheck } from './named-artifacts.ts';
+import { NextClaim } from './next-claim.ts';
+import { checkPlanReferences } from './plans.ts';
+
+export function workRoutes(orchestrator: Orchestrator): Route[] {
+  const { env, renewals } = orchestrator;
+  return [
+    handle(getWorkContext, async (input, call) => {
+      const { lease, answer } = await fromLease(orchestrator, call, input, { answer: contextOf });
+      await renewals.renew(call.caller.org, lease);
+      return { context: answer };
+    }),
+
+    handle(heartbeatWork, async (input, call) => {
+      const { lease, answer } = await fromLease(orchestrator, call, input, {
+        decide: (_run, lease) => reportUsage(lease, input.usage),
+        answer: (run) => ({ budget_left: budgetLeft(run, env.clock.now()), run_status: run.status }),
+      });
+      const untilMs = lease.ended
+        ? env.clock.now()
+        : await renewals.renew(call.caller.org, lease, input.progress);
+      return { lease_expires_at: isoTime(untilMs), ...answer };
+    }),
+
+    handle(completeWork, async (input, call, signals) => {
+      await checkPlanReferences(orchestrator, call, input);
+      const codeFrom = await handedCode(orchestrator, call, input);
+      const checkArtifacts = await artifactCheck(orchestrator, call.caller.org, input.artifact_ids ?? []);
+      const next = input.claim_next && (await NextClaim.prepare(env, call, input, input.claim_next));
+      const { lease, answer } = await fromLease(orchestrator, call, input, {
+        find: (run) => findLease(run, input),
+        decide(run, lease, nowMs) {
+          if (!lease.ended) checkArtifacts(run, lease);
+          return completeItem(
+            run,
+            lease,
+            { ...input, diff: undefined, ...(!lease.ended && codeFrom(run, lease)) },
+            nowMs,
+          );
+        },
+        andThen: next && ((run, lease, nowMs) => next.decide(run, lease, nowMs)),
+        answer: (run, lease, events) => ({
+          ...completionAnswer(lease, input),
+          next: events.length > 0 ? next?.grantIn(run) : undefined,
+        }),
+      });
+      return next ? { ...answer, next: await next.settle(answer.next, lease, signals) } : answer;
+    }),
+
+    handle(failWork, async (input, call) => {
+      const { answer } = await fromLease(orchestrator, call, input, {
+        decide: (run, lease, nowMs) => [
+          ...reportUsage(lease, input.usage),
+          ...failAttempt(run, lease, input, nowMs),
+        ],
+        answer: (run, { item }) => ({
+          work_item_id: item.id,
+          run_status: run.status,
+          will_retry: item.status === 'open',
+        }),
+      });
+      return answer;
+    }),
+
+    handle(releaseWork, async (input, call) => {
+      const { answer } = await fromLease(orchestrator, call, input, {
+        decide: (_run, lease, nowMs) => releaseLease(lease, input, nowMs),
+        answer: (run, { item }) => ({ work_item_id: item.id, run_status: run.status }),
+      });
+      return answer;
+    }),
+  ];
+}

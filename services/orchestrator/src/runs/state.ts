@@ -1,0 +1,181 @@
+import type {
+  Agent,
+  ApprovalView,
+  Budget,
+  Failure,
+  Json,
+  JsonObject,
+  Requirements,
+  RunEventOf,
+  RunStatus,
+  StepStatus,
+  Usage,
+  WorkContext,
+} from '@synod/contracts';
+import type { SortedMap } from '@synod/eventing';
+import type { Harness, HarnessNode } from '@synod/harness';
+import type { Code, Heads } from './code/state.ts';
+import type { Flow } from './engine/flow.ts';
+import type { Deliberation, Round, Seat, Turn } from './nodes/council/state.ts';
+
+/** A run's folded state. `evolve` changes it in place; deciders only read it. */
+export interface Run {
+  id: string;
+  key: string;
+  created: Omit<RunEventOf<'RunCreated'>, 'type' | 'document'> & { by: string; at_ms: number };
+  harness: Harness;
+
+  phase: 'held' | 'active' | 'completed' | 'failed' | 'cancelled';
+  /** As last recorded by a `RunStatusChanged`. */
+  status: RunStatus;
+  status_since_ms: number;
+  output: Json;
+  error: Failure | null;
+  /** The step whose outcome no edge takes. It fails the run. */
+  unrouted?: Step;
+
+  flow: Flow;
+  steps: Step[];
+  running: Set<Step>;
+  /** Each node's latest finished or skipped step. */
+  latest: Map<string, Step>;
+  /** The steps that a failure stopped, by node, until a retry has replaced them. */
+  interrupted: Map<string, Step>;
+
+  items: WorkItem[];
+  /** By number, so that an item that comes back keeps its place in the queue. */
+  open: SortedMap<number, WorkItem>;
+  leased: Set<WorkItem>;
+  /** The newest completion, which learns the status that its commit led to. */
+  lastCompletion?: Completion;
+
+  approvals: Approval[];
+  pending: Set<Approval>;
+
+  /** By the name that their nodes share. */
+  deliberations: Map<string, Deliberation>;
+  debate_rounds: number;
+
+  code?: Code;
+  /** How many of its items are joins, which no budget counts. */
+  joins: number;
+
+  /** The version's, as the start and any retries have changed it. */
+  budget: Budget;
+  usage: Usage & { unreported: number };
+  /** Time spent neither queued nor waiting for a person, up to `status_since_ms`. */
+  active_ms: number;
+  data_bytes: number;
+  /** Entry n is the number of events in the commits up to version n. */
+  eventCounts: number[];
+}
+
+export interface Step {
+  id: string;
+  /** Its place among the run's steps, from 1. */
+  number: number;
+  node: HarnessNode;
+  iteration: number;
+  status: StepStatus;
+  outcome: string | null;
+  output: Json;
+  output_bytes: number;
+  error: Failure | null;
+  started_at_ms: number;
+  ended_at_ms: number | null;
+  /** The steps with an output of their own that led here. */
+  sources: Step[];
+  /** The code that it starts from. */
+  heads: Heads;
+  /** A runner's merge of `heads`. It is not among `items`, which are the step's own work. */
+  join?: WorkItem;
+  items: WorkItem[];
+  /** Its items that are open or leased. */
+  live: Set<WorkItem>;
+  /** Its open items that are off offer until the budget has room for their reserve. */
+  held: Set<WorkItem>;
+  artifact_ids: string[];
+  /** What its work wrote and did not hand on. */
+  discarded_files?: string[];
+  fanOut?: FanOut;
+  approval?: Approval;
+  /** A council's latest. */
+  round?: Round;
+  /** Set once a `create_flow_nodes` step may put its plan on the board. */
+  plan?: { source: Step; confirmed_by: string[] };
+}
+
+export interface FanOut {
+  elements: Json[];
+  /** By element; undefined until it has a result. */
+  completed: (WorkItem | undefined)[];
+  failures: { index: number; error: Failure }[];
+  /** No element before this one is left to open. */
+  next: number;
+}
+
+export interface WorkItem {
+  id: string;
+  step: Step;
+  kind: string;
+  requirements: Requirements;
+  prompt?: string;
+  index?: number;
+  seat?: Seat;
+  command?: string[];
+  status: 'open' | 'leased' | 'completed' | 'failed' | 'withdrawn';
+  /** The attempt in progress, or else the next one. */
+  attempt: number;
+  opened_at_ms: number;
+  available_at_ms: number | null;
+  /** When its latest wait for a claimer began, or will begin. */
+  offered_at_ms: number;
+  /** Every lease that it has had. Only the last can be current. */
+  leases: Lease[];
+  /** Those that a tools policy asked for. */
+  approvals: Approval[];
+  previous_attempt?: WorkContext['previous_attempt'];
+  completion?: Completion;
+  error?: Failure;
+}
+
+export interface Completion {
+  agent: Agent;
+  output: JsonObject;
+  change_set?: string;
+  version: number;
+  run_status: RunStatus;
+}
+
+export type LeaseEnd = 'expired' | 'timed_out' | 'released' | 'failed' | 'completed' | 'withdrawn';
+
+export interface Lease {
+  /** Unique among all leases, and no secret. */
+  id: string;
+  item: WorkItem;
+  agent: Agent;
+  attempt: number;
+  /** The name of the runner that holds it, if one does. */
+  runner?: string;
+  release_reason?: string;
+  token_hash: string;
+  lease_sec: number;
+  /** As granted. Renewals are not events, so they are kept elsewhere. */
+  expires_at_ms: number;
+  timeout_at_ms?: number;
+  usage: Usage;
+  /** Whether its last report gave the whole cost so far. */
+  priced?: boolean;
+  turn?: Turn;
+  ended?: LeaseEnd;
+}
+
+export interface Approval {
+  /** Replaced on each change, never edited, so an answer may hold it. */
+  view: ApprovalView;
+  /** Set when it is for a call from this item's lease, which it lets pass once. */
+  item?: WorkItem;
+  used?: true;
+  allow_requester: boolean;
+  expires_at_ms: number | null;
+}

@@ -1,0 +1,126 @@
+import {
+  type Claim,
+  type Claimer,
+  hasEnded,
+  isoTime,
+  type LeaseAnswer,
+  type LeaseProposal,
+  mayClaim,
+  type RunEvent,
+  wantsRole,
+} from '@synod/contracts';
+import { sha256 } from '@synod/eventing';
+import { blockingLimit, holdItems } from '../budget/reserves.ts';
+import { itemOf, leaseOf } from '../lookup.ts';
+import { workOf } from '../nodes/agent.ts';
+import { isSeated } from '../nodes/council/seats.ts';
+import type { Run, WorkItem } from '../state.ts';
+import { traceparentOf } from '../trace.ts';
+import { contextOf } from './context.ts';
+import { endOf, leaseTokenOf } from './lease-token.ts';
+import { actingAs } from './runner-agent.ts';
+
+export type Proposal = Omit<LeaseProposal, 'call' | 'run_id'>;
+type Decline = Extract<LeaseAnswer, { claimed: false }>['reason'];
+
+/** A runner stops a command at its timeout by itself, and has this long to report what it printed. */
+const COMMAND_GRACE_MS = 10_000;
+
+/** Open, and neither backing off nor held for the budget. */
+export function isOffered(item: WorkItem, nowMs: number): boolean {
+  const isBackingOff = item.available_at_ms !== null && nowMs < item.available_at_ms;
+  return item.status === 'open' && !isBackingOff && !item.step.held.has(item);
+}
+
+function objectionTo(asking: Claimer, item: WorkItem): Decline | undefined {
+  const claimer = actingAs(asking, item);
+  if (!mayClaim(claimer, item.requirements)) return 'not_eligible';
+  return isSeated(claimer, item) ? 'already_seated' : undefined;
+}
+
+/** The item that a proposal would get, or why it gets none. It prefers one whose reserve fits. */
+export function chooseItem(
+  run: Run,
+  { claimer, work_item_id, or_next }: Proposal,
+  nowMs: number,
+): WorkItem | Decline {
+  const named = work_item_id === undefined ? undefined : itemOf(run, work_item_id);
+  if (hasEnded(run.status)) return 'run_ended';
+  if (named?.status === 'open')
+    return objectionTo(claimer, named) ?? (isOffered(named, nowMs) ? named : 'too_early');
+  if (named && !or_next) return 'taken';
+
+  let reason: Decline = run.status === 'waiting_for_user' ? 'waiting_for_user' : 'no_work';
+  let unaffordable: WorkItem | undefined;
+  for (const item of run.open.values()) {
+    if (!isOffered(item, nowMs) || !wantsRole(claimer, item.requirements)) continue;
+    if (item.step === unaffordable?.step) continue;
+    const objection = objectionTo(claimer, item);
+    if (!objection && !blockingLimit(run, item.step)) return item;
+    if (!objection) unaffordable ??= item;
+    else if (reason !== 'already_seated') reason = objection;
+  }
+  return named ? 'taken' : (unaffordable ?? reason);
+}
+
+/** Grants the item, or holds its step back if the budget has no room for its reserve. */
+export function takeItem(
+  run: Run,
+  item: WorkItem,
+  proposal: Proposal,
+  secret: string,
+  nowMs: number,
+): RunEvent[] {
+  if (blockingLimit(run, item.step)) return holdItems(item.step, (other) => isOffered(other, nowMs));
+  return grantLease(item, proposal, secret, nowMs);
+}
+
+export function answerOf(run: Run, choice: WorkItem | Decline, secret: string): LeaseAnswer {
+  if (typeof choice === 'string') return { claimed: false, reason: choice };
+  if (choice.status === 'leased') return claimOf(run, choice, secret);
+  return { claimed: false, reason: hasEnded(run.status) ? 'run_ended' : 'too_early' };
+}
+
+function grantLease(
+  item: WorkItem,
+  { claimer, lease_sec }: Proposal,
+  secret: string,
+  nowMs: number,
+): RunEvent[] {
+  const timeout_sec = item.kind === 'join' ? undefined : workOf(item.step.node).timeout_sec;
+  const graceMs = item.command ? COMMAND_GRACE_MS : 0;
+  const { principal, agent_id, runner } = actingAs(claimer, item);
+  return [
+    {
+      type: 'LeaseGranted',
+      work_item_id: item.id,
+      attempt: item.attempt,
+      agent: { principal, agent_id },
+      model: runner ? item.requirements.runner?.model : claimer.model,
+      runner: runner?.name,
+      token_hash: sha256(leaseTokenOf(item, secret)),
+      lease_sec,
+      expires_at_ms: nowMs + lease_sec * 1000,
+      timeout_at_ms: timeout_sec === undefined ? undefined : nowMs + Math.ceil(timeout_sec * 1000) + graceMs,
+    },
+  ];
+}
+
+function claimOf(run: Run, item: WorkItem, secret: string): Claim {
+  const lease = leaseOf(item);
+  return {
+    claimed: true,
+    work_item_id: item.id,
+    lease_token: leaseTokenOf(item, secret),
+    lease_expires_at: isoTime(endOf(lease, lease.expires_at_ms)),
+    attempt: lease.attempt,
+    run_id: run.id,
+    node: item.step.node.key,
+    role: item.requirements.role,
+    kind: item.kind,
+    round: item.seat?.round.number,
+    deliberation_id: item.seat?.round.deliberation.id,
+    context: contextOf(run, lease),
+    traceparent: traceparentOf(run, lease.id),
+  };
+}

@@ -1,0 +1,105 @@
+import {
+  type Call,
+  cancelSubagentRun,
+  forceCancelSubagentRun,
+  isRefusal,
+  type Output,
+  openJobs,
+  reconcileTasks,
+  revertChanges,
+  revertSubagentRun,
+  type Waiting,
+} from '@synod/contracts';
+import { callMethod, handle, type Route, type Signals } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { closeIfOrphaned } from '../liveness.ts';
+import { cancel, checkRevertible } from '../rules.ts';
+import type { Task } from '../state.ts';
+import { authorOf, ownTask } from '../tasks.ts';
+import { keptOf, standingOf } from '../views.ts';
+
+/** A runner that is there has killed its agent by then. */
+const KILL_MS = 500;
+/** For the revert itself, once it has its turn. */
+const REVERT_MS = 10_000;
+
+type Cancellation = Output<typeof cancelSubagentRun>;
+
+/** Stopping a task and undoing it. */
+export function steeringRoutes(orchestrator: Orchestrator): Route[] {
+  const { env, tasks, runners } = orchestrator;
+  return [
+    handle(
+      cancelSubagentRun,
+      async ({ run_id, wait_ms }: Waiting<typeof cancelSubagentRun>, call, signals) => {
+        const target = ownTask(call.caller, run_id);
+        await tasks.change(target, authorOf(call), (task) => cancel(task, false));
+        return cancellationOf(await tasks.waitFor(target, { ms: wait_ms, signals }));
+      },
+    ),
+
+    handle(forceCancelSubagentRun, (input, call, signals) => forceCancel(orchestrator, input, call, signals)),
+
+    handle(reconcileTasks, async (_, call) => {
+      const { org } = call.caller;
+      const { jobs } = await callMethod(env.bus, openJobs, { org }, org);
+      const closed = await Promise.all(
+        jobs.filter(({ leased }) => leased).map(({ id }) => closeIfOwnOrphan(orchestrator, id, call)),
+      );
+      return { reconciled: closed.flatMap((task) => (task ? [standingOf(task)] : [])) };
+    }),
+
+    handle(revertSubagentRun, async (input: Waiting<typeof revertSubagentRun>, { caller }) => {
+      const { run_id, dry_run, wait_ms = 0 } = input;
+      const task = await tasks.read(ownTask(caller, run_id));
+      const lease = checkRevertible(task);
+      const { findings } = await tasks.reports.of(caller.org, task);
+      const answer = { run_id, dry_run, already_reverted: task.revert !== undefined, ...keptOf(findings) };
+      if (!lease || task.revert || findings.diff_summary.files + findings.index_changes.length === 0) {
+        return {
+          ...answer,
+          reverted_files: [],
+          reverted_index: [],
+          backup_artifact_id: task.revert?.backup_artifact_id ?? null,
+        };
+      }
+      const runner = { runner_id: lease.runner_id, name: lease.runner };
+      const request = { run_id, workspace_path: task.workspace_path ?? '', dry_run, wait_ms };
+      const done = await runners.ask(caller.org, runner, revertChanges, request, wait_ms + REVERT_MS);
+      return { ...answer, ...done, warnings: [...answer.warnings, ...done.warnings] };
+    }),
+  ];
+}
+
+function cancellationOf(task: Task): Cancellation {
+  return { ...standingOf(task), cancel_requested: task.stop !== undefined, runner: task.summary.runner };
+}
+
+async function forceCancel(
+  orchestrator: Orchestrator,
+  { run_id, wait_ms = 0 }: Waiting<typeof forceCancelSubagentRun>,
+  call: Call,
+  signals: Signals,
+): Promise<Cancellation> {
+  const { tasks } = orchestrator;
+  const target = ownTask(call.caller, run_id);
+  await tasks.change(target, authorOf(call), (task) => cancel(task, true));
+  await tasks.waitFor(target, { ms: Math.min(wait_ms, KILL_MS), signals });
+  await closeIfOrphaned(orchestrator, target, { principal: call.caller.principal });
+  return cancellationOf(await tasks.waitFor(target, { ms: wait_ms, signals }));
+}
+
+async function closeIfOwnOrphan(
+  orchestrator: Orchestrator,
+  id: string,
+  call: Call,
+): Promise<Task | undefined> {
+  try {
+    return await closeIfOrphaned(orchestrator, ownTask(call.caller, id), {
+      principal: call.caller.principal,
+    });
+  } catch (error) {
+    if (isRefusal(error, 'not_found')) return undefined;
+    throw error;
+  }
+}
