@@ -129,10 +129,10 @@ export function eventsPage(): string {
     `What Synod stores, by kind of stream. \`council.list_events\` shows a run's events without their secrets. ${OPTIONAL_FIELDS}`,
     ...streamKinds.flatMap((kind) => [
       `## Stream ${code(kind.category)}`,
-      `Schema version ${kind.upcasters.length + 1}.`,
+      `Schema version ${kind.revisions.length + 1}.`,
       ...eventsOf(kind).flatMap(([type, schema]) => [
         `### ${type}`,
-        schema.description ?? '',
+        `Version ${kind.versions.get(type)}. ${schema.description ?? ''}`.trim(),
         fieldTable('Field', schema) || 'No fields.',
       ]),
     ]),

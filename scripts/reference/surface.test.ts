@@ -41,9 +41,10 @@ test('stored events keep their shapes', () =>
   pin(
     'events',
     streamKinds.flatMap((kind) => [
-      `${kind.category} has schema version ${kind.upcasters.length + 1}`,
+      `${kind.category} has schema version ${kind.revisions.length + 1}`,
       ...eventsOf(kind).flatMap(([type, schema]) => [
         `${kind.category} ${type}`,
+        `${kind.category} ${type} has version ${kind.versions.get(type)}`,
         ...shape(`${kind.category} ${type}`, schema),
       ]),
     ]),

@@ -14,7 +14,7 @@ export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): JsonSch
 export const allOperations: Operation[] = [...contracts.operations, ...contracts.runnerOperations];
 
 export function isStreamKind(value: unknown): value is StreamKind<DomainEvent> {
-  return typeof value === 'object' && value !== null && 'category' in value && 'upcasters' in value;
+  return typeof value === 'object' && value !== null && 'category' in value && 'revisions' in value;
 }
 
 /** Every kind of stream that the contracts export, sorted by category. */

@@ -1,4 +1,4 @@
-import type { Actor, DomainEvent, StreamKind } from '@synod/contracts';
+import { type Actor, type DomainEvent, isRefusal, Refusal, type StreamKind } from '@synod/contracts';
 import type { Commit, StreamRef } from './ports/event-store.ts';
 
 /** What `evolve` knows of an event beyond its own fields. */
@@ -27,19 +27,45 @@ export interface Aggregate<State, Event extends DomainEvent> extends Fold<State,
   traceparent?(state: State): string | undefined;
 }
 
-export function schemaVersionOf(kind: StreamKind<DomainEvent>): number {
-  return kind.upcasters.length + 1;
+/** The version that a commit of these events carries. */
+export function schemaVersionOf({ versions }: StreamKind<DomainEvent>, events: DomainEvent[]): number {
+  return events.reduce((highest, { type }) => Math.max(highest, versions.get(type) ?? 1), 1);
 }
 
-/** A commit's events in today's shape. */
+/** A commit's events in today's shape. It refuses one that it could only guess at. */
 export function eventsOf<Event extends DomainEvent>(kind: StreamKind<Event>, commit: Commit): Event[] {
-  const current = schemaVersionOf(kind);
-  if (commit.schema_version === current) return commit.events as Event[];
-  if (commit.schema_version > current) {
-    throw new Error(`A newer release stored this commit, with schema version ${commit.schema_version}.`);
+  const { schema_version, events } = commit;
+  const unknown = events.find(({ type }) => !kind.versions.has(type));
+  if (unknown) throw newerRelease(commit, `the event ${unknown.type}`);
+  if (schema_version > kind.revisions.length + 1)
+    throw newerRelease(commit, `schema version ${schema_version}`);
+  let upcast = events;
+  for (const revision of kind.revisions.slice(schema_version - 1)) {
+    upcast = upcast.map((event) => {
+      const change = revision[event.type];
+      return typeof change === 'function' ? change(event) : event;
+    });
   }
-  const upcasters = kind.upcasters.slice(commit.schema_version - 1);
-  return commit.events.map((event) => upcasters.reduce((older, upcast) => upcast(older), event) as Event);
+  return upcast as Event[];
+}
+
+/** It is `unavailable`, since the same call will work once an upgrade is through. */
+function newerRelease({ category, version }: Commit, unknown: string): Refusal {
+  return new Refusal(
+    'unavailable',
+    `A newer release of Synod has written to this ${category}: this replica does not know ${unknown}, in commit ${version}.`,
+    'Try again once every replica has been upgraded. Nothing is lost.',
+    { reason: 'newer_release' },
+  );
+}
+
+export function isFromNewerRelease(error: unknown): error is Refusal {
+  return isRefusal(error, 'unavailable') && error.details?.reason === 'newer_release';
+}
+
+/** Whether a part of Synod is away, as opposed to one stream being at fault. */
+export function isOutage(error: unknown): boolean {
+  return isRefusal(error, 'unavailable') && !isFromNewerRelease(error);
 }
 
 export function applyCommit<State, Event extends DomainEvent>(

@@ -88,7 +88,7 @@ function commit<State, Event extends DomainEvent>(
       ...folded.stream,
       ...origin,
       id: randomUUID(),
-      schema_version: schemaVersionOf(aggregate.kind),
+      schema_version: schemaVersionOf(aggregate.kind, events),
       traceparent: command.traceparent ?? aggregate.traceparent?.(state),
       idempotency: command.idempotency && { ...command.idempotency, answer: answer as Json },
       events,

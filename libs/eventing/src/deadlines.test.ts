@@ -49,10 +49,19 @@ test('an action may set its own deadline again, and clear another that is due', 
 test("a deadline beyond a timer's range of 24 days fires on time", () => {
   const clock = new ManualClock(0);
   const after = (delayMs, action) => clock.after(delayMs < 2 ** 31 ? delayMs : expect.unreachable(), action);
-  const { fired, set } = setUp({ now: () => clock.now(), after });
+  const { fired, set } = setUp({ now: () => clock.now(), monotonic: () => clock.monotonic(), after });
   set('far', 30 * DAY_MS);
   clock.advance(31 * DAY_MS);
   expect(fired).toEqual([['far', 30 * DAY_MS]]);
+});
+
+test('after the clock is set forward, a new deadline does not wait behind the old timer', () => {
+  const { clock, fired, set } = setUp();
+  set('old', 2 * DAY_MS);
+  clock.jump(DAY_MS);
+  set('new', DAY_MS + 10);
+  clock.advance(10);
+  expect(fired).toEqual([['new', DAY_MS + 10]]);
 });
 
 test('after a stop nothing fires, and no timer is left', () => {

@@ -14,7 +14,8 @@ interface Entry {
 export class Deadlines {
   private readonly byId = new Map<string, Entry>();
   private readonly byTime = new SortedMap<Entry, undefined>(undefined, inTimeOrder);
-  private timer: { dueAtMs: number; cancel: () => void } | undefined;
+  /** It fires by the monotonic clock, which a deadline's wall time may have jumped away from. */
+  private timer: { firesAtMs: number; cancel: () => void } | undefined;
   private stopped = false;
 
   constructor(private readonly clock: Clock) {}
@@ -42,11 +43,12 @@ export class Deadlines {
 
   private arm(): void {
     const next = this.byTime.minKey();
-    if (this.stopped || !next || (this.timer && this.timer.dueAtMs <= next.dueAtMs)) return;
+    if (this.stopped || !next) return;
+    const delayMs = Math.min(Math.max(next.dueAtMs - this.clock.now(), 0), LONGEST_TIMER_MS);
+    const firesAtMs = this.clock.monotonic() + delayMs;
+    if (this.timer && this.timer.firesAtMs <= firesAtMs) return;
     this.timer?.cancel();
-    const nowMs = this.clock.now();
-    const delayMs = Math.min(Math.max(next.dueAtMs - nowMs, 0), LONGEST_TIMER_MS);
-    this.timer = { dueAtMs: nowMs + delayMs, cancel: this.clock.after(delayMs, () => this.fire()) };
+    this.timer = { firesAtMs, cancel: this.clock.after(delayMs, () => this.fire()) };
   }
 
   private fire(): void {

@@ -1,11 +1,12 @@
-import { Refusal } from '@synod/contracts';
+import { event, Refusal, streamKind } from '@synod/contracts';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { systemClock } from './clock.ts';
 import { Repository } from './repository.ts';
-import { openTestEnvironment } from './testing/index.ts';
+import { openTestEnvironment, storeCommit } from './testing/index.ts';
 
 const counter = {
-  kind: { category: 'counter', upcasters: [] },
+  kind: streamKind('counter', z.discriminatedUnion('type', [event('Added', {})])),
   initial: () => ({ total: 0 }),
   evolve(state, { amount }) {
     state.total += amount;
@@ -137,4 +138,17 @@ test('a key binds the answer of a command that changed nothing', async () => {
   expect(await a.execute(keyed(0))).toBe(0);
   await a.execute(add(2));
   expect(await a.execute(keyed(0))).toBe(0);
+});
+
+test("a stream with a newer release's event is parked and counted, and the others go on", async () => {
+  const env = await openTestEnvironment();
+  const repository = new Repository(env, counter);
+  await repository.execute(add(1));
+  await storeCommit(env, { ...repository.streamOf('acme', 'one'), version: 2 }, [{ type: 'Doubled' }]);
+
+  const refusal = { code: 'unavailable', details: { reason: 'newer_release' } };
+  await expect(repository.execute(add(1))).rejects.toMatchObject(refusal);
+  await expect(totalIn(repository)).rejects.toMatchObject(refusal);
+  expect(await repository.execute(add(5, { key: 'two' }))).toBe(5);
+  expect(await env.metrics.render()).toMatch(/^synod_parked_streams\{.*commands_counter.*\} 1$/m);
 });

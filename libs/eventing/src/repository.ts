@@ -1,5 +1,6 @@
-import { type DomainEvent, isRefusal, type Json, unavailable } from '@synod/contracts';
-import type { Aggregate } from './aggregate.ts';
+import { type DomainEvent, isRefusal, type Json, type Refusal, unavailable } from '@synod/contracts';
+import { LRUCache } from 'lru-cache';
+import { type Aggregate, isFromNewerRelease } from './aggregate.ts';
 import { type Command, type Outcome, runBatch, type Task } from './batch.ts';
 import { pause } from './clock.ts';
 import { findFirstAnswer, type Idempotency } from './idempotency.ts';
@@ -16,6 +17,7 @@ const TASKS_AT_ONCE = 64;
 /** Only replicas that disagree on who has a stream conflict, and each conflict means that the other got on. */
 const MAX_CONFLICTS = 50;
 const MAX_UNKNOWN_OUTCOMES = 3;
+const REMEMBERED_PARKED_STREAMS = 10_000;
 
 type Waiting<State, Event> = Task<State, Event> & {
   resolve(answer: unknown): void;
@@ -31,6 +33,8 @@ export class Repository<State, Event extends DomainEvent> {
   /** A stream has a queue for as long as it is being worked on. */
   private readonly queues = new Map<string, Waiting<State, Event>[]>();
   private readonly cache: StateCache<State, Event>;
+  /** A process never learns a newer release's events, so it does not replay these streams again. */
+  private readonly parked = new LRUCache<string, Refusal>({ max: REMEMBERED_PARKED_STREAMS });
 
   constructor(
     private readonly env: Environment,
@@ -68,6 +72,8 @@ export class Repository<State, Event extends DomainEvent> {
   }
 
   private enqueue(stream: StreamRef, task: Task<State, Event>): Promise<unknown> {
+    const refusal = this.parked.get(streamName(stream));
+    if (refusal) return Promise.reject(refusal);
     return new Promise((resolve, reject) => {
       const waiting = { ...task, resolve, reject };
       const queue = this.queues.get(streamName(stream));
@@ -88,10 +94,19 @@ export class Repository<State, Event extends DomainEvent> {
         queue.unshift(...left);
       } catch (error) {
         conflicts = 0;
+        if (isFromNewerRelease(error)) this.park(streamName(stream), error);
         for (const task of tasks) task.reject(error);
       }
     }
     this.queues.delete(streamName(stream));
+  }
+
+  private park(stream: string, refusal: Refusal): void {
+    if (this.parked.has(stream)) return;
+    const consumer = `commands_${this.aggregate.kind.category}`;
+    if (this.parked.size === 0) this.env.metrics.parkedStreams.follow({ consumer }, () => this.parked.size);
+    this.parked.set(stream, refusal);
+    this.env.log.error({ err: refusal, consumer, stream }, 'A stream was parked');
   }
 
   /** Settles as many of the tasks as it can, and resolves with those that must be tried again. */

@@ -38,13 +38,13 @@ export class Callers {
     const seen = this.scopes.get(scope) ?? new Map();
     const name = sortOf(claimer) + claimer.agent_id;
     seen.delete(name);
-    seen.set(name, { claimer, atMs: this.clock.now() });
+    seen.set(name, { claimer, atMs: this.clock.monotonic() });
     if (seen.size > CLAIMERS_PER_SCOPE) seen.delete(seen.keys().next().value);
     this.scopes.set(scope, seen);
   }
 
   lately(org: string, runId: string): Claimer[] {
-    const sinceMs = this.clock.now() - LATELY_MS;
+    const sinceMs = this.clock.monotonic() - LATELY_MS;
     return [org, scopeOf(org, runId)]
       .flatMap((scope) => [...(this.scopes.get(scope)?.values() ?? [])])
       .filter(({ atMs }) => atMs >= sinceMs)

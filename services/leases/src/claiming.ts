@@ -1,5 +1,5 @@
-import { isRefusal, type LeaseAnswer, type NoClaimReason, Refusal } from '@synod/contracts';
-import type { Environment, Signals } from '@synod/eventing';
+import { type LeaseAnswer, type NoClaimReason, Refusal } from '@synod/contracts';
+import { countdown, type Environment, isOutage, type Signals } from '@synod/eventing';
 import type { Offer } from './agenda.ts';
 import type { Market, Seeker } from './market.ts';
 import type { Schedule } from './schedule.ts';
@@ -38,7 +38,7 @@ export class Claiming<Grant extends { claimed: true }> {
 
   async run(waitMs: number): Promise<Grant | NoClaimReason> {
     const { env, market } = this.leases;
-    const untilMs = env.clock.now() + waitMs;
+    const timeLeft = countdown(env.clock, waitMs);
     market.enter(this.seeker);
     try {
       for (;;) {
@@ -47,7 +47,7 @@ export class Claiming<Grant extends { claimed: true }> {
           ? this.fromQueue()
           : this.fromRun(this.seeker.run_id));
         if (typeof found !== 'string') return found;
-        const leftMs = untilMs - env.clock.now();
+        const leftMs = timeLeft();
         if (found === 'run_ended' || leftMs <= 0 || this.signals.interrupted().aborted) return found;
         const offer = await this.wait(leftMs);
         const answer = offer && (await this.proposeOffer(offer));
@@ -118,9 +118,8 @@ export class Claiming<Grant extends { claimed: true }> {
       return answer;
     } catch (error) {
       // One run that cannot be decided on must not block the queue behind it.
-      const isOutage = isRefusal(error, 'unavailable');
-      schedule.giveBackAfter(offer, isOutage ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);
-      if (isOutage) throw error;
+      schedule.giveBackAfter(offer, isOutage(error) ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);
+      if (isOutage(error)) throw error;
       return undefined;
     }
   }

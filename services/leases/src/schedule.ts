@@ -1,5 +1,5 @@
-import { isRefusal, keyOf, type Method } from '@synod/contracts';
-import { callMethod, Deadlines, type Environment } from '@synod/eventing';
+import { keyOf, type Method } from '@synod/contracts';
+import { callMethod, Deadlines, type Environment, isOutage } from '@synod/eventing';
 import type { Agenda, Entry, Offer } from './agenda.ts';
 import type { Market } from './market.ts';
 
@@ -31,6 +31,13 @@ export class Schedule {
     }
     agenda.changed.clear();
     if (agenda.ended) this.market.runEnded(agenda.org, agenda.run_id);
+  }
+
+  /** Takes back all that a parked stream had on offer or due. */
+  drop(agenda: Agenda): void {
+    for (const id of agenda.entries.keys()) agenda.changed.add(id);
+    agenda.entries.clear();
+    this.update(agenda);
   }
 
   /** Keeps a reserved offer out of the queue for a while, so that claims get past it. */
@@ -71,7 +78,7 @@ export class Schedule {
       );
       return due_at_ms === null ? null : Math.max(due_at_ms, clock.now() + ASK_AGAIN_MS);
     } catch (error) {
-      return clock.now() + (isRefusal(error, 'unavailable') ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);
+      return clock.now() + (isOutage(error) ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);
     }
   }
 }

@@ -49,6 +49,7 @@ export async function startWork(env: Environment): Promise<Part> {
     fold: agendaFold,
     isLive: (agenda) => !agenda.ended,
     changed: ({ state }) => schedule.update(state),
+    dropped: (agenda) => schedule.drop(agenda),
   });
   const leases: Leases = { env, market, schedule, settled: () => tracker.settled() };
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Actor } from '../identity.ts';
 import { type ArtifactView, artifactForm } from '../operations/artifacts.ts';
 import { isoTime } from '../time.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 const artifactEvent = z.discriminatedUnion('type', [
   event('ArtifactRecorded', {
@@ -23,11 +23,7 @@ export type ArtifactEvent = z.infer<typeof artifactEvent>;
 export type ArtifactRecorded = Extract<ArtifactEvent, { type: 'ArtifactRecorded' }>;
 
 /** One stream an artifact. Its bytes are stored first, as the blob that has the artifact's id. */
-export const artifactStream: StreamKind<ArtifactEvent> = {
-  category: 'artifact',
-  events: artifactEvent,
-  upcasters: [],
-};
+export const artifactStream: StreamKind<ArtifactEvent> = streamKind('artifact', artifactEvent);
 
 export function artifactIdOf(key: string): string {
   return `artifact_${key}`;

@@ -7,7 +7,7 @@ import {
   type TaskPlanSummary,
 } from '../operations/board.ts';
 import { isoTime } from '../time.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 const nodeFields = z.object({
   title: z.string(),
@@ -40,7 +40,7 @@ export type BoardEvent = z.infer<typeof boardEvent>;
 export type BoardEventOf<Type extends BoardEvent['type']> = Extract<BoardEvent, { type: Type }>;
 
 /** One stream holds an organisation's nodes and plans, so one commit applies a plan or rules out a cycle. */
-export const boardStream: StreamKind<BoardEvent> = { category: 'board', events: boardEvent, upcasters: [] };
+export const boardStream: StreamKind<BoardEvent> = streamKind('board', boardEvent);
 export const BOARD_KEY = 'main';
 
 /** What a node's own events say of it, short of its description. */

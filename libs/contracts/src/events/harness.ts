@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { jsonObject } from '../json.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 const description = { name: z.string(), description: z.string().nullable() };
 const version = { version_id: z.string(), version: z.number() };
@@ -27,8 +27,4 @@ const harnessEvent = z.discriminatedUnion('type', [
 export type HarnessEvent = z.infer<typeof harnessEvent>;
 
 /** One stream holds a harness and all of its versions. */
-export const harnessStream: StreamKind<HarnessEvent> = {
-  category: 'harness',
-  events: harnessEvent,
-  upcasters: [],
-};
+export const harnessStream: StreamKind<HarnessEvent> = streamKind('harness', harnessEvent);

@@ -7,7 +7,7 @@ import { jsonObject, jsonValue } from '../json.ts';
 import { approvalDecision, approvalStatus } from '../operations/approvals.ts';
 import { runStatus } from '../operations/runs.ts';
 import { councilEvents } from './council.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 const runEvents = [
   event('RunCreated', {
@@ -135,4 +135,4 @@ const runEvent = z.discriminatedUnion('type', [
 export type RunEvent = z.infer<typeof runEvent>;
 export type RunEventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
-export const runStream: StreamKind<RunEvent> = { category: 'run', events: runEvent, upcasters: [] };
+export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { closeReason, configValue, nativeDeletion, sessionConfig, turnOutcome } from '../sessions/fields.ts';
 import { itemTypes } from '../sessions/items.ts';
 import { decision } from '../sessions/orders.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 const range = { start: z.number(), end: z.number() };
 
@@ -66,8 +66,4 @@ export const sessionEvent = z.discriminatedUnion('type', [
 ]);
 export type SessionEvent = z.infer<typeof sessionEvent>;
 
-export const sessionStream: StreamKind<SessionEvent> = {
-  category: 'session',
-  events: sessionEvent,
-  upcasters: [],
-};
+export const sessionStream: StreamKind<SessionEvent> = streamKind('session', sessionEvent);

@@ -4,17 +4,38 @@ export interface DomainEvent {
   type: string;
 }
 
+/** Turns an event as it was stored before a schema version into the shape that the version gave it. */
+export type Upcaster = (stored: DomainEvent) => DomainEvent;
+
+/**
+ * The events that one schema version added or changed. `new` marks a new type, or a new field that an
+ * older replica must not overlook. A field that it may overlook needs no version.
+ */
+export type Revision<Type extends string> = { [Changed in Type]?: Upcaster | 'new' };
+
 /** A kind of stream, and how to read what earlier releases stored in it. */
 export interface StreamKind<Event extends DomainEvent> {
   /** Lower-case letters. It stands in keys and subjects. */
   category: string;
   /** The shape of each event. Snapshot tests pin it; stored events are trusted, not parsed. */
   events: z.ZodType<Event>;
+  /** Entry n tells what schema version n + 2 changed. Once released, an entry is never edited. */
+  revisions: readonly Revision<string>[];
   /**
-   * Entry n turns an event of schema version n + 1 into one of version n + 2, so the current
-   * version is one more than their number. A new optional field needs none.
+   * Each type's version: the last schema version that changed it. A commit carries the highest among its
+   * events, so a new event keeps an older replica out of only those streams that hold it.
    */
-  upcasters: readonly ((event: DomainEvent) => DomainEvent)[];
+  versions: ReadonlyMap<string, number>;
+}
+
+export function streamKind<Event extends DomainEvent>(
+  category: string,
+  events: z.ZodType<Event> & { options: readonly { shape: { type: { value: string } } }[] },
+  revisions: readonly Revision<NoInfer<Event>['type']>[] = [],
+): StreamKind<Event> {
+  const types = events.options.map(({ shape }) => shape.type.value);
+  const versionOf = (type: string): number => revisions.findLastIndex((revision) => type in revision) + 2;
+  return { category, events, revisions, versions: new Map(types.map((type) => [type, versionOf(type)])) };
 }
 
 export function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {

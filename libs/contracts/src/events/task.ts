@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { endedTaskStatus, taskError, taskOrder, taskUsage } from '../tasks/fields.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 export const taskEvent = z.discriminatedUnion('type', [
   event('TaskQueued', {
@@ -43,7 +43,7 @@ export const taskEvent = z.discriminatedUnion('type', [
 ]);
 export type TaskEvent = z.infer<typeof taskEvent>;
 
-export const taskStream: StreamKind<TaskEvent> = { category: 'task', events: taskEvent, upcasters: [] };
+export const taskStream: StreamKind<TaskEvent> = streamKind('task', taskEvent);
 
 export const threadEvent = z.discriminatedUnion('type', [
   event('ThreadPlaced', { runner_id: z.string(), runner: z.string() }),
@@ -51,8 +51,4 @@ export const threadEvent = z.discriminatedUnion('type', [
 export type ThreadEvent = z.infer<typeof threadEvent>;
 
 /** One stream a thread. It says which runner has the agent's conversation on its disk. */
-export const threadStream: StreamKind<ThreadEvent> = {
-  category: 'thread',
-  events: threadEvent,
-  upcasters: [],
-};
+export const threadStream: StreamKind<ThreadEvent> = streamKind('thread', threadEvent);

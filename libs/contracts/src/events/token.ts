@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { roles } from '../identity.ts';
-import { event, type StreamKind } from './stream.ts';
+import { event, type StreamKind, streamKind } from './stream.ts';
 
 export const tokenEvent = z.discriminatedUnion('type', [
   event('TokenCreated', {
@@ -17,4 +17,4 @@ export const tokenEvent = z.discriminatedUnion('type', [
 export type TokenEvent = z.infer<typeof tokenEvent>;
 
 /** One stream holds all of an organisation's API tokens. */
-export const tokenStream: StreamKind<TokenEvent> = { category: 'token', events: tokenEvent, upcasters: [] };
+export const tokenStream: StreamKind<TokenEvent> = streamKind('token', tokenEvent);

@@ -43,7 +43,7 @@ export class Parking {
     if (isNews) await this.record(head, true);
     if (!before) this.env.log.error({ err: cause, consumer: this.consumer, stream }, 'A stream was parked');
     const gapMs = before ? Math.min(before.gapMs * 2, LAST_RETRY_MS) : FIRST_RETRY_MS;
-    this.parked.set(stream, { head, gapMs, retryAtMs: this.env.clock.now() + gapMs });
+    this.parked.set(stream, { head, gapMs, retryAtMs: this.env.clock.monotonic() + gapMs });
   }
 
   has(stream: StreamRef): boolean {
@@ -61,7 +61,7 @@ export class Parking {
 
   /** The streams to try again. */
   due(): StreamHead[] {
-    const nowMs = this.env.clock.now();
+    const nowMs = this.env.clock.monotonic();
     return [...this.parked.values()]
       .filter(({ retryAtMs }) => retryAtMs <= nowMs)
       .map(({ head }) => ({ ...head, version: WHOLE_STREAM }));

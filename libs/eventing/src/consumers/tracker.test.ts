@@ -1,4 +1,6 @@
+import { event, streamKind } from '@synod/contracts';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
 import { openTestEnvironment, storeCommit } from '../testing/index.ts';
 import { Tracker } from './tracker.ts';
 
@@ -11,7 +13,7 @@ async function setUp() {
   const unreadable = new Set(['bad']);
   const tried = [];
   const fold = {
-    kind: { category: 'note', upcasters: [] },
+    kind: streamKind('note', z.discriminatedUnion('type', [event('Noted', {})])),
     initial: () => [],
     evolve(words, { word }) {
       tried.push(word);
@@ -31,6 +33,7 @@ async function setUp() {
         changed({ stream, state }) {
           seen[stream.key] = state.join(' ');
         },
+        dropped() {},
       },
     );
     const { stop } = await tracker.start();

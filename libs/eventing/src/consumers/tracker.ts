@@ -25,6 +25,8 @@ export interface Tracking<State, Event extends DomainEvent> {
   isLive(state: State): boolean;
   /** Called after each advance, the last one included. */
   changed(folded: Folded<State>): void;
+  /** A stream could not be advanced. Nothing may be done on this state, which may be half changed. */
+  dropped(state: State): void;
 }
 
 /**
@@ -88,6 +90,7 @@ export class Tracker<State, Event extends DomainEvent> {
         this.keep(name, folded);
       } catch (error) {
         this.live.delete(name);
+        this.tracking.dropped(folded.state);
         return this.parking.park(notice, error);
       }
       if (this.parking.has(notice)) await this.unpark(name, folded);

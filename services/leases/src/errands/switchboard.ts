@@ -81,7 +81,7 @@ export class Switchboard {
   async listen(at: Address, waitMs: number, interrupted: AbortSignal): Promise<Letter[]> {
     const line = lineOf(at);
     if (this.waitingOn(line).length === 0 && !interrupted.aborted) await this.wait(line, waitMs, interrupted);
-    this.leftAtMs.set(line, this.clock.now());
+    this.leftAtMs.set(line, this.clock.monotonic());
     const errands = interrupted.aborted ? [] : this.waitingOn(line);
     for (const errand of errands) errand.isPickedUp = true;
     return errands.map(({ letter }) => letter);
@@ -95,7 +95,9 @@ export class Switchboard {
 
   /** A runner that left long ago may have been with another replica since, so it still gets a moment. */
   private pickupMs(line: string): number {
-    const awayMs = this.listeners.has(line) ? 0 : this.clock.now() - (this.leftAtMs.get(line) ?? Number.NaN);
+    const awayMs = this.listeners.has(line)
+      ? 0
+      : this.clock.monotonic() - (this.leftAtMs.get(line) ?? Number.NaN);
     return awayMs > 0 ? Math.max(PICKUP_MS - awayMs, PICKUP_MS / 8) : PICKUP_MS;
   }
 

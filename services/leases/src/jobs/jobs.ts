@@ -39,6 +39,10 @@ export async function startJobs(env: Environment): Promise<Part> {
         fold,
         isLive: ({ ended }) => !ended,
         changed,
+        dropped(agenda) {
+          open.delete(agenda.run_id);
+          schedule.drop(agenda);
+        },
       }),
   );
   const settled = async (): Promise<void> => void (await Promise.all(trackers.map((each) => each.settled())));

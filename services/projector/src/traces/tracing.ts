@@ -37,13 +37,16 @@ export class Tracing {
     tracer: Tracer,
   ) {
     this.exports = sources.map((source) => new TraceExport(env, tracer, source));
-    this.caughtUpToMs = env.clock.now();
+    this.caughtUpToMs = env.clock.monotonic();
   }
 
   /** Stop it while the replica still serves its routes. */
   start(): Service {
     const { clock, metrics } = this.env;
-    metrics.consumerLagSeconds.follow({ consumer: 'traces' }, () => (clock.now() - this.caughtUpToMs) / 1000);
+    metrics.consumerLagSeconds.follow(
+      { consumer: 'traces' },
+      () => (clock.monotonic() - this.caughtUpToMs) / 1000,
+    );
     const stopRepeating = repeat(clock, GAP_MS, () => this.turn());
     return {
       stop: () =>
@@ -59,7 +62,7 @@ export class Tracing {
   }
 
   private async turn(): Promise<void> {
-    const beganMs = this.env.clock.now();
+    const beganMs = this.env.clock.monotonic();
     try {
       while ((await this.advance()) && !this.isStopping);
       this.caughtUpToMs = beganMs;
