@@ -64,4 +64,5 @@ export interface Call {
   caller: Caller;
   /** W3C trace context, when the caller sent a valid one. */
   traceparent?: string;
+  tracestate?: string;
 }

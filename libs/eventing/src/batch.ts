@@ -10,6 +10,7 @@ export interface Command<State, Event, Answer> {
   key: string;
   actor: Actor | ((state: State) => Actor);
   traceparent?: string;
+  tracestate?: string;
   idempotency?: Idempotency;
   /** The key was minted for this call, so there is nothing to load. */
   isNew?: boolean;
@@ -90,6 +91,7 @@ function commit<State, Event extends DomainEvent>(
       id: randomUUID(),
       schema_version: schemaVersionOf(aggregate.kind, events),
       traceparent: command.traceparent ?? aggregate.traceparent?.(state),
+      tracestate: command.tracestate,
       idempotency: command.idempotency && { ...command.idempotency, answer: answer as Json },
       events,
     },

@@ -56,7 +56,7 @@ export function recordServed(
   served: Omit<EndedCall, 'readOnly' | 'endMs'>,
 ): void {
   const op = findOperation(served.name);
-  const parent = grantedIn(served.end) ?? parseTraceparent(call.traceparent);
+  const parent = grantedIn(served.end) ?? parseTraceparent(call.traceparent, call.tracestate);
   const timing = op && timingOf({ ...served, readOnly: op.readOnly === true, endMs: clock.now() });
   if (!parent || !timing) return;
   const attributes = {

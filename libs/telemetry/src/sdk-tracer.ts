@@ -22,7 +22,8 @@ export type FlushableProvider = api.TracerProvider & { forceFlush(): Promise<voi
 
 function spanContextOf(context: TraceContext): api.SpanContext {
   const traceFlags = isSampled(context) ? api.TraceFlags.SAMPLED : api.TraceFlags.NONE;
-  return { traceId: context.traceId, spanId: context.spanId, traceFlags };
+  const traceState = context.state === undefined ? undefined : api.createTraceState(context.state);
+  return { traceId: context.traceId, spanId: context.spanId, traceFlags, traceState };
 }
 
 function under(parent: TraceContext | undefined): api.Context {

@@ -20,6 +20,8 @@ export interface Commit<Event extends DomainEvent = DomainEvent> extends StreamH
   at_ms: number;
   actor: Actor;
   traceparent?: string;
+  /** Only on the commit that starts a run or a task, whose spans all carry it. */
+  tracestate?: string;
   idempotency?: {
     /** A hex digest of principal, operation and the caller's key. Unique within the organisation. */
     key: string;

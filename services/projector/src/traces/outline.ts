@@ -1,6 +1,6 @@
 import type { DomainEvent, StreamKind } from '@synod/contracts';
 import type { Commit } from '@synod/eventing';
-import { type Attributes, contextOf, parseTraceparent, type Span, type TraceContext } from '@synod/telemetry';
+import { type Attributes, contextOf, parseTraceparent, type Span, type Trace } from '@synod/telemetry';
 
 /** Reads one stream's events in order, and draws its spans. */
 export interface Story<Event extends DomainEvent> {
@@ -11,8 +11,6 @@ export interface TraceSource<Event extends DomainEvent = DomainEvent> {
   kind: StreamKind<Event>;
   storyOf(outline: Outline, key: string): Story<Event>;
 }
-
-type Trace = Pick<TraceContext, 'traceId' | 'flags'>;
 
 export interface Ending {
   outcome?: string;
@@ -29,11 +27,11 @@ export class Outline {
 
   /** The root is finished at once, so it is there before any of its children. */
   begin(trace: Trace, id: string, first: Commit, name: string, attributes: Attributes): void {
-    this.trace = trace;
+    this.trace = { ...trace, state: first.tracestate };
     this.shared = { 'synod.org': first.org, 'synod.run_id': id };
     const own = contextOf(trace, id);
     // A commit that no caller traced names the root itself.
-    const callers = parseTraceparent(first.traceparent);
+    const callers = parseTraceparent(first.traceparent, first.tracestate);
     const parent = callers && callers.spanId !== own.spanId ? { ...callers, flags: trace.flags } : undefined;
     const times = { startMs: first.at_ms, endMs: first.at_ms };
     this.finished.push({ name, own, parent, ...times, attributes: { ...this.shared, ...attributes } });

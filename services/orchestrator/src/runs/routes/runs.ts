@@ -96,7 +96,7 @@ async function start(
   if (first) return first as Output<typeof startRun>;
 
   const version = await callMethod(env.bus, resolveVersion, { org, harness_id, version_id }, org);
-  const { traceId, flags } = beginTrace(env.tracer, call.traceparent);
+  const { traceId, flags } = beginTrace(env.tracer, call);
   const trace = { trace_id: traceId, trace_flags: flags };
   return runs.repository.execute({
     org,
@@ -104,6 +104,7 @@ async function start(
     isNew: true,
     actor: { principal },
     traceparent: call.traceparent,
+    tracestate: call.tracestate,
     idempotency,
     decide({ run }) {
       if (run) throw new Error(`The key of ${run.id} was minted twice.`);

@@ -82,10 +82,11 @@ async function queueTask(
 
   checkPayload(request.prompt, 'The prompt');
   const placement = await placeTask(orchestrator, request, call);
-  const trace = beginTrace(orchestrator.env.tracer, call.traceparent);
+  const trace = beginTrace(orchestrator.env.tracer, call);
   const traceparent = formatTraceparent(contextOf(trace, taskIdOf(call.key)));
   return repository.execute({
     ...authorOf(call),
+    tracestate: call.tracestate,
     org,
     key: call.key,
     idempotency,
