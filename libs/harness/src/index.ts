@@ -1,4 +1,5 @@
 export { compileHarness } from './compile.ts';
+export { costSoFar } from './cost.ts';
 export { decode } from './document/decode.ts';
 export { harnessFileSchema } from './document/file-schema.ts';
 export {

@@ -1,4 +1,6 @@
+import { limits } from '@synod/contracts';
 import { expect, test } from 'vitest';
+import { costSoFar } from '../cost.ts';
 import { ExpressionError } from '../model.ts';
 import { scopeOf } from '../testing/documents.ts';
 import { compileExpression } from './expression.ts';
@@ -121,4 +123,18 @@ test.each([
 
 test('a pattern never backtracks', () => {
   expect(evaluate('input.text.matches("^(a+)+$")', { text: `${'a'.repeat(5000)}!` })).toBe(false);
+});
+
+test('what an evaluation spends is told, the same each time and also when it fails', () => {
+  const data = { xs: Array.from({ length: 5000 }, (_, at) => at) };
+  const costOf = (action) => {
+    const before = costSoFar();
+    action();
+    return costSoFar() - before;
+  };
+  const filter = () => evaluate('input.xs.filter(x, x == 1)', data);
+  expect(costOf(filter)).toBeGreaterThan(5000);
+  expect(costOf(filter)).toBe(costOf(filter));
+  const runaway = () => expect(() => evaluate('input.xs.map(x, input.xs)', data)).toThrow('expression_cost');
+  expect(costOf(runaway)).toBe(limits.expression_cost.max);
 });

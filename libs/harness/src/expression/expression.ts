@@ -52,5 +52,5 @@ export function compileExpression(
       meter.spendOnValue(value);
       return value;
     });
-  return { source, reads, run, evaluate: (scope) => run(scope, new Meter()) };
+  return { source, reads, run, evaluate: (scope) => Meter.run((meter) => run(scope, meter)) };
 }

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, limitExceeded, limits } from '@synod/contracts';
+import { addCost } from '../cost.ts';
 import { ExpressionError } from '../model.ts';
 
 const CHARS_PER_UNIT = 8;
@@ -12,6 +13,16 @@ const UNITS_PER_ERROR = 200;
  */
 export class Meter {
   private left: number = limits.expression_cost.max;
+
+  /** Gives `evaluate` a meter of its own, and adds what it spends to `costSoFar`, even if it fails. */
+  static run<Result>(evaluate: (meter: Meter) => Result): Result {
+    const meter = new Meter();
+    try {
+      return evaluate(meter);
+    } finally {
+      addCost(limits.expression_cost.max - Math.max(meter.left, 0));
+    }
+  }
 
   spend(units: number): void {
     this.left -= units;

@@ -55,8 +55,9 @@ export function compileTemplate(
   const parts = partsOf(source, nodes, effort);
 
   function render(scope: Scope): string {
-    const meter = new Meter();
-    const values = parts.map((part) => (typeof part === 'string' ? part : part.run(scope, meter)));
+    const values = Meter.run((meter) =>
+      parts.map((part) => (typeof part === 'string' ? part : part.run(scope, meter))),
+    );
     return values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join('');
   }
 
