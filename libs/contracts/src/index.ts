@@ -8,6 +8,7 @@ export * from './errors.ts';
 export * from './events/artifact.ts';
 export * from './events/board.ts';
 export * from './events/council.ts';
+export * from './events/effect.ts';
 export * from './events/harness.ts';
 export * from './events/run.ts';
 export * from './events/session.ts';

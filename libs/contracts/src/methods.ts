@@ -47,6 +47,12 @@ export const fireDeadline = method<{ org: string; run_id: string; id: string }, 
   'fire_deadline',
 );
 
+/** Tries an effect if it is due, and answers when to ask again: never, once it is settled. */
+export const tryEffect = method<
+  { org: string; category: string; key: string; effect_id: string },
+  { due_at_ms: number | null }
+>('orchestrator', 'try_effect');
+
 /** Who is waiting for work or has lately asked for it, so that a run can say why it is not moving. */
 export const recentClaimers = method<{ org: string; run_id: string }, { claimers: Claimer[] }>(
   'leases',

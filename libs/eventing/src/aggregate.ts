@@ -41,7 +41,7 @@ export function eventsOf<Event extends DomainEvent>(kind: StreamKind<Event>, com
     throw newerRelease(commit, `schema version ${schema_version}`);
   let upcast = events;
   for (const revision of kind.revisions.slice(schema_version - 1)) {
-    upcast = upcast.map((event) => {
+    upcast = upcast.flatMap((event) => {
       const change = revision[event.type];
       return typeof change === 'function' ? change(event) : event;
     });

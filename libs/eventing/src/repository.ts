@@ -67,8 +67,12 @@ export class Repository<State, Event extends DomainEvent> {
     return fromStore(this.env.log, findFirstAnswer(this.env.events, org, idempotency));
   }
 
+  get category(): string {
+    return this.aggregate.kind.category;
+  }
+
   streamOf(org: string, key: string): StreamRef {
-    return { org, category: this.aggregate.kind.category, key };
+    return { org, category: this.category, key };
   }
 
   private enqueue(stream: StreamRef, task: Task<State, Event>): Promise<unknown> {
@@ -103,7 +107,7 @@ export class Repository<State, Event extends DomainEvent> {
 
   private park(stream: string, refusal: Refusal): void {
     if (this.parked.has(stream)) return;
-    const consumer = `commands_${this.aggregate.kind.category}`;
+    const consumer = `commands_${this.category}`;
     if (this.parked.size === 0) this.env.metrics.parkedStreams.follow({ consumer }, () => this.parked.size);
     this.parked.set(stream, refusal);
     this.env.log.error({ err: refusal, consumer, stream }, 'A stream was parked');

@@ -49,6 +49,12 @@ export function createMetrics(meter?: Meter) {
       'Leases that were taken back: expired for lack of a heartbeat, or timed_out.',
     ),
 
+    effectTries: make.counter(
+      'synod_effect_tries_total',
+      ['kind', 'result'],
+      'Tries of effects, by result: done, or failed and to be tried again.',
+    ),
+
     runsEnded: make.counter('synod_runs_ended_total', ['kind', 'status'], 'Runs and tasks that ended.'),
     spentTokens: make.counter('synod_spent_tokens_total', ['kind'], 'Tokens that agents reported.'),
     spentUsd: make.counter('synod_spent_usd_total', ['kind'], 'Cost that agents reported, in US dollars.'),

@@ -1,5 +1,6 @@
 import {
   type AvailableItem,
+  type EffectEvent,
   hasEnded,
   numberOf,
   type Requirements,
@@ -7,7 +8,7 @@ import {
   runIdOf,
   runStream,
 } from '@synod/contracts';
-import type { Fold } from '@synod/eventing';
+import type { EventOrigin, Fold, StreamRef } from '@synod/eventing';
 
 /** A work item or a job that is open to claimers. One that opens again is a new offer. */
 export interface Offer {
@@ -24,7 +25,7 @@ export interface Offer {
   since_ms: number;
 }
 
-/** What the lease manager must do about one work item, approval or step, or about the run itself. */
+/** What the lease manager must do about one work item, approval, step or effect, or about the run itself. */
 export interface Entry {
   /** Kept while the item is leased, as it may come back. */
   offer?: Offer;
@@ -32,10 +33,12 @@ export interface Entry {
   open_from_ms?: number;
   /** When the orchestrator must be asked to look at it. */
   due_at_ms?: number;
+  effect_id?: string;
 }
 
 /** All that the lease manager knows of a run or a job. */
 export interface Agenda {
+  stream: StreamRef;
   org: string;
   run_id: string;
   priority: number;
@@ -58,30 +61,58 @@ export function placeOf(agenda: Agenda, number: number, openedAtMs: number): str
   ].join('.');
 }
 
-export function emptyAgenda(org: string, run_id: string): Agenda {
-  return { org, run_id, priority: 0, ended: false, entries: new Map(), changed: new Set() };
+export function emptyAgenda(stream: StreamRef, run_id: string): Agenda {
+  return {
+    stream,
+    org: stream.org,
+    run_id,
+    priority: 0,
+    ended: false,
+    entries: new Map(),
+    changed: new Set(),
+  };
 }
 
-export function put(agenda: Agenda, id: string, entry: Entry | undefined): void {
+export function put(agenda: Agenda, id: string, entry: Entry | undefined): Agenda {
   if (entry) agenda.entries.set(id, entry);
   else agenda.entries.delete(id);
   agenda.changed.add(id);
+  return agenda;
 }
 
-function setDeadline(agenda: Agenda, id: string, due_at_ms?: number | null): void {
-  if (typeof due_at_ms === 'number') put(agenda, id, { due_at_ms });
-  else if (agenda.entries.has(id)) put(agenda, id, undefined);
+function setDeadline(agenda: Agenda, id: string, due_at_ms?: number | null): Agenda {
+  if (typeof due_at_ms === 'number') return put(agenda, id, { due_at_ms });
+  return agenda.entries.has(id) ? put(agenda, id, undefined) : agenda;
 }
 
-function evolve(agenda: Agenda, event: RunEvent, atMs: number): void {
+/** A stream that has ended may still have effects to see through. */
+export function isLive({ ended, entries }: Agenda): boolean {
+  return !ended || [...entries.values()].some(({ effect_id }) => effect_id !== undefined);
+}
+
+/** What an effect does is the orchestrator's business. Here it is only something that is due. */
+export function noteEffect(agenda: Agenda, event: EffectEvent): Agenda {
+  const { effect_id } = event;
+  const id = `${agenda.run_id}/${effect_id}`;
+  switch (event.type) {
+    case 'EffectRequested':
+    case 'EffectFailed':
+      return put(agenda, id, { effect_id, due_at_ms: event.due_at_ms });
+    case 'EffectStarted':
+      return agenda;
+    case 'EffectSettled':
+      return put(agenda, id, undefined);
+  }
+}
+
+function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): Agenda {
   switch (event.type) {
     case 'RunCreated':
       agenda.priority = event.priority;
-      break;
+      return agenda;
     case 'RunStatusChanged':
       agenda.ended = hasEnded(event.status);
-      setDeadline(agenda, agenda.run_id, event.budget_ends_at_ms);
-      break;
+      return setDeadline(agenda, agenda.run_id, event.budget_ends_at_ms);
     case 'WorkItemOpened': {
       const { work_item_id, node, kind, requirements: needs } = event;
       const item = {
@@ -102,57 +133,79 @@ function evolve(agenda: Agenda, event: RunEvent, atMs: number): void {
         place,
         since_ms: atMs,
       };
-      put(agenda, work_item_id, { offer, open_from_ms: 0 });
-      break;
+      return put(agenda, work_item_id, { offer, open_from_ms: 0 });
     }
     case 'LeaseGranted': {
       const due_at_ms = Math.min(event.expires_at_ms, event.timeout_at_ms ?? event.expires_at_ms);
-      put(agenda, event.work_item_id, { offer: agenda.entries.get(event.work_item_id)?.offer, due_at_ms });
-      break;
+      return put(agenda, event.work_item_id, {
+        offer: agenda.entries.get(event.work_item_id)?.offer,
+        due_at_ms,
+      });
     }
     case 'WorkItemRequeued': {
       const before = agenda.entries.get(event.work_item_id)?.offer;
-      put(agenda, event.work_item_id, {
+      return put(agenda, event.work_item_id, {
         offer: before && { ...before, since_ms: event.available_at_ms ?? atMs },
         open_from_ms: event.available_at_ms ?? 0,
       });
-      break;
     }
     case 'WorkItemHeld':
-      put(agenda, event.work_item_id, { offer: agenda.entries.get(event.work_item_id)?.offer });
-      break;
+      return put(agenda, event.work_item_id, { offer: agenda.entries.get(event.work_item_id)?.offer });
     case 'WorkItemCompleted':
     case 'WorkItemFailed':
     case 'WorkItemWithdrawn':
-      put(agenda, event.work_item_id, undefined);
-      break;
+      return put(agenda, event.work_item_id, undefined);
     case 'ApprovalRequested':
-      setDeadline(agenda, event.approval_id, event.expires_at_ms);
-      break;
+      return setDeadline(agenda, event.approval_id, event.expires_at_ms);
     case 'ApprovalClosed':
-      setDeadline(agenda, event.approval_id);
-      break;
+      return setDeadline(agenda, event.approval_id);
     case 'RoundOpened':
     case 'RoundResumed':
-      setDeadline(agenda, event.step_id, event.deadline_at_ms);
-      break;
+      return setDeadline(agenda, event.step_id, event.deadline_at_ms);
+    // Release 0.1.0 requested no effect with it. Once the run is looked at, its step does.
     case 'PlanConfirmed':
-      setDeadline(agenda, event.step_id, 0);
-      break;
+      return setDeadline(agenda, event.step_id, 0);
     case 'StepCompleted':
     case 'StepFailed':
     case 'StepCancelled':
-      setDeadline(agenda, event.step_id);
-      break;
-    default:
+      return setDeadline(agenda, event.step_id);
+    case 'EffectRequested':
+    case 'EffectStarted':
+    case 'EffectFailed':
+    case 'EffectSettled':
+      return noteEffect(agenda, event);
+    case 'RunStarted':
+    case 'CommitPinned':
+    case 'RunCompleted':
+    case 'RunFailed':
+    case 'RunCancelled':
+    case 'RunRetried':
+    case 'StepStarted':
+    case 'StepSkipped':
+    case 'ElementsListed':
+    case 'UsageReported':
+    case 'LeaseExpired':
+    case 'LeaseReleased':
+    case 'AttemptFailed':
+    case 'ApprovalDecided':
+    case 'ApprovalUsed':
+    case 'ProposalSubmitted':
+    case 'ProposalRevised':
+    case 'ProposalWithdrawn':
+    case 'ClaimAdded':
+    case 'EvidenceAdded':
+    case 'CritiqueSubmitted':
+    case 'CritiqueAnswered':
+    case 'RoundClosed':
+    case 'VoteCast':
+    case 'RulingRecorded':
+    case 'DecisionMade':
+      return agenda;
   }
 }
 
 export const agendaFold: Fold<Agenda, RunEvent> = {
   kind: runStream,
-  initial: ({ org, key }) => emptyAgenda(org, runIdOf(key)),
-  evolve(agenda, event, { at_ms }) {
-    evolve(agenda, event, at_ms);
-    return agenda;
-  },
+  initial: (stream) => emptyAgenda(stream, runIdOf(stream.key)),
+  evolve,
 };

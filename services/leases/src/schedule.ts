@@ -1,4 +1,4 @@
-import { keyOf, type Method } from '@synod/contracts';
+import { type Method, tryEffect } from '@synod/contracts';
 import { callMethod, Deadlines, type Environment, isOutage } from '@synod/eventing';
 import type { Agenda, Entry, Offer } from './agenda.ts';
 import type { Market } from './market.ts';
@@ -61,21 +61,22 @@ export class Schedule {
 
   private askAt(dueAtMs: number, agenda: Agenda, id: string, entry: Entry): void {
     this.deadlines.set(id, dueAtMs, async () => {
-      const nextMs = await this.ask(agenda, id);
+      const nextMs = await this.ask(agenda, id, entry);
       if (nextMs !== null && agenda.entries.get(id) === entry) this.askAt(nextMs, agenda, id, entry);
     });
   }
 
   /** Resolves with when to ask again. */
-  private async ask({ org, run_id }: Agenda, id: string): Promise<number | null> {
+  private async ask(
+    { stream, org, run_id }: Agenda,
+    id: string,
+    { effect_id }: Entry,
+  ): Promise<number | null> {
     const { bus, clock } = this.env;
     try {
-      const { due_at_ms } = await callMethod(
-        bus,
-        this.fireFor(run_id),
-        { org, run_id, id },
-        keyOf(run_id) ?? run_id,
-      );
+      const { due_at_ms } = await (effect_id === undefined
+        ? callMethod(bus, this.fireFor(run_id), { org, run_id, id }, stream.key)
+        : callMethod(bus, tryEffect, { ...stream, effect_id }, stream.key));
       return due_at_ms === null ? null : Math.max(due_at_ms, clock.now() + ASK_AGAIN_MS);
     } catch (error) {
       return clock.now() + (isOutage(error) ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);

@@ -29,7 +29,7 @@ import {
   type Signals,
   Tracker,
 } from '@synod/eventing';
-import { agendaFold, PLACE_FORM } from './agenda.ts';
+import { agendaFold, isLive, PLACE_FORM } from './agenda.ts';
 import { Callers, sample } from './callers.ts';
 import { Claiming, type Leases, type Proposer } from './claiming.ts';
 import { Market, type Seeker } from './market.ts';
@@ -47,7 +47,7 @@ export async function startWork(env: Environment): Promise<Part> {
   const tracker = new Tracker(env, {
     name: 'leases',
     fold: agendaFold,
-    isLive: (agenda) => !agenda.ended,
+    isLive,
     changed: ({ state }) => schedule.update(state),
     dropped: (agenda) => schedule.drop(agenda),
   });

@@ -3,6 +3,7 @@ import { Artifacts } from './artifacts/artifacts.ts';
 import { artifactRoutes } from './artifacts/routes/index.ts';
 import { Board } from './board/board.ts';
 import { boardRoutes } from './board/routes/index.ts';
+import { EffectDriver } from './effects/driver.ts';
 import { Reachability } from './liveness/reachability.ts';
 import { Renewals } from './liveness/renewals.ts';
 import type { Orchestrator } from './orchestrator.ts';
@@ -14,10 +15,12 @@ import { claimRoutes } from './runs/routes/claims.ts';
 import { codeRoutes } from './runs/routes/code.ts';
 import { councilRoutes } from './runs/routes/council.ts';
 import { deadlineRoutes } from './runs/routes/deadlines.ts';
+import { runEffects } from './runs/routes/effects.ts';
 import { historyRoutes } from './runs/routes/history.ts';
 import { runRoutes } from './runs/routes/runs.ts';
 import { traceRoutes } from './runs/routes/traces.ts';
 import { workRoutes } from './runs/routes/work.ts';
+import { sessionEffects } from './sessions/routes/closing.ts';
 import { sessionRoutes } from './sessions/routes/index.ts';
 import { Sessions } from './sessions/sessions.ts';
 import { delegatingRoutes } from './tasks/routes/delegating.ts';
@@ -55,11 +58,11 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     executingRoutes,
     sessionRoutes,
   ];
-  const server = await serve(
-    env,
-    'orchestrator',
-    routes.flatMap((routesOf) => routesOf(orchestrator)),
-  );
+  const effects = new EffectDriver(env).host(runEffects(orchestrator)).host(sessionEffects(orchestrator));
+  const server = await serve(env, 'orchestrator', [
+    effects.route,
+    ...routes.flatMap((routesOf) => routesOf(orchestrator)),
+  ]);
   const probes = orchestrator.reachability.start();
   return {
     async stop() {

@@ -7,6 +7,7 @@ import { jsonObject, jsonValue } from '../json.ts';
 import { approvalDecision, approvalStatus } from '../operations/approvals.ts';
 import { runStatus } from '../operations/runs.ts';
 import { councilEvents } from './council.ts';
+import { effectEvents, effectsAdded } from './effect.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
 const runEvents = [
@@ -131,8 +132,9 @@ const runEvent = z.discriminatedUnion('type', [
   ...workEvents,
   ...approvalEvents,
   ...councilEvents,
+  ...effectEvents,
 ]);
 export type RunEvent = z.infer<typeof runEvent>;
 export type RunEventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
-export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent);
+export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [{ ...effectsAdded }]);

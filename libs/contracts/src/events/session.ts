@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { closeReason, configValue, nativeDeletion, sessionConfig, turnOutcome } from '../sessions/fields.ts';
 import { itemTypes } from '../sessions/items.ts';
 import { decision } from '../sessions/orders.ts';
-import { event, type StreamKind, streamKind } from './stream.ts';
+import { type EffectEvent, effectEvents, effectsAdded } from './effect.ts';
+import { type DomainEvent, event, type StreamKind, streamKind } from './stream.ts';
 
 const range = { start: z.number(), end: z.number() };
 
@@ -60,10 +61,27 @@ export const sessionEvent = z.discriminatedUnion('type', [
   event('NotificationsAcked', { through_version: z.number() }),
 
   event('SessionClosed', { reason: closeReason, error: part.optional() }),
-  /** Its blobs are erased at once, and again later for any that was still being written. */
-  event('SessionDeleted', { call_key, native: nativeDeletion, erase_again_at_ms: z.number() }),
+  event('SessionDeleted', { call_key, native: nativeDeletion }),
   event('SessionErased', {}),
+  ...effectEvents,
 ]);
 export type SessionEvent = z.infer<typeof sessionEvent>;
 
-export const sessionStream: StreamKind<SessionEvent> = streamKind('session', sessionEvent);
+const ERASURE = 'erase';
+
+/** A deleted session's blobs are erased at once, and again by this effect for any that was still being written. */
+export function erasureAt(due_at_ms: number): EffectEvent {
+  return { type: 'EffectRequested', effect_id: ERASURE, kind: 'erase_session', due_at_ms };
+}
+
+/** In version 1, the time of the erasure was a field of the delete. */
+function withErasure(stored: DomainEvent): DomainEvent[] {
+  const { erase_again_at_ms, ...deleted } = stored as DomainEvent & { erase_again_at_ms: number };
+  return [deleted, erasureAt(erase_again_at_ms)];
+}
+
+const erasureDone: EffectEvent = { type: 'EffectSettled', effect_id: ERASURE, outcome: 'done' };
+
+export const sessionStream: StreamKind<SessionEvent> = streamKind('session', sessionEvent, [
+  { ...effectsAdded, SessionDeleted: withErasure, SessionErased: (stored) => [erasureDone, stored] },
+]);

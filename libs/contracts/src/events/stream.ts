@@ -4,8 +4,8 @@ export interface DomainEvent {
   type: string;
 }
 
-/** Turns an event as it was stored before a schema version into the shape that the version gave it. */
-export type Upcaster = (stored: DomainEvent) => DomainEvent;
+/** Turns an event as it was stored before a schema version into what that version would have stored. */
+export type Upcaster = (stored: DomainEvent) => DomainEvent | DomainEvent[];
 
 /**
  * The events that one schema version added or changed. `new` marks a new type, or a new field that an

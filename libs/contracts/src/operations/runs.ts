@@ -72,6 +72,7 @@ const waitingOn = z.object({
     'released',
     'budget',
     'approval',
+    'effect',
   ]),
   message: z.string(),
 });

@@ -1,6 +1,6 @@
 import { type Call, claimJob, type Input, type Job, keyOf, openJobs, runnerPollName } from '@synod/contracts';
 import { callMethod, callOperation, type Environment, handle, handleMethod, Tracker } from '@synod/eventing';
-import type { Agenda } from '../agenda.ts';
+import { type Agenda, isLive } from '../agenda.ts';
 import { Claiming, type Proposer } from '../claiming.ts';
 import { Market, type Seeker } from '../market.ts';
 import type { Part } from '../part.ts';
@@ -37,7 +37,7 @@ export async function startJobs(env: Environment): Promise<Part> {
       new Tracker(env, {
         name: `leases_${fold.kind.category}`,
         fold,
-        isLive: ({ ended }) => !ended,
+        isLive,
         changed,
         dropped(agenda) {
           open.delete(agenda.run_id);

@@ -9,10 +9,10 @@ export interface JobSource<Event extends DomainEvent = DomainEvent> {
 }
 
 /** A job that must not wait for ever has `dueAtMs`. */
-export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?: number): void {
+export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?: number): Agenda {
   const { org, run_id } = agenda;
   agenda.ended = false;
-  put(agenda, run_id, {
+  return put(agenda, run_id, {
     offer: {
       org,
       id: run_id,
@@ -26,23 +26,20 @@ export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?
   });
 }
 
-export function leaseJob(agenda: Agenda, expiresAtMs: number): void {
-  put(agenda, agenda.run_id, { offer: agenda.entries.get(agenda.run_id)?.offer, due_at_ms: expiresAtMs });
+export function leaseJob(agenda: Agenda, expiresAtMs: number): Agenda {
+  return put(agenda, agenda.run_id, {
+    offer: agenda.entries.get(agenda.run_id)?.offer,
+    due_at_ms: expiresAtMs,
+  });
 }
 
 /** It keeps its place in the queue. */
-export function offerJobAgain(agenda: Agenda): void {
+export function offerJobAgain(agenda: Agenda): Agenda {
   const before = agenda.entries.get(agenda.run_id)?.offer;
-  put(agenda, agenda.run_id, { offer: before && { ...before }, open_from_ms: 0 });
+  return put(agenda, agenda.run_id, { offer: before && { ...before }, open_from_ms: 0 });
 }
 
-/** Nothing is on offer, but the orchestrator has something left to do by then. */
-export function followUpJob(agenda: Agenda, dueAtMs: number): void {
-  agenda.ended = false;
-  put(agenda, agenda.run_id, { due_at_ms: dueAtMs });
-}
-
-export function endJob(agenda: Agenda): void {
+export function endJob(agenda: Agenda): Agenda {
   agenda.ended = true;
-  put(agenda, agenda.run_id, undefined);
+  return put(agenda, agenda.run_id, undefined);
 }

@@ -6,13 +6,23 @@ export const taskSource: JobSource<TaskEvent> = {
   methods: taskMethods,
   fold: {
     kind: taskStream,
-    initial: ({ org, key }) => emptyAgenda(org, taskIdOf(key)),
+    initial: (stream) => emptyAgenda(stream, taskIdOf(stream.key)),
     evolve(agenda, event, { at_ms }) {
-      if (event.type === 'TaskQueued') offerJob(agenda, event.needs, at_ms);
-      if (event.type === 'TaskLeased') leaseJob(agenda, event.expires_at_ms);
-      if (event.type === 'TaskRequeued') offerJobAgain(agenda);
-      if (event.type === 'TaskEnded') endJob(agenda);
-      return agenda;
+      switch (event.type) {
+        case 'TaskQueued':
+          return offerJob(agenda, event.needs, at_ms);
+        case 'TaskLeased':
+          return leaseJob(agenda, event.expires_at_ms);
+        case 'TaskRequeued':
+          return offerJobAgain(agenda);
+        case 'TaskEnded':
+          return endJob(agenda);
+        case 'TaskStarted':
+        case 'TaskCancelRequested':
+        case 'TaskRecovered':
+        case 'TaskReverted':
+          return agenda;
+      }
     },
   },
 };

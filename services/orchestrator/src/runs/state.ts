@@ -14,6 +14,7 @@ import type {
 } from '@synod/contracts';
 import type { SortedMap } from '@synod/eventing';
 import type { Harness, HarnessNode } from '@synod/harness';
+import type { Effects } from '../effects/state.ts';
 import type { Code, Heads } from './code/state.ts';
 import type { Flow } from './engine/flow.ts';
 import type { Deliberation, Round, Seat, Turn } from './nodes/council/state.ts';
@@ -66,6 +67,7 @@ export interface Run {
   /** Time spent neither queued nor waiting for a person, up to `status_since_ms`. */
   active_ms: number;
   data_bytes: number;
+  effects: Effects;
   /** Entry n is the number of events in the commits up to version n. */
   eventCounts: number[];
 }

@@ -7,7 +7,7 @@ import type { SessionTarget } from './target.ts';
 
 const author = { actor: SYSTEM_ACTOR };
 
-/** Closes a session whose runner is gone, or erases a deleted one again. Resolves to when to look next, if ever. */
+/** Closes a session whose runner is gone. Resolves to when to look next, if ever. */
 export async function fireDeadline(orchestrator: Orchestrator, named: SessionTarget): Promise<number | null> {
   const { env, sessions } = orchestrator;
   const target: SessionTarget = { ...named, evenIfDeleted: true };
@@ -15,22 +15,15 @@ export async function fireDeadline(orchestrator: Orchestrator, named: SessionTar
   const judgedAtMs = env.clock.now();
   const dueAtMs = await dueTimeOf(orchestrator, target.org, judged);
   if (dueAtMs === null || judgedAtMs < dueAtMs) return dueAtMs;
-
-  if (judged.deleted) {
-    await sessions.content.erase(target.org, await sessions.look(target, (_, { ledger }) => ledger.all()));
-    await sessions.change(target, author, ({ isErased }) => (isErased ? [] : [{ type: 'SessionErased' }]));
-  } else {
-    await sessions.change(target, author, (session) => abandon(session, judged));
-  }
+  await sessions.change(target, author, (session) => abandon(session, judged));
   return null;
 }
 
 async function dueTimeOf(
   { sessions, reachability }: Orchestrator,
   org: string,
-  { deleted, isErased, closed, connection }: Session,
+  { closed, connection }: Session,
 ): Promise<number | null> {
-  if (deleted && !isErased) return deleted.erase_again_at_ms;
   if (closed) return null;
   const { lease, expires_at_ms } = connection;
   if (lease) return expiryOf(lease, await sessions.pulses.last(org, lease), reachability);

@@ -3,6 +3,7 @@ import {
   closeSession,
   deleteSession,
   getSessionStatus,
+  keyOf,
   limits,
   newKey,
   promptSession,
@@ -12,6 +13,7 @@ import {
   sessionIdOf,
   sessionMethods,
   snapshotSessions,
+  tryEffect,
 } from '@synod/contracts';
 import { callMethod, callOperation, serve } from '@synod/eventing';
 import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
@@ -82,7 +84,15 @@ async function open() {
   const fire = (session) =>
     callMethod(env.bus, sessionMethods.fire, { org, run_id: session, id: session }, session);
 
-  return { env, call, fire, offered, lease, connected, storedBlobs };
+  const erase = (session) =>
+    callMethod(
+      env.bus,
+      tryEffect,
+      { org, category: 'session', key: keyOf(session), effect_id: 'erase' },
+      session,
+    );
+
+  return { env, call, fire, erase, offered, lease, connected, storedBlobs };
 }
 
 test('only its own runner gets a session, one lease at a time', async () => {
@@ -190,7 +200,7 @@ test('of a growing reply, only the last form stays in the store', async () => {
 });
 
 test('a report that lands in the store after a delete is erased too', async () => {
-  const { env, call, fire, connected, storedBlobs } = await open();
+  const { env, call, erase, connected, storedBlobs } = await open();
   const { session, report } = await connected();
   await report({ items: [reply('one', 'Secret.')], closed: { reason: 'idle' } });
   expect(await call(deleteSession, { session })).toMatchObject({
@@ -199,9 +209,26 @@ test('a report that lands in the store after a delete is erased too', async () =
   await env.blobs.put({ org, id: `${session}_1_3` }, Buffer.from('Late.'));
   expect(await storedBlobs(session)).toHaveLength(1);
 
-  env.clock.advance((await fire(session)).due_at_ms - env.clock.now());
-  expect(await fire(session)).toEqual({ due_at_ms: null });
+  env.clock.advance((await erase(session)).due_at_ms - env.clock.now());
+  expect(await erase(session)).toEqual({ due_at_ms: null });
   expect(await storedBlobs(session)).toEqual([]);
+});
+
+test.each([
+  ['left undone is done', [], 0],
+  ['finished is not due again', [{ type: 'SessionErased' }], 1],
+])('an erasure that 0.1.0 %s', async (_, later, blobsLeft) => {
+  const { env, erase, offered, storedBlobs } = await open();
+  const session = await offered();
+  await env.blobs.put({ org, id: 'words' }, Buffer.from('Secret.'));
+  await storeCommit(env, { org, category: 'session', key: keyOf(session), version: 2 }, [
+    { type: 'BlobReserved', blob: 'words' },
+    { type: 'SessionClosed', reason: 'requested' },
+    { type: 'SessionDeleted', call_key: 'k', native: 'unsupported', erase_again_at_ms: env.clock.now() },
+    ...later,
+  ]);
+  expect(await erase(session)).toEqual({ due_at_ms: null });
+  expect(await storedBlobs(session)).toHaveLength(blobsLeft);
 });
 
 test('a reader who pages and passes since ends up with every transcript, whatever changes meanwhile', async () => {

@@ -1,5 +1,6 @@
 import { hasEnded, type RunEvent, runStream } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
+import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
 import { evolveCouncil } from '../nodes/council/evolve.ts';
 import type { Run } from '../state.ts';
@@ -78,6 +79,12 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'WorkItemFailed':
     case 'WorkItemWithdrawn':
       evolveWork(run, event, origin);
+      break;
+    case 'EffectRequested':
+    case 'EffectStarted':
+    case 'EffectFailed':
+    case 'EffectSettled':
+      evolveEffects(run.effects, event);
       break;
     default:
       evolveCouncil(run, event, origin);

@@ -141,6 +141,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0, unreported: 0 },
     active_ms: 0,
     data_bytes: jsonBytes(event.input),
+    effects: new Map(),
     eventCounts: [0],
   };
 }

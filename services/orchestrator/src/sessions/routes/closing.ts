@@ -3,17 +3,21 @@ import {
   closeSession,
   deleteNativeSession,
   deleteSession,
+  erasureAt,
   type Input,
   isRefusal,
   type Output,
+  type SessionEvent,
   sessionIdOf,
 } from '@synod/contracts';
 import { handle, type Route, type Signals } from '@synod/eventing';
+import type { EffectHost } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { runnerOf } from '../placement.ts';
 import { abandon, close, requestClose } from '../rules/lifecycle.ts';
 import { ifMissing } from '../sessions.ts';
 import { isClosing, type Session } from '../state/session.ts';
+import type { SessionStream } from '../state/stream.ts';
 import { Visit } from '../visit.ts';
 import { CONFIRM_MS, Wait } from '../wait.ts';
 
@@ -34,6 +38,24 @@ export function closingRoutes(orchestrator: Orchestrator): Route[] {
       ...(await remove(Visit.of(orchestrator, input, ...rest))),
     })),
   ];
+}
+
+export function sessionEffects({ sessions }: Orchestrator): EffectHost<SessionStream, SessionEvent> {
+  return {
+    repository: sessions.repository,
+    effectsOf: ({ effects }) => effects,
+    kinds: {
+      erase_session: {
+        prepare({ ledger }, _effect, { org }) {
+          const blobs = ledger.all();
+          return async () => {
+            await sessions.content.erase(org, blobs);
+            return () => [{ type: 'SessionErased' }];
+          };
+        },
+      },
+    },
+  };
 }
 
 async function closeAll(
@@ -81,12 +103,8 @@ async function remove(visit: Visit): Promise<Deletion> {
     author,
     (session, nowMs) => [
       ...close(session, 'requested'),
-      {
-        type: 'SessionDeleted',
-        call_key: call.key,
-        native: deletion.native,
-        erase_again_at_ms: nowMs + ERASE_AGAIN_MS,
-      },
+      { type: 'SessionDeleted', call_key: call.key, native: deletion.native },
+      erasureAt(nowMs + ERASE_AGAIN_MS),
     ],
     (_session, { ledger }) => ledger.all(),
   );

@@ -74,10 +74,13 @@ function changeOf(session: Session, event: SessionEvent, origin: EventOrigin): P
       };
     case 'SessionDeleted':
       return { deleted: event };
-    case 'SessionErased':
-      return { isErased: true };
     case 'SessionCreated':
     case 'BlobReserved':
+    case 'SessionErased':
+    case 'EffectRequested':
+    case 'EffectStarted':
+    case 'EffectFailed':
+    case 'EffectSettled':
       return {};
   }
 }

@@ -67,7 +67,6 @@ export interface Session {
   readonly connection: Connection;
   readonly closed?: EventOf<'SessionClosed'>;
   readonly deleted?: EventOf<'SessionDeleted'>;
-  readonly isErased?: true;
   readonly native_id?: string;
   readonly wasPrompted: boolean;
   readonly config: SessionConfig;

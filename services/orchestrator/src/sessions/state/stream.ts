@@ -1,5 +1,6 @@
 import { type SessionEvent, sessionStream } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
+import { type Effects, evolveEffects } from '../../effects/state.ts';
 import { createdSession, sessionAfter } from './evolve.ts';
 import { Ledger, nextReportBlob } from './ledger.ts';
 import type { Session } from './session.ts';
@@ -7,7 +8,7 @@ import { Transcript } from './transcript.ts';
 
 export const STAMPS_PER_MS = 1000;
 
-/** Unlike the session, the transcript and the ledger grow with the history, and so change in place. */
+/** Unlike the session, the transcript, the ledger and the effects change in place, as some grow with the history. */
 export interface SessionStream {
   key: string;
   session?: Session;
@@ -15,6 +16,7 @@ export interface SessionStream {
   stamp: number;
   transcript: Transcript;
   ledger: Ledger;
+  effects: Effects;
 }
 
 function evolve(stream: SessionStream, event: SessionEvent, origin: EventOrigin): SessionStream {
@@ -22,6 +24,7 @@ function evolve(stream: SessionStream, event: SessionEvent, origin: EventOrigin)
   if (event.type === 'SessionCreated') {
     stream.session = createdSession(stream.key, event, origin);
   } else if (stream.session) {
+    if ('effect_id' in event) evolveEffects(stream.effects, event);
     index(stream, stream.session, event);
     stream.session = sessionAfter(stream.session, event, origin);
     if (stream.session.connection.lease) stream.ledger.expect(nextReportBlob(stream.session));
@@ -69,7 +72,13 @@ const ENTRY_BYTES = 250;
 
 export const sessionAggregate: Aggregate<SessionStream, SessionEvent> = {
   kind: sessionStream,
-  initial: ({ key }) => ({ key, stamp: 0, transcript: new Transcript(), ledger: new Ledger() }),
+  initial: ({ key }) => ({
+    key,
+    stamp: 0,
+    transcript: new Transcript(),
+    ledger: new Ledger(),
+    effects: new Map(),
+  }),
   evolve,
   weigh: ({ transcript, ledger }) => BASE_BYTES + ENTRY_BYTES * (transcript.changeCount + ledger.size),
 };

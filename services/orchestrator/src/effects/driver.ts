@@ -1,0 +1,179 @@
+import {
+  type DomainEvent,
+  type EffectEvent,
+  internalError,
+  isRefusal,
+  SYSTEM_ACTOR,
+  tryEffect,
+  unavailable,
+} from '@synod/contracts';
+import {
+  type Environment,
+  handleMethod,
+  type Repository,
+  type Route,
+  type StreamRef,
+  streamName,
+} from '@synod/eventing';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Effect, Effects } from './state.ts';
+
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 5 * 60_000;
+const TRIES_AT_ONCE = 64;
+/** So that one organisation's slow effects leave room for the others'. */
+export const TRIES_AT_ONCE_PER_ORG = 8;
+
+/** Pure. The events that follow from an effect, for the commit that settles it. The stream may have ended. */
+export type Settle<State, Event> = (state: State, effect: Effect, nowMs: number) => Event[];
+
+export type EffectKind<State, Event> =
+  /** It happens wholly within its stream, as a timer does, and so exactly once. */
+  | { settle: Settle<State, Event> }
+  /**
+   * It reaches outside. `prepare` takes what a try needs from the state, and returns the try. That may run many
+   * times, even at once on two replicas, so the key of whatever it makes must follow from the effect. If it
+   * throws, it is tried again; a final "no" is a result like any other.
+   */
+  | { prepare(state: State, effect: Effect, stream: StreamRef): () => Promise<Settle<State, Event>> };
+
+/** A kind of stream that has effects. */
+export interface EffectHost<State, Event extends DomainEvent> {
+  repository: Repository<State, Event | EffectEvent>;
+  effectsOf(state: State): Effects | undefined;
+  kinds: Record<string, EffectKind<State, Event | EffectEvent>>;
+}
+
+/** Runs the tries of one replica. The lease manager says when an effect may be due, and this decides. */
+export class EffectDriver {
+  private readonly hosts = new Map<string, (stream: StreamRef, id: string) => Promise<number | null>>();
+  /** Every replica of the lease manager asks, and asks again if a try is slow. They all get the one try. */
+  private readonly trying = new Map<string, Promise<number | null>>();
+  private readonly limit = pLimit(TRIES_AT_ONCE);
+  private readonly byOrg = new Map<string, { limit: LimitFunction; tries: number }>();
+
+  readonly route: Route = handleMethod(tryEffect, async ({ effect_id, ...stream }) => ({
+    due_at_ms: await this.try(stream, effect_id),
+  }));
+
+  constructor(private readonly env: Environment) {}
+
+  host<State, Event extends DomainEvent>(host: EffectHost<State, Event>): this {
+    this.hosts.set(host.repository.category, (stream, id) =>
+      new Try(this.env, host, stream, id).run((task) => this.inTurn(stream.org, task)),
+    );
+    return this;
+  }
+
+  /** Resolves with when the effect is next due, or with null once it is settled. */
+  try(stream: StreamRef, id: string): Promise<number | null> {
+    const run = this.hosts.get(stream.category);
+    if (!run) throw unavailable(`This orchestrator knows no effects of a ${stream.category}.`);
+    const name = `${streamName(stream)}/${id}`;
+    const trying = this.trying.get(name) ?? run(stream, id).finally(() => this.trying.delete(name));
+    this.trying.set(name, trying);
+    return trying;
+  }
+
+  private inTurn<Result>(org: string, task: () => Promise<Result>): Promise<Result> {
+    const lane = this.byOrg.get(org) ?? { limit: pLimit(TRIES_AT_ONCE_PER_ORG), tries: 0 };
+    this.byOrg.set(org, lane);
+    lane.tries++;
+    return lane
+      .limit(() => this.limit(task))
+      .finally(() => {
+        if (--lane.tries === 0) this.byOrg.delete(org);
+      });
+  }
+}
+
+/** One try of one effect. Each of its commits looks at the effect afresh, as a cancel or a rival may come between. */
+class Try<State, Event extends DomainEvent> {
+  /** As it was when this try took it up. */
+  private taken: Effect | undefined;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly host: EffectHost<State, Event>,
+    private readonly stream: StreamRef,
+    private readonly id: string,
+  ) {}
+
+  async run(inTurn: (task: () => Promise<number | null>) => Promise<number | null>): Promise<number | null> {
+    try {
+      const dueAtMs = await this.settle((state, effect, nowMs) => {
+        this.taken = undefined;
+        if (nowMs < effect.due_at_ms) return undefined;
+        const kind = this.host.kinds[effect.kind];
+        if (!kind) throw unavailable(`This orchestrator does not know the effect ${effect.kind}.`);
+        this.taken = effect;
+        return 'settle' in kind ? kind.settle(state, effect, nowMs) : undefined;
+      });
+      const kind = this.taken && this.host.kinds[this.taken.kind];
+      if (!kind || !('prepare' in kind)) return dueAtMs;
+      return await inTurn(() => this.reachOutside(kind));
+    } catch (error) {
+      if (!this.taken) throw error;
+      return this.fail(this.taken, error);
+    }
+  }
+
+  private async reachOutside(
+    kind: Extract<EffectKind<State, Event | EffectEvent>, { prepare: unknown }>,
+  ): Promise<number | null> {
+    const act = await this.change(
+      (_state, effect) => (effect.isStarted ? [] : [{ type: 'EffectStarted', effect_id: this.id }]),
+      (state, effect) => effect && kind.prepare(state, effect, this.stream),
+    );
+    return act ? this.settle(await act()) : null;
+  }
+
+  /** Leaves the effect as it is if `follows` gives undefined. */
+  private async settle(
+    follows: (state: State, effect: Effect, nowMs: number) => (Event | EffectEvent)[] | undefined,
+  ): Promise<number | null> {
+    const { dueAtMs, isDone } = await this.change(
+      (state, effect, nowMs) => {
+        const events = follows(state, effect, nowMs);
+        return events ? [{ type: 'EffectSettled', effect_id: this.id, outcome: 'done' }, ...events] : [];
+      },
+      (_state, effect, isDone) => ({ dueAtMs: effect?.due_at_ms ?? null, isDone }),
+    );
+    if (isDone && this.taken) this.env.metrics.effectTries.inc({ kind: this.taken.kind, result: 'done' });
+    return dueAtMs;
+  }
+
+  private fail({ kind, failures }: Effect, cause: unknown): Promise<number | null> {
+    const { log, metrics } = this.env;
+    const facts = { err: cause, stream: streamName(this.stream), effect: this.id, kind };
+    log[isRefusal(cause) ? 'warn' : 'error'](facts, 'An effect failed, and will be tried again');
+    metrics.effectTries.inc({ kind, result: 'failed' });
+    const error = (isRefusal(cause) ? cause : internalError()).message;
+    const gapMs = Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
+    return this.change(
+      (_state, effect, nowMs) =>
+        effect.failures === failures
+          ? [{ type: 'EffectFailed', effect_id: this.id, error, due_at_ms: nowMs + gapMs }]
+          : [],
+      (_state, effect) => effect?.due_at_ms ?? null,
+    );
+  }
+
+  /** Decides only while the effect is unsettled. */
+  private change<Answer>(
+    decide: Settle<State, Event | EffectEvent>,
+    answer: (state: State, effect: Effect | undefined, hasChanged: boolean) => Answer,
+  ): Promise<Answer> {
+    const effectIn = (state: State): Effect | undefined => this.host.effectsOf(state)?.get(this.id);
+    return this.host.repository.execute({
+      org: this.stream.org,
+      key: this.stream.key,
+      actor: SYSTEM_ACTOR,
+      decide(state, nowMs) {
+        const effect = effectIn(state);
+        return effect ? decide(state, effect, nowMs) : [];
+      },
+      answer: (state, events) => answer(state, effectIn(state), events.length > 0),
+    });
+  }
+}
