@@ -1,12 +1,12 @@
 import {
-  answerErrand,
+  answerQuery,
   claimJob,
   deleteNativeSession,
   describeRunner,
   isRefusal,
   type Json,
   type JsonObject,
-  listenForErrands,
+  listenForQueries,
   listModels,
   locateWorkspace,
   need,
@@ -47,7 +47,7 @@ const replies: Record<string, JsonObject> = {
   [deleteNativeSession.name]: { native: 'deleted' },
 };
 
-/** A runner in words only: it answers errands from a table, and never starts a program or opens a path. */
+/** A runner in words only: it answers queries from a table, and never starts a program or opens a path. */
 export class MockRunner {
   /** What becomes of an answer before it is sent. */
   distort = (answer: JsonObject): Json => answer;
@@ -101,7 +101,7 @@ export class MockRunner {
 
   private async listen(): Promise<void> {
     while (!this.isStopped) {
-      const { errands } = await this.client.call(listenForErrands, {
+      const { errands } = await this.client.call(listenForQueries, {
         runner_id: profile.runner_id,
         wait_ms: 1000,
       });
@@ -111,10 +111,10 @@ export class MockRunner {
 
   private async answer(errand_id: string, sound: JsonObject): Promise<void> {
     try {
-      await this.client.call(answerErrand.name, { errand_id, ...(this.distort(sound) as JsonObject) });
+      await this.client.call(answerQuery.name, { errand_id, ...(this.distort(sound) as JsonObject) });
     } catch (error) {
       if (!isRefusal(error, 'input.invalid', 'limit.exceeded')) throw error;
-      await this.client.call(answerErrand.name, { errand_id, ...sound });
+      await this.client.call(answerQuery.name, { errand_id, ...sound });
     }
   }
 }

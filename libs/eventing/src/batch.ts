@@ -22,35 +22,35 @@ export interface Command<State, Event, Answer> {
   answer(state: State, events: Event[]): Answer;
 }
 
-export type Task<State, Event> =
+export type BatchEntry<State, Event> =
   { command: Command<State, Event, unknown> } | { look(state: State, version: number): unknown };
 
-/** What a task comes to, provided that the state it saw is the stored one. */
-export type Outcome = ({ answer: unknown } | { error: unknown }) & { commit?: Commit };
+/** What an entry comes to, provided that the state it saw is the stored one. */
+export type EntryOutcome = ({ answer: unknown } | { error: unknown }) & { commit?: Commit };
 
 export interface Batch {
-  /** For the first tasks; after a fault, not for all. */
-  outcomes: Outcome[];
+  /** For the first entries; after a fault, not for all. */
+  outcomes: EntryOutcome[];
   /** False if a fault left the state half changed. */
   isSound: boolean;
 }
 
-/** Runs tasks one after another, each on the state that those before it would leave. It changes `folded`. */
+/** Runs entries one after another, each on the state that those before it would leave. It changes `folded`. */
 export function runBatch<State, Event extends DomainEvent>(
   aggregate: Aggregate<State, Event>,
   folded: Folded<State>,
-  tasks: Task<State, Event>[],
+  entries: BatchEntry<State, Event>[],
   nowMs: number,
 ): Batch {
-  const outcomes: Outcome[] = [];
-  for (const task of tasks) {
+  const outcomes: EntryOutcome[] = [];
+  for (const entry of entries) {
     let isChanging = false;
     try {
-      if ('look' in task) {
-        outcomes.push({ answer: task.look(folded.state, folded.version) });
+      if ('look' in entry) {
+        outcomes.push({ answer: entry.look(folded.state, folded.version) });
         continue;
       }
-      const { command } = task;
+      const { command } = entry;
       const decided = command.decide(folded.state, nowMs);
       // A key binds its answer even when nothing changed, so it gets a commit without events.
       isChanging = decided.length > 0 || command.idempotency !== undefined;
@@ -73,7 +73,7 @@ function commit<State, Event extends DomainEvent>(
   command: Command<State, Event, unknown>,
   decided: Event[],
   nowMs: number,
-): Outcome {
+): EntryOutcome {
   const actor = typeof command.actor === 'function' ? command.actor(folded.state) : command.actor;
   const origin = { version: folded.version + 1, at_ms: nowMs, actor };
   const first = applyDecision(aggregate, folded.state, decided, origin);

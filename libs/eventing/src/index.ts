@@ -6,7 +6,7 @@ export * from './consumers/sweeper.ts';
 export * from './consumers/tracker.ts';
 export * from './deadlines.ts';
 export * from './digest.ts';
-export * from './hurry.ts';
+export * from './end-poll.ts';
 export * from './idempotency.ts';
 export * from './ports/backing.ts';
 export * from './ports/blob-store.ts';

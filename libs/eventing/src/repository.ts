@@ -1,7 +1,7 @@
 import { type DomainEvent, isRefusal, type Json, type Refusal, unavailable } from '@synod/contracts';
 import { LRUCache } from 'lru-cache';
 import { type Aggregate, isFromNewerRelease } from './aggregate.ts';
-import { type Command, type Outcome, runBatch, type Task } from './batch.ts';
+import { type BatchEntry, type Command, type EntryOutcome, runBatch } from './batch.ts';
 import { pause } from './clock.ts';
 import { findFirstAnswer, type Idempotency } from './idempotency.ts';
 import { type Commit, type StreamRef, streamName } from './ports/event-store.ts';
@@ -13,13 +13,13 @@ import { fromStore } from './store-errors.ts';
 export type { Command } from './batch.ts';
 
 /** More would save little, and keep the first of them waiting while the rest are decided. */
-const TASKS_AT_ONCE = 64;
+const ENTRIES_AT_ONCE = 64;
 /** Only replicas that disagree on who has a stream conflict, and each conflict means that the other got on. */
 const MAX_CONFLICTS = 50;
 const MAX_UNKNOWN_OUTCOMES = 3;
 const REMEMBERED_PARKED_STREAMS = 10_000;
 
-type Waiting<State, Event> = Task<State, Event> & {
+type Waiting<State, Event> = BatchEntry<State, Event> & {
   resolve(answer: unknown): void;
   reject(error: unknown): void;
 };
@@ -75,11 +75,11 @@ export class Repository<State, Event extends DomainEvent> {
     return { org, category: this.category, key };
   }
 
-  private enqueue(stream: StreamRef, task: Task<State, Event>): Promise<unknown> {
+  private enqueue(stream: StreamRef, entry: BatchEntry<State, Event>): Promise<unknown> {
     const refusal = this.parked.get(streamName(stream));
     if (refusal) return Promise.reject(refusal);
     return new Promise((resolve, reject) => {
-      const waiting = { ...task, resolve, reject };
+      const waiting = { ...entry, resolve, reject };
       const queue = this.queues.get(streamName(stream));
       if (queue) queue.push(waiting);
       else void this.drain(stream, [waiting]);
@@ -89,17 +89,17 @@ export class Repository<State, Event extends DomainEvent> {
   private async drain(stream: StreamRef, queue: Waiting<State, Event>[]): Promise<void> {
     this.queues.set(streamName(stream), queue);
     for (let conflicts = 0; queue.length > 0; ) {
-      const tasks = queue.splice(0, TASKS_AT_ONCE);
+      const entries = queue.splice(0, ENTRIES_AT_ONCE);
       try {
-        const left = await this.attempt(stream, tasks, conflicts === 0);
-        conflicts = left.length < tasks.length ? 0 : conflicts + 1;
+        const left = await this.attempt(stream, entries, conflicts === 0);
+        conflicts = left.length < entries.length ? 0 : conflicts + 1;
         if (conflicts >= MAX_CONFLICTS) throw unavailable('Too many writers are changing this at once.');
         if (conflicts > 1) await pause(this.env.clock, Math.random() * Math.min(conflicts * 5, 100));
         queue.unshift(...left);
       } catch (error) {
         conflicts = 0;
         if (isFromNewerRelease(error)) this.park(streamName(stream), error);
-        for (const task of tasks) task.reject(error);
+        for (const entry of entries) entry.reject(error);
       }
     }
     this.queues.delete(streamName(stream));
@@ -113,35 +113,36 @@ export class Repository<State, Event extends DomainEvent> {
     this.env.log.error({ err: refusal, consumer, stream }, 'A stream was parked');
   }
 
-  /** Settles as many of the tasks as it can, and resolves with those that must be tried again. */
+  /** Settles as many of the entries as it can, and resolves with those that must be tried again. */
   private async attempt(
     stream: StreamRef,
-    tasks: Waiting<State, Event>[],
+    entries: Waiting<State, Event>[],
     isFirstTry: boolean,
   ): Promise<Waiting<State, Event>[]> {
     const folded = this.cache.checkOut(stream);
-    const [first] = tasks;
+    const [first] = entries;
     const isNew = first !== undefined && 'command' in first && first.command.isNew === true;
-    const isFresh = !isFirstTry || (folded.version === 0 ? !isNew : tasks.every((task) => 'look' in task));
+    const isFresh =
+      !isFirstTry || (folded.version === 0 ? !isNew : entries.every((entry) => 'look' in entry));
     if (isFresh) await replay(this.env, this.aggregate, folded);
 
     const seenVersion = folded.version;
-    const { outcomes, isSound } = runBatch(this.aggregate, folded, tasks, this.env.clock.now());
+    const { outcomes, isSound } = runBatch(this.aggregate, folded, entries, this.env.clock.now());
     const commits = outcomes.flatMap(({ commit }) => commit ?? []);
     if (commits.length === 0 && !isFresh) {
       const checked = isSound ? folded : unfolded(this.aggregate, stream);
       await replay(this.env, this.aggregate, checked);
       this.cache.checkIn(checked);
-      return checked.version === seenVersion ? settle(tasks, outcomes) : tasks;
+      return checked.version === seenVersion ? settle(entries, outcomes) : entries;
     }
 
     const stored = await this.store(commits);
     if (stored === commits.length) {
       if (isSound) this.cache.checkIn(folded);
-      return settle(tasks, outcomes);
+      return settle(entries, outcomes);
     }
     const lastStored = outcomes.findIndex(({ commit }) => commit?.version === seenVersion + stored);
-    return this.withoutRepeats(settle(tasks, outcomes.slice(0, lastStored + 1)));
+    return this.withoutRepeats(settle(entries, outcomes.slice(0, lastStored + 1)));
   }
 
   /** Resolves with how many of the commits were stored before one met a conflict. */
@@ -167,16 +168,16 @@ export class Repository<State, Event extends DomainEvent> {
   }
 
   /** A conflict may be over an idempotency key. Answers the commands whose key is taken, and gives the rest. */
-  private async withoutRepeats(tasks: Waiting<State, Event>[]): Promise<Waiting<State, Event>[]> {
+  private async withoutRepeats(entries: Waiting<State, Event>[]): Promise<Waiting<State, Event>[]> {
     const rest = await Promise.all(
-      tasks.map(async (task) => {
-        if (!('command' in task && task.command.idempotency)) return [task];
+      entries.map(async (entry) => {
+        if (!('command' in entry && entry.command.idempotency)) return [entry];
         try {
-          const first = await this.firstAnswer(task.command.org, task.command.idempotency);
-          if (first === undefined) return [task];
-          task.resolve(first);
+          const first = await this.firstAnswer(entry.command.org, entry.command.idempotency);
+          if (first === undefined) return [entry];
+          entry.resolve(first);
         } catch (error) {
-          task.reject(error);
+          entry.reject(error);
         }
         return [];
       }),
@@ -185,11 +186,14 @@ export class Repository<State, Event extends DomainEvent> {
   }
 }
 
-/** Gives the first tasks their outcomes, and returns the others. */
-function settle<State, Event>(tasks: Waiting<State, Event>[], outcomes: Outcome[]): Waiting<State, Event>[] {
+/** Gives the first entries their outcomes, and returns the others. */
+function settle<State, Event>(
+  entries: Waiting<State, Event>[],
+  outcomes: EntryOutcome[],
+): Waiting<State, Event>[] {
   for (const [index, outcome] of outcomes.entries()) {
-    if ('error' in outcome) tasks[index]?.reject(outcome.error);
-    else tasks[index]?.resolve(outcome.answer);
+    if ('error' in outcome) entries[index]?.reject(outcome.error);
+    else entries[index]?.resolve(outcome.answer);
   }
-  return tasks.slice(outcomes.length);
+  return entries.slice(outcomes.length);
 }

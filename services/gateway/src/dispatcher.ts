@@ -20,7 +20,7 @@ import {
   runnerOperations,
   unavailable,
 } from '@synod/contracts';
-import { callOperation, type Environment, hurry, type Route } from '@synod/eventing';
+import { callOperation, type Environment, endPoll, type Route } from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
 import type { RateLimits } from './rate-limits.ts';
@@ -175,7 +175,7 @@ export class Dispatcher {
 
   /**
    * The service that waits may outlive this gateway. So a stop abandons the wait and asks again without
-   * one, which is always safe. A call that may be granted a lease is first hurried, so that none is dropped.
+   * one, which is always safe. A call that may be granted a lease is first told to answer, so that none is dropped.
    */
   private async longPoll(op: Operation, input: Input<Operation>, call: Call, gone: AbortSignal) {
     const endWait = this.limits.beginWait(call.caller);
@@ -184,7 +184,7 @@ export class Dispatcher {
     gone.addEventListener('abort', abandon);
     const answer = callOperation(this.env.bus, op, input, call, { signal: wait.signal });
     const stop = async (): Promise<void> => {
-      if (!op.readOnly) await hurry(this.env.bus, { op, input, call }, answer);
+      if (!op.readOnly) await endPoll(this.env.bus, { op, input, call }, answer);
       abandon();
     };
     this.waits.set(call.key, stop);

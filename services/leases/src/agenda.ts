@@ -14,8 +14,8 @@ import type { EventOrigin, Fold, StreamRef } from '@synod/eventing';
 export interface Offer {
   org: string;
   id: string;
-  /** The stream that decides on it. A job is its own. */
-  run_id: string;
+  /** The id of the run, task or session that decides on it. A job is its own. */
+  stream_id: string;
   /** How a work item is listed. */
   item?: AvailableItem;
   needs: Requirements;
@@ -26,46 +26,47 @@ export interface Offer {
 }
 
 /** What the lease manager must do about one work item, approval, step or effect, or about the run itself. */
-export interface Entry {
+export interface AgendaEntry {
   /** Kept while the item is leased, as it may come back. */
   offer?: Offer;
   /** Set while the item is open: the time from which it may be claimed. */
   open_from_ms?: number;
   /** When the orchestrator must be asked to look at it. */
   due_at_ms?: number;
+  /** Set while it is leased. The lease runs out within this long, whatever is done to the wall clock. */
+  lease_ms?: number;
   effect_id?: string;
 }
 
 /** All that the lease manager knows of a run or a job. */
 export interface Agenda {
   stream: StreamRef;
-  org: string;
-  run_id: string;
+  /** The id of the run, task or session. */
+  stream_id: string;
   priority: number;
   ended: boolean;
-  entries: Map<string, Entry>;
+  entries: Map<string, AgendaEntry>;
   /** The ids whose entries have changed or gone since they were last acted on. */
   changed: Set<string>;
 }
 
 const HIGHEST_PRIORITY = 1000;
-export const PLACE_FORM = /^\d{4}\.\d{14}\.run_[0-9a-f]{24}\.\d{6}$/;
+export const OFFER_PLACE_FORM = /^\d{4}\.\d{14}\.run_[0-9a-f]{24}\.\d{6}$/;
 
 export function placeOf(agenda: Agenda, number: number, openedAtMs: number): string {
   const pad = (number: number, digits: number): string => String(number).padStart(digits, '0');
   return [
     pad(HIGHEST_PRIORITY - agenda.priority, 4),
     pad(openedAtMs, 14),
-    agenda.run_id,
+    agenda.stream_id,
     pad(number, 6),
   ].join('.');
 }
 
-export function emptyAgenda(stream: StreamRef, run_id: string): Agenda {
+export function emptyAgenda(stream: StreamRef, stream_id: string): Agenda {
   return {
     stream,
-    org: stream.org,
-    run_id,
+    stream_id,
     priority: 0,
     ended: false,
     entries: new Map(),
@@ -73,7 +74,7 @@ export function emptyAgenda(stream: StreamRef, run_id: string): Agenda {
   };
 }
 
-export function put(agenda: Agenda, id: string, entry: Entry | undefined): Agenda {
+export function put(agenda: Agenda, id: string, entry: AgendaEntry | undefined): Agenda {
   if (entry) agenda.entries.set(id, entry);
   else agenda.entries.delete(id);
   agenda.changed.add(id);
@@ -93,7 +94,7 @@ export function isLive({ ended, entries }: Agenda): boolean {
 /** What an effect does is the orchestrator's business. Here it is only something that is due. */
 export function noteEffect(agenda: Agenda, event: EffectEvent): Agenda {
   const { effect_id } = event;
-  const id = `${agenda.run_id}/${effect_id}`;
+  const id = `${agenda.stream_id}/${effect_id}`;
   switch (event.type) {
     case 'EffectRequested':
     case 'EffectFailed':
@@ -112,12 +113,12 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
       return agenda;
     case 'RunStatusChanged':
       agenda.ended = hasEnded(event.status);
-      return setDeadline(agenda, agenda.run_id, event.budget_ends_at_ms);
+      return setDeadline(agenda, agenda.stream_id, event.budget_ends_at_ms);
     case 'WorkItemOpened': {
       const { work_item_id, node, kind, requirements: needs } = event;
       const item = {
         work_item_id,
-        run_id: agenda.run_id,
+        run_id: agenda.stream_id,
         node,
         role: needs.role,
         kind,
@@ -125,9 +126,9 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
       };
       const place = placeOf(agenda, numberOf(work_item_id), atMs);
       const offer = {
-        org: agenda.org,
+        org: agenda.stream.org,
         id: work_item_id,
-        run_id: agenda.run_id,
+        stream_id: agenda.stream_id,
         item,
         needs,
         place,
@@ -140,6 +141,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
       return put(agenda, event.work_item_id, {
         offer: agenda.entries.get(event.work_item_id)?.offer,
         due_at_ms,
+        lease_ms: event.lease_sec * 1000,
       });
     }
     case 'WorkItemRequeued': {

@@ -1,7 +1,7 @@
 import type { Claimer } from '@synod/contracts';
 import type { Clock } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
-import { scopeOf } from './market.ts';
+import { claimScopeOf } from './matcher.ts';
 
 /** An agent that is busy with one item is away for about a lease period, 5 minutes by default. */
 const LATELY_MS = 5 * 60_000;
@@ -15,7 +15,7 @@ function sortOf({ principal, role, capabilities, model, runner }: Claimer): stri
 }
 
 /** A few agents of each sort. */
-export function sample(claimers: Claimer[]): Claimer[] {
+export function fewOfEachSort(claimers: Claimer[]): Claimer[] {
   const bySort = new Map<string, Map<string, Claimer>>();
   for (const claimer of claimers) {
     const agents = bySort.get(sortOf(claimer)) ?? new Map<string, Claimer>();
@@ -34,7 +34,7 @@ export class Callers {
   constructor(private readonly clock: Clock) {}
 
   note(org: string, runId: string | undefined, claimer: Claimer): void {
-    const scope = scopeOf(org, runId);
+    const scope = claimScopeOf(org, runId);
     const seen = this.scopes.get(scope) ?? new Map();
     const name = sortOf(claimer) + claimer.agent_id;
     seen.delete(name);
@@ -45,7 +45,7 @@ export class Callers {
 
   lately(org: string, runId: string): Claimer[] {
     const sinceMs = this.clock.monotonic() - LATELY_MS;
-    return [org, scopeOf(org, runId)]
+    return [org, claimScopeOf(org, runId)]
       .flatMap((scope) => [...(this.scopes.get(scope)?.values() ?? [])])
       .filter(({ atMs }) => atMs >= sinceMs)
       .map(({ claimer }) => claimer);

@@ -1,7 +1,7 @@
 import { type LeaseAnswer, type NoClaimReason, Refusal } from '@synod/contracts';
 import { countdown, type Environment, isOutage, type Signals } from '@synod/eventing';
 import type { Offer } from './agenda.ts';
-import type { Market, Seeker } from './market.ts';
+import type { Matcher, OpenClaim } from './matcher.ts';
 import type { Schedule } from './schedule.ts';
 
 /** How long an offer stays out of the queue after the orchestrator could not decide on it. */
@@ -12,9 +12,9 @@ const TOO_EARLY_MS = 100;
 
 export interface Leases {
   env: Environment;
-  market: Market;
+  matcher: Matcher;
   schedule: Schedule;
-  /** Resolves once every commit that this replica has heard of is in the market. */
+  /** Resolves once every commit that this replica has heard of is in the matcher. */
   settled(): Promise<void>;
 }
 
@@ -22,7 +22,7 @@ type Declined = Extract<LeaseAnswer, { claimed: false }>;
 
 /** How one sort of claim is put before the orchestrator. */
 export interface Proposer<Grant> {
-  propose(runId: string, id: string | undefined): Promise<Grant | Declined>;
+  propose(streamId: string, id: string | undefined): Promise<Grant | Declined>;
   /** Gives back what was granted to a claimer that has gone. */
   release(grant: Grant): Promise<unknown>;
 }
@@ -31,21 +31,21 @@ export interface Proposer<Grant> {
 export class Claiming<Grant extends { claimed: true }> {
   constructor(
     private readonly leases: Leases,
-    private readonly seeker: Seeker,
+    private readonly claim: OpenClaim,
     private readonly proposer: Proposer<Grant>,
     private readonly signals: Signals,
   ) {}
 
   async run(waitMs: number): Promise<Grant | NoClaimReason> {
-    const { env, market } = this.leases;
+    const { env, matcher } = this.leases;
     const timeLeft = countdown(env.clock, waitMs);
-    market.enter(this.seeker);
+    matcher.enter(this.claim);
     try {
       for (;;) {
-        this.seeker.missed = false;
-        const found = await (this.seeker.run_id === undefined
+        this.claim.missed = false;
+        const found = await (this.claim.run_id === undefined
           ? this.fromQueue()
-          : this.fromRun(this.seeker.run_id));
+          : this.fromRun(this.claim.run_id));
         if (typeof found !== 'string') return found;
         const leftMs = timeLeft();
         if (found === 'run_ended' || leftMs <= 0 || this.signals.interrupted().aborted) return found;
@@ -54,27 +54,27 @@ export class Claiming<Grant extends { claimed: true }> {
         if (answer?.claimed) return answer;
       }
     } finally {
-      market.leave(this.seeker);
+      matcher.leave(this.claim);
     }
   }
 
   private async fromQueue(): Promise<Grant | NoClaimReason> {
-    const { market, settled } = this.leases;
+    const { matcher, settled } = this.leases;
     let reason: NoClaimReason | undefined;
     while (!this.signals.gone.aborted) {
-      const offer = market.reserve(this.seeker) ?? (await settled().then(() => market.reserve(this.seeker)));
+      const offer = matcher.reserve(this.claim) ?? (await settled().then(() => matcher.reserve(this.claim)));
       if (!offer) break;
       const answer = await this.proposeOffer(offer);
       if (answer?.claimed) return answer;
       if (answer?.reason === 'already_seated') reason = answer.reason;
     }
-    if (reason === undefined && market.hasWorkOfRole(this.seeker)) return 'not_eligible';
+    if (reason === undefined && matcher.hasWorkOfRole(this.claim)) return 'not_eligible';
     return reason ?? 'no_work';
   }
 
   /** Goes straight to the orchestrator, so that it never misses work for lack of a fresh view. */
   private async fromRun(runId: string): Promise<Grant | NoClaimReason> {
-    const answer = await this.propose(runId, this.seeker.work_item_id);
+    const answer = await this.propose(runId, this.claim.work_item_id);
     if (answer.claimed) return answer;
     if (answer.reason !== 'taken') return answer.reason === 'too_early' ? 'no_work' : answer.reason;
     throw new Refusal(
@@ -85,17 +85,17 @@ export class Claiming<Grant extends { claimed: true }> {
   }
 
   private wait(leftMs: number): Promise<Offer | undefined> {
-    const { seeker, leases } = this;
+    const { claim, leases } = this;
     // The last look at the queue was some turns of the event loop ago.
-    const queued = seeker.run_id === undefined ? leases.market.reserve(seeker) : undefined;
-    if (queued || seeker.missed) return Promise.resolve(queued);
+    const queued = claim.run_id === undefined ? leases.matcher.reserve(claim) : undefined;
+    if (queued || claim.missed) return Promise.resolve(queued);
     const interrupted = this.signals.interrupted();
     return new Promise((resolve) => {
-      const giveUp = (): void => seeker.wake?.();
+      const giveUp = (): void => claim.wake?.();
       const cancelTimer = leases.env.clock.after(leftMs, giveUp);
       interrupted.addEventListener('abort', giveUp);
-      seeker.wake = (offer) => {
-        seeker.wake = undefined;
+      claim.wake = (offer) => {
+        claim.wake = undefined;
         cancelTimer();
         interrupted.removeEventListener('abort', giveUp);
         resolve(offer);
@@ -105,15 +105,15 @@ export class Claiming<Grant extends { claimed: true }> {
 
   /** Proposes a reserved offer, and ends the reservation unless the item is gone. */
   private async proposeOffer(offer: Offer): Promise<Grant | Declined | undefined> {
-    const { market, schedule } = this.leases;
+    const { matcher, schedule } = this.leases;
     try {
-      const answer = await this.propose(offer.run_id, offer.id);
+      const answer = await this.propose(offer.stream_id, offer.id);
       if (answer.claimed || answer.reason === 'taken' || answer.reason === 'run_ended') return answer;
       if (answer.reason === 'too_early') {
         schedule.giveBackAfter(offer, TOO_EARLY_MS);
       } else {
-        this.seeker.declined.add(offer.id);
-        market.giveBack(offer);
+        this.claim.declined.add(offer.id);
+        matcher.giveBack(offer);
       }
       return answer;
     } catch (error) {
@@ -124,10 +124,10 @@ export class Claiming<Grant extends { claimed: true }> {
     }
   }
 
-  private async propose(runId: string, id: string | undefined): Promise<Grant | Declined> {
+  private async propose(streamId: string, id: string | undefined): Promise<Grant | Declined> {
     const { gone } = this.signals;
     if (gone.aborted) return { claimed: false, reason: 'no_work' };
-    const answer = await this.proposer.propose(runId, id);
+    const answer = await this.proposer.propose(streamId, id);
     // Should this fail, the lease expires instead.
     if (answer.claimed && gone.aborted) await this.proposer.release(answer).catch(() => {});
     return answer;

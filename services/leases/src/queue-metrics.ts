@@ -1,13 +1,13 @@
 import type { Environment } from '@synod/eventing';
-import type { Market } from './market.ts';
+import type { Matcher } from './matcher.ts';
 
 /** Every replica knows every offer, so all of them report the same. */
-export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jobs', market: Market): void {
-  metrics.queueDepth.follow({ queue }, () => market.posted.size);
+export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jobs', matcher: Matcher): void {
+  metrics.queueDepth.follow({ queue }, () => matcher.posted.size);
   metrics.queueAgeSeconds.follow({ queue }, () => {
     const nowMs = clock.now();
     let oldestMs = nowMs;
-    for (const { since_ms } of market.posted.values()) oldestMs = Math.min(oldestMs, since_ms);
+    for (const { since_ms } of matcher.posted.values()) oldestMs = Math.min(oldestMs, since_ms);
     return (nowMs - oldestMs) / 1000;
   });
 }

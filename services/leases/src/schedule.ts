@@ -1,36 +1,48 @@
-import { type Method, tryEffect } from '@synod/contracts';
-import { callMethod, Deadlines, type Environment, isOutage } from '@synod/eventing';
-import type { Agenda, Entry, Offer } from './agenda.ts';
-import type { Market } from './market.ts';
+import { tryEffect } from '@synod/contracts';
+import { callMethod, Deadlines, type Environment, isOutage, type StreamRef } from '@synod/eventing';
+import type { Agenda, AgendaEntry, Offer } from './agenda.ts';
+import type { Matcher } from './matcher.ts';
 
-/** The least time between two questions about one deadline, should the orchestrator's clock lag ours. */
+/** The least time between two calls about one deadline, should the orchestrator's clock lag ours. */
 const ASK_AGAIN_MS = 250;
 const AFTER_OUTAGE_MS = 1000;
 const AFTER_FAULT_MS = 30_000;
 
-type FireDeadline = Method<{ org: string; run_id: string; id: string }, { due_at_ms: number | null }>;
+/** Has the orchestrator apply what is due about `id`, and say when to ask again. */
+type Fire = (stream: StreamRef, id: string) => Promise<{ due_at_ms: number | null }>;
 
 /** Acts on agendas: posts offers when their time has come, and proposes deadlines to the orchestrator. */
 export class Schedule {
-  private readonly deadlines: Deadlines;
+  /** Points in time, by the wall clock. */
+  private readonly times: Deadlines;
+  /** Durations, by the monotonic clock. */
+  private readonly delays: Deadlines;
 
   constructor(
     private readonly env: Environment,
-    private readonly market: Market,
-    private readonly fireFor: (runId: string) => FireDeadline,
+    private readonly matcher: Matcher,
+    private readonly fire: Fire,
   ) {
-    this.deadlines = new Deadlines(env.clock);
+    const { clock } = env;
+    const monotonic = (): number => clock.monotonic();
+    this.times = new Deadlines(clock);
+    this.delays = new Deadlines({
+      now: monotonic,
+      monotonic,
+      after: (ms, action) => clock.after(ms, action),
+    });
   }
 
   update(agenda: Agenda): void {
     for (const id of agenda.changed) {
-      this.market.withdraw(id);
-      this.deadlines.clear(id);
+      this.matcher.withdraw(id);
+      this.times.clear(id);
+      this.delays.clear(id);
       const entry = agenda.entries.get(id);
       if (entry) this.plan(agenda, id, entry);
     }
     agenda.changed.clear();
-    if (agenda.ended) this.market.runEnded(agenda.org, agenda.run_id);
+    if (agenda.ended) this.matcher.runEnded(agenda.stream.org, agenda.stream_id);
   }
 
   /** Takes back all that a parked stream had on offer or due. */
@@ -42,44 +54,47 @@ export class Schedule {
 
   /** Keeps a reserved offer out of the queue for a while, so that claims get past it. */
   giveBackAfter(offer: Offer, delayMs: number): void {
-    const id = `held/${offer.id}`;
-    if (this.market.isCurrent(offer))
-      this.deadlines.set(id, this.env.clock.now() + delayMs, () => this.market.giveBack(offer));
+    if (this.matcher.isCurrent(offer))
+      this.after(`held/${offer.id}`, delayMs, () => this.matcher.giveBack(offer));
   }
 
   stop(): void {
-    this.deadlines.stop();
+    this.times.stop();
+    this.delays.stop();
   }
 
-  private plan(agenda: Agenda, id: string, entry: Entry): void {
+  private after(id: string, delayMs: number, action: () => void): void {
+    this.delays.set(id, this.env.clock.monotonic() + delayMs, action);
+  }
+
+  private plan(agenda: Agenda, id: string, entry: AgendaEntry): void {
     const { offer, open_from_ms, due_at_ms } = entry;
     if (due_at_ms !== undefined) this.askAt(due_at_ms, agenda, id, entry);
     if (!offer || open_from_ms === undefined) return;
-    if (open_from_ms <= this.env.clock.now()) this.market.post(offer);
-    else this.deadlines.set(id, open_from_ms, () => this.market.post(offer));
+    if (open_from_ms <= this.env.clock.now()) this.matcher.post(offer);
+    else this.times.set(id, open_from_ms, () => this.matcher.post(offer));
   }
 
-  private askAt(dueAtMs: number, agenda: Agenda, id: string, entry: Entry): void {
-    this.deadlines.set(id, dueAtMs, async () => {
-      const nextMs = await this.ask(agenda, id, entry);
-      if (nextMs !== null && agenda.entries.get(id) === entry) this.askAt(nextMs, agenda, id, entry);
-    });
+  private askAt(dueAtMs: number, agenda: Agenda, id: string, entry: AgendaEntry, leastMs = 0): void {
+    const ask = (): void => void this.ask(agenda, id, entry);
+    const leftMs = Math.min(dueAtMs - this.env.clock.now(), entry.lease_ms ?? Number.POSITIVE_INFINITY);
+    if (entry.lease_ms === undefined && leftMs > leastMs) this.times.set(id, dueAtMs, ask);
+    else this.after(id, Math.max(leftMs, leastMs), ask);
   }
 
-  /** Resolves with when to ask again. */
-  private async ask(
-    { stream, org, run_id }: Agenda,
-    id: string,
-    { effect_id }: Entry,
-  ): Promise<number | null> {
-    const { bus, clock } = this.env;
+  private async ask(agenda: Agenda, id: string, entry: AgendaEntry): Promise<void> {
+    const { stream } = agenda;
+    const { effect_id } = entry;
+    const again = (dueAtMs: number, leastMs: number): void => {
+      if (agenda.entries.get(id) === entry) this.askAt(dueAtMs, agenda, id, entry, leastMs);
+    };
     try {
       const { due_at_ms } = await (effect_id === undefined
-        ? callMethod(bus, this.fireFor(run_id), { org, run_id, id }, stream.key)
-        : callMethod(bus, tryEffect, { ...stream, effect_id }, stream.key));
-      return due_at_ms === null ? null : Math.max(due_at_ms, clock.now() + ASK_AGAIN_MS);
+        ? this.fire(stream, id)
+        : callMethod(this.env.bus, tryEffect, { ...stream, effect_id }, stream.key));
+      if (due_at_ms !== null) again(due_at_ms, ASK_AGAIN_MS);
     } catch (error) {
-      return clock.now() + (isOutage(error) ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);
+      again(0, isOutage(error) ? AFTER_OUTAGE_MS : AFTER_FAULT_MS);
     }
   }
 }

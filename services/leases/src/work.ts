@@ -29,20 +29,22 @@ import {
   type Signals,
   Tracker,
 } from '@synod/eventing';
-import { agendaFold, isLive, PLACE_FORM } from './agenda.ts';
-import { Callers, sample } from './callers.ts';
+import { agendaFold, isLive, OFFER_PLACE_FORM } from './agenda.ts';
+import { Callers, fewOfEachSort } from './callers.ts';
 import { Claiming, type Leases, type Proposer } from './claiming.ts';
-import { Market, type Seeker } from './market.ts';
+import { Matcher, type OpenClaim } from './matcher.ts';
 import { noClaim } from './no-claim.ts';
-import type { Part } from './part.ts';
+import type { LeasesPart } from './part.ts';
 import { reportQueue } from './queue-metrics.ts';
 import { Schedule } from './schedule.ts';
 
 /** Matches the work items of runs to agents, and fires the runs' deadlines. */
-export async function startWork(env: Environment): Promise<Part> {
-  const market = new Market();
-  reportQueue(env, 'work', market);
-  const schedule = new Schedule(env, market, () => fireDeadline);
+export async function startWork(env: Environment): Promise<LeasesPart> {
+  const matcher = new Matcher();
+  reportQueue(env, 'work', matcher);
+  const schedule = new Schedule(env, matcher, ({ org, key }, id) =>
+    callMethod(env.bus, fireDeadline, { org, run_id: runIdOf(key), id }, key),
+  );
   const callers = new Callers(env.clock);
   const tracker = new Tracker(env, {
     name: 'leases',
@@ -51,38 +53,38 @@ export async function startWork(env: Environment): Promise<Part> {
     changed: ({ state }) => schedule.update(state),
     dropped: (agenda) => schedule.drop(agenda),
   });
-  const leases: Leases = { env, market, schedule, settled: () => tracker.settled() };
+  const leases: Leases = { env, matcher, schedule, settled: () => tracker.settled() };
 
-  async function claim(
-    seeker: Seeker,
+  async function serveClaim(
+    claim: OpenClaim,
     { lease_sec, wait_ms = 0 }: { lease_sec: number; wait_ms?: number },
     call: Call,
     signals: Signals,
   ): Promise<ClaimResult> {
-    callers.note(seeker.org, seeker.run_id, seeker.claimer);
-    const proposer = workProposer(env, call, seeker, lease_sec);
-    const found = await new Claiming(leases, seeker, proposer, signals).run(wait_ms);
+    callers.note(claim.org, claim.run_id, claim.claimer);
+    const proposer = workProposer(env, call, claim, lease_sec);
+    const found = await new Claiming(leases, claim, proposer, signals).run(wait_ms);
     return typeof found === 'string' ? noClaim(found) : found;
   }
 
   const tracking = await tracker.start();
   const routes = [
-    handle(claimWork, async (input, call, signals) => claim(seekerOf(input, call), input, call, signals)),
+    handle(claimWork, async (input, call, signals) => serveClaim(claimOf(input, call), input, call, signals)),
 
     handle(claimHarnessWork, async ({ runner: name, offers, capabilities, ...terms }, call, signals) => {
       const { org, principal } = call.caller;
       signals.interrupted(runnerPollName(org, name));
       const claimer = { principal, agent_id: name, capabilities, runner: { name, offers } };
-      return claim({ org, claimer, declined: new Set(), missed: false }, terms, call, signals);
+      return serveClaim({ org, claimer, declined: new Set(), missed: false }, terms, call, signals);
     }),
 
     handle(listAvailableWork, async (input, call) => {
       if (input.run_id !== undefined)
         return callOperation(env.bus, listAvailableWork, input, call, { service: 'orchestrator' });
       const { org, principal } = call.caller;
-      const after = checkCursor(input.cursor, PLACE_FORM);
+      const after = checkCursor(input.cursor, OFFER_PLACE_FORM);
       await tracker.settled();
-      const offers = market.list(
+      const offers = matcher.list(
         org,
         input.limit + 1,
         (needs) => isListedFor(principal, input, needs),
@@ -94,11 +96,11 @@ export async function startWork(env: Environment): Promise<Part> {
 
     handleMethod(hasQueuedWork, async ({ org, claimer }) => {
       callers.note(org, undefined, claimer);
-      return { queued: market.hasWorkFor(org, claimer) };
+      return { queued: matcher.hasWorkFor(org, claimer) };
     }),
 
     handleMethod(recentClaimers, async ({ org, run_id }) => ({
-      claimers: sample([...market.claimersFor(org, run_id), ...callers.lately(org, run_id)]),
+      claimers: fewOfEachSort([...matcher.claimersFor(org, run_id), ...callers.lately(org, run_id)]),
     })),
   ];
 
@@ -111,8 +113,13 @@ export async function startWork(env: Environment): Promise<Part> {
   };
 }
 
-function workProposer({ bus }: Environment, call: Call, seeker: Seeker, lease_sec: number): Proposer<Claim> {
-  const asked = { call, claimer: seeker.claimer, lease_sec, or_next: seeker.work_item_id === undefined };
+function workProposer(
+  { bus }: Environment,
+  call: Call,
+  claim: OpenClaim,
+  lease_sec: number,
+): Proposer<Claim> {
+  const asked = { call, claimer: claim.claimer, lease_sec, or_next: claim.work_item_id === undefined };
   return {
     propose: (run_id, work_item_id) =>
       callMethod(bus, proposeLease, { ...asked, run_id, work_item_id }, keyOf(run_id) ?? run_id),
@@ -121,7 +128,7 @@ function workProposer({ bus }: Environment, call: Call, seeker: Seeker, lease_se
   };
 }
 
-function seekerOf(input: Input<typeof claimWork>, { caller }: Call): Seeker {
+function claimOf(input: Input<typeof claimWork>, { caller }: Call): OpenClaim {
   const { agent_id, role, capabilities, model, work_item_id } = input;
   return {
     org: caller.org,

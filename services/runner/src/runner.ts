@@ -10,7 +10,7 @@ import type { Slots } from './slots.ts';
 import type { Threads } from './tasks/threads.ts';
 import type { ChangeTracker, FolderTurns, Workspaces } from './workspace/index.ts';
 
-/** What a runner's jobs and errands share. */
+/** What a runner's jobs and queries share. */
 export interface Runner {
   profile: RunnerProfile;
   config: RunnerConfig;

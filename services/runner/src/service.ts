@@ -7,13 +7,13 @@ import type { RunnerConfig } from './config/load.ts';
 import { type Connection, rest } from './connection/connection.ts';
 import { keepPolling } from './connection/polling.ts';
 import { renewing } from './connection/renewal.ts';
-import { runErrands } from './errands.ts';
 import { findExecutors } from './executors/index.ts';
 import { traced } from './executors/traced.ts';
 import { takeHarnessWork } from './harness/claiming.ts';
 import { takeJobs } from './jobs.ts';
 import type { Host } from './process/index.ts';
 import { profileOf } from './profile.ts';
+import { answerQueries } from './queries.ts';
 import type { Runner } from './runner.ts';
 import { hostSessions } from './sessions/hosting.ts';
 import { Slots } from './slots.ts';
@@ -69,7 +69,7 @@ export async function startRunner(options: RunnerOptions): Promise<RunnerService
   const sessions = hostSessions(runner);
   const intake = Promise.all([takeJobs(runner), takeHarnessWork(runner)]);
   const registered = stayRegistered(runner);
-  const errands = runErrands(runner, closed.signal);
+  const queries = answerQueries(runner, closed.signal);
 
   return {
     profile,
@@ -100,7 +100,7 @@ export async function startRunner(options: RunnerOptions): Promise<RunnerService
       await Promise.all([...runner.jobs.values(), sessions]);
       for (const timer of timers) clearTimeout(timer);
       closed.abort();
-      await errands;
+      await queries;
       await runner.tracker.close();
     },
   };

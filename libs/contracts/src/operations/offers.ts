@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { operation } from '../operation.ts';
-import { modelCatalogue } from '../runners/errands.ts';
 import { projectProfile } from '../runners/profile.ts';
+import { modelCatalogue } from '../runners/queries.ts';
 import { name } from './fields.ts';
 
 const offers = { toolset: 'tasks', service: 'orchestrator', roles: ['delegate'], readOnly: true } as const;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { operation } from '../operation.ts';
-import { runnerState } from '../runners/errands.ts';
 import { runnerProfile } from '../runners/profile.ts';
+import { runnerState } from '../runners/queries.ts';
 import { time } from './fields.ts';
 
 const runnerStatus = z.object({

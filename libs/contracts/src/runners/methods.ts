@@ -18,7 +18,7 @@ export interface JobMethods {
   /** Null when the job is taken or over. */
   propose: Method<JobProposal, { job: Job | null }>;
   /** Applies what is due, and answers when to ask again. */
-  fire: Method<{ org: string; run_id: string; id: string }, { due_at_ms: number | null }>;
+  fire: Method<{ org: string; id: string }, { due_at_ms: number | null }>;
   /** Gives back a job that never reached its runner. */
   release: typeof releaseTask | typeof releaseSession;
 }
@@ -41,8 +41,8 @@ export const openJobs = method<{ org: string }, { jobs: { id: string; needs: str
   'open_jobs',
 );
 
-/** Hands an errand to a runner and waits for its reply. Refuses with `runner.unavailable`. */
-export const sendErrand = method<
+/** Hands a query to a runner and waits for its reply. Refuses with `runner.unavailable`. */
+export const sendQuery = method<
   { org: string; runner_id: string; name: string; request: JsonObject; timeout_ms: number },
   JsonObject
 >('leases', 'send_errand');

@@ -50,7 +50,7 @@ export const claimJob = operation({
   output: z.object({ job: job.nullable() }),
 });
 
-export const listenForErrands = operation({
+export const listenForQueries = operation({
   ...own,
   service: 'leases',
   name: 'runner.listen',
@@ -61,7 +61,7 @@ export const listenForErrands = operation({
   }),
 });
 
-export const answerErrand = operation({
+export const answerQuery = operation({
   ...own,
   service: 'leases',
   name: 'runner.answer',

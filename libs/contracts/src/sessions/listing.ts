@@ -53,7 +53,21 @@ export function listingAfter(
     case 'RequestDecided':
     case 'TurnEnded':
       return { ...listing, last_at_ms: at_ms };
-    default:
+    case 'SessionLeased':
+    case 'BlobReserved':
+    case 'CancelRequested':
+    case 'ConfigRequested':
+    case 'CloseRequested':
+    case 'OrderSettled':
+    case 'ReportStored':
+    case 'ConfigChanged':
+    case 'ProgressChanged':
+    case 'NotificationsAcked':
+    case 'SessionErased':
+    case 'EffectRequested':
+    case 'EffectStarted':
+    case 'EffectFailed':
+    case 'EffectSettled':
       return listing;
   }
 }

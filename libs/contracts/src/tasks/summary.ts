@@ -41,7 +41,9 @@ export function changedSummary(summary: TaskSummary, event: TaskEvent, atMs: num
       return { ...summary, status: event.status, ended_at: isoTime(atMs) };
     case 'TaskReverted':
       return { ...summary, reverted_at: isoTime(atMs) };
-    default:
+    case 'TaskQueued':
+    case 'TaskCancelRequested':
+    case 'TaskRecovered':
       return summary;
   }
 }

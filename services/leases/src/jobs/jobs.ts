@@ -2,8 +2,8 @@ import { type Call, claimJob, type Input, type Job, keyOf, openJobs, runnerPollN
 import { callMethod, callOperation, type Environment, handle, handleMethod, Tracker } from '@synod/eventing';
 import { type Agenda, isLive } from '../agenda.ts';
 import { Claiming, type Proposer } from '../claiming.ts';
-import { Market, type Seeker } from '../market.ts';
-import type { Part } from '../part.ts';
+import { Matcher, type OpenClaim } from '../matcher.ts';
+import type { LeasesPart } from '../part.ts';
 import { reportQueue } from '../queue-metrics.ts';
 import { Schedule } from '../schedule.ts';
 import { sessionSource } from './sessions.ts';
@@ -19,16 +19,18 @@ function methodsFor(jobId: string): JobSource['methods'] {
   return source.methods;
 }
 
-/** Matches jobs to runners, in a market of their own so that no agent is offered one. */
-export async function startJobs(env: Environment): Promise<Part> {
-  const market = new Market();
-  reportQueue(env, 'jobs', market);
-  const schedule = new Schedule(env, market, (jobId) => methodsFor(jobId).fire);
+/** Matches jobs to runners, in a matcher of their own so that no agent is offered one. */
+export async function startJobs(env: Environment): Promise<LeasesPart> {
+  const matcher = new Matcher();
+  reportQueue(env, 'jobs', matcher);
+  const schedule = new Schedule(env, matcher, ({ org, key }, id) =>
+    callMethod(env.bus, methodsFor(id).fire, { org, id }, key),
+  );
   const open = new Map<string, Agenda>();
 
   function changed({ state }: { state: Agenda }): void {
-    if (state.ended) open.delete(state.run_id);
-    else open.set(state.run_id, state);
+    if (state.ended) open.delete(state.stream_id);
+    else open.set(state.stream_id, state);
     schedule.update(state);
   }
 
@@ -40,7 +42,7 @@ export async function startJobs(env: Environment): Promise<Part> {
         isLive,
         changed,
         dropped(agenda) {
-          open.delete(agenda.run_id);
+          open.delete(agenda.stream_id);
           schedule.drop(agenda);
         },
       }),
@@ -52,8 +54,8 @@ export async function startJobs(env: Environment): Promise<Part> {
     routes: [
       handle(claimJob, async (input, call, signals) => {
         signals.interrupted(runnerPollName(call.caller.org, input.runner));
-        const leases = { env, market, schedule, settled };
-        const claiming = new Claiming(leases, seekerOf(input, call), jobProposer(env, input, call), signals);
+        const leases = { env, matcher, schedule, settled };
+        const claiming = new Claiming(leases, claimOf(input, call), jobProposer(env, input, call), signals);
         const found = await claiming.run(input.wait_ms ?? 0);
         return { job: typeof found === 'string' ? null : found.job };
       }),
@@ -61,8 +63,8 @@ export async function startJobs(env: Environment): Promise<Part> {
       handleMethod(openJobs, async ({ org }) => {
         await settled();
         const jobs = [...open.values()]
-          .filter((agenda) => agenda.org === org)
-          .map(({ run_id: id, entries }) => ({
+          .filter((agenda) => agenda.stream.org === org)
+          .map(({ stream_id: id, entries }) => ({
             id,
             needs: entries.get(id)?.offer?.needs.capabilities ?? [],
             leased: entries.get(id)?.open_from_ms === undefined,
@@ -77,7 +79,7 @@ export async function startJobs(env: Environment): Promise<Part> {
   };
 }
 
-function seekerOf({ runner_id, offers }: Input<typeof claimJob>, { caller }: Call): Seeker {
+function claimOf({ runner_id, offers }: Input<typeof claimJob>, { caller }: Call): OpenClaim {
   const claimer = { principal: caller.principal, agent_id: runner_id, capabilities: offers };
   return { org: caller.org, claimer, declined: new Set(), missed: false };
 }

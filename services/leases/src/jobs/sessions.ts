@@ -13,7 +13,7 @@ export const sessionSource: JobSource<SessionEvent> = {
         case 'ConnectRequested':
           return offerJob(agenda, [need.sessions(event.runner_id)], at_ms, event.expires_at_ms);
         case 'SessionLeased':
-          return leaseJob(agenda, event.expires_at_ms);
+          return leaseJob(agenda, event);
         case 'SessionClosed':
           return endJob(agenda);
         case 'EffectRequested':

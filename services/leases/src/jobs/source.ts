@@ -10,13 +10,13 @@ export interface JobSource<Event extends DomainEvent = DomainEvent> {
 
 /** A job that must not wait for ever has `dueAtMs`. */
 export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?: number): Agenda {
-  const { org, run_id } = agenda;
+  const { stream, stream_id } = agenda;
   agenda.ended = false;
-  return put(agenda, run_id, {
+  return put(agenda, stream_id, {
     offer: {
-      org,
-      id: run_id,
-      run_id,
+      org: stream.org,
+      id: stream_id,
+      stream_id,
       needs: { role: 'runner', capabilities: needs, distinct_by: 'agent', excluded: [] },
       place: placeOf(agenda, 0, atMs),
       since_ms: atMs,
@@ -26,20 +26,24 @@ export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?
   });
 }
 
-export function leaseJob(agenda: Agenda, expiresAtMs: number): Agenda {
-  return put(agenda, agenda.run_id, {
-    offer: agenda.entries.get(agenda.run_id)?.offer,
-    due_at_ms: expiresAtMs,
+export function leaseJob(
+  agenda: Agenda,
+  { expires_at_ms, lease_sec }: { expires_at_ms: number; lease_sec: number },
+): Agenda {
+  return put(agenda, agenda.stream_id, {
+    offer: agenda.entries.get(agenda.stream_id)?.offer,
+    due_at_ms: expires_at_ms,
+    lease_ms: lease_sec * 1000,
   });
 }
 
 /** It keeps its place in the queue. */
 export function offerJobAgain(agenda: Agenda): Agenda {
-  const before = agenda.entries.get(agenda.run_id)?.offer;
-  return put(agenda, agenda.run_id, { offer: before && { ...before }, open_from_ms: 0 });
+  const before = agenda.entries.get(agenda.stream_id)?.offer;
+  return put(agenda, agenda.stream_id, { offer: before && { ...before }, open_from_ms: 0 });
 }
 
 export function endJob(agenda: Agenda): Agenda {
   agenda.ended = true;
-  return put(agenda, agenda.run_id, undefined);
+  return put(agenda, agenda.stream_id, undefined);
 }

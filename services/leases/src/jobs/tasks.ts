@@ -12,7 +12,7 @@ export const taskSource: JobSource<TaskEvent> = {
         case 'TaskQueued':
           return offerJob(agenda, event.needs, at_ms);
         case 'TaskLeased':
-          return leaseJob(agenda, event.expires_at_ms);
+          return leaseJob(agenda, event);
         case 'TaskRequeued':
           return offerJobAgain(agenda);
         case 'TaskEnded':

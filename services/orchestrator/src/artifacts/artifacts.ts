@@ -42,7 +42,7 @@ export interface NewArtifact {
   readers?: string[];
 }
 
-export interface Link {
+export interface ArtifactLink {
   form: 'uri';
   uri: string;
 }
@@ -85,7 +85,7 @@ export class Artifacts {
   }
 
   /** Records a link, or content that is in the blob store already. */
-  record(artifact: NewArtifact, content: StoredContent | Link): Promise<ArtifactView> {
+  record(artifact: NewArtifact, content: StoredContent | ArtifactLink): Promise<ArtifactView> {
     const {
       org,
       key,

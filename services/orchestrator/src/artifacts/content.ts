@@ -1,11 +1,15 @@
 import { type Input, type putArtifact, Refusal } from '@synod/contracts';
-import type { Link } from './artifacts.ts';
+import type { ArtifactLink } from './artifacts.ts';
 
 /** A page is read with this many bytes to spare, so that it can end between characters or base64 groups. */
 export const SPARE_BYTES = 3;
 
 /** The one content that a call gives: text, bytes or a link. */
-export function contentOf({ text, base64, uri }: Input<typeof putArtifact>): string | Uint8Array | Link {
+export function contentOf({
+  text,
+  base64,
+  uri,
+}: Input<typeof putArtifact>): string | Uint8Array | ArtifactLink {
   // Models fill the arguments that they do not mean with "".
   const given = [text, base64, uri].filter(Boolean);
   if (given.length <= 1) {

@@ -1,6 +1,9 @@
+import { limits } from '@synod/contracts';
 import { expect, test } from 'vitest';
 import { openEnvironment } from '../testing/environment.ts';
 import { Board } from './board.ts';
+import { createNode, updateNode } from './nodes.ts';
+import { boardAggregate } from './state.ts';
 
 const plan = {
   org: 'acme',
@@ -37,4 +40,22 @@ test("a plan may refer only to the nodes of its own organisation's board", async
   await expect(board.checkReferences('other', entries)).rejects.toMatchObject(invalid);
   await expect(board.applyRunPlan({ ...plan, org: 'other', entries })).rejects.toMatchObject(invalid);
   expect(await board.read('other', ({ nodes, plans }) => nodes.size + plans.size)).toBe(0);
+});
+
+test('only open nodes fill a board', () => {
+  const board = boardAggregate.initial();
+  const apply = ([event]) => boardAggregate.evolve(board, event, { version: 1, at_ms: 0 });
+  const create = (id, status?) => apply(createNode(board, id, { title: 'Node', status }));
+  const mark = (node_id, status) => apply(updateNode(board, { node_id, status }));
+  const full = expect.objectContaining({ code: 'limit.exceeded' });
+  for (let place = 0; place < limits.board_nodes.max; place++) create(`n${place}`);
+  expect(() => create('more')).toThrow(full);
+  create('history', 'done');
+  mark('n0', 'in_progress');
+
+  mark('n0', 'done');
+  mark('n1', 'cancelled');
+  create('more');
+  mark('n1', 'todo');
+  expect(() => mark('n0', 'todo')).toThrow(full);
 });

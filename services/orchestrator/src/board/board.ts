@@ -8,10 +8,10 @@ import {
 } from '@synod/contracts';
 import { type Command, type Environment, eventsOf, fromStore, Repository } from '@synod/eventing';
 import { checkReferences } from './plan.ts';
-import { applyApprovedPlan, type Draft, planIdOf } from './plan-lifecycle.ts';
-import { type BoardState, boardAggregate, type HeldNode, type HeldPlan, planIn } from './state.ts';
+import { applyApprovedPlan, type PlanDraft, planIdOf } from './plan-lifecycle.ts';
+import { type BoardState, boardAggregate, type HeldNode, type HeldPlan, heldPlan } from './state.ts';
 
-export interface RunPlan {
+export interface ApprovedPlan {
   org: string;
   /** 24 hex digits, the same each time this plan is applied. */
   key: string;
@@ -49,7 +49,7 @@ export class Board {
    * Drafts, confirms and applies a plan in one commit, once for its key. It refuses with `task_plan.invalid`,
    * or with `limit.exceeded` if the board is full.
    */
-  applyRunPlan(plan: RunPlan): Promise<{ task_plan_id: string; node_ids: string[] }> {
+  applyRunPlan(plan: ApprovedPlan): Promise<{ task_plan_id: string; node_ids: string[] }> {
     const { org, actor, run_id, entries, confirmed_by } = plan;
     const task_plan_id = planIdOf(plan.key);
     return this.change({
@@ -57,7 +57,7 @@ export class Board {
       actor,
       decide: (board) =>
         applyApprovedPlan(board, { task_plan_id, run_id, flow_nodes: entries }, confirmed_by),
-      answer: (board) => ({ task_plan_id, node_ids: planIn(board, task_plan_id).plan.node_ids }),
+      answer: (board) => ({ task_plan_id, node_ids: heldPlan(board, task_plan_id).plan.node_ids }),
     });
   }
 
@@ -70,7 +70,7 @@ export class Board {
     return described?.description ?? null;
   }
 
-  async draftOf(org: string, { plan, drafted_in }: HeldPlan): Promise<Draft> {
+  async draftOf(org: string, { plan, drafted_in }: HeldPlan): Promise<PlanDraft> {
     const drafted = (await this.eventsAt(org, drafted_in)).find((event) => event.type === 'PlanDrafted');
     if (!drafted) throw new Error(`The commit that drafted ${plan.task_plan_id} is missing.`);
     return { task_plan_id: plan.task_plan_id, run_id: plan.run_id, flow_nodes: drafted.flow_nodes };

@@ -11,7 +11,7 @@ import {
 } from '@synod/contracts';
 import { cycleText, findCycle } from './cycles.ts';
 import { checkDependencyCount } from './plan.ts';
-import { type BoardState, nodeIn } from './state.ts';
+import { type BoardState, heldNode, isOpenNode } from './state.ts';
 
 export type NewNode = Input<typeof createBoardNode>;
 export type NodeUpdate = Input<typeof updateBoardNode>;
@@ -21,8 +21,8 @@ export function nodeIdOf(key: string, place: number): string {
   return childId('node', key, place + 1);
 }
 
-export function checkRoom(board: BoardState, newNodes: number): void {
-  if (board.nodes.size + newNodes > limits.board_nodes.max) throw limitExceeded('board_nodes', 'The board');
+export function checkRoom(board: BoardState, opening: number): void {
+  if (board.openNodes + opening > limits.board_nodes.max) throw limitExceeded('board_nodes', 'The board');
 }
 
 export function nodeCreated(
@@ -36,16 +36,17 @@ export function nodeCreated(
 }
 
 export function createNode(board: BoardState, nodeId: string, node: NewNode): BoardEvent[] {
-  checkRoom(board, 1);
+  if (isOpenNode({ status: node.status ?? 'todo' })) checkRoom(board, 1);
   checkLinks(board, node);
   return [nodeCreated(nodeId, node, { run_id: null, task_plan_id: null })];
 }
 
 export function updateNode(board: BoardState, update: NodeUpdate): BoardEvent[] {
   const { node_id, title, kind, description, status } = update;
-  const { node } = nodeIn(board, node_id);
+  const { node } = heldNode(board, node_id);
   const parent_id = parentAfter(update);
   const depends_on = update.depends_on && [...new Set(update.depends_on)];
+  if (status && isOpenNode({ status }) && !isOpenNode(node)) checkRoom(board, 1);
   checkLinks(board, update);
   if (parent_id)
     checkNoCycle(board, node_id, [parent_id], (other) => (other.parent_id ? [other.parent_id] : []));
@@ -73,8 +74,8 @@ function checkLinks(
   { parent_id, depends_on }: Pick<NewNode, 'parent_id' | 'depends_on'>,
 ): void {
   checkDependencyCount(depends_on);
-  if (parent_id !== undefined) nodeIn(board, parent_id);
-  for (const id of depends_on ?? []) nodeIn(board, id);
+  if (parent_id !== undefined) heldNode(board, parent_id);
+  for (const id of depends_on ?? []) heldNode(board, id);
 }
 
 /** The board has no cycle, so a new one would pass through this node. Only what its links lead to is visited. */
@@ -84,7 +85,7 @@ function checkNoCycle(
   newLinks: string[],
   linksOf: (node: BoardNode) => string[],
 ): void {
-  const cycle = findCycle([nodeId], (id) => (id === nodeId ? newLinks : linksOf(nodeIn(board, id).node)));
+  const cycle = findCycle([nodeId], (id) => (id === nodeId ? newLinks : linksOf(heldNode(board, id).node)));
   if (!cycle) return;
   throw new Refusal(
     'state.conflict',

@@ -1,10 +1,10 @@
 import { type BoardEvent, keyOf, type PlanEntry, Refusal, type TaskPlanSummary } from '@synod/contracts';
 import { checkRoom, nodeCreated, nodeIdOf } from './nodes.ts';
 import { checkReferences, placesByKey } from './plan.ts';
-import { type BoardState, planIn } from './state.ts';
+import { type BoardState, heldPlan } from './state.ts';
 
 /** A plan whose entries have passed `readPlan`. */
-export interface Draft {
+export interface PlanDraft {
   task_plan_id: string;
   run_id: string | null;
   flow_nodes: PlanEntry[];
@@ -15,27 +15,27 @@ export function planIdOf(key: string): string {
 }
 
 /** No node ever leaves the board, so references that hold now still hold when the plan is applied. */
-export function draftPlan(board: BoardState, draft: Draft): BoardEvent[] {
+export function draftPlan(board: BoardState, draft: PlanDraft): BoardEvent[] {
   checkReferences(draft.flow_nodes, (id) => board.nodes.has(id));
   return [{ type: 'PlanDrafted', ...draft }];
 }
 
 export function confirmPlan(board: BoardState, task_plan_id: string, principal: string): BoardEvent[] {
-  const { plan } = planIn(board, task_plan_id);
+  const { plan } = heldPlan(board, task_plan_id);
   if (plan.status === 'discarded')
     throw wrongStatus(plan, 'confirmed', 'Draft a new one with task_plan.create.');
   return plan.status === 'draft' ? [{ type: 'PlanConfirmed', task_plan_id, confirmed_by: [principal] }] : [];
 }
 
 export function discardPlan(board: BoardState, task_plan_id: string): BoardEvent[] {
-  const { plan } = planIn(board, task_plan_id);
+  const { plan } = heldPlan(board, task_plan_id);
   if (plan.status === 'applied')
     throw wrongStatus(plan, 'discarded', 'Cancel its nodes with board.update_node.');
   return plan.status === 'discarded' ? [] : [{ type: 'PlanDiscarded', task_plan_id }];
 }
 
-export function applyPlan(board: BoardState, draft: Draft): BoardEvent[] {
-  const { plan } = planIn(board, draft.task_plan_id);
+export function applyPlan(board: BoardState, draft: PlanDraft): BoardEvent[] {
+  const { plan } = heldPlan(board, draft.task_plan_id);
   switch (plan.status) {
     case 'draft':
       throw wrongStatus(plan, 'applied', 'An approver must call task_plan.confirm first.');
@@ -49,7 +49,7 @@ export function applyPlan(board: BoardState, draft: Draft): BoardEvent[] {
 }
 
 /** The whole life of a plan that was approved in its run. */
-export function applyApprovedPlan(board: BoardState, draft: Draft, confirmed_by: string[]): BoardEvent[] {
+export function applyApprovedPlan(board: BoardState, draft: PlanDraft, confirmed_by: string[]): BoardEvent[] {
   const { task_plan_id } = draft;
   if (board.plans.has(task_plan_id)) return [];
   return [
@@ -59,7 +59,7 @@ export function applyApprovedPlan(board: BoardState, draft: Draft, confirmed_by:
   ];
 }
 
-function placeNodes(board: BoardState, { task_plan_id, run_id, flow_nodes }: Draft): BoardEvent[] {
+function placeNodes(board: BoardState, { task_plan_id, run_id, flow_nodes }: PlanDraft): BoardEvent[] {
   checkRoom(board, flow_nodes.length);
   const idAt = (place: number): string => nodeIdOf(keyOf(task_plan_id) as string, place);
   const places = placesByKey(flow_nodes);

@@ -28,15 +28,20 @@ export interface HeldPlan {
 export interface BoardState {
   nodes: Map<string, HeldNode>;
   plans: Map<string, HeldPlan>;
+  openNodes: number;
 }
 
-export function nodeIn(board: BoardState, id: string): HeldNode {
+export function isOpenNode({ status }: Pick<BoardNode, 'status'>): boolean {
+  return status === 'todo' || status === 'in_progress';
+}
+
+export function heldNode(board: BoardState, id: string): HeldNode {
   const held = board.nodes.get(id);
   if (!held) throw notFound('board node', id, 'board.list_nodes gives the ids.');
   return held;
 }
 
-export function planIn(board: BoardState, id: string): HeldPlan {
+export function heldPlan(board: BoardState, id: string): HeldPlan {
   const held = board.plans.get(id);
   if (!held) throw notFound('task plan', id, 'task_plan.list gives the ids.');
   return held;
@@ -47,12 +52,15 @@ function evolve(board: BoardState, event: BoardEvent, { version, at_ms, actor }:
     case 'NodeCreated': {
       const described_in = event.description === null ? null : version;
       board.nodes.set(event.node_id, { node: createdNode(event, at_ms), described_in });
+      board.openNodes += Number(isOpenNode(event));
       return board;
     }
     case 'NodeChanged': {
-      const held = nodeIn(board, event.node_id);
+      const held = heldNode(board, event.node_id);
       const described_in = event.description === undefined ? held.described_in : version;
-      board.nodes.set(event.node_id, { node: changedNode(held.node, event, at_ms), described_in });
+      const node = changedNode(held.node, event, at_ms);
+      board.nodes.set(event.node_id, { node, described_in });
+      board.openNodes += Number(isOpenNode(node)) - Number(isOpenNode(held.node));
       return board;
     }
     case 'PlanDrafted':
@@ -61,8 +69,10 @@ function evolve(board: BoardState, event: BoardEvent, { version, at_ms, actor }:
         drafted_in: version,
       });
       return board;
-    default: {
-      const held = planIn(board, event.task_plan_id);
+    case 'PlanConfirmed':
+    case 'PlanApplied':
+    case 'PlanDiscarded': {
+      const held = heldPlan(board, event.task_plan_id);
       board.plans.set(event.task_plan_id, { ...held, plan: changedPlan(held.plan, event, at_ms) });
       return board;
     }
@@ -71,7 +81,7 @@ function evolve(board: BoardState, event: BoardEvent, { version, at_ms, actor }:
 
 export const boardAggregate: Aggregate<BoardState, BoardEvent> = {
   kind: boardStream,
-  initial: () => ({ nodes: new Map(), plans: new Map() }),
+  initial: () => ({ nodes: new Map(), plans: new Map(), openNodes: 0 }),
   evolve,
   weigh: ({ nodes, plans }) => (1 + nodes.size + plans.size) * BYTES_PER_ENTRY,
 };

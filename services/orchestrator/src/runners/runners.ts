@@ -1,10 +1,10 @@
 import {
-  type Errand,
   isRefusal,
   type JsonObject,
   Refusal,
   type RunnerProfile,
-  sendErrand,
+  type RunnerQuery,
+  sendQuery,
   tryParse,
   unreadableAnswer,
 } from '@synod/contracts';
@@ -12,7 +12,7 @@ import { callMethod, type Environment, fromStore, type View } from '@synod/event
 
 const KEEP_PAST_EXPIRY_MS = 60_000;
 const PAGE = 500;
-const ERRAND_TIMEOUT_MS = 3000;
+const QUERY_TIMEOUT_MS = 3000;
 /** The lease manager's own refusal says more than a timeout on the way to it. */
 const TRANSIT_MS = 2000;
 
@@ -72,14 +72,14 @@ export class Runners {
   async ask<Request extends JsonObject, Reply>(
     org: string,
     { runner_id, name }: Pick<RunnerProfile, 'runner_id' | 'name'>,
-    errand: Errand<Request, Reply>,
+    query: RunnerQuery<Request, Reply>,
     request: Request,
-    timeout_ms: number = ERRAND_TIMEOUT_MS,
+    timeout_ms: number = QUERY_TIMEOUT_MS,
   ): Promise<Reply> {
-    const letter = { org, runner_id, name: errand.name, request, timeout_ms };
+    const letter = { org, runner_id, name: query.name, request, timeout_ms };
     try {
-      const reply = await callMethod(this.env.bus, sendErrand, letter, org, timeout_ms + TRANSIT_MS);
-      const read = tryParse(errand.reply, reply);
+      const reply = await callMethod(this.env.bus, sendQuery, letter, org, timeout_ms + TRANSIT_MS);
+      const read = tryParse(query.reply, reply);
       if (read.success) return read.data;
       throw unreadableAnswer();
     } catch (error) {

@@ -1,21 +1,24 @@
 import { SYSTEM_ACTOR } from '@synod/contracts';
 import { expiryOf } from '../liveness/pulses.ts';
 import type { Orchestrator } from '../orchestrator.ts';
-import { abandon, PICKUP_MS } from './rules/lifecycle.ts';
+import { abandonSession, PICKUP_MS } from './rules/lifecycle.ts';
 import type { Session } from './state/session.ts';
 import type { SessionTarget } from './target.ts';
 
 const author = { actor: SYSTEM_ACTOR };
 
 /** Closes a session whose runner is gone. Resolves to when to look next, if ever. */
-export async function fireDeadline(orchestrator: Orchestrator, named: SessionTarget): Promise<number | null> {
+export async function closeIfAbandoned(
+  orchestrator: Orchestrator,
+  named: SessionTarget,
+): Promise<number | null> {
   const { env, sessions } = orchestrator;
   const target: SessionTarget = { ...named, evenIfDeleted: true };
   const judged = await sessions.read(target);
   const judgedAtMs = env.clock.now();
   const dueAtMs = await dueTimeOf(orchestrator, target.org, judged);
   if (dueAtMs === null || judgedAtMs < dueAtMs) return dueAtMs;
-  await sessions.change(target, author, (session) => abandon(session, judged));
+  await sessions.change(target, author, (session) => abandonSession(session, judged));
   return null;
 }
 

@@ -81,8 +81,7 @@ async function open() {
     return ids.filter((_, index) => opened[index]?.destroy());
   }
 
-  const fire = (session) =>
-    callMethod(env.bus, sessionMethods.fire, { org, run_id: session, id: session }, session);
+  const fire = (session) => callMethod(env.bus, sessionMethods.fire, { org, id: session }, session);
 
   const erase = (session) =>
     callMethod(

@@ -17,7 +17,7 @@ import {
 } from '@synod/contracts';
 import type { Content } from './content.ts';
 import { type EventOf, endingOf, openRequests, type Session, stateOf } from './state/session.ts';
-import type { Entry } from './state/transcript.ts';
+import type { TranscriptEntry } from './state/transcript.ts';
 
 type Pending = Pick<SessionStatus, 'approvals' | 'questions'>;
 
@@ -98,7 +98,7 @@ export class SessionView {
     return this.content.read(this.org, this.session.progress?.progress);
   }
 
-  async items(entries: Entry[]): Promise<SessionItem[]> {
+  async items(entries: TranscriptEntry[]): Promise<SessionItem[]> {
     const parts = entries.map(({ part }) => part);
     const items = await this.content.readAll<SessionItem>(this.org, parts);
     return items.map((item, index) => (entries[index]?.isCutOff ? cutOff(item) : item));

@@ -5,7 +5,7 @@ import type { Orchestrator } from '../orchestrator.ts';
 import { ifSilent } from '../runners/runners.ts';
 import { reportOf } from './reports.ts';
 import { abandon } from './rules.ts';
-import type { Task, TaskLease } from './state.ts';
+import type { Task, TaskGrant } from './state.ts';
 import type { TaskTarget } from './tasks.ts';
 
 /** A runner renews about once a second. */
@@ -52,7 +52,7 @@ export async function closeIfOrphaned(
 async function giveUp(
   { tasks }: Orchestrator,
   target: TaskTarget,
-  lease: TaskLease,
+  lease: TaskGrant,
   pulse: Pulse,
   actor: Actor,
 ): Promise<Task> {

@@ -1,6 +1,6 @@
 import { sha256 } from '@synod/eventing';
 import { expect, test } from 'vitest';
-import { abandon, cancel, checkRevertible, finish, grant, release, start } from './rules.ts';
+import { abandon, checkRevertible, finish, grant, markStarted, release, requestStop } from './rules.ts';
 import { taskAggregate } from './state.ts';
 import { placeThread } from './threads.ts';
 
@@ -29,7 +29,7 @@ const refused = (code) => expect.objectContaining({ code });
 test('a task is leased to one runner at a time, and not after it was cancelled', () => {
   expect(grant(given(), lease('a'), 0)).toEqual([leased('a')]);
   expect(grant(given(leased('a')), lease('b'), 0)).toEqual([]);
-  expect(grant(given(...cancel(given(), false)), lease('b'), 0)).toEqual([]);
+  expect(grant(given(...requestStop(given(), false)), lease('b'), 0)).toEqual([]);
 });
 
 test('a task that has started is never offered again', () => {
@@ -40,21 +40,21 @@ test('a task that has started is never offered again', () => {
 
 test('an earlier lease can neither start, finish nor expire the task', () => {
   const task = given(leased('a'), requeued, leased('b'));
-  expect(() => start(task, 'a', '/w')).toThrow(refused('lease.lost'));
+  expect(() => markStarted(task, 'a', '/w')).toThrow(refused('lease.lost'));
   expect(() => finish(task, 'a', end)).toThrow(refused('lease.lost'));
   expect(abandon(task, lease('a'), null)).toEqual([]);
 });
 
 test('a cancel ends a task at once only if it has not started, and then it cannot start', () => {
   const waiting = given(leased('a'));
-  expect(() => start(given(leased('a'), ...cancel(waiting, false)), 'a', '/w')).toThrow(
+  expect(() => markStarted(given(leased('a'), ...requestStop(waiting, false)), 'a', '/w')).toThrow(
     refused('lease.lost'),
   );
-  const asked = cancel(given(leased('a'), started), false);
+  const asked = requestStop(given(leased('a'), started), false);
   const cancelling = given(leased('a'), started, ...asked);
   expect(cancelling.summary.status).toBe('RUNNING');
-  expect(cancel(cancelling, false)).toEqual([]);
-  expect(cancel(cancelling, true)).toEqual([{ type: 'TaskCancelRequested', force: true }]);
+  expect(requestStop(cancelling, false)).toEqual([]);
+  expect(requestStop(cancelling, true)).toEqual([{ type: 'TaskCancelRequested', force: true }]);
 });
 
 test('a repeated report changes nothing, and another one is refused', () => {

@@ -6,13 +6,13 @@ import {
   type TaskUsage,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
-import type { Task, TaskLease } from './state.ts';
+import type { Task, TaskGrant } from './state.ts';
 
 export function hasStarted(task: Task): boolean {
   return task.workspace_path !== undefined;
 }
 
-export function grant(task: Task, lease: Omit<TaskLease, 'expires_at_ms'>, nowMs: number): TaskEvent[] {
+export function grant(task: Task, lease: Omit<TaskGrant, 'expires_at_ms'>, nowMs: number): TaskEvent[] {
   if (task.lease || task.end) return [];
   return [{ type: 'TaskLeased', ...lease, expires_at_ms: nowMs + lease.lease_sec * 1000 }];
 }
@@ -26,25 +26,25 @@ export function taskLeaseLost(reason: 'ended' | 'unknown'): Refusal {
   return new Refusal('lease.lost', message, 'Stop its agent.', { reason });
 }
 
-export function currentLease(task: Task, token: string): TaskLease {
+export function currentTaskLease(task: Task, token: string): TaskGrant {
   if (!task.lease || !isHeldWith(task, token)) throw taskLeaseLost('unknown');
   if (task.end) throw taskLeaseLost('ended');
   return task.lease;
 }
 
-export function start(task: Task, token: string, workspace_path: string): TaskEvent[] {
-  currentLease(task, token);
+export function markStarted(task: Task, token: string, workspace_path: string): TaskEvent[] {
+  currentTaskLease(task, token);
   return hasStarted(task) ? [] : [{ type: 'TaskStarted', workspace_path }];
 }
 
 export function release(task: Task, token: string): TaskEvent[] {
-  currentLease(task, token);
+  currentTaskLease(task, token);
   if (!hasStarted(task)) return [{ type: 'TaskRequeued', reason: 'released' }];
   throw new Refusal('state.conflict', 'The task has started, so it is never run again.', 'Finish it.');
 }
 
 /** A task that has not started ends at once. Any other ends when its runner says that no process is left. */
-export function cancel(task: Task, force: boolean): TaskEvent[] {
+export function requestStop(task: Task, force: boolean): TaskEvent[] {
   if (task.end || task.stop === 'kill' || (task.stop && !force)) return [];
   const request: TaskEvent = { type: 'TaskCancelRequested', force };
   return hasStarted(task) ? [request] : [request, unreported('CANCELLED', null, null)];
@@ -58,7 +58,7 @@ export function finish(task: Task, token: string, end: NonNullable<Task['end']>)
     const reason = status === 'INTERRUPTED' ? error : (task.end?.error ?? null);
     return [{ type: 'TaskRecovered', ...report, error: reason }];
   }
-  currentLease(task, token);
+  currentTaskLease(task, token);
   if (end.status === 'INTERRUPTED' && !hasStarted(task))
     return [{ type: 'TaskRequeued', reason: 'released' }];
   return [{ type: 'TaskEnded', ...end }];
@@ -72,7 +72,7 @@ export function awaitsRunner({ end, isRecovered }: Task): boolean {
 /** What becomes of a task whose runner is gone. One that has started may have half changed its workspace. */
 export function abandon(
   task: Task,
-  lease: TaskLease,
+  lease: TaskGrant,
   report_id: string | null,
   usage?: TaskUsage,
 ): TaskEvent[] {
@@ -95,7 +95,7 @@ function unreported(
 }
 
 /** Returns the lease of the runner that has what the task replaced. */
-export function checkRevertible(task: Task): TaskLease | undefined {
+export function checkRevertible(task: Task): TaskGrant | undefined {
   if (!task.end) {
     throw new Refusal(
       'state.conflict',

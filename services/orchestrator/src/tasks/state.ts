@@ -10,7 +10,7 @@ import type { Aggregate, EventOrigin } from '@synod/eventing';
 
 type Fields<Type extends TaskEvent['type']> = Omit<Extract<TaskEvent, { type: Type }>, 'type'>;
 
-export type TaskLease = Fields<'TaskLeased'>;
+export type TaskGrant = Fields<'TaskLeased'>;
 export type Stop = 'cancel' | 'kill';
 
 /** It is replaced, never changed, so an answer may share it. */
@@ -20,7 +20,7 @@ export interface Task {
   readonly needs: string[];
   readonly traceparent?: string;
   /** Kept after the end, as it names the runner that can revert. */
-  readonly lease?: TaskLease;
+  readonly lease?: TaskGrant;
   readonly workspace_path?: string;
   readonly stop?: Stop;
   readonly end?: Fields<'TaskEnded'>;
@@ -47,7 +47,7 @@ function changeOf({ end }: Task, event: TaskEvent): Partial<Task> {
     }
     case 'TaskReverted':
       return { revert: event };
-    default:
+    case 'TaskQueued':
       return {};
   }
 }

@@ -16,7 +16,7 @@ import { taskMeter } from './meter.ts';
 import { type Report, Reports, reportOf } from './reports.ts';
 import { taskLeaseLost } from './rules.ts';
 import { type Task, type TaskStream, taskAggregate } from './state.ts';
-import { Threads } from './threads.ts';
+import { ThreadPlaces } from './threads.ts';
 
 /** Which task a call is about, whose it must be, and what to say otherwise. */
 export interface TaskTarget {
@@ -26,16 +26,19 @@ export interface TaskTarget {
   missing(): Refusal;
 }
 
-export function taskTarget(org: string, runId: string): TaskTarget {
-  const missing = (): Refusal => notFound('task', runId, 'list_subagent_runs has the ids of your tasks.');
-  const key = keyOf(runId);
-  if (key === undefined || taskIdOf(key) !== runId) throw missing();
+export function taskTarget(org: string, taskId: string): TaskTarget {
+  const missing = (): Refusal => notFound('task', taskId, 'list_subagent_runs has the ids of your tasks.');
+  const key = keyOf(taskId);
+  if (key === undefined || taskIdOf(key) !== taskId) throw missing();
   return { org, key, missing };
 }
 
 /** A delegate sees only its own tasks, and an admin all of its organisation's. */
-export function ownTask(caller: Caller, runId: string): TaskTarget {
-  return { ...taskTarget(caller.org, runId), owner: hasRole(caller, 'admin') ? undefined : caller.principal };
+export function ownTask(caller: Caller, taskId: string): TaskTarget {
+  return {
+    ...taskTarget(caller.org, taskId),
+    owner: hasRole(caller, 'admin') ? undefined : caller.principal,
+  };
 }
 
 export function leasedTask(org: string, token: string): TaskTarget {
@@ -62,13 +65,13 @@ export function authorOf({ caller, traceparent }: Call): Author {
 /** All that is kept of tasks: their streams, their threads, their heartbeats and their bulky results. */
 export class Tasks {
   readonly repository: Repository<TaskStream, TaskEvent>;
-  readonly threads: Threads;
+  readonly threads: ThreadPlaces;
   readonly pulses: Pulses;
   readonly reports: Reports;
 
   constructor(private readonly env: Environment) {
     this.repository = new MeteredRepository(env, taskAggregate, taskMeter(env.metrics));
-    this.threads = new Threads(env);
+    this.threads = new ThreadPlaces(env);
     this.pulses = new Pulses(env);
     this.reports = new Reports(env);
   }

@@ -46,7 +46,7 @@ export function placeThread(
   return [{ type: 'ThreadPlaced', runner_id, runner: name }];
 }
 
-export class Threads {
+export class ThreadPlaces {
   private readonly repository: Repository<Home | undefined, ThreadEvent>;
 
   constructor(env: Environment) {

@@ -54,7 +54,7 @@ export function keptOf({ commits, ref_changes, later_changes, risk_flags }: Task
   return { kept_commits: commits, kept_refs: ref_changes, warnings };
 }
 
-export function warningsOf({ profile, mode }: TaskOrder): string[] {
+export function taskWarningsOf({ profile, mode }: TaskOrder): string[] {
   return profile === 'implement' && mode === 'read-only'
     ? [
         'The profile is implement but the mode is read-only, so the agent cannot change files. Set mode to workspace-write.',
@@ -67,7 +67,7 @@ export function resultOf(task: Task, { findings }: Report): TaskResult {
     ...findings,
     error: task.end?.error ?? null,
     changed_files_available: task.end?.changes_known ?? false,
-    warnings: [...warningsOf(task.order), ...findings.warnings],
+    warnings: [...taskWarningsOf(task.order), ...findings.warnings],
   };
 }
 
@@ -91,7 +91,7 @@ export function queueReasonOf(task: Task, pulse: Pulse | undefined, live: Runner
     : `It waits for a free slot on ${able.map(({ name }) => name).join(' or ')}.`;
 }
 
-export function progressOf(
+export function taskProgressOf(
   task: Task,
   { pulse, report }: { pulse?: Pulse; report: Report },
   nowMs: number,

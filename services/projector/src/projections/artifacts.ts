@@ -14,8 +14,14 @@ export const artifactsView: View<{
 export const artifactProjection: Projection<ArtifactView | undefined, ArtifactEvent> = {
   kind: artifactStream,
   initial: () => undefined,
-  evolve: (artifact, event, { actor, at_ms }) =>
-    event.type === 'ArtifactRecorded' ? recordedArtifact(event, actor, at_ms) : artifact,
+  evolve(artifact, event, { actor, at_ms }) {
+    switch (event.type) {
+      case 'ArtifactRecorded':
+        return recordedArtifact(event, actor, at_ms);
+      case 'ArtifactShared':
+        return artifact;
+    }
+  },
   main: artifactsView,
   mainRow(artifact) {
     if (!artifact) throw new Error('The stream does not start with ArtifactRecorded.');

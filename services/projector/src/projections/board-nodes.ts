@@ -56,12 +56,21 @@ function setNode(board: NodeRows, node: BoardNode, version: number): void {
 }
 
 function evolve(board: NodeRows, event: BoardEvent, { version, at_ms }: EventOrigin): NodeRows {
-  if (event.type === 'NodeCreated') setNode(board, createdNode(event, at_ms), version);
-  if (event.type === 'NodeChanged') {
-    const held = board.nodes.get(event.node_id);
-    if (held) setNode(board, changedNode(held.node, event, at_ms), version);
+  switch (event.type) {
+    case 'NodeCreated':
+      setNode(board, createdNode(event, at_ms), version);
+      return board;
+    case 'NodeChanged': {
+      const held = board.nodes.get(event.node_id);
+      if (held) setNode(board, changedNode(held.node, event, at_ms), version);
+      return board;
+    }
+    case 'PlanDrafted':
+    case 'PlanConfirmed':
+    case 'PlanApplied':
+    case 'PlanDiscarded':
+      return board;
   }
-  return board;
 }
 
 export const boardNodeProjection: Projection<NodeRows, BoardEvent> = {

@@ -18,7 +18,13 @@ function changeOf(event: HarnessEvent): Partial<HarnessSummary> {
       return { latest_version: event.version };
     case 'VersionPublished':
       return { published_version: event.version, published_version_id: event.version_id };
-    default:
+    case 'HarnessCreated':
+    case 'RoleSet':
+    case 'NodeSet':
+    case 'PolicySet':
+    case 'SchemaSet':
+    case 'EdgeAdded':
+    case 'EdgeRemoved':
       return {};
   }
 }

@@ -23,7 +23,7 @@ interface RunRows {
   approvals: Map<string, Omit<Row<ApprovalView>, 'org'>>;
 }
 
-function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: EventOrigin): void {
+function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: EventOrigin): RunRows {
   const run_id = runIdOf(rows.key);
   switch (event.type) {
     case 'RunCreated': {
@@ -34,38 +34,77 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
         sort: sortByTime(at_ms, rows.key),
         body: { run_id, ...harness, title, priority, status: 'queued', ...start, trace_id },
       };
-      break;
+      return rows;
     }
     case 'RunStatusChanged':
       if (rows.run) {
         const ended_at = hasEnded(event.status) ? isoTime(at_ms) : null;
         rows.run.body = { ...rows.run.body, status: event.status, ended_at };
       }
-      break;
+      return rows;
     case 'ApprovalRequested': {
       const id = event.approval_id;
       const body = listedApproval(requestedApproval(run_id, event, at_ms));
       rows.approvals.set(id, { id, version, sort: sortByTime(at_ms, id), body });
-      break;
+      return rows;
     }
     case 'ApprovalDecided':
     case 'ApprovalClosed': {
       const row = rows.approvals.get(event.approval_id);
       const body = row && listedApproval(changedApproval(row.body, event, actor.principal, at_ms));
       if (body) rows.approvals.set(row.id, { ...row, version, body });
-      break;
+      return rows;
     }
-    default:
+    case 'RunStarted':
+    case 'CommitPinned':
+    case 'RunCompleted':
+    case 'RunFailed':
+    case 'RunCancelled':
+    case 'RunRetried':
+    case 'StepStarted':
+    case 'StepSkipped':
+    case 'ElementsListed':
+    case 'StepCompleted':
+    case 'PlanConfirmed':
+    case 'StepFailed':
+    case 'StepCancelled':
+    case 'ApprovalUsed':
+    case 'WorkItemOpened':
+    case 'LeaseGranted':
+    case 'UsageReported':
+    case 'LeaseExpired':
+    case 'LeaseReleased':
+    case 'AttemptFailed':
+    case 'WorkItemRequeued':
+    case 'WorkItemHeld':
+    case 'WorkItemCompleted':
+    case 'WorkItemFailed':
+    case 'WorkItemWithdrawn':
+    case 'ProposalSubmitted':
+    case 'ProposalRevised':
+    case 'ProposalWithdrawn':
+    case 'ClaimAdded':
+    case 'EvidenceAdded':
+    case 'CritiqueSubmitted':
+    case 'CritiqueAnswered':
+    case 'RoundOpened':
+    case 'RoundResumed':
+    case 'RoundClosed':
+    case 'VoteCast':
+    case 'RulingRecorded':
+    case 'DecisionMade':
+    case 'EffectRequested':
+    case 'EffectStarted':
+    case 'EffectFailed':
+    case 'EffectSettled':
+      return rows;
   }
 }
 
 export const runProjection: Projection<RunRows, RunEvent> = {
   kind: runStream,
   initial: ({ key }) => ({ key, approvals: new Map() }),
-  evolve(rows, event, origin) {
-    evolve(rows, event, origin);
-    return rows;
-  },
+  evolve,
   main: runsView,
   mainRow({ key, run }) {
     if (!run) throw new Error(`The stream of ${runIdOf(key)} does not start with RunCreated.`);

@@ -10,7 +10,7 @@ import {
 } from '@synod/eventing';
 import { isSampled, type Span, type Tracer } from '@synod/telemetry';
 import { LRUCache } from 'lru-cache';
-import { Outline, type Story, type TraceSource } from './outline.ts';
+import { SpanOutline, type SpanStory, type TraceSource } from './outline.ts';
 
 const CACHED_STREAMS = 20_000;
 const PAGE_COMMITS = 2000;
@@ -26,8 +26,8 @@ const marks: View<Record<string, never>> = { name: 'trace_marks', filters: [] };
 const cursors: View<{ cursor: string }> = { name: 'trace_cursors', filters: [] };
 
 interface Reader {
-  outline: Outline;
-  story: Story<DomainEvent>;
+  outline: SpanOutline;
+  story: SpanStory<DomainEvent>;
   version: number;
 }
 
@@ -120,7 +120,7 @@ export class TraceExport {
   }
 
   private newReader({ key }: StreamHead): Reader {
-    const outline = new Outline();
+    const outline = new SpanOutline();
     return { outline, story: this.source.storyOf(outline, key), version: 0 };
   }
 

@@ -3,23 +3,23 @@ import type { Commit } from '@synod/eventing';
 import { type Attributes, contextOf, parseTraceparent, type Span, type Trace } from '@synod/telemetry';
 
 /** Reads one stream's events in order, and draws its spans. */
-export interface Story<Event extends DomainEvent> {
+export interface SpanStory<Event extends DomainEvent> {
   tell(event: Event, commit: Commit): void;
 }
 
 export interface TraceSource<Event extends DomainEvent = DomainEvent> {
   kind: StreamKind<Event>;
-  storyOf(outline: Outline, key: string): Story<Event>;
+  storyOf(outline: SpanOutline, key: string): SpanStory<Event>;
 }
 
-export interface Ending {
+export interface SpanEnding {
   outcome?: string;
   error?: string;
   attributes?: Attributes;
 }
 
 /** One trace in the making. A span is known by the id of what it covers, and is finished when that ends. */
-export class Outline {
+export class SpanOutline {
   private trace?: Trace;
   private shared: Attributes = {};
   private readonly open = new Map<string, Span>();
@@ -56,7 +56,7 @@ export class Outline {
   }
 
   /** Does nothing unless the span is open. */
-  end(id: string, endMs: number, { outcome, error, attributes }: Ending = {}): void {
+  end(id: string, endMs: number, { outcome, error, attributes }: SpanEnding = {}): void {
     const span = this.open.get(id);
     if (!span) return;
     this.open.delete(id);

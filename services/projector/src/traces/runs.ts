@@ -1,4 +1,5 @@
 import {
+  type EffectEvent,
   type EndedAttempt,
   isUnreported,
   type RunEvent,
@@ -9,7 +10,13 @@ import {
 } from '@synod/contracts';
 import type { Commit } from '@synod/eventing';
 import type { Attributes } from '@synod/telemetry';
-import { agentAttributes, type Ending, type Outline, type Story, type TraceSource } from './outline.ts';
+import {
+  agentAttributes,
+  type SpanEnding,
+  type SpanOutline,
+  type SpanStory,
+  type TraceSource,
+} from './outline.ts';
 
 interface Item {
   step_id: string;
@@ -22,7 +29,11 @@ interface Item {
   waits: number;
 }
 
-type AttemptEnding = Ending & { outcome: EndedAttempt['ended'] };
+type ItemEvent = Extract<
+  RunEvent,
+  { type: `WorkItem${string}` | `Lease${string}` | 'UsageReported' | 'AttemptFailed' }
+>;
+type AttemptEnding = SpanEnding & { outcome: EndedAttempt['ended'] };
 
 export const runTraces: TraceSource<RunEvent> = {
   kind: runStream,
@@ -30,15 +41,16 @@ export const runTraces: TraceSource<RunEvent> = {
 };
 
 /** A run's root holds its steps, and a step its waits for an agent, its attempts and its waits for a person. */
-class RunStory implements Story<RunEvent> {
+class RunStory implements SpanStory<RunEvent> {
   private harness = '';
   private countsUnreported = false;
   /** A retry of a failed run begins another. */
   private stretch = 0;
   private readonly items = new Map<string, Item>();
+  private readonly effectKinds = new Map<string, string>();
 
   constructor(
-    private readonly outline: Outline,
+    private readonly outline: SpanOutline,
     private readonly runId: string,
   ) {}
 
@@ -49,40 +61,40 @@ class RunStory implements Story<RunEvent> {
       case 'RunCreated':
         this.countsUnreported = event.counts_unreported ?? false;
         this.begin(event, commit);
-        break;
+        return;
       case 'CommitPinned': {
         const { commit: id, uncommitted } = event;
         const files = uncommitted?.included ? uncommitted.files.length : undefined;
         outline.note(this.stretchId, { 'synod.code.commit': id, 'synod.code.uncommitted_files': files });
-        break;
+        return;
       }
       case 'RunRetried':
         this.startStretch(at_ms);
-        break;
+        return;
       case 'RunCompleted':
         outline.end(this.stretchId, at_ms, { outcome: 'completed' });
-        break;
+        return;
       case 'RunFailed':
         outline.end(this.stretchId, at_ms, { outcome: 'failed', error: event.error.code });
-        break;
+        return;
       case 'RunCancelled':
         outline.end(this.stretchId, at_ms, { outcome: 'cancelled' });
-        break;
+        return;
       case 'StepStarted': {
         const { step_id, node, node_type, iteration } = event;
         const attributes = { 'synod.node': node, 'synod.node_type': node_type, 'synod.iteration': iteration };
         outline.start(step_id, runId, `step ${node}`, at_ms, attributes);
-        break;
+        return;
       }
       case 'StepCompleted':
         outline.end(event.step_id, at_ms, { outcome: 'completed' });
-        break;
+        return;
       case 'StepFailed':
         outline.end(event.step_id, at_ms, { outcome: 'failed', error: event.error.code });
-        break;
+        return;
       case 'StepCancelled':
         outline.end(event.step_id, at_ms, { outcome: 'cancelled' });
-        break;
+        return;
       case 'ApprovalRequested': {
         const { approval_id, step_id, node, work_item_id } = event;
         const attributes = {
@@ -91,14 +103,53 @@ class RunStory implements Story<RunEvent> {
           'synod.work_item_id': work_item_id,
         };
         outline.start(approval_id, step_id, 'wait_for_person', at_ms, attributes);
-        break;
+        return;
       }
       case 'ApprovalClosed':
         outline.end(event.approval_id, at_ms, { outcome: event.status });
-        break;
-      default:
-        if ('work_item_id' in event) this.tellOfItem(event, at_ms);
+        return;
+      case 'WorkItemOpened':
+      case 'LeaseGranted':
+      case 'UsageReported':
+      case 'LeaseExpired':
+      case 'LeaseReleased':
+      case 'AttemptFailed':
+      case 'WorkItemRequeued':
+      case 'WorkItemHeld':
+      case 'WorkItemCompleted':
+      case 'WorkItemFailed':
+      case 'WorkItemWithdrawn':
+        this.tellOfItem(event, at_ms);
+        return;
+      case 'EffectRequested':
+      case 'EffectStarted':
+      case 'EffectFailed':
+      case 'EffectSettled':
+        this.tellOfEffect(event, at_ms);
+        return;
+      case 'RunStarted':
+      case 'RunStatusChanged':
+      case 'StepSkipped':
+      case 'ElementsListed':
+      case 'PlanConfirmed':
+      case 'ApprovalDecided':
+      case 'ApprovalUsed':
+      case 'ProposalSubmitted':
+      case 'ProposalRevised':
+      case 'ProposalWithdrawn':
+      case 'ClaimAdded':
+      case 'EvidenceAdded':
+      case 'CritiqueSubmitted':
+      case 'CritiqueAnswered':
+      case 'RoundOpened':
+      case 'RoundResumed':
+      case 'RoundClosed':
+      case 'VoteCast':
+      case 'RulingRecorded':
+      case 'DecisionMade':
+        return;
     }
+    event satisfies never;
   }
 
   private begin(event: RunEventOf<'RunCreated'>, commit: Commit): void {
@@ -121,7 +172,7 @@ class RunStory implements Story<RunEvent> {
     this.outline.start(this.stretchId, this.runId, `run ${this.harness}`, atMs);
   }
 
-  private tellOfItem(event: Extract<RunEvent, { work_item_id: string }>, atMs: number): void {
+  private tellOfItem(event: ItemEvent, atMs: number): void {
     const { outline } = this;
     const id = event.work_item_id;
     if (event.type === 'WorkItemOpened') {
@@ -154,7 +205,7 @@ class RunStory implements Story<RunEvent> {
         outline.end(waitId(), atMs, { outcome: 'held' });
         item.waits += 1;
         outline.start(waitId(), item.step_id, 'wait_for_agent', atMs, item.place);
-        break;
+        return;
       case 'LeaseGranted':
         outline.end(waitId(), atMs, { outcome: 'claimed' });
         item.leases += 1;
@@ -167,34 +218,56 @@ class RunStory implements Story<RunEvent> {
           'synod.attempt': event.attempt,
           'synod.runner': event.runner,
         });
-        break;
+        return;
       case 'UsageReported':
         item.attempt = { ...item.attempt, usage: event.usage, priced: event.priced };
         outline.note(leaseId(), usageAttributes(event.usage));
-        break;
+        return;
       case 'LeaseExpired':
         endAttempt({ outcome: event.reason, error: event.reason });
-        break;
+        return;
       case 'LeaseReleased':
         endAttempt({ outcome: 'released' });
-        break;
+        return;
       case 'AttemptFailed':
         endAttempt({ outcome: 'failed', error: 'failed' });
-        break;
+        return;
       case 'WorkItemCompleted':
         close({
           outcome: 'completed',
           attributes: { 'synod.code.discarded_files': event.discarded_files?.length },
         });
-        break;
+        return;
       case 'WorkItemFailed':
         close({ outcome: 'failed', error: event.error.code });
-        break;
+        return;
       case 'WorkItemWithdrawn':
         close({ outcome: 'withdrawn' });
-        break;
-      default:
+        return;
+      case 'WorkItemHeld':
+        return;
     }
+    event satisfies never;
+  }
+
+  /** Only an effect that reaches outside the run has a span: from its first try until it is settled. */
+  private tellOfEffect(event: EffectEvent, atMs: number): void {
+    const id = `${this.runId}/effect/${event.effect_id}`;
+    switch (event.type) {
+      case 'EffectRequested':
+        this.effectKinds.set(id, event.kind);
+        return;
+      case 'EffectStarted':
+        this.outline.start(id, this.runId, `effect ${this.effectKinds.get(id)}`, atMs);
+        return;
+      case 'EffectFailed':
+        return;
+      case 'EffectSettled':
+        this.effectKinds.delete(id);
+        this.outline.end(id, atMs, { outcome: event.outcome });
+        return;
+    }
+    event satisfies never;
   }
 }
 

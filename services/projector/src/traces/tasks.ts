@@ -1,7 +1,13 @@
 import { type TaskEvent, type TaskUsage, taskIdOf, taskStream } from '@synod/contracts';
 import type { Commit } from '@synod/eventing';
 import { type Attributes, parseTraceparent } from '@synod/telemetry';
-import { agentAttributes, type Ending, type Outline, type Story, type TraceSource } from './outline.ts';
+import {
+  agentAttributes,
+  type SpanEnding,
+  type SpanOutline,
+  type SpanStory,
+  type TraceSource,
+} from './outline.ts';
 
 export const taskTraces: TraceSource<TaskEvent> = {
   kind: taskStream,
@@ -9,14 +15,14 @@ export const taskTraces: TraceSource<TaskEvent> = {
 };
 
 /** A task's root holds its waits for a runner and its attempts. */
-class TaskStory implements Story<TaskEvent> {
+class TaskStory implements SpanStory<TaskEvent> {
   private agent = '';
   private attempt = 0;
   /** The wait or the attempt that is going on. */
   private current = '';
 
   constructor(
-    private readonly outline: Outline,
+    private readonly outline: SpanOutline,
     private readonly taskId: string,
   ) {}
 
@@ -31,7 +37,7 @@ class TaskStory implements Story<TaskEvent> {
         const attributes = { 'synod.profile': profile, 'synod.mode': mode };
         if (trace) outline.begin(trace, taskId, commit, `task ${agent}`, attributes);
         this.wait(at_ms);
-        break;
+        return;
       }
       case 'TaskLeased':
         outline.end(this.current, at_ms, { outcome: 'claimed' });
@@ -42,32 +48,35 @@ class TaskStory implements Story<TaskEvent> {
           'synod.attempt': this.attempt,
           'synod.runner': event.runner,
         });
-        break;
+        return;
       case 'TaskRequeued':
         outline.end(this.current, at_ms, {
           outcome: event.reason,
           error: event.reason === 'expired' ? event.reason : undefined,
         });
         this.wait(at_ms);
-        break;
+        return;
       case 'TaskEnded': {
         const error = event.status === 'CANCELLED' ? undefined : event.error?.code;
         const attributes = usageAttributes(event.usage);
         outline.end(this.current, at_ms, { outcome: event.status.toLowerCase(), error, attributes });
-        break;
+        return;
       }
       case 'TaskRecovered':
         this.mark('recover_changes', at_ms, { outcome: event.changes_known ? 'recovered' : 'unknown' });
-        break;
+        return;
       case 'TaskReverted':
         this.mark('revert', at_ms, { outcome: 'reverted', attributes: { 'synod.files': event.files } });
-        break;
-      default:
+        return;
+      case 'TaskStarted':
+      case 'TaskCancelRequested':
+        return;
     }
+    event satisfies never;
   }
 
   /** A span of no length, for what happens once after the end. */
-  private mark(name: string, atMs: number, ending: Ending): void {
+  private mark(name: string, atMs: number, ending: SpanEnding): void {
     const id = `${this.taskId}/${name}`;
     this.outline.start(id, this.taskId, name, atMs);
     this.outline.end(id, atMs, ending);

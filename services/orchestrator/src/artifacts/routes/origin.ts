@@ -38,7 +38,7 @@ export async function lookFromLease<Answer>(
 }
 
 /** Only the roles in `unleased` may make the thing without a lease. */
-export async function originOf(
+export async function artifactOriginOf(
   orchestrator: Orchestrator,
   call: Call,
   input: Scope,

@@ -22,7 +22,7 @@ import { hasLease, lookFromLease } from './origin.ts';
 
 const LIST_PAGE = 1000;
 
-export function readRoutes(orchestrator: Orchestrator): Route[] {
+export function artifactReadRoutes(orchestrator: Orchestrator): Route[] {
   return [
     handle(getArtifact, async (input, call) => {
       const start = Number(checkCursor(input.cursor, /^\d{1,10}$/) ?? 0);

@@ -14,12 +14,12 @@ import {
   updateBoardNode,
 } from '@synod/contracts';
 import { handle, idempotencyOf, type Route } from '@synod/eventing';
-import { originOf } from '../../artifacts/routes/origin.ts';
+import { artifactOriginOf } from '../../artifacts/routes/origin.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { createNode, nodeIdOf, updateNode } from '../nodes.ts';
 import { readPlan } from '../plan.ts';
 import { applyPlan, confirmPlan, discardPlan, draftPlan, planIdOf } from '../plan-lifecycle.ts';
-import { type BoardState, nodeIn, planIn } from '../state.ts';
+import { type BoardState, heldNode, heldPlan } from '../state.ts';
 
 export function boardRoutes(orchestrator: Orchestrator): Route[] {
   return [...nodeRoutes(orchestrator), ...planRoutes(orchestrator)];
@@ -30,7 +30,7 @@ function commandOf({ caller, traceparent }: Call) {
 }
 
 function lookAt(state: BoardState, nodeId: string) {
-  const held = nodeIn(state, nodeId);
+  const held = heldNode(state, nodeId);
   return { held, summary: nodeSummary(held.node, state.nodes) };
 }
 
@@ -72,7 +72,7 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
     id: string,
     decide: (state: BoardState) => BoardEvent[],
   ): Promise<TaskPlanSummary> =>
-    board.change({ ...commandOf(call), decide, answer: (state) => planIn(state, id).plan });
+    board.change({ ...commandOf(call), decide, answer: (state) => heldPlan(state, id).plan });
 
   return [
     handle(createTaskPlan, async (input, call) => {
@@ -81,19 +81,19 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
       // A repeat gets its answer even when its lease has ended since.
       const first = await board.repository.firstAnswer(call.caller.org, idempotency);
       if (first !== undefined) return first as TaskPlanSummary;
-      const { actor, run_id } = await originOf(orchestrator, call, input, ['operator']);
+      const { actor, run_id } = await artifactOriginOf(orchestrator, call, input, ['operator']);
       const task_plan_id = planIdOf(call.key);
       return board.change({
         ...commandOf(call),
         actor,
         idempotency,
         decide: (state) => draftPlan(state, { task_plan_id, run_id, flow_nodes }),
-        answer: (state) => planIn(state, task_plan_id).plan,
+        answer: (state) => heldPlan(state, task_plan_id).plan,
       });
     }),
 
     handle(getTaskPlan, async ({ task_plan_id }, { caller: { org } }) => {
-      const held = await board.read(org, (state) => planIn(state, task_plan_id));
+      const held = await board.read(org, (state) => heldPlan(state, task_plan_id));
       return { ...held.plan, flow_nodes: (await board.draftOf(org, held)).flow_nodes };
     }),
 
@@ -107,7 +107,7 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
 
     handle(applyTaskPlan, async ({ task_plan_id }, call) => {
       const { org } = call.caller;
-      const draft = await board.draftOf(org, await board.read(org, (state) => planIn(state, task_plan_id)));
+      const draft = await board.draftOf(org, await board.read(org, (state) => heldPlan(state, task_plan_id)));
       return change(call, task_plan_id, (state) => applyPlan(state, draft));
     }),
   ];

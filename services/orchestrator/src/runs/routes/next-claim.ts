@@ -13,7 +13,7 @@ import {
   releaseWork,
   runIdOf,
 } from '@synod/contracts';
-import { callMethod, callOperation, type Environment, hurry, type Signals } from '@synod/eventing';
+import { callMethod, callOperation, type Environment, endPoll, type Signals } from '@synod/eventing';
 import type { Lease, Run } from '../state.ts';
 import { answerOf, chooseItem, takeItem } from '../work/claim.ts';
 import { type LeaseRef, newLeaseSecret } from '../work/lease-token.ts';
@@ -70,7 +70,7 @@ export class NextClaim {
       const answer = callOperation(env.bus, claimWork, claim, call, { signal });
       if (wait) {
         onAbort(signals.interrupted(), async () => {
-          if (!signals.gone.aborted) await hurry(env.bus, { op: claimWork, input: claim, call }, answer);
+          if (!signals.gone.aborted) await endPoll(env.bus, { op: claimWork, input: claim, call }, answer);
           wait.abort();
         });
       }

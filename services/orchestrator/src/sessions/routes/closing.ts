@@ -14,7 +14,7 @@ import { handle, type Route, type Signals } from '@synod/eventing';
 import type { EffectHost } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { runnerOf } from '../placement.ts';
-import { abandon, close, requestClose } from '../rules/lifecycle.ts';
+import { abandonSession, close, requestClose } from '../rules/lifecycle.ts';
 import { ifMissing } from '../sessions.ts';
 import { isClosing, type Session } from '../state/session.ts';
 import type { SessionStream } from '../state/stream.ts';
@@ -85,7 +85,7 @@ async function shut(visit: Visit): Promise<boolean> {
   const asked = await visit.change(requestClose);
   const wait = new Wait(env.clock, CONFIRM_MS, visit.wait.signals);
   const session = await sessions.waitFor(visit.target, wait, (now) => !isClosing(now));
-  if (isClosing(session)) await visit.change((now) => abandon(now, asked));
+  if (isClosing(session)) await visit.change((now) => abandonSession(now, asked));
   else await sessions.listings.writeAhead(visit.target.org, session);
   return true;
 }

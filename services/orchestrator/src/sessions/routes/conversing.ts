@@ -19,7 +19,7 @@ import { handle, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { Pack } from '../pack.ts';
 import { checkWakeable } from '../rules/lifecycle.ts';
-import { cancel, checkDecidable, checkPromptable } from '../rules/orders.ts';
+import { checkDecidable, checkPromptable, orderCancel } from '../rules/orders.ts';
 import { needsCaller, openRequests, orderOfCall, type Session } from '../state/session.ts';
 import type { SessionStream } from '../state/stream.ts';
 import { Visit } from '../visit.ts';
@@ -56,7 +56,7 @@ export function conversingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(cancelTurn, async (input, ...rest) => {
-      const { turn } = await Visit.of(orchestrator, input, ...rest).change(cancel);
+      const { turn } = await Visit.of(orchestrator, input, ...rest).change(orderCancel);
       return { status: turn ? ('cancelling' as const) : ('done' as const) };
     }),
 

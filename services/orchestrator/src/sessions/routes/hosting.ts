@@ -19,9 +19,15 @@ import { barePulse } from '../../liveness/pulses.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { authorOf } from '../../tasks/tasks.ts';
 import type { Content } from '../content.ts';
-import { fireDeadline } from '../deadlines.ts';
+import { closeIfAbandoned } from '../deadlines.ts';
 import { Pack } from '../pack.ts';
-import { close, connectAgain, currentLease, grant, isHeldWith } from '../rules/lifecycle.ts';
+import {
+  close,
+  connectAgain,
+  currentSessionLease,
+  grantSession,
+  isSessionHeldWith,
+} from '../rules/lifecycle.ts';
 import { isRepeat, packed, takeReport } from '../rules/reports.ts';
 import { ifMissing } from '../sessions.ts';
 import { nextReportBlob } from '../state/ledger.ts';
@@ -40,16 +46,16 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
       job: (await lease(orchestrator, proposal).catch(ifMissing)) ?? null,
     })),
 
-    handleMethod(sessionMethods.fire, async ({ org, run_id }) => ({
-      due_at_ms: await fireDeadline(orchestrator, sessionTarget(org, run_id)),
+    handleMethod(sessionMethods.fire, async ({ org, id }) => ({
+      due_at_ms: await closeIfAbandoned(orchestrator, sessionTarget(org, id)),
     })),
 
     handle(renewSession, async ({ lease_token, after, wait_ms }, { caller: { org } }, signals) => {
       const target = leasedSession(org, lease_token);
-      const held = currentLease(await sessions.read(target), lease_token);
+      const held = currentSessionLease(await sessions.read(target), lease_token);
       await sessions.pulses.note(org, held, barePulse(env.clock.now()));
       const ordersIn = (session: Session): Order[] => {
-        currentLease(session, lease_token);
+        currentSessionLease(session, lease_token);
         return waitingOrders(session).filter(({ number }) => number > after);
       };
       const session = await sessions.waitFor(
@@ -70,7 +76,7 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
 
     handle(releaseSession, async ({ lease_token }, call) => {
       await sessions.change(leasedSession(call.caller.org, lease_token), authorOf(call), (session, nowMs) => {
-        currentLease(session, lease_token);
+        currentSessionLease(session, lease_token);
         return session.connection.isReady ? close(session, 'runner_stopped') : [connectAgain(session, nowMs)];
       });
       return {};
@@ -100,9 +106,9 @@ async function lease({ sessions }: Orchestrator, proposal: JobProposal): Promise
   const token = `lease_${target.key}_0_${randomHex(20)}`;
   const actor = { principal: call.caller.principal, agent_id: runner };
   const session = await sessions.change(target, { actor }, (offered, nowMs) =>
-    grant(offered, { runner_id, token, lease_sec }, nowMs),
+    grantSession(offered, { runner_id, token, lease_sec }, nowMs),
   );
-  if (!isHeldWith(session, token)) return undefined;
+  if (!isSessionHeldWith(session, token)) return undefined;
   const { created, native_id, config, wasPrompted: was_prompted, connection } = session;
   const order: SessionPlan = {
     subagent: created.subagent,
@@ -141,7 +147,7 @@ async function store(
   const target = leasedSession(call.caller.org, token);
   const seen = await sessions.read(target);
   if (isRepeat(seen, token, number)) return;
-  currentLease(seen, token);
+  currentSessionLease(seen, token);
   const next = seen.connection.reports + 1;
   if (number > next)
     throw new Refusal('state.conflict', `Report ${next} is missing.`, 'Send reports in order.');

@@ -55,7 +55,7 @@ export function checkWakeable(session: Session): void {
   throw new Refusal('state.conflict', 'The session has been closed.', hint);
 }
 
-export function grant(
+export function grantSession(
   { closed, connection }: Session,
   { runner_id, token, lease_sec }: { runner_id: string; token: string; lease_sec: number },
   nowMs: number,
@@ -65,7 +65,7 @@ export function grant(
   return [{ type: 'SessionLeased', token_hash: sha256(token), lease_sec, expires_at_ms }];
 }
 
-export function isHeldWith({ connection }: Session, token: string): boolean {
+export function isSessionHeldWith({ connection }: Session, token: string): boolean {
   return connection.lease?.token_hash === sha256(token);
 }
 
@@ -74,9 +74,9 @@ export function sessionLeaseLost(reason: 'ended' | 'unknown'): Refusal {
   return new Refusal('lease.lost', message, 'Stop its agent.', { reason });
 }
 
-export function currentLease(session: Session, token: string): EventOf<'SessionLeased'> {
+export function currentSessionLease(session: Session, token: string): EventOf<'SessionLeased'> {
   const { lease } = session.connection;
-  if (!lease || !isHeldWith(session, token)) throw sessionLeaseLost('unknown');
+  if (!lease || !isSessionHeldWith(session, token)) throw sessionLeaseLost('unknown');
   if (session.closed) throw sessionLeaseLost('ended');
   return lease;
 }
@@ -98,7 +98,7 @@ export function close(session: Session, cause: CloseReason, error?: SessionPart)
 }
 
 /** Gives up on the runner, unless the session has moved on since that was judged. */
-export function abandon(session: Session, { connection: judged }: Session): SessionEvent[] {
+export function abandonSession(session: Session, { connection: judged }: Session): SessionEvent[] {
   const { number, lease } = session.connection;
   const isSame = number === judged.number && lease?.token_hash === judged.lease?.token_hash;
   return isSame ? close(session, 'runner_lost') : [];

@@ -1,6 +1,6 @@
 import { abridged, notFound, Refusal, type SessionEvent } from '@synod/contracts';
 import { openRequests, type Session } from '../state/session.ts';
-import type { Transcript } from '../state/transcript.ts';
+import type { TranscriptIndex } from '../state/transcript.ts';
 import { checkWakeable } from './lifecycle.ts';
 
 export function checkPromptable(session: Session): void {
@@ -12,7 +12,7 @@ export function checkPromptable(session: Session): void {
 
 export function checkDecidable(
   session: Session,
-  transcript: Transcript,
+  transcript: TranscriptIndex,
   type: 'approval' | 'question',
   id: string,
 ): void {
@@ -23,6 +23,6 @@ export function checkDecidable(
   throw new Refusal('state.conflict', `The ${type} no longer waits: ${why}.`, hint);
 }
 
-export function cancel(session: Session): SessionEvent[] {
+export function orderCancel(session: Session): SessionEvent[] {
   return session.turn && !session.turn.isCancelling ? [{ type: 'CancelRequested' }] : [];
 }

@@ -1,10 +1,10 @@
 import { configOf, type SessionEvent, type SessionItem, type SessionNews } from '@synod/contracts';
 import type { Pack } from '../pack.ts';
 import { type EventOf, isClosing, type Session, waitingOrders } from '../state/session.ts';
-import { close, connectAgain, currentLease, isHeldWith } from './lifecycle.ts';
+import { close, connectAgain, currentSessionLease, isSessionHeldWith } from './lifecycle.ts';
 
 /** A runner's news, with all that was said moved into a blob. */
-export interface Report {
+export interface PackedReport {
   events: SessionEvent[];
   turnEnd?: EventOf<'TurnEnded'>;
   closed?: EventOf<'SessionClosed'>;
@@ -14,7 +14,7 @@ function isUnfinished(item: SessionItem): boolean {
   return 'status' in item && (item.status === 'pending' || item.status === 'in_progress');
 }
 
-export function packed(news: SessionNews, pack: Pack): Report {
+export function packed(news: SessionNews, pack: Pack): PackedReport {
   const { native_id, config_options, progress, turn_end, closed } = news;
   const items = news.items.map((item) => {
     const { start, end } = pack.add(item);
@@ -50,17 +50,17 @@ export function packed(news: SessionNews, pack: Pack): Report {
 }
 
 export function isRepeat(session: Session, token: string, number: number): boolean {
-  return isHeldWith(session, token) && number <= session.connection.reports;
+  return isSessionHeldWith(session, token) && number <= session.connection.reports;
 }
 
 export function takeReport(
   session: Session,
   { token, number }: { token: string; number: number },
-  { events, turnEnd, closed }: Report,
+  { events, turnEnd, closed }: PackedReport,
   nowMs: number,
 ): SessionEvent[] {
   if (isRepeat(session, token, number)) return [];
-  currentLease(session, token);
+  currentSessionLease(session, token);
   const taken = turnEnd && session.turn ? [...events, turnEnd] : events;
   if (!closed) return taken;
   if (closed.reason === 'idle' && isWanted(session, events)) return [...taken, connectAgain(session, nowMs)];

@@ -1,5 +1,5 @@
 import { checkCursor, type Input, type snapshotSessions } from '@synod/contracts';
-import type { Entry, Transcript } from '../state/transcript.ts';
+import type { TranscriptEntry, TranscriptIndex } from '../state/transcript.ts';
 
 /** Of stored items. A page has at least one, whatever its size. */
 const PAGE_BYTES = 1024 * 1024;
@@ -25,10 +25,10 @@ export function cursorText({ seq, key, index }: Cursor): string {
 
 /** At most `count` of the wanted entries, from the one at `fromIndex` on. */
 export function select(
-  transcript: Transcript,
+  transcript: TranscriptIndex,
   { types = [], exclude_types = [], last }: Filters,
   { afterStamp, fromIndex, count }: { afterStamp: number; fromIndex: number; count: number },
-): Entry[] {
+): TranscriptEntry[] {
   const wanted = transcript
     .changedAfter(afterStamp)
     .filter(({ type }) => (types.length === 0 || types.includes(type)) && !exclude_types.includes(type));
@@ -37,7 +37,7 @@ export function select(
 }
 
 /** Fills one page, and says where the next begins. The sessions after that one are left to it. */
-export function firstPage<Share extends { key: string; entries: Entry[] }>(
+export function firstPage<Share extends { key: string; entries: TranscriptEntry[] }>(
   shares: Share[],
   limit: number,
 ): { page: Share[]; next?: Omit<Cursor, 'seq'> } {

@@ -12,7 +12,7 @@ import {
 import { authorOf } from '../../tasks/tasks.ts';
 import { afresh, ifMissing, type Sessions } from '../sessions.ts';
 import type { Notification, Session } from '../state/session.ts';
-import type { Entry } from '../state/transcript.ts';
+import type { TranscriptEntry } from '../state/transcript.ts';
 import { ownSession, type SessionTarget } from '../target.ts';
 import { SessionView } from '../views.ts';
 import type { Stamps } from './marks.ts';
@@ -33,7 +33,7 @@ interface Share {
   target: SessionTarget;
   session: Session;
   stamp: number;
-  entries: Entry[];
+  entries: TranscriptEntry[];
 }
 
 export async function takeSnapshot(

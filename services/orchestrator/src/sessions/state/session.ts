@@ -28,7 +28,7 @@ export interface Order {
 }
 
 /** One life of the agent's process. */
-export interface Connection extends Omit<EventOf<'ConnectRequested'>, 'type'> {
+export interface AgentConnection extends Omit<EventOf<'ConnectRequested'>, 'type'> {
   number: number;
   lease?: EventOf<'SessionLeased'>;
   reports: number;
@@ -42,12 +42,12 @@ export interface Request {
   part: SessionPart;
 }
 
-export interface Ending extends Omit<EventOf<'TurnEnded'>, 'type'> {
+export interface TurnEnding extends Omit<EventOf<'TurnEnded'>, 'type'> {
   /** The number of the order that started the turn. */
   turn: number;
   /** The close that cut it short. */
   closed?: EventOf<'SessionClosed'>;
-  previous?: Ending;
+  previous?: TurnEnding;
 }
 
 export interface Notification {
@@ -64,7 +64,7 @@ export interface Session {
   readonly created: EventOf<'SessionCreated'> & { at_ms: number };
   readonly listing: SessionListing;
   /** The latest. */
-  readonly connection: Connection;
+  readonly connection: AgentConnection;
   readonly closed?: EventOf<'SessionClosed'>;
   readonly deleted?: EventOf<'SessionDeleted'>;
   readonly native_id?: string;
@@ -76,7 +76,7 @@ export interface Session {
   /** The one under way. */
   readonly turn?: { number: number; isCancelling: boolean };
   /** Of the last turn that ended. */
-  readonly ending?: Ending;
+  readonly ending?: TurnEnding;
   /** All that wait, and the latest of the others. */
   readonly orders: readonly Order[];
   readonly requests: readonly Request[];
@@ -111,7 +111,7 @@ export function stateOf(session: Session): SessionState {
   return session.turn ? 'RUNNING' : 'IDLE';
 }
 
-export function endingOf(session: Session, turn: number): Ending | undefined {
+export function endingOf(session: Session, turn: number): TurnEnding | undefined {
   let { ending } = session;
   while (ending && ending.turn > turn) ending = ending.previous;
   return ending?.turn === turn ? ending : undefined;

@@ -4,7 +4,7 @@ import { type Effects, evolveEffects } from '../../effects/state.ts';
 import { createdSession, sessionAfter } from './evolve.ts';
 import { Ledger, nextReportBlob } from './ledger.ts';
 import type { Session } from './session.ts';
-import { Transcript } from './transcript.ts';
+import { TranscriptIndex } from './transcript.ts';
 
 export const STAMPS_PER_MS = 1000;
 
@@ -14,7 +14,7 @@ export interface SessionStream {
   session?: Session;
   /** The time of the last event. It rises with each one, whatever the clocks of the replicas say. */
   stamp: number;
-  transcript: Transcript;
+  transcript: TranscriptIndex;
   ledger: Ledger;
   effects: Effects;
 }
@@ -75,7 +75,7 @@ export const sessionAggregate: Aggregate<SessionStream, SessionEvent> = {
   initial: ({ key }) => ({
     key,
     stamp: 0,
-    transcript: new Transcript(),
+    transcript: new TranscriptIndex(),
     ledger: new Ledger(),
     effects: new Map(),
   }),

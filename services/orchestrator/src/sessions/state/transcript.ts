@@ -1,7 +1,7 @@
 import type { ItemType, SessionPart } from '@synod/contracts';
 
 /** Where the latest form of an item lies. */
-export interface Entry {
+export interface TranscriptEntry {
   readonly id: string;
   readonly type: ItemType;
   /** Its place in the transcript, from 0. */
@@ -14,12 +14,12 @@ export interface Entry {
 }
 
 /** The index of a session's items. Asking what has changed costs no more in a long one than in a short one. */
-export class Transcript {
-  private readonly entries: Entry[] = [];
-  private readonly byId = new Map<string, Entry>();
+export class TranscriptIndex {
+  private readonly entries: TranscriptEntry[] = [];
+  private readonly byId = new Map<string, TranscriptEntry>();
   /** In the order of their stamps, with those that have been replaced. */
-  private readonly changes: Entry[] = [];
-  private readonly unfinished = new Set<Entry>();
+  private readonly changes: TranscriptEntry[] = [];
+  private readonly unfinished = new Set<TranscriptEntry>();
 
   get length(): number {
     return this.entries.length;
@@ -29,12 +29,12 @@ export class Transcript {
     return this.changes.length;
   }
 
-  find(id: string): Entry | undefined {
+  find(id: string): TranscriptEntry | undefined {
     return this.byId.get(id);
   }
 
   /** Returns the entry that it replaces. */
-  put(item: Omit<Entry, 'index'>, isUnfinished: boolean): Entry | undefined {
+  put(item: Omit<TranscriptEntry, 'index'>, isUnfinished: boolean): TranscriptEntry | undefined {
     const earlier = this.byId.get(item.id);
     const entry = { ...item, index: earlier?.index ?? this.entries.length };
     this.entries[entry.index] = entry;
@@ -50,7 +50,7 @@ export class Transcript {
   }
 
   /** Oldest first. The list is good only until the next change. */
-  changedAfter(stamp: number): readonly Entry[] {
+  changedAfter(stamp: number): readonly TranscriptEntry[] {
     const first = this.changes.findLastIndex((entry) => entry.stamp <= stamp) + 1;
     if (first === 0) return this.entries;
     const current = this.changes.slice(first).filter((entry) => this.entries[entry.index] === entry);

@@ -15,7 +15,7 @@ import type { Orchestrator } from '../../orchestrator.ts';
 import { placeTask } from '../placement.ts';
 import { reportOf } from '../reports.ts';
 import { authorOf, ownTask } from '../tasks.ts';
-import { progressOf, queueReasonOf, resultOf, standingOf, warningsOf } from '../views.ts';
+import { queueReasonOf, resultOf, standingOf, taskProgressOf, taskWarningsOf } from '../views.ts';
 
 /** Starting a task and reading it. */
 export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
@@ -31,7 +31,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
         task_name,
         agent_path,
         timed_out: request.wait_for_result && !task.end,
-        warnings: warningsOf(task.order),
+        warnings: taskWarningsOf(task.order),
         ...(task.end && resultOf(task, await tasks.reports.of(target.org, task))),
       };
     }),
@@ -42,7 +42,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
       const { report, pulse } = await tasks.latest(org, task);
       const isQueued = task.summary.status === 'QUEUED';
       return {
-        ...progressOf(task, { pulse, report }, env.clock.now()),
+        ...taskProgressOf(task, { pulse, report }, env.clock.now()),
         queue_reason: isQueued ? queueReasonOf(task, pulse, await runners.profiles(org)) : null,
         ...(detail && task.summary),
         ...(detail && task.end && resultOf(task, report)),

@@ -14,7 +14,15 @@ import { handle, handleMethod, type Route, sha256 } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { expireIfDue } from '../liveness.ts';
 import { completed } from '../reports.ts';
-import { checkRevertible, currentLease, finish, grant, isHeldWith, release, start } from '../rules.ts';
+import {
+  checkRevertible,
+  currentTaskLease,
+  finish,
+  grant,
+  isHeldWith,
+  markStarted,
+  release,
+} from '../rules.ts';
 import type { Task } from '../state.ts';
 import { authorOf, leasedTask, taskTarget } from '../tasks.ts';
 import { attemptTraceparentOf } from '../trace.ts';
@@ -25,13 +33,13 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
   return [
     handleMethod(taskMethods.propose, async (proposal) => ({ job: await lease(orchestrator, proposal) })),
 
-    handleMethod(taskMethods.fire, async ({ org, run_id }) => ({
-      due_at_ms: await expireIfDue(orchestrator, taskTarget(org, run_id)),
+    handleMethod(taskMethods.fire, async ({ org, id }) => ({
+      due_at_ms: await expireIfDue(orchestrator, taskTarget(org, id)),
     })),
 
     handle(startTask, async ({ lease_token, workspace_path }, call) => {
       const target = leasedTask(call.caller.org, lease_token);
-      await tasks.change(target, authorOf(call), (task) => start(task, lease_token, workspace_path));
+      await tasks.change(target, authorOf(call), (task) => markStarted(task, lease_token, workspace_path));
       return {};
     }),
 
@@ -46,12 +54,12 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
         usage,
         output_at_ms: quiet_ms === undefined ? null : at_ms - quiet_ms,
       };
-      await tasks.pulses.note(org, currentLease(await tasks.read(target), lease_token), pulse);
+      await tasks.pulses.note(org, currentTaskLease(await tasks.read(target), lease_token), pulse);
 
       const hasNews = (task: Task): boolean =>
         task.end !== undefined || !isHeldWith(task, lease_token) || task.stop !== (stopping ?? undefined);
       const task = await tasks.waitFor(target, { ms: wait_ms, signals }, hasNews);
-      currentLease(task, lease_token);
+      currentTaskLease(task, lease_token);
       return { stop: task.stop ?? null };
     }),
 

@@ -13,7 +13,7 @@ import {
 import { callMethod, handle, type Route, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { closeIfOrphaned } from '../liveness.ts';
-import { cancel, checkRevertible } from '../rules.ts';
+import { checkRevertible, requestStop } from '../rules.ts';
 import type { Task } from '../state.ts';
 import { authorOf, ownTask } from '../tasks.ts';
 import { keptOf, standingOf } from '../views.ts';
@@ -33,7 +33,7 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
       cancelSubagentRun,
       async ({ run_id, wait_ms }: Waiting<typeof cancelSubagentRun>, call, signals) => {
         const target = ownTask(call.caller, run_id);
-        await tasks.change(target, authorOf(call), (task) => cancel(task, false));
+        await tasks.change(target, authorOf(call), (task) => requestStop(task, false));
         return cancellationOf(await tasks.waitFor(target, { ms: wait_ms, signals }));
       },
     ),
@@ -83,7 +83,7 @@ async function forceCancel(
 ): Promise<Cancellation> {
   const { tasks } = orchestrator;
   const target = ownTask(call.caller, run_id);
-  await tasks.change(target, authorOf(call), (task) => cancel(task, true));
+  await tasks.change(target, authorOf(call), (task) => requestStop(task, true));
   await tasks.waitFor(target, { ms: Math.min(wait_ms, KILL_MS), signals });
   await closeIfOrphaned(orchestrator, target, { principal: call.caller.principal });
   return cancellationOf(await tasks.waitFor(target, { ms: wait_ms, signals }));

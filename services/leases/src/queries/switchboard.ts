@@ -3,7 +3,7 @@ import type { Clock } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 
 /** A live runner listens again within moments, also after its gateway has died. */
-export const PICKUP_MS = 2000;
+export const QUERY_PICKUP_MS = 2000;
 const REMEMBERED_RUNNERS = 10_000;
 
 interface Address {
@@ -33,7 +33,7 @@ function silence(message: string): Refusal {
   return new Refusal('runner.unavailable', message, 'get_server_status shows which runners respond.');
 }
 
-/** Passes questions to runners, which can only call and never be called, and their replies back. */
+/** Passes queries to runners, which can only call and never be called, and their replies back. */
 export class Switchboard {
   private readonly pending = new Map<string, Pending>();
   private readonly listeners = new Map<string, Set<() => void>>();
@@ -44,21 +44,21 @@ export class Switchboard {
 
   ask(
     to: Address,
-    question: Omit<Letter, 'errand_id'>,
+    asked: Omit<Letter, 'errand_id'>,
     timeoutMs: number,
     gone: AbortSignal,
   ): Promise<JsonObject> {
     const line = lineOf(to);
-    const letter = { ...question, errand_id: randomHex(16) };
+    const letter = { ...asked, errand_id: randomHex(16) };
     return new Promise((resolve, reject) => {
-      const abandon = (): void => errand.settle(unavailable('The lease manager is stopping.'));
+      const abandon = (): void => query.settle(unavailable('The lease manager is stopping.'));
       const timers = [
-        this.clock.after(timeoutMs, () => errand.settle(silence('The runner did not answer in time.'))),
+        this.clock.after(timeoutMs, () => query.settle(silence('The runner did not answer in time.'))),
         this.clock.after(this.pickupMs(line), () => {
-          if (!errand.isPickedUp) errand.settle(silence('The runner is not connected.'));
+          if (!query.isPickedUp) query.settle(silence('The runner is not connected.'));
         }),
       ];
-      const errand: Pending = {
+      const query: Pending = {
         letter,
         org: to.org,
         line,
@@ -72,7 +72,7 @@ export class Switchboard {
         },
       };
       gone.addEventListener('abort', abandon);
-      this.pending.set(letter.errand_id, errand);
+      this.pending.set(letter.errand_id, query);
       const [wake] = this.listeners.get(line) ?? [];
       wake?.();
     });
@@ -82,15 +82,15 @@ export class Switchboard {
     const line = lineOf(at);
     if (this.waitingOn(line).length === 0 && !interrupted.aborted) await this.wait(line, waitMs, interrupted);
     this.leftAtMs.set(line, this.clock.monotonic());
-    const errands = interrupted.aborted ? [] : this.waitingOn(line);
-    for (const errand of errands) errand.isPickedUp = true;
-    return errands.map(({ letter }) => letter);
+    const queries = interrupted.aborted ? [] : this.waitingOn(line);
+    for (const query of queries) query.isPickedUp = true;
+    return queries.map(({ letter }) => letter);
   }
 
   /** An answer that comes too late is dropped. */
   answer(org: string, errandId: string, outcome: JsonObject | Refusal): void {
-    const errand = this.pending.get(errandId);
-    if (errand?.org === org) errand.settle(outcome);
+    const query = this.pending.get(errandId);
+    if (query?.org === org) query.settle(outcome);
   }
 
   /** A runner that left long ago may have been with another replica since, so it still gets a moment. */
@@ -98,11 +98,11 @@ export class Switchboard {
     const awayMs = this.listeners.has(line)
       ? 0
       : this.clock.monotonic() - (this.leftAtMs.get(line) ?? Number.NaN);
-    return awayMs > 0 ? Math.max(PICKUP_MS - awayMs, PICKUP_MS / 8) : PICKUP_MS;
+    return awayMs > 0 ? Math.max(QUERY_PICKUP_MS - awayMs, QUERY_PICKUP_MS / 8) : QUERY_PICKUP_MS;
   }
 
   private waitingOn(line: string): Pending[] {
-    return [...this.pending.values()].filter((errand) => errand.line === line && !errand.isPickedUp);
+    return [...this.pending.values()].filter((query) => query.line === line && !query.isPickedUp);
   }
 
   private wait(line: string, waitMs: number, interrupted: AbortSignal): Promise<void> {

@@ -1,6 +1,6 @@
 import { ManualClock } from '@synod/eventing/testing';
 import { expect, test } from 'vitest';
-import { PICKUP_MS, Switchboard } from './switchboard.ts';
+import { QUERY_PICKUP_MS, Switchboard } from './switchboard.ts';
 
 const runner = { org: 'acme', runner_id: 'one' };
 const never = new AbortController().signal;
@@ -11,7 +11,7 @@ function open() {
   return { clock, board, ask: () => board.ask(runner, { name: 'describe', request: {} }, 10_000, never) };
 }
 
-test('an errand reaches its runner once, and only its organisation can answer it', async () => {
+test('a query reaches its runner once, and only its organisation can answer it', async () => {
   const { clock, board, ask } = open();
   const listening = board.listen(runner, 5000, never);
   const asked = ask();
@@ -25,17 +25,17 @@ test('an errand reaches its runner once, and only its organisation can answer it
   expect(clock.timerCount).toBe(0);
 });
 
-test('an errand that nobody picks up is refused, and never carried out later', async () => {
+test('a query that nobody picks up is refused, and never carried out later', async () => {
   const { clock, board, ask } = open();
   const asked = ask();
-  clock.advance(PICKUP_MS);
+  clock.advance(QUERY_PICKUP_MS);
   await expect(asked).rejects.toMatchObject({ code: 'runner.unavailable' });
   const listening = board.listen(runner, 1, never);
   clock.advance(1);
   expect(await listening).toEqual([]);
 });
 
-test('an errand waits for a runner that is between two polls, and is not given to one that has hung up', async () => {
+test('a query waits for a runner that is between two polls, and is not given to one that has hung up', async () => {
   const { board, ask } = open();
   void ask();
   expect(await board.listen(runner, 5000, AbortSignal.abort())).toEqual([]);

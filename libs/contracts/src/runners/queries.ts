@@ -3,8 +3,8 @@ import { Refusal, type RefusalCode, refusalCodes } from '../errors.ts';
 import { jsonObject } from '../json.ts';
 import { nativeDeletion } from '../sessions/fields.ts';
 
-/** A question for one runner, answered while its asker waits. Nothing of it is stored. */
-export interface Errand<Request = unknown, Reply = unknown> {
+/** A query for one runner, answered while its asker waits. Nothing of it is stored. */
+export interface RunnerQuery<Request = unknown, Reply = unknown> {
   name: string;
   /** A runner is a client, so its reply is checked. */
   reply: z.ZodType<Reply>;
@@ -12,11 +12,13 @@ export interface Errand<Request = unknown, Reply = unknown> {
   request?: Request;
 }
 
-export function errand<Request>(name: string): <Reply>(reply: z.ZodType<Reply>) => Errand<Request, Reply> {
+export function runnerQuery<Request>(
+  name: string,
+): <Reply>(reply: z.ZodType<Reply>) => RunnerQuery<Request, Reply> {
   return (reply) => ({ name, reply });
 }
 
-export const errandRefusal = z.object({
+export const runnerRefusal = z.object({
   code: z.enum(Object.keys(refusalCodes) as RefusalCode[]),
   message: z.string().min(1),
   hint: z.string().min(1),
@@ -33,7 +35,7 @@ export function unreadableAnswer(): Refusal {
 }
 
 /** Resolves links, and refuses a folder that is missing or not allowed. */
-export const locateWorkspace = errand<{ project: string | null; workspace: string }>('locate_workspace')(
+export const locateWorkspace = runnerQuery<{ project: string | null; workspace: string }>('locate_workspace')(
   z.object({ path: z.string(), free_slots: z.number() }),
 );
 
@@ -48,16 +50,16 @@ export const runnerState = z.object({
     .array(z.object({ path: z.string(), held_by: z.string() }))
     .describe('Who holds each workspace for writing.'),
 });
-export const describeRunner = errand<Record<string, never>>('describe')(runnerState);
+export const describeRunner = runnerQuery<Record<string, never>>('describe')(runnerState);
 
 export const modelCatalogue = z.object({
   models: z.array(z.object({ id: z.string(), label: z.string(), price: jsonObject.optional() })),
   price_references: z.array(jsonObject),
 });
-export const listModels = errand<{ agent: string }>('list_models')(modelCatalogue);
+export const listModels = runnerQuery<{ agent: string }>('list_models')(modelCatalogue);
 
 /** The runner records the revert itself, so that it is on record even if the asker has gone. */
-export const revertChanges = errand<{
+export const revertChanges = runnerQuery<{
   run_id: string;
   workspace_path: string;
   dry_run: boolean;
@@ -72,6 +74,6 @@ export const revertChanges = errand<{
 );
 
 /** Has the agent delete its own record of a closed session. */
-export const deleteNativeSession = errand<{ subagent: string; native_id: string; cwd: string }>(
+export const deleteNativeSession = runnerQuery<{ subagent: string; native_id: string; cwd: string }>(
   'delete_native_session',
 )(z.object({ native: nativeDeletion }));

@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import {
-  answerErrand,
+  answerQuery,
   deleteNativeSession,
   describeRunner,
-  type Errand,
   internalError,
   isRefusal,
   type JsonObject,
-  listenForErrands,
+  listenForQueries,
   listModels,
   locateWorkspace,
   Refusal,
+  type RunnerQuery,
   revertChanges,
   unavailable,
 } from '@synod/contracts';
@@ -27,13 +27,13 @@ import { WorkspaceFailure } from './workspace/index.ts';
 type Handler = (runner: Runner, request: JsonObject) => Promise<unknown>;
 
 function on<Request, Reply>(
-  errand: Errand<Request, Reply>,
+  query: RunnerQuery<Request, Reply>,
   handler: (runner: Runner, request: Request) => Promise<Reply>,
 ): [string, Handler] {
-  return [errand.name, handler as Handler];
+  return [query.name, handler as Handler];
 }
 
-/** Every question that a runner answers. */
+/** Every query that a runner answers. */
 const handlers = new Map([
   on(locateWorkspace, async ({ workspaces, slots }, { project, workspace }) => {
     // A clone takes longer than anyone waits for this, so it is left to the task, which then checks again.
@@ -69,23 +69,23 @@ const handlers = new Map([
   }),
 ]);
 
-/** Answers errands until `until` aborts, and then finishes those in hand. */
-export async function runErrands(runner: Runner, until: AbortSignal): Promise<void> {
+/** Answers queries until `until` aborts, and then finishes those in hand. */
+export async function answerQueries(runner: Runner, until: AbortSignal): Promise<void> {
   const { connection, profile, log } = runner;
   const inHand = new Set<Promise<unknown>>();
   const listening = { runner_id: profile.runner_id, wait_ms: POLL_WAIT_MS };
   await keepPolling(log, until, async () => {
-    const { errands } = await connection.call(listenForErrands, listening, { signal: until });
-    for (const { errand_id, name, request } of errands) {
+    const { errands: queries } = await connection.call(listenForQueries, listening, { signal: until });
+    for (const { errand_id, name, request } of queries) {
       const done: Promise<unknown> = outcomeOf(runner, name, request)
-        .then((outcome) => insist(() => connection.call(answerErrand, { errand_id, ...outcome }), until))
+        .then((outcome) => insist(() => connection.call(answerQuery, { errand_id, ...outcome }), until))
         .catch((error: unknown) =>
-          log.warn({ reason: String(error), errand: name }, 'An answer was not delivered'),
+          log.warn({ reason: String(error), query: name }, 'An answer was not delivered'),
         )
         .finally(() => inHand.delete(done));
       inHand.add(done);
     }
-    return errands.length > 0;
+    return queries.length > 0;
   });
   await Promise.all(inHand);
 }
@@ -108,6 +108,6 @@ function refusalOf({ log }: Runner, error: unknown): Refusal {
   if (isRefusal(error)) return error;
   if (error instanceof WorkspaceFailure)
     return new Refusal('state.conflict', error.message, 'Mend that, and call again.');
-  log.error({ err: error }, 'An errand failed unexpectedly');
+  log.error({ err: error }, 'A query failed unexpectedly');
   return internalError();
 }

@@ -11,7 +11,7 @@ const MOST_TRIES = 10;
  * Resolves once `answer` has settled, or after two seconds: by then the poll is idle, on a replica that
  * its affinity no longer leads to.
  */
-export async function hurry<Op extends Operation>(
+export async function endPoll<Op extends Operation>(
   bus: Bus,
   { op, input, call }: { op: Op; input: Input<Op>; call: Call },
   answer: Promise<unknown>,

@@ -1,10 +1,10 @@
 import {
-  answerErrand,
-  errandRefusal,
+  answerQuery,
   type JsonObject,
-  listenForErrands,
+  listenForQueries,
   Refusal,
-  sendErrand,
+  runnerRefusal,
+  sendQuery,
   tryParse,
   unreadableAnswer,
 } from '@synod/contracts';
@@ -12,23 +12,23 @@ import { type Environment, handle, handleMethod, type Route } from '@synod/event
 import { Switchboard } from './switchboard.ts';
 
 function refusalIn(error: JsonObject): Refusal {
-  const { data } = tryParse(errandRefusal, error);
+  const { data } = tryParse(runnerRefusal, error);
   return data ? Refusal.from(data) : unreadableAnswer();
 }
 
 /** An organisation's askers and runners meet at one replica, as its claimers do. */
-export function errandRoutes(env: Environment): Route[] {
+export function queryRoutes(env: Environment): Route[] {
   const switchboard = new Switchboard(env.clock);
   return [
-    handleMethod(sendErrand, ({ org, runner_id, name, request, timeout_ms }, signals) =>
+    handleMethod(sendQuery, ({ org, runner_id, name, request, timeout_ms }, signals) =>
       switchboard.ask({ org, runner_id }, { name, request }, timeout_ms, signals.interrupted()),
     ),
 
-    handle(listenForErrands, async ({ runner_id, wait_ms = 0 }, { caller: { org } }, signals) => ({
+    handle(listenForQueries, async ({ runner_id, wait_ms = 0 }, { caller: { org } }, signals) => ({
       errands: await switchboard.listen({ org, runner_id }, wait_ms, signals.interrupted()),
     })),
 
-    handle(answerErrand, async ({ errand_id, reply = {}, error }, { caller: { org } }) => {
+    handle(answerQuery, async ({ errand_id, reply = {}, error }, { caller: { org } }) => {
       switchboard.answer(org, errand_id, error ? refusalIn(error) : reply);
       return {};
     }),

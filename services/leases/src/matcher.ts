@@ -3,7 +3,7 @@ import type { Offer } from './agenda.ts';
 import { Queue } from './queue.ts';
 
 /** One claim, for as long as it lasts. */
-export interface Seeker {
+export interface OpenClaim {
   org: string;
   claimer: Claimer;
   run_id?: string;
@@ -16,28 +16,28 @@ export interface Seeker {
   missed: boolean;
 }
 
-function suits(seeker: Seeker, { id, needs }: Offer): boolean {
+function suits(claim: OpenClaim, { id, needs }: Offer): boolean {
   return (
-    (seeker.work_item_id === undefined || seeker.work_item_id === id) &&
-    !seeker.declined.has(id) &&
-    mayClaim(seeker.claimer, needs)
+    (claim.work_item_id === undefined || claim.work_item_id === id) &&
+    !claim.declined.has(id) &&
+    mayClaim(claim.claimer, needs)
   );
 }
 
-function wake(seeker: Seeker, offer?: Offer): void {
-  if (seeker.wake) seeker.wake(offer);
-  else seeker.missed = true;
+function wake(claim: OpenClaim, offer?: Offer): void {
+  if (claim.wake) claim.wake(offer);
+  else claim.missed = true;
 }
 
 /**
  * Where offers and claimers meet, in memory. An offer is either queued or reserved for one claimer
  * while the orchestrator is asked, so one new item wakes one claimer.
  */
-export class Market {
+export class Matcher {
   private readonly offers = new Map<string, Offer>();
   private readonly queues = new Map<string, Queue>();
   /** In order of arrival, by the run that they name, or else by organisation. */
-  private readonly seekers = new Map<string, Set<Seeker>>();
+  private readonly claims = new Map<string, Set<OpenClaim>>();
 
   post(offer: Offer): void {
     this.withdraw(offer.id);
@@ -64,8 +64,8 @@ export class Market {
   /** Ends a reservation that came to nothing. By now the offer may have been withdrawn or replaced. */
   giveBack(offer: Offer): void {
     if (!this.isCurrent(offer)) return;
-    const ofRun = this.seekers.get(scopeOf(offer.org, offer.run_id)) ?? [];
-    const taker = firstWaiting(ofRun, offer) ?? firstWaiting(this.seekers.get(offer.org) ?? [], offer);
+    const ofRun = this.claims.get(claimScopeOf(offer.org, offer.stream_id)) ?? [];
+    const taker = firstWaiting(ofRun, offer) ?? firstWaiting(this.claims.get(offer.org) ?? [], offer);
     if (taker) {
       wake(taker, offer);
       return;
@@ -74,13 +74,13 @@ export class Market {
     queue.add(offer);
     this.queues.set(offer.org, queue);
     // Those that name the run ask the orchestrator rather than the queue, and may have just been told no.
-    for (const seeker of ofRun) if (suits(seeker, offer)) seeker.missed = true;
+    for (const claim of ofRun) if (suits(claim, offer)) claim.missed = true;
   }
 
-  /** Reserves the best queued offer for a seeker that names no run. */
-  reserve(seeker: Seeker): Offer | undefined {
-    const fits = (needs: Requirements): boolean => mayClaim(seeker.claimer, needs);
-    const [offer] = this.queues.get(seeker.org)?.first(1, fits, (queued) => suits(seeker, queued)) ?? [];
+  /** Reserves the best queued offer for a claim that names no run. */
+  reserve(claim: OpenClaim): Offer | undefined {
+    const fits = (needs: Requirements): boolean => mayClaim(claim.claimer, needs);
+    const [offer] = this.queues.get(claim.org)?.first(1, fits, (queued) => suits(claim, queued)) ?? [];
     if (offer) this.dequeue(offer);
     return offer;
   }
@@ -90,7 +90,7 @@ export class Market {
     return this.queues.get(org)?.hasLane((needs) => mayClaim(claimer, needs)) ?? false;
   }
 
-  hasWorkOfRole({ org, claimer }: Seeker): boolean {
+  hasWorkOfRole({ org, claimer }: OpenClaim): boolean {
     return this.queues.get(org)?.hasLane((needs) => wantsRole(claimer, needs)) ?? false;
   }
 
@@ -98,26 +98,26 @@ export class Market {
     return this.queues.get(org)?.first(most, fits, ({ needs }) => fits(needs), after) ?? [];
   }
 
-  enter(seeker: Seeker): void {
-    const scope = scopeOf(seeker.org, seeker.run_id);
-    this.seekers.set(scope, (this.seekers.get(scope) ?? new Set<Seeker>()).add(seeker));
+  enter(claim: OpenClaim): void {
+    const scope = claimScopeOf(claim.org, claim.run_id);
+    this.claims.set(scope, (this.claims.get(scope) ?? new Set<OpenClaim>()).add(claim));
   }
 
-  leave(seeker: Seeker): void {
-    const scope = scopeOf(seeker.org, seeker.run_id);
-    const seekers = this.seekers.get(scope);
-    seekers?.delete(seeker);
-    if (seekers?.size === 0) this.seekers.delete(scope);
+  leave(claim: OpenClaim): void {
+    const scope = claimScopeOf(claim.org, claim.run_id);
+    const claims = this.claims.get(scope);
+    claims?.delete(claim);
+    if (claims?.size === 0) this.claims.delete(scope);
   }
 
   runEnded(org: string, runId: string): void {
-    for (const seeker of this.seekers.get(scopeOf(org, runId)) ?? []) wake(seeker);
+    for (const claim of this.claims.get(claimScopeOf(org, runId)) ?? []) wake(claim);
   }
 
   /** Those who would take work of this run right now. */
   claimersFor(org: string, runId: string): Claimer[] {
-    return [scopeOf(org, runId), org]
-      .flatMap((scope) => [...(this.seekers.get(scope) ?? [])])
+    return [claimScopeOf(org, runId), org]
+      .flatMap((scope) => [...(this.claims.get(scope) ?? [])])
       .map(({ claimer }) => claimer);
   }
 
@@ -128,11 +128,11 @@ export class Market {
   }
 }
 
-export function scopeOf(org: string, runId: string | undefined): string {
+export function claimScopeOf(org: string, runId: string | undefined): string {
   return runId === undefined ? org : `${org}/${runId}`;
 }
 
-function firstWaiting(seekers: Iterable<Seeker>, offer: Offer): Seeker | undefined {
-  for (const seeker of seekers) if (seeker.wake && suits(seeker, offer)) return seeker;
+function firstWaiting(claims: Iterable<OpenClaim>, offer: Offer): OpenClaim | undefined {
+  for (const claim of claims) if (claim.wake && suits(claim, offer)) return claim;
   return undefined;
 }

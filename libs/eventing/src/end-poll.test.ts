@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { claimWork, interruptPolls } from '@synod/contracts';
 import { expect, test } from 'vitest';
-import { hurry } from './hurry.ts';
+import { endPoll } from './end-poll.ts';
 import { callMethod, callOperation, handle, serve } from './rpc.ts';
 import { openTestEnvironment } from './testing/index.ts';
 
@@ -28,7 +28,7 @@ async function rig(mayWait = Promise.resolve()) {
   return { bus: env.bus, waiting, claim };
 }
 
-test('a hurried poll gives its own answer, even if it had not begun to wait', async () => {
+test('a poll that is ended gives its own answer, even if it had not begun to wait', async () => {
   let begin = () => {};
   const { bus, claim } = await rig(
     new Promise((resolve) => {
@@ -36,10 +36,10 @@ test('a hurried poll gives its own answer, even if it had not begun to wait', as
     }),
   );
   const poll = claim('one', 'ada');
-  const hurrying = hurry(bus, poll, poll.answer);
+  const ending = endPoll(bus, poll, poll.answer);
   await callMethod(bus, interruptPolls('leases'), { name: 'one' }, 'o');
   begin();
-  await hurrying;
+  await ending;
   expect(await poll.answer).toEqual({ claimed: true });
 });
 
@@ -50,5 +50,5 @@ test('an alias interrupts the polls that gave it, and no other', async () => {
   await callMethod(bus, interruptPolls('leases'), { name: 'ada' }, 'o');
   await Promise.all([first.answer, second.answer]);
   expect([...waiting]).toEqual(['three']);
-  await hurry(bus, other, other.answer);
+  await endPoll(bus, other, other.answer);
 });
