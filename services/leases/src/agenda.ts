@@ -114,6 +114,8 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'RunStatusChanged':
       agenda.ended = hasEnded(event.status);
       return setDeadline(agenda, agenda.stream_id, event.budget_ends_at_ms);
+    case 'RunClockChanged':
+      return setDeadline(agenda, agenda.stream_id, event.budget_ends_at_ms);
     case 'WorkItemOpened': {
       const { work_item_id, node, kind, requirements: needs } = event;
       const item = {

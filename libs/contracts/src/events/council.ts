@@ -38,6 +38,20 @@ const contributions = [
 ] as const;
 export type ContributionEvent = z.infer<(typeof contributions)[number]>;
 
+const seatEvents = [
+  ...contributions,
+  // No choices is an abstention. A later vote or ruling of one lease replaces the earlier.
+  event('VoteCast', { ...lease, choices: z.array(z.string()), rationale: z.string().nullable() }),
+  event('RulingRecorded', { ...lease, proposal_id: z.string().nullable(), rationale: z.string() }),
+] as const;
+export type SeatEvent = z.infer<(typeof seatEvents)[number]>;
+
+const seatEventTypes = new Set<string>(seatEvents.map(({ shape }) => shape.type.value));
+
+export function isSeatEvent(candidate: { type: string }): candidate is SeatEvent {
+  return seatEventTypes.has(candidate.type);
+}
+
 const step = { step_id: z.string(), node: z.string(), deliberation_id: z.string() };
 const deadline = { deadline_at_ms: z.number().nullable() };
 
@@ -47,10 +61,7 @@ export const councilEvents = [
   // A retry takes up the round that a failure stopped, with the seats that had completed.
   event('RoundResumed', { ...step, ...deadline, round: z.number() }),
   event('RoundClosed', { ...step, round: z.number(), reason: z.enum(['seats_done', 'deadline']) }),
-  ...contributions,
-  // No choices is an abstention. A later vote or ruling of one lease replaces the earlier.
-  event('VoteCast', { ...lease, choices: z.array(z.string()), rationale: z.string().nullable() }),
-  event('RulingRecorded', { ...lease, proposal_id: z.string().nullable(), rationale: z.string() }),
+  ...seatEvents,
   event('DecisionMade', {
     ...step,
     decision_id: z.string(),
@@ -62,4 +73,3 @@ export const councilEvents = [
     dissenting_seats: z.array(z.number()),
   }),
 ] as const;
-export type CouncilEvent = z.infer<(typeof councilEvents)[number]>;

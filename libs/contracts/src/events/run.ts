@@ -10,6 +10,9 @@ import { councilEvents } from './council.ts';
 import { effectEvents, effectsAdded } from './effect.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
+// Whether time counts toward `max_duration_sec` from here on, and if so, when that is passed.
+const clock = { clock_runs: z.boolean(), budget_ends_at_ms: z.number().optional() };
+
 const runEvents = [
   event('RunCreated', {
     harness_id: z.string(),
@@ -38,21 +41,47 @@ const runEvents = [
   event('RunCancelled', { reason: z.string().nullable() }),
   event('RunRetried', { step_id: z.string().nullable(), budget: budget.optional() }),
   // Closes every commit that changes the status, so that consumers need not know the engine's rules.
-  event('RunStatusChanged', { status: runStatus, budget_ends_at_ms: z.number().optional() }),
+  event('RunStatusChanged', { status: runStatus, ...clock, clock_runs: clock.clock_runs.optional() }),
+  // The clock starts or stops while the status stays.
+  event('RunClockChanged', clock),
 ] as const;
 
 const step = { step_id: z.string(), node: z.string() };
 const newStep = { ...step, node_type: z.string(), iteration: z.number() };
 
+// The nodes that the outcome leads to. Release 0.1.0 recorded neither these, nor `sources`, nor most outputs.
+const next = z.array(z.string()).optional();
+
+/**
+ * What a step's output has in common with earlier events. The id of a work item stands for its output, and that of
+ * an approval for its subject. One id is the whole output; otherwise these are fields beside those of `output`.
+ */
+const outputRefs = z.union([
+  z.string(),
+  z.record(z.string(), z.union([z.string(), z.array(z.string().nullable())])),
+]);
+export type OutputRefs = z.infer<typeof outputRefs>;
+
 const stepEvents = [
-  event('StepStarted', { ...newStep, retry_of: z.string().optional() }),
+  event('StepStarted', {
+    ...newStep,
+    // The steps whose outputs lead here, and the change sets that it starts from.
+    sources: z.array(z.string()).optional(),
+    heads: z.array(z.string()).optional(),
+    retry_of: z.string().optional(),
+  }),
   event('StepSkipped', newStep),
   event('ElementsListed', { ...step, elements: z.array(jsonValue) }),
-  // Without `output`, the step's output is made from its work items or its approval.
-  event('StepCompleted', { ...step, outcome: z.string().nullable(), output: jsonValue.optional() }),
+  event('StepCompleted', {
+    ...step,
+    outcome: z.string().nullable(),
+    next,
+    output: jsonValue.optional(),
+    output_refs: outputRefs.optional(),
+  }),
   // The step now waits for its plan to be put on the board, which is another stream.
   event('PlanConfirmed', { ...step, source_step_id: z.string(), confirmed_by: z.array(z.string()) }),
-  event('StepFailed', { ...step, error: failure }),
+  event('StepFailed', { ...step, error: failure, next }),
   event('StepCancelled', step),
 ] as const;
 
@@ -137,4 +166,4 @@ const runEvent = z.discriminatedUnion('type', [
 export type RunEvent = z.infer<typeof runEvent>;
 export type RunEventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
-export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [{ ...effectsAdded }]);
+export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [{ ...effectsAdded, StepCompleted: 'new', RunClockChanged: 'new' }]);

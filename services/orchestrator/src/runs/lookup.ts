@@ -1,7 +1,7 @@
 import { notFound, numberOf } from '@synod/contracts';
-import type { HarnessNode } from '@synod/harness';
-import type { Deliberation } from './nodes/council/state.ts';
-import type { Approval, Lease, Run, Step, WorkItem } from './state.ts';
+import type { Harness, HarnessNode } from '@synod/harness';
+import type { Behaviour, Work } from './behaviour.ts';
+import type { Approval, Completion, Lease, Run, Step, WorkItem } from './state.ts';
 
 export function stepOf(run: Run, id: string): Step {
   const step = run.steps[numberOf(id) - 1];
@@ -21,15 +21,9 @@ export function approvalOf(run: Run, id: string): Approval {
   return approval;
 }
 
-export function deliberationOf(run: Run, id: string): Deliberation {
-  const deliberation = [...run.deliberations.values()].find((known) => known.id === id);
-  if (!deliberation) throw notFound('deliberation', id);
-  return deliberation;
-}
-
-export function nodeOf(run: Run, key: string): HarnessNode {
-  const node = run.harness.nodes.get(key);
-  if (!node) throw new Error(`The harness of ${run.id} has no node ${key}.`);
+export function nodeOf(harness: Harness, key: string): HarnessNode {
+  const node = harness.nodes.get(key);
+  if (!node) throw new Error(`The harness ${harness.key} has no node ${key}.`);
   return node;
 }
 
@@ -38,4 +32,24 @@ export function leaseOf(item: WorkItem): Lease {
   const lease = item.leases.at(-1);
   if (!lease) throw new Error(`${item.id} was never leased.`);
   return lease;
+}
+
+export function behaviourOf(run: Run, key: string): Behaviour {
+  const behaviour = run.behaviours.get(key);
+  if (!behaviour) throw new Error(`The harness of ${run.id} has no node ${key}.`);
+  return behaviour;
+}
+
+export function workOf({ behaviour, node }: Step): Work {
+  if (!behaviour.work) throw new Error(`${node.key} has no work items.`);
+  return behaviour.work;
+}
+
+/** The results that a step hands on. */
+export function completionsOf(step: Step): Completion[] {
+  return (step.behaviour.results?.(step) ?? step.items).flatMap((item) => item?.completion ?? []);
+}
+
+export function attemptOf(lease: Lease): { work_item_id: string; attempt: number } {
+  return { work_item_id: lease.item.id, attempt: lease.attempt };
 }

@@ -2,12 +2,15 @@ import type {
   Agent,
   ApprovalView,
   Budget,
+  ChangeSetView,
+  CodeDiff,
   Failure,
   Json,
   JsonObject,
   Requirements,
   RunEventOf,
   RunStatus,
+  RunWorkspace,
   StepStatus,
   Usage,
   WorkContext,
@@ -15,9 +18,8 @@ import type {
 import type { SortedMap } from '@synod/eventing';
 import type { Harness, HarnessNode } from '@synod/harness';
 import type { Effects } from '../effects/state.ts';
-import type { Code, Heads } from './code/state.ts';
-import type { Flow } from './engine/flow.ts';
-import type { Deliberation, Round, Seat, Turn } from './nodes/council/state.ts';
+import type { Behaviour, Work } from './behaviour.ts';
+import type { Flow } from './flow.ts';
 
 /** A run's folded state. `evolve` changes it in place; deciders only read it. */
 export interface Run {
@@ -25,6 +27,8 @@ export interface Run {
   key: string;
   created: Omit<RunEventOf<'RunCreated'>, 'type' | 'document'> & { by: string; at_ms: number };
   harness: Harness;
+  /** By node key. */
+  behaviours: ReadonlyMap<string, Behaviour>;
 
   phase: 'held' | 'active' | 'completed' | 'failed' | 'cancelled';
   /** As last recorded by a `RunStatusChanged`. */
@@ -53,8 +57,6 @@ export interface Run {
   approvals: Approval[];
   pending: Set<Approval>;
 
-  /** By the name that their nodes share. */
-  deliberations: Map<string, Deliberation>;
   debate_rounds: number;
 
   code?: Code;
@@ -64,19 +66,22 @@ export interface Run {
   /** The version's, as the start and any retries have changed it. */
   budget: Budget;
   usage: Usage & { unreported: number };
-  /** Time spent neither queued nor waiting for a person, up to `status_since_ms`. */
-  active_ms: number;
+  /** What counts toward `max_duration_sec`: the time up to `since_ms`, and from then on if it runs. */
+  clock: { runs: boolean; since_ms: number; active_ms: number };
   data_bytes: number;
   effects: Effects;
   /** Entry n is the number of events in the commits up to version n. */
   eventCounts: number[];
 }
 
-export interface Step {
+export interface Step<Own = unknown> {
   id: string;
   /** Its place among the run's steps, from 1. */
   number: number;
   node: HarnessNode;
+  behaviour: Behaviour;
+  /** The state of its node's type, which nothing else reads. */
+  own?: Own;
   iteration: number;
   status: StepStatus;
   outcome: string | null;
@@ -99,31 +104,17 @@ export interface Step {
   artifact_ids: string[];
   /** What its work wrote and did not hand on. */
   discarded_files?: string[];
-  fanOut?: FanOut;
   approval?: Approval;
-  /** A council's latest. */
-  round?: Round;
-  /** Set once a `create_flow_nodes` step may put its plan on the board. */
-  plan?: { source: Step; confirmed_by: string[] };
-}
-
-export interface FanOut {
-  elements: Json[];
-  /** By element; undefined until it has a result. */
-  completed: (WorkItem | undefined)[];
-  failures: { index: number; error: Failure }[];
-  /** No element before this one is left to open. */
-  next: number;
 }
 
 export interface WorkItem {
   id: string;
   step: Step;
   kind: string;
+  work: Work;
   requirements: Requirements;
   prompt?: string;
   index?: number;
-  seat?: Seat;
   command?: string[];
   status: 'open' | 'leased' | 'completed' | 'failed' | 'withdrawn';
   /** The attempt in progress, or else the next one. */
@@ -168,7 +159,6 @@ export interface Lease {
   usage: Usage;
   /** Whether its last report gave the whole cost so far. */
   priced?: boolean;
-  turn?: Turn;
   ended?: LeaseEnd;
 }
 
@@ -181,3 +171,17 @@ export interface Approval {
   allow_requester: boolean;
   expires_at_ms: number | null;
 }
+
+/** The code that moves with a run. The server never reads or merges a patch: runners do. */
+export interface Code {
+  workspace: RunWorkspace;
+  default_ref: boolean;
+  submodules: string[];
+  /** By id, in the order they were handed in, so each comes after its parents. */
+  change_sets: Map<string, ChangeSetView>;
+  /** The whole diff that some heads add up to, by `nameOf` them. */
+  diffs: Map<string, CodeDiff>;
+}
+
+/** A state of the code, as the ids of the change sets that no other in it builds on. */
+export type Heads = readonly string[];

@@ -1,5 +1,7 @@
 import * as deciders from '../runs/nodes/council/contributions.ts';
 import { rule, vote } from '../runs/nodes/council/decisions.ts';
+import { turnOf } from '../runs/nodes/council/seats.ts';
+import { deliberationsOf } from '../runs/nodes/council/state.ts';
 import { fullRecord, recordForSeat } from '../runs/nodes/council/views.ts';
 import { harness, Scenario } from './scenario.ts';
 
@@ -33,7 +35,7 @@ export class Council extends Scenario {
   }
 
   get record() {
-    return fullRecord(this.run, this.run.deliberations.get('d'));
+    return fullRecord(this.run, deliberationsOf(this.run)[0]);
   }
 
   seat(agent_id, who = {}) {
@@ -43,7 +45,7 @@ export class Council extends Scenario {
   seenBy(seat) {
     let seen: unknown;
     this.from(seat, (lease, run) => {
-      seen = recordForSeat(run, lease.turn);
+      seen = recordForSeat(run, turnOf(lease));
       return [];
     });
     return seen;

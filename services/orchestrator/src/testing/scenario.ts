@@ -2,6 +2,7 @@ import { applyDecision } from '@synod/eventing';
 import { validateHarness } from '@synod/harness';
 import { expect } from 'vitest';
 import { decide } from '../runs/approvals/approvals.ts';
+import { reportUsage } from '../runs/budget/usage.ts';
 import { runAggregate } from '../runs/engine/aggregate.ts';
 import { applyDueDeadlines, leasesPastGrant } from '../runs/engine/deadlines.ts';
 import { createRun, retry } from '../runs/engine/lifecycle.ts';
@@ -10,7 +11,6 @@ import { failAttempt, releaseLease } from '../runs/work/attempts.ts';
 import { answerOf, chooseItem, takeItem } from '../runs/work/claim.ts';
 import { completeItem, completionAnswer } from '../runs/work/completion.ts';
 import { currentLease, findLease } from '../runs/work/lease-token.ts';
-import { reportUsage } from '../runs/work/usage.ts';
 
 const STREAM = { org: 'acme', category: 'run', key: 'a'.repeat(24) };
 

@@ -56,6 +56,7 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
       return rows;
     }
     case 'RunStarted':
+    case 'RunClockChanged':
     case 'CommitPinned':
     case 'RunCompleted':
     case 'RunFailed':

@@ -128,6 +128,7 @@ class RunStory implements SpanStory<RunEvent> {
         this.tellOfEffect(event, at_ms);
         return;
       case 'RunStarted':
+      case 'RunClockChanged':
       case 'RunStatusChanged':
       case 'StepSkipped':
       case 'ElementsListed':

@@ -123,11 +123,12 @@ export function evolveApproval(run: Run, event: ApprovalEvent, { at_ms, actor }:
     else step.approval = approval;
     run.approvals.push(approval);
     run.pending.add(approval);
-    run.data_bytes += jsonBytes(event.subject) + event.message.length;
+    run.data_bytes += jsonBytes(event.subject) + Buffer.byteLength(event.message);
     return;
   }
   const approval = approvalOf(run, event.approval_id);
   if (event.type === 'ApprovalUsed') approval.used = true;
   else approval.view = changedApproval(approval.view, event, actor.principal, at_ms);
+  if (event.type === 'ApprovalDecided') run.data_bytes += Buffer.byteLength(event.comment ?? '');
   if (event.type === 'ApprovalClosed') run.pending.delete(approval);
 }

@@ -1,11 +1,20 @@
-import type { RunStatus } from '@synod/contracts';
-import type { Run } from '../state.ts';
+import type { Run, Step } from '../state.ts';
 
-/** A run's duration leaves out the time that it is queued or waits for a person. */
-export function isClockRunning(status: RunStatus): boolean {
-  return status === 'running' || status === 'waiting_for_agent';
+/** A run's duration leaves out the time that it is queued, or that all of its steps are in a wait that is free. */
+export function shouldClockRun({ phase, running }: Run): boolean {
+  if (phase !== 'active') return false;
+  for (const step of running) if (!stopsClock(step)) return true;
+  return running.size === 0;
 }
 
-export function activeMsAt(run: Run, nowMs: number): number {
-  return run.active_ms + (isClockRunning(run.status) ? Math.max(0, nowMs - run.status_since_ms) : 0);
+function stopsClock(step: Step): boolean {
+  return step.approval?.view.status === 'pending' || (step.behaviour.stopsClock?.(step) ?? false);
+}
+
+export function activeMsAt({ clock }: Run, nowMs: number): number {
+  return clock.active_ms + (clock.runs ? Math.max(0, nowMs - clock.since_ms) : 0);
+}
+
+export function setClock(run: Run, runs: boolean, atMs: number): void {
+  run.clock = { runs, since_ms: atMs, active_ms: activeMsAt(run, atMs) };
 }

@@ -1,7 +1,7 @@
 import { type Budget, type BudgetLimit, budgetLimits, type Failure, Refusal } from '@synod/contracts';
 import type { Run } from '../state.ts';
-import { MICRO_USD } from '../work/usage.ts';
 import { activeMsAt } from './active-time.ts';
+import { MICRO_USD } from './usage.ts';
 
 /** How each limit is measured. Amounts are whole numbers inside, `per` to the limit's own unit. */
 const meters: Record<BudgetLimit, { per: number; used(run: Run, nowMs: number): number }> = {

@@ -1,9 +1,8 @@
 import type { RunEvent, Usage } from '@synod/contracts';
-import { leaseOf } from '../lookup.ts';
-import { workOf } from '../nodes/agent.ts';
+import { leaseOf, workOf } from '../lookup.ts';
 import type { Run, Step, WorkItem } from '../state.ts';
-import { microUsd } from '../work/usage.ts';
 import { budgetFailure, OverBudget, roomIn } from './limits.ts';
+import { microUsd } from './usage.ts';
 
 const measures = { max_tokens: 'tokens', max_cost_usd: 'cost_micro_usd' } as const;
 type ReservedLimit = keyof typeof measures;
@@ -11,7 +10,7 @@ const reservedLimits = Object.keys(measures) as ReservedLimit[];
 
 function reserveOf(step: Step): Pick<Usage, 'tokens' | 'cost_micro_usd'> {
   const isJoining = step.join !== undefined && !step.join.completion;
-  const { tokens = 0, cost_usd = 0 } = (isJoining ? undefined : workOf(step.node).role.reserve) ?? {};
+  const { tokens = 0, cost_usd = 0 } = (isJoining ? undefined : workOf(step).role.reserve) ?? {};
   return { tokens, cost_micro_usd: microUsd(cost_usd) };
 }
 

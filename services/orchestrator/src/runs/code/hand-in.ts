@@ -1,7 +1,7 @@
 import { type CodeDiff, Refusal, type RunEventOf } from '@synod/contracts';
 import type { Lease, Run, WorkItem } from '../state.ts';
-import { recordDiff } from './state.ts';
-import { codeOf, mayWrite } from './workspace.ts';
+import { recordDiff } from './heads.ts';
+import { codeOf } from './workspace.ts';
 
 export const MOST_DISCARDED_SHOWN = 100;
 
@@ -16,7 +16,7 @@ function invalid(message: string, hint: string): Refusal {
 }
 
 export function checkCode(run: Run, { item, runner }: Lease, { change_set, diff }: HandedCode): void {
-  const isJoin = item.kind === 'join';
+  const isJoin = item === item.step.join;
   if (isJoin && !diff && item.step.heads.length > 0)
     throw invalid('A join must hand in the whole diff.', 'Pass diff.');
   // People approve what a diff shows, so only one that a runner made from the change sets is believed.
@@ -25,8 +25,7 @@ export function checkCode(run: Run, { item, runner }: Lease, { change_set, diff 
   }
   if (change_set === undefined) return;
   const { change_sets } = codeOf(run);
-  if (isJoin || !mayWrite(item.step.node))
-    throw invalid('This step may not change the code.', 'Leave change_set out.');
+  if (!item.work.writesCode) throw invalid('This step may not change the code.', 'Leave change_set out.');
   if (change_sets.has(change_set))
     throw invalid('This change set is part of the run already.', 'Upload your own.');
 }

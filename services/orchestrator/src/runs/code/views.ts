@@ -1,23 +1,23 @@
 import type { CodeDiff, JsonObject, WorkspaceContext } from '@synod/contracts';
-import type { Run, Step, WorkItem } from '../state.ts';
-import { type Code, diffOf, type Heads, headsOf, lineageOf } from './state.ts';
-import { mayWrite } from './workspace.ts';
+import { completionsOf } from '../lookup.ts';
+import type { Code, Heads, Run, Step, WorkItem } from '../state.ts';
+import { diffOf, headsOf, lineageOf } from './heads.ts';
 
 /** The code that a step hands on: what its work made of what it was given. */
-export function headsAfter({ status, heads, items, fanOut }: Step): Heads {
-  const made = (fanOut?.completed ?? items).flatMap((item) => item?.completion?.change_set ?? []);
-  return status === 'completed' && made.length > 0 ? made : heads;
+export function headsAfter(step: Step): Heads {
+  const made = completionsOf(step).flatMap(({ change_set }) => change_set ?? []);
+  return step.status === 'completed' && made.length > 0 ? made : step.heads;
 }
 
-export function workspaceFor(code: Code, { step, kind }: WorkItem): WorkspaceContext {
+export function workspaceFor(code: Code, { step, work }: WorkItem): WorkspaceContext {
   const diff = diffOf(code, step.heads);
   return {
     ...code.workspace,
     default_ref: code.default_ref,
     submodules: code.submodules,
     change_sets: lineageOf(code, step.heads),
-    diff: diff && kind !== 'review' ? withoutText(diff) : (diff ?? null),
-    writable: kind !== 'join' && mayWrite(step.node),
+    diff: diff && !work.readsDiff ? withoutText(diff) : (diff ?? null),
+    writable: work.writesCode,
   };
 }
 
@@ -37,7 +37,7 @@ export function changeSubjectOf({ code }: Run, { heads }: Step): JsonObject {
 function headsOfRun(run: Run, code: Code): Heads {
   const end =
     run.phase === 'completed'
-      ? run.steps.findLast(({ node, status }) => node.type === 'end' && status === 'completed')
+      ? run.steps.findLast(({ behaviour, status }) => behaviour.endsRun && status === 'completed')
       : undefined;
   return end?.heads ?? headsOf(code, [...code.change_sets.keys()]);
 }
@@ -58,7 +58,7 @@ export function latestDiff(run: Run, code: Code): { diff: CodeDiff | undefined; 
 /** A run may complete although its gate said no, if an edge takes that outcome. */
 export function patchWarning(run: Run): string | null {
   const refused = [...run.latest.values()].find(
-    ({ node, outcome }) => node.type === 'human_gate' && (outcome === 'rejected' || outcome === 'expired'),
+    ({ behaviour, outcome }) => behaviour.isGate && (outcome === 'rejected' || outcome === 'expired'),
   );
   if (run.phase === 'held' || run.phase === 'active') return `The run has not ended: it is ${run.status}.`;
   if (refused?.outcome === 'rejected') return `The run was rejected at its gate "${refused.node.key}".`;

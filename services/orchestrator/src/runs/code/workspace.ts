@@ -6,29 +6,18 @@ import {
   type RunEvent,
   type RunEventOf,
 } from '@synod/contracts';
-import type { Harness, HarnessNode } from '@synod/harness';
-import { findWork } from '../nodes/agent.ts';
-import { isCouncilNode } from '../nodes/council/state.ts';
-import type { Run } from '../state.ts';
-import type { Code } from './state.ts';
+import type { Work } from '../behaviour.ts';
+import type { Code, Run } from '../state.ts';
 
-/** A council only talks, whatever its role's executor may do elsewhere. */
-export function mayWrite(node: HarnessNode): boolean {
-  if (node.type === 'command') return node.mode === 'workspace-write';
-  const work = findWork(node);
-  return work !== undefined && !isCouncilNode(node) && work.role.executor?.mode !== 'read-only';
-}
-
-export function checkNeedsNoWorkspace({ nodes }: Harness): void {
-  const needy = [...nodes.values()].find(
-    (node) => node.type === 'command' || (mayWrite(node) && findWork(node)?.role.executor),
-  );
-  if (!needy) return;
-  throw new Refusal(
-    'workspace.required',
-    `The step "${needy.key}" ${needy.type === 'command' ? 'runs a command' : 'writes code'}, so the run needs a workspace.`,
-    'Pass workspace: {"project": NAME}. list_projects shows those that the runners have.',
-  );
+export function checkNeedsNoWorkspace(behaviours: Run['behaviours']): void {
+  for (const [key, { work }] of behaviours) {
+    if (!work?.runnerNeeds && !(work?.writesCode && work.role.executor)) continue;
+    throw new Refusal(
+      'workspace.required',
+      `The step "${key}" ${work.runnerNeeds ? 'runs a command' : 'writes code'}, so the run needs a workspace.`,
+      'Pass workspace: {"project": NAME}. list_projects shows those that the runners have.',
+    );
+  }
 }
 
 export function newCode({
@@ -57,11 +46,11 @@ export function takePin(code: Code, { commit, branch, submodules = [], uncommitt
   code.submodules = submodules;
 }
 
-/** What a runner must offer to work on a node, or nothing if the work is for outside agents alone. */
-export function runnerNeedsOf(run: Run, node: HarnessNode): Requirements['runner'] {
+/** What a runner must offer to do some work, or nothing if it is for outside agents alone. */
+export function runnerNeedsOf(run: Run, { role, runnerNeeds }: Work): Requirements['runner'] {
   const projects = run.code ? [run.code.workspace.project] : [];
-  if (node.type === 'command') return { needs: projects.map(need.commands), only: true };
-  const executor = findWork(node)?.role.executor;
+  if (runnerNeeds) return { needs: projects.flatMap(runnerNeeds), only: true };
+  const { executor } = role;
   return (
     executor && {
       needs: [need.executor(executor.agent), ...projects.map(need.project)],

@@ -2,10 +2,10 @@ import { hasEnded, type RunEvent, runStream } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
 import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
-import { evolveCouncil } from '../nodes/council/evolve.ts';
-import type { Run } from '../state.ts';
+import { itemOf, stepOf } from '../lookup.ts';
+import type { Run, Step } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
-import { evolveWork } from '../work/evolve.ts';
+import { evolveWork } from './items.ts';
 import { createdRun, evolveLifecycle } from './lifecycle.ts';
 import { react } from './react.ts';
 import { evolveStep } from './steps.ts';
@@ -50,12 +50,11 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'RunCancelled':
     case 'RunRetried':
     case 'RunStatusChanged':
+    case 'RunClockChanged':
       evolveLifecycle(run, event, origin);
       break;
     case 'StepStarted':
     case 'StepSkipped':
-    case 'ElementsListed':
-    case 'PlanConfirmed':
     case 'StepCompleted':
     case 'StepFailed':
     case 'StepCancelled':
@@ -86,7 +85,31 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'EffectSettled':
       evolveEffects(run.effects, event);
       break;
+    case 'ElementsListed':
+    case 'PlanConfirmed':
+    case 'RoundOpened':
+    case 'RoundResumed':
+    case 'RoundClosed':
+    case 'DecisionMade':
+      evolveOwn(run, stepOf(run, event.step_id), event, origin);
+      break;
+    case 'ProposalSubmitted':
+    case 'ProposalRevised':
+    case 'ProposalWithdrawn':
+    case 'ClaimAdded':
+    case 'EvidenceAdded':
+    case 'CritiqueSubmitted':
+    case 'CritiqueAnswered':
+    case 'VoteCast':
+    case 'RulingRecorded':
+      evolveOwn(run, itemOf(run, event.work_item_id).step, event, origin);
+      break;
     default:
-      evolveCouncil(run, event, origin);
+      event satisfies never;
   }
+}
+
+/** For the events that belong to one type of node. */
+function evolveOwn(run: Run, step: Step, event: RunEvent, origin: EventOrigin): void {
+  step.behaviour.evolve?.(run, step, event, origin);
 }

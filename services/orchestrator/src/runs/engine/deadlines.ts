@@ -1,6 +1,5 @@
 import type { RunEvent } from '@synod/contracts';
 import { isOverdue } from '../approvals/approvals.ts';
-import { isClockRunning } from '../budget/active-time.ts';
 import { budgetEndsAt } from '../budget/limits.ts';
 import { leaseOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
@@ -46,14 +45,14 @@ export function applyDueDeadlines(run: Run, liveness: Liveness, nowMs: number): 
       events.push({ type: 'ApprovalClosed', approval_id: approval.view.approval_id, status: 'expired' });
     }
   }
-  // Rounds and budgets mind their own time, once the run is looked at.
+  // Steps and budgets mind their own time, once the run is looked at.
   return events.length > 0 ? events : react(run, nowMs);
 }
 
 /** When the run, step, work item or approval with this id next needs looking at, if ever. */
 export function dueAtOf(run: Run, id: string, liveness: Liveness, nowMs: number): number | null {
-  if (id === run.id) return (isClockRunning(run.status) ? budgetEndsAt(run, nowMs) : null) ?? null;
-  for (const step of run.running) if (step.id === id) return step.round?.deadline_at_ms ?? null;
+  if (id === run.id) return (run.clock.runs ? budgetEndsAt(run, nowMs) : null) ?? null;
+  for (const step of run.running) if (step.id === id) return step.behaviour.dueAt?.(step) ?? null;
   for (const item of run.leased) {
     if (item.id === id) return endOf(leaseOf(item), expiryOf(leaseOf(item), liveness));
   }

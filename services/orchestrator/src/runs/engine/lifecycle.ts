@@ -10,20 +10,20 @@ import {
   runIdOf,
 } from '@synod/contracts';
 import { type EventOrigin, SortedMap } from '@synod/eventing';
-import { activeMsAt } from '../budget/active-time.ts';
+import { setClock } from '../budget/active-time.ts';
 import { checkRaise, tighteningOf } from '../budget/limits.ts';
 import { checkNeedsNoWorkspace, codeOf, newCode, takePin } from '../code/workspace.ts';
+import { Flow } from '../flow.ts';
 import { stepOf } from '../lookup.ts';
 import type { Run } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { describeViolations } from '../violations.ts';
 import { compiled } from './compiled.ts';
-import { Flow } from './flow.ts';
 
 type Start = Omit<RunEventOf<'RunCreated'>, 'type' | keyof PublishedVersion> & { hold: boolean };
 
 export function createRun(version: PublishedVersion, { hold, budget, ...start }: Start): RunEvent[] {
-  const harness = compiled(version.document);
+  const { harness, behaviours } = compiled(version.document);
   const { input_schema, policies } = harness;
   const violations = input_schema?.check(start.input) ?? [];
   if (violations.length > 0) {
@@ -34,7 +34,7 @@ export function createRun(version: PublishedVersion, { hold, budget, ...start }:
       { errors: violations },
     );
   }
-  if (!start.workspace) checkNeedsNoWorkspace(harness);
+  if (!start.workspace) checkNeedsNoWorkspace(behaviours);
   const created: RunEvent = {
     type: 'RunCreated',
     ...version,
@@ -84,7 +84,7 @@ export function retry(
   if (run.phase !== 'failed') {
     throw new Refusal('state.conflict', `The run is ${run.status}.`, 'Only a failed run can be retried.');
   }
-  if (step ? step.node.type === 'end' : run.error?.code !== 'budget.exceeded') {
+  if (step ? step.behaviour.endsRun : run.error?.code !== 'budget.exceeded') {
     const cause = step ? `its end "${step.node.key}"` : 'a limit';
     throw new Refusal(
       'state.conflict',
@@ -112,12 +112,13 @@ export function statusOf(run: Run): RunStatus {
 
 export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin: EventOrigin): Run {
   const { type: _type, document, ...created } = event;
-  const harness = compiled(document);
+  const { harness, behaviours } = compiled(document);
   return {
     id: runIdOf(key),
     key,
     created: { ...created, by: origin.actor.principal, at_ms: origin.at_ms },
     harness,
+    behaviours,
     phase: 'held',
     status: 'queued',
     status_since_ms: origin.at_ms,
@@ -133,13 +134,12 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     leased: new Set(),
     approvals: [],
     pending: new Set(),
-    deliberations: new Map(),
     debate_rounds: 0,
     code: event.workspace && newCode(event.workspace),
     joins: 0,
     budget: { ...harness.policies.budget, ...event.budget },
     usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0, unreported: 0 },
-    active_ms: 0,
+    clock: { runs: false, since_ms: origin.at_ms, active_ms: 0 },
     data_bytes: jsonBytes(event.input),
     effects: new Map(),
     eventCounts: [0],
@@ -154,6 +154,7 @@ type LifecycleEvent = RunEventOf<
   | 'RunCancelled'
   | 'RunRetried'
   | 'RunStatusChanged'
+  | 'RunClockChanged'
 >;
 
 export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOrigin): void {
@@ -163,6 +164,7 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       break;
     case 'CommitPinned':
       takePin(codeOf(run), event);
+      run.data_bytes += jsonBytes(event);
       break;
     case 'RunCompleted':
       run.phase = 'completed';
@@ -183,10 +185,18 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       run.flow.reopen();
       break;
     case 'RunStatusChanged':
-      run.active_ms = activeMsAt(run, origin.at_ms);
+      // Release 0.1.0 did not record it, as its clock followed from the status.
+      setClock(
+        run,
+        event.clock_runs ?? ['running', 'waiting_for_agent'].includes(event.status),
+        origin.at_ms,
+      );
       run.status = event.status;
       run.status_since_ms = origin.at_ms;
       if (run.lastCompletion?.version === origin.version) run.lastCompletion.run_status = event.status;
+      break;
+    case 'RunClockChanged':
+      setClock(run, event.clock_runs, origin.at_ms);
       break;
     default:
       event satisfies never;

@@ -1,8 +1,8 @@
 import { hasEnded, type RunEvent } from '@synod/contracts';
 import type { Metrics } from '@synod/telemetry';
 import type { Meter } from '../../metering/metered.ts';
+import { MICRO_USD } from '../budget/usage.ts';
 import { itemOf } from '../lookup.ts';
-import { MICRO_USD } from '../work/usage.ts';
 import type { RunStream } from './aggregate.ts';
 
 const kind = 'run';

@@ -1,14 +1,16 @@
-import { childId, type Failure, type FailureCode, limits, type RunEvent } from '@synod/contracts';
+import { childId, type Failure, limits, type RunEvent } from '@synod/contracts';
 import type { HarnessNode } from '@synod/harness';
 import { withdrawIdleApprovals } from '../approvals/approvals.ts';
-import { isClockRunning } from '../budget/active-time.ts';
+import { shouldClockRun } from '../budget/active-time.ts';
 import { budgetEndsAt, exhaustion, OverBudget, overspending } from '../budget/limits.ts';
 import { releaseHeld } from '../budget/reserves.ts';
 import { limitFailure } from '../limit-failure.ts';
+import { behaviourOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { advanceStep } from './advance.ts';
 import { endRun, failRun, statusOf } from './lifecycle.ts';
+import { startOf } from './steps.ts';
 
 /** The next thing that follows from a run's state, or nothing when it can only wait. */
 export function react(run: Run, nowMs: number): RunEvent[] {
@@ -17,9 +19,14 @@ export function react(run: Run, nowMs: number): RunEvent[] {
   const events = run.phase === 'active' ? moveWithinBudget(run, nowMs) : [];
   if (events.length > 0) return events;
   const status = statusOf(run);
-  if (status === run.status) return [];
-  const budget_ends_at_ms = isClockRunning(status) ? budgetEndsAt(run, nowMs) : undefined;
-  return [{ type: 'RunStatusChanged', status, budget_ends_at_ms }];
+  const clock_runs = shouldClockRun(run);
+  if (status === run.status && clock_runs === run.clock.runs) return [];
+  const clock = { clock_runs, budget_ends_at_ms: clock_runs ? budgetEndsAt(run, nowMs) : undefined };
+  return [
+    status === run.status
+      ? { type: 'RunClockChanged', ...clock }
+      : { type: 'RunStatusChanged', status, ...clock },
+  ];
 }
 
 function moveWithinBudget(run: Run, nowMs: number): RunEvent[] {
@@ -66,17 +73,14 @@ function budgetStop(run: Run, nowMs: number): Failure | undefined {
 function beginNextNode(run: Run): RunEvent[] {
   const ends: HarnessNode[] = [];
   for (const { node, runs } of run.flow.ready()) {
-    if (node.type !== 'end' || !runs) return beginStep(run, node, runs);
+    if (!behaviourOf(run, node.key).endsRun || !runs) return beginStep(run, node, runs);
     ends.push(node);
   }
+  const isFailing = ({ key }: HarnessNode): boolean => behaviourOf(run, key).endsRun === 'failed';
   const [winner] = ends.sort(
     (a, b) => Number(isFailing(b)) - Number(isFailing(a)) || (a.key < b.key ? -1 : 1),
   );
   return winner ? beginStep(run, winner, true) : [];
-}
-
-function isFailing(node: HarnessNode): boolean {
-  return node.type === 'end' && node.status === 'failed';
 }
 
 function beginStep(run: Run, node: HarnessNode, runs: boolean): RunEvent[] {
@@ -89,22 +93,14 @@ function beginStep(run: Run, node: HarnessNode, runs: boolean): RunEvent[] {
   };
   return [
     runs
-      ? { type: 'StepStarted', ...step, retry_of: run.interrupted.get(node.key)?.id }
+      ? { type: 'StepStarted', ...step, ...startOf(run, node), retry_of: run.interrupted.get(node.key)?.id }
       : { type: 'StepSkipped', ...step },
   ];
 }
 
-const unroutedOutcomes: Record<string, { code: FailureCode; what: string }> = {
-  rejected: { code: 'approval.rejected', what: 'was rejected' },
-  expired: { code: 'approval.expired', what: 'was not decided in time' },
-  undecided: { code: 'vote.undecided', what: 'had no winner' },
-  no_quorum: { code: 'vote.no_quorum', what: 'had too few votes' },
-  exhausted: { code: 'loop.exhausted', what: 'used all of its iterations' },
-};
-
 function failureOf(step: Step): Failure {
   if (step.error) return step.error;
-  const known = unroutedOutcomes[step.outcome ?? ''];
+  const known = step.behaviour.unrouted?.[step.outcome ?? ''];
   if (!known)
     throw new Error(`A valid harness has an edge for the outcome ${step.outcome} of ${step.node.key}.`);
   return {

@@ -1,25 +1,29 @@
-import { type Json, jsonBytes, type RunEventOf, type StepStatus } from '@synod/contracts';
+import { type Json, type JsonObject, jsonBytes, type RunEventOf, type StepStatus } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
-import { headsOf } from '../code/state.ts';
+import type { HarnessNode } from '@synod/harness';
+import { headsOf } from '../code/heads.ts';
 import { headsAfter } from '../code/views.ts';
-import { nodeOf, stepOf } from '../lookup.ts';
-import { inheritedRound } from '../nodes/council/advance.ts';
-import { councilOutput } from '../nodes/council/views.ts';
-import { fanOutOutput, resumedFanOut } from '../nodes/fan-out.ts';
-import { gateOutput } from '../nodes/gate.ts';
-import type { Run, Step } from '../state.ts';
+import { nextOf } from '../flow.ts';
+import { approvalOf, behaviourOf, itemOf, nodeOf, stepOf } from '../lookup.ts';
+import { unrecordedOutput } from '../nodes/unrecorded.ts';
+import type { Heads, Run, Step } from '../state.ts';
 import { feedersOf, sourcesOf } from '../steps/sources.ts';
 
-type StepEvent = RunEventOf<
-  | 'StepStarted'
-  | 'StepSkipped'
-  | 'ElementsListed'
-  | 'PlanConfirmed'
-  | 'StepCompleted'
-  | 'StepFailed'
-  | 'StepCancelled'
->;
+type StepEvent = RunEventOf<'StepStarted' | 'StepSkipped' | 'StepCompleted' | 'StepFailed' | 'StepCancelled'>;
 
+/** What a node starts from: the steps that lead to it, and their code. */
+export function startOf(run: Run, node: HarnessNode): { sources: string[]; heads?: string[] } {
+  const feeders = feedersOf(run, node);
+  return {
+    sources: sourcesOf(feeders).map(({ id }) => id),
+    heads: run.code && [...headsOf(run.code, feeders.flatMap(headsAfter))],
+  };
+}
+
+/**
+ * Events hold what was decided. Only those of release 0.1.0 lack it, and are completed by `startOf`, `nextOf` and
+ * `unrecordedOutput`: whoever changes one of the first two must keep the old rule for them.
+ */
 export function evolveStep(run: Run, event: StepEvent, { at_ms }: EventOrigin): void {
   const step =
     event.type === 'StepStarted' || event.type === 'StepSkipped'
@@ -28,36 +32,27 @@ export function evolveStep(run: Run, event: StepEvent, { at_ms }: EventOrigin): 
   switch (event.type) {
     case 'StepStarted':
       if (event.retry_of) inherit(step, stepOf(run, event.retry_of));
-      start(run, step);
+      start(run, step, event.sources ? event : startOf(run, step.node));
       break;
     case 'StepSkipped':
       close(run, step, 'skipped', at_ms);
       run.latest.set(step.node.key, step);
       run.flow.skip(step.node);
       break;
-    case 'ElementsListed':
-      step.fanOut = {
-        elements: event.elements,
-        completed: event.elements.map(() => undefined),
-        failures: [],
-        next: 0,
-      };
-      run.data_bytes += jsonBytes(event.elements);
-      break;
-    case 'PlanConfirmed':
-      step.plan = { source: stepOf(run, event.source_step_id), confirmed_by: event.confirmed_by };
-      break;
     case 'StepCompleted':
-      step.output = event.output === undefined ? handedIn(run, step) : event.output;
+      step.output =
+        event.next || event.output !== undefined ? outputIn(run, event) : unrecordedOutput(run, step);
       step.output_bytes = jsonBytes(step.output);
-      if (event.output !== undefined || step.round) run.data_bytes += step.output_bytes;
+      if (event.output !== undefined)
+        run.data_bytes += event.output_refs ? jsonBytes(event.output) : step.output_bytes;
       close(run, step, 'completed', at_ms);
-      route(run, step, event.outcome);
+      route(run, step, event.outcome, event.next);
       break;
     case 'StepFailed':
       step.error = event.error;
+      run.data_bytes += jsonBytes(event.error);
       close(run, step, 'failed', at_ms);
-      route(run, step, 'failed');
+      route(run, step, 'failed', event.next);
       break;
     case 'StepCancelled':
       close(run, step, 'cancelled', at_ms);
@@ -72,7 +67,8 @@ function add(run: Run, event: RunEventOf<'StepStarted' | 'StepSkipped'>, atMs: n
   const step: Step = {
     id: event.step_id,
     number: run.steps.length + 1,
-    node: nodeOf(run, event.node),
+    node: nodeOf(run.harness, event.node),
+    behaviour: behaviourOf(run, event.node),
     iteration: event.iteration,
     status: 'running',
     outcome: null,
@@ -93,19 +89,21 @@ function add(run: Run, event: RunEventOf<'StepStarted' | 'StepSkipped'>, atMs: n
   return step;
 }
 
-function start(run: Run, step: Step): void {
-  const feeders = feedersOf(run, step.node);
-  step.sources = sourcesOf(feeders);
-  if (run.code) step.heads = headsOf(run.code, feeders.flatMap(headsAfter));
+function start(
+  run: Run,
+  step: Step,
+  { sources = [], heads = [] }: { sources?: string[]; heads?: Heads },
+): void {
+  step.sources = sources.map((id) => stepOf(run, id));
+  step.heads = heads;
   run.running.add(step);
   run.flow.start(step.node);
 }
 
 /** A retry keeps the work that the earlier step had finished. */
 function inherit(step: Step, earlier: Step): void {
-  step.fanOut = earlier.fanOut && resumedFanOut(earlier.fanOut);
-  step.round = inheritedRound(earlier);
-  if (!step.fanOut && !step.round) return;
+  step.own = step.behaviour.keptOnRetry?.(earlier);
+  if (step.own === undefined) return;
   step.artifact_ids = [...earlier.artifact_ids];
   step.discarded_files = earlier.discarded_files;
 }
@@ -116,17 +114,34 @@ function close(run: Run, step: Step, status: StepStatus, atMs: number): void {
   run.running.delete(step);
 }
 
-function route(run: Run, step: Step, outcome: string | null): void {
+function route(
+  run: Run,
+  step: Step,
+  outcome: string | null,
+  next: string[] = nextOf(step.node, outcome),
+): void {
   step.outcome = outcome;
   run.latest.set(step.node.key, step);
-  if (outcome === null || run.flow.finish(step.node, outcome)) return;
-  run.unrouted = step;
-  run.interrupted.set(step.node.key, step);
+  if (next.length > 0) run.flow.finish(step.node, next);
+  else if (outcome !== null) {
+    run.unrouted = step;
+    run.interrupted.set(step.node.key, step);
+  }
 }
 
-function handedIn(run: Run, step: Step): Json {
-  if (step.round) return councilOutput(run, step.round);
-  if (step.fanOut) return fanOutOutput(step.fanOut);
-  if (step.approval && step.node.type === 'human_gate') return gateOutput(step.approval);
-  return step.items[0]?.completion?.output ?? null;
+function outputIn(run: Run, { output = null, output_refs }: RunEventOf<'StepCompleted'>): Json {
+  if (output_refs === undefined) return output;
+  if (typeof output_refs === 'string') return storedAs(run, output_refs);
+  const fields = Object.entries(output_refs).map(([field, ids]) => [
+    field,
+    Array.isArray(ids) ? ids.map((id) => storedAs(run, id)) : storedAs(run, ids),
+  ]);
+  return { ...Object.fromEntries(fields), ...(output as JsonObject | null) };
+}
+
+function storedAs(run: Run, id: string | null): Json {
+  if (id === null) return null;
+  return id.startsWith('approval_')
+    ? approvalOf(run, id).view.subject
+    : (itemOf(run, id).completion?.output ?? null);
 }

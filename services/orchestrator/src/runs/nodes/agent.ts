@@ -1,75 +1,108 @@
-import { type Agent, childId, limits, type RunEvent, type RunEventOf } from '@synod/contracts';
-import type { AgentWork, HarnessNode, NodeOf } from '@synod/harness';
-import { checkBudgetForItems } from '../budget/limits.ts';
-import { runnerNeedsOf } from '../code/workspace.ts';
-import { limitFailure } from '../limit-failure.ts';
+import type { Agent, RunEvent } from '@synod/contracts';
+import { compileSchema, type Harness, type NodeOf, type Schema } from '@synod/harness';
+import type { Behaviour, Brief, Work } from '../behaviour.ts';
+import { completionsOf, nodeOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
-import { completeStep, failStep, refOf, StepFailure } from '../steps/closing.ts';
+import { completeStep, failStep } from '../steps/closing.ts';
 import { scopeOf } from '../steps/expressions.ts';
 import { predecessorsOf } from '../steps/sources.ts';
+import { COMPLETE, KEEP_ALIVE } from '../work/instructions.ts';
+import { distinctAgents, openItems } from '../work/items.ts';
+import { checkSchemas, shownSchema } from '../work/outputs.ts';
+import { entrySchemaFor, planIn } from './plan-output.ts';
 
-export function advanceAgentStep(
+type AgentNode = NodeOf<'agent_task' | 'review'>;
+
+const verdictSchema = compileSchema({
+  type: 'object',
+  required: ['verdict'],
+  properties: { verdict: { type: 'string', enum: ['approved', 'changes_requested'] } },
+});
+
+export function agentTask(node: NodeOf<'agent_task'>, harness: Harness): Behaviour {
+  return {
+    advance: (run, step, nowMs) => advance(run, step, node, nowMs, () => []),
+    work: agentWork(node, harness, {
+      prompt: `Do the step "${node.key}" as your role's instructions say, building on the run input and on predecessors.`,
+      next_action: COMPLETE,
+    }),
+  };
+}
+
+export function review(node: NodeOf<'review'>, harness: Harness): Behaviour {
+  const instructions = {
+    prompt:
+      'Review the work in predecessors against the run input. Say whether it is approved, and if not, what must change.',
+    next_action: `Call work.complete with your lease_token and an output whose "verdict" is "approved" or "changes_requested", with your findings beside it. ${KEEP_ALIVE}`,
+  };
+  return {
+    advance: (run, step, nowMs) => advance(run, step, node, nowMs, authorsBefore),
+    work: { ...agentWork(node, harness, instructions, [verdictSchema]), readsDiff: true },
+  };
+}
+
+function advance(
   run: Run,
   step: Step,
-  node: NodeOf<'agent_task' | 'review'>,
+  node: AgentNode,
   nowMs: number,
+  excluded: (step: Step) => Agent[],
 ): RunEvent[] {
   const [item] = step.items;
-  if (item?.completion) return completeStep(step, 'done');
+  if (item?.completion) return completeStep(step, 'done', undefined, item.id);
   if (item) return item.error ? failStep(step, item.error) : [];
-  const excluded = node.type === 'review' ? authorsOf(predecessorsOf(step)) : [];
-  return openItems(run, step, [{ prompt: node.prompt?.render(scopeOf(run, step)) }], nowMs, excluded);
+  return openItems(run, step, [{ prompt: node.prompt?.render(scopeOf(run, step)) }], nowMs, excluded(step));
 }
 
-function authorsOf(steps: Step[]): Agent[] {
-  const items = steps.flatMap((step) => step.fanOut?.completed ?? step.items);
-  return distinctAgents(items.flatMap((item) => item?.completion?.agent ?? []));
+function authorsBefore(step: Step): Agent[] {
+  return distinctAgents(
+    predecessorsOf(step)
+      .flatMap(completionsOf)
+      .map(({ agent }) => agent),
+  );
 }
 
-export function distinctAgents(agents: Agent[]): Agent[] {
-  return [
-    ...new Map(agents.map((agent) => [JSON.stringify([agent.principal, agent.agent_id]), agent])).values(),
-  ];
-}
-
-/** What the agents of a node that has work items are given. */
-export function findWork(node: HarnessNode): AgentWork | undefined {
-  if (node.type === 'parallel_group') return node.for_each;
-  return 'role' in node ? node : undefined;
-}
-
-export function workOf(node: HarnessNode): AgentWork {
-  const work = findWork(node);
-  if (!work) throw new Error(`${node.key} has no work items.`);
-  return work;
-}
-
-export function checkRoomForItems(run: Run, count: number): void {
-  if (run.items.length + count > limits.run_work_items.max) {
-    throw new StepFailure(limitFailure('run_work_items', `Opening ${count} more work items`));
+/** `implied` schemas are those that `next_action` speaks of, so they are shown only if no other is. */
+function agentWork(
+  node: AgentNode,
+  harness: Harness,
+  { prompt, next_action }: Pick<Brief, 'prompt' | 'next_action'>,
+  implied: Schema[] = [],
+): Work {
+  const { role, timeout_sec } = node;
+  const declared = [
+    role.output_schema,
+    givesRunOutput(harness, node) ? harness.output_schema : undefined,
+  ].filter((schema) => schema !== undefined);
+  const brief: Brief = { prompt, output_schema: shownSchema(declared) ?? shownSchema(implied), next_action };
+  const entrySchema = entrySchemaFor(harness, node);
+  if (entrySchema) {
+    brief.flow_node_schema = entrySchema;
+    brief.next_action +=
+      ' Put the plan in output.flow_nodes, as a list of entries that match flow_node_schema.';
   }
+  return {
+    role,
+    timeout_sec,
+    writesCode: role.executor?.mode !== 'read-only',
+    brief: () => brief,
+    checkOutput(_lease, output) {
+      checkSchemas([...declared, ...implied], output);
+      planIn(harness, node, output);
+    },
+  };
 }
 
-type ItemDetails = Pick<RunEventOf<'WorkItemOpened'>, 'prompt' | 'index' | 'seat' | 'command'>;
-
-export function openItems(
-  run: Run,
-  step: Step,
-  items: ItemDetails[],
-  nowMs: number,
-  excluded: Agent[] = [],
-): RunEvent[] {
-  checkBudgetForItems(run, items.length, nowMs);
-  checkRoomForItems(run, items.length);
-  const { key: role, capabilities, distinct_by } = workOf(step.node).role;
-  const runner = runnerNeedsOf(run, step.node);
-  const models = runner?.only ? undefined : run.harness.policies.models?.allow;
-  return items.map((details, offset) => ({
-    type: 'WorkItemOpened',
-    work_item_id: childId('work', run.key, run.items.length + offset + 1),
-    ...refOf(step),
-    kind: step.node.type,
-    requirements: { role, capabilities, models, runner, distinct_by, excluded },
-    ...details,
-  }));
+/** Whether the node's output can only become the run's, so that its agent can still correct a mismatch. */
+function givesRunOutput(harness: Harness, node: AgentNode): boolean {
+  return node.outgoing.some((edge) => {
+    const to = nodeOf(harness, edge.to);
+    return (
+      edge.on === 'done' &&
+      to.type === 'end' &&
+      to.status === 'completed' &&
+      !to.output &&
+      to.incoming.length === 1
+    );
+  });
 }

@@ -1,11 +1,50 @@
 import type { RunEvent } from '@synod/contracts';
+import { need } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
+import { compileSchema } from '@synod/harness';
+import type { Behaviour } from '../behaviour.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, failStep } from '../steps/closing.ts';
 import { scopeOf } from '../steps/expressions.ts';
-import { openItems } from './agent.ts';
+import { openItems } from '../work/items.ts';
+import { checkSchemas } from '../work/outputs.ts';
 
-export function advanceCommand(run: Run, step: Step, node: NodeOf<'command'>, nowMs: number): RunEvent[] {
+/** A runner stops a command at its timeout by itself, and has this long to report what it printed. */
+const GRACE_MS = 10_000;
+
+const resultSchema = compileSchema({
+  type: 'object',
+  required: ['exit_code', 'passed', 'output_tail'],
+  properties: {
+    exit_code: { type: 'integer' },
+    passed: { type: 'boolean' },
+    output_tail: { type: 'string' },
+  },
+});
+
+export function command(node: NodeOf<'command'>): Behaviour {
+  const { role, timeout_sec, mode } = node;
+  return {
+    advance: (run, step, nowMs) => advance(run, step, node, nowMs),
+    work: {
+      role,
+      timeout_sec,
+      grace_ms: GRACE_MS,
+      writesCode: mode === 'workspace-write',
+      runnerNeeds: (project) => [need.commands(project)],
+      brief: (_run, { item }) => ({
+        prompt: 'Run command in the workspace.',
+        next_action: 'Call work.complete with exit_code, passed and output_tail.',
+        output_schema: null,
+        command: item.command,
+        timeout_sec,
+      }),
+      checkOutput: (_lease, output) => checkSchemas([resultSchema], output),
+    },
+  };
+}
+
+function advance(run: Run, step: Step, node: NodeOf<'command'>, nowMs: number): RunEvent[] {
   const [item] = step.items;
   if (!item) {
     const scope = scopeOf(run, step);
@@ -13,7 +52,7 @@ export function advanceCommand(run: Run, step: Step, node: NodeOf<'command'>, no
   }
   if (!item.completion) return item.error ? failStep(step, item.error) : [];
   const { output } = item.completion;
-  if (output.passed || !node.check) return completeStep(step, 'done');
+  if (output.passed || !node.check) return completeStep(step, 'done', undefined, item.id);
   const message = output.setup_failed
     ? `The command of "${node.key}" did not run: on top of the run's changes, the project's setup exited with ${output.exit_code}.`
     : `The command of "${node.key}" exited with ${output.exit_code}.`;

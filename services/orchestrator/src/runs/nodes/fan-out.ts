@@ -1,17 +1,58 @@
-import type { JsonObject, RunEvent } from '@synod/contracts';
+import type { RunEvent } from '@synod/contracts';
+import { type Failure, type Json, jsonBytes } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
-import type { FanOut, Run, Step } from '../state.ts';
+import type { Behaviour } from '../behaviour.ts';
+import { itemOf } from '../lookup.ts';
+import type { Run, Step, WorkItem } from '../state.ts';
 import { completeStep, failStep, refOf } from '../steps/closing.ts';
 import { evaluateList, scopeOf } from '../steps/expressions.ts';
-import { checkRoomForItems, openItems } from './agent.ts';
+import { withoutKeys } from '../work/context-policy.ts';
+import { COMPLETE } from '../work/instructions.ts';
+import { checkRoomForItems, openItems } from '../work/items.ts';
+import { checkSchemas, shownSchema } from '../work/outputs.ts';
 
 /** Prompts are rendered a few at a time, so that the limit on a run's data is checked in between. */
 const OPENED_AT_ONCE = 32;
 
 type ForEach = NonNullable<NodeOf<'parallel_group'>['for_each']>;
 
-export function advanceFanOut(run: Run, step: Step, forEach: ForEach, nowMs: number): RunEvent[] {
-  const { fanOut } = step;
+export interface FanOut {
+  elements: Json[];
+  /** By element; undefined until it has a result. */
+  completed: (WorkItem | undefined)[];
+  failures: { index: number; error: Failure }[];
+  /** No element before this one is left to open. */
+  next: number;
+}
+
+export function parallelGroup({ key, for_each }: NodeOf<'parallel_group'>): Behaviour<FanOut> {
+  if (!for_each) return { advance: (_run, step) => completeStep(step, 'done'), onlySteers: true };
+  const { role, timeout_sec } = for_each;
+  const schemas = role.output_schema ? [role.output_schema] : [];
+  return {
+    advance: (run, step, nowMs) => advance(run, step, for_each, nowMs),
+    evolve,
+    // A retry keeps the elements and the results, and repeats only the rest.
+    keptOnRetry: ({ own }) => own && { ...own, completed: [...own.completed], failures: [], next: 0 },
+    results: ({ own }) => own?.completed ?? [],
+    work: {
+      role,
+      timeout_sec,
+      writesCode: role.executor?.mode !== 'read-only',
+      brief: ({ harness }, { item: { step, index = 0 } }) => ({
+        prompt: `Do the step "${key}" for the one element in item, as your role's instructions say. Other agents have the rest.`,
+        output_schema: shownSchema(schemas),
+        next_action: COMPLETE,
+        item: withoutKeys((step.own as FanOut).elements[index] ?? null, harness.policies.context.exclude),
+        index,
+      }),
+      checkOutput: (_lease, output) => checkSchemas(schemas, output),
+    },
+  };
+}
+
+function advance(run: Run, step: Step<FanOut>, forEach: ForEach, nowMs: number): RunEvent[] {
+  const fanOut = step.own;
   if (!fanOut) {
     const elements = evaluateList(run, step, forEach.elements);
     checkRoomForItems(run, elements.length);
@@ -33,7 +74,14 @@ export function advanceFanOut(run: Run, step: Step, forEach: ForEach, nowMs: num
     prompt: forEach.prompt?.render(scopeOf(run, step, { item: fanOut.elements[index] ?? null, index })),
   }));
   if (items.length > 0) return openItems(run, step, items, nowMs);
-  return step.live.size === 0 ? completeStep(step, 'done') : [];
+  if (step.live.size > 0) return [];
+  const failures = fanOut.failures.toSorted((a, b) => a.index - b.index);
+  return completeStep(
+    step,
+    'done',
+    { failures },
+    { results: fanOut.completed.map((item) => item?.id ?? null) },
+  );
 }
 
 function nextIndexes(fanOut: FanOut, most: number): number[] {
@@ -44,14 +92,16 @@ function nextIndexes(fanOut: FanOut, most: number): number[] {
   return indexes;
 }
 
-/** A retry keeps the elements and the results, and repeats only the rest. */
-export function resumedFanOut({ elements, completed }: FanOut): FanOut {
-  return { elements, completed: [...completed], failures: [], next: 0 };
-}
-
-export function fanOutOutput({ completed, failures }: FanOut): JsonObject {
-  return {
-    results: completed.map((item) => item?.completion?.output ?? null),
-    failures: failures.toSorted((a, b) => a.index - b.index),
-  };
+function evolve(run: Run, step: Step<FanOut>, event: RunEvent): void {
+  if (event.type === 'ElementsListed') {
+    const { elements } = event;
+    step.own = { elements, completed: elements.map(() => undefined), failures: [], next: 0 };
+    run.data_bytes += jsonBytes(elements);
+  }
+  if (!step.own || !('work_item_id' in event && event.work_item_id)) return;
+  const item = itemOf(run, event.work_item_id);
+  const { index = 0 } = item;
+  if (event.type === 'WorkItemOpened') step.own.next = index + 1;
+  if (event.type === 'WorkItemCompleted') step.own.completed[index] = item;
+  if (event.type === 'WorkItemFailed') step.own.failures.push({ index, error: event.error });
 }

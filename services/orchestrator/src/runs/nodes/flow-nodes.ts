@@ -12,13 +12,33 @@ import { sha256 } from '@synod/eventing';
 import type { NodeOf } from '@synod/harness';
 import { readPlan } from '../../board/plan.ts';
 import { requestApproval } from '../approvals/approvals.ts';
+import type { Behaviour } from '../behaviour.ts';
+import { stepOf } from '../lookup.ts';
 import type { Approval, Run, Step } from '../state.ts';
 import { completeStep, failStep, refOf } from '../steps/closing.ts';
+import { whenRejected } from './gate.ts';
+
+/** Set once the step may put its plan on the board. */
+interface Confirmed {
+  source: Step;
+  confirmed_by: string[];
+}
+
+export function createFlowNodes(node: NodeOf<'create_flow_nodes'>): Behaviour<Confirmed> {
+  return {
+    advance: (run, step) => advance(run, step, node),
+    evolve(run, step, event) {
+      if (event.type === 'PlanConfirmed')
+        step.own = { source: stepOf(run, event.source_step_id), confirmed_by: event.confirmed_by };
+    },
+    unrouted: whenRejected,
+  };
+}
 
 /** Gets the plan confirmed. Putting it on the board is an effect, which `plansToApply` hands to the edge. */
-export function advanceFlowNodes(run: Run, step: Step, node: NodeOf<'create_flow_nodes'>): RunEvent[] {
+function advance(run: Run, step: Step<Confirmed>, node: NodeOf<'create_flow_nodes'>): RunEvent[] {
   const own = step.approval;
-  if (step.plan || own?.view.status === 'pending') return [];
+  if (step.own || own?.view.status === 'pending') return [];
   if (own?.view.status === 'rejected')
     return completeStep(step, 'rejected', { task_plan_id: null, node_ids: [] });
 
@@ -79,7 +99,8 @@ export interface PlanToApply {
 }
 
 export function plansToApply(run: Run): PlanToApply[] {
-  return [...run.running].flatMap(({ id, node, plan }) => {
+  return [...run.running].flatMap(({ id, node, own }) => {
+    const plan = node.type === 'create_flow_nodes' && (own as Confirmed | undefined);
     if (!plan) return [];
     const key = sha256(`${plan.source.id}/${node.key}`).slice(0, run.key.length);
     return { step_id: id, key, entries: readPlan(flowNodesOf(plan.source)), confirmed_by: plan.confirmed_by };

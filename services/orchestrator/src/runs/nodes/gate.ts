@@ -1,17 +1,27 @@
-import type { JsonObject, RunEvent } from '@synod/contracts';
+import type { RunEvent } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
 import { requestApproval } from '../approvals/approvals.ts';
+import type { Behaviour } from '../behaviour.ts';
 import { changeSubjectOf } from '../code/views.ts';
 import type { Approval, Run, Step } from '../state.ts';
 import { completeStep } from '../steps/closing.ts';
 import { checkDepth, evaluate, scopeOf } from '../steps/expressions.ts';
 import { outputsByNode, predecessorsOf } from '../steps/sources.ts';
 
-export function advanceGate(run: Run, step: Step, node: NodeOf<'human_gate'>, nowMs: number): RunEvent[] {
-  if (step.approval) {
-    const { status } = step.approval.view;
-    return status === 'pending' ? [] : completeStep(step, status);
-  }
+export const whenRejected: Behaviour['unrouted'] = {
+  rejected: { code: 'approval.rejected', what: 'was rejected' },
+};
+
+export function humanGate(node: NodeOf<'human_gate'>): Behaviour {
+  return {
+    advance: (run, step, nowMs) => (step.approval ? close(step, step.approval) : ask(run, step, node, nowMs)),
+    isGate: true,
+    seesCode: true,
+    unrouted: { ...whenRejected, expired: { code: 'approval.expired', what: 'was not decided in time' } },
+  };
+}
+
+function ask(run: Run, step: Step, node: NodeOf<'human_gate'>, nowMs: number): RunEvent[] {
   return requestApproval(run, step, {
     message: node.message?.render(scopeOf(run, step)) ?? `Approve "${node.key}"?`,
     subject: node.subject
@@ -24,13 +34,10 @@ export function advanceGate(run: Run, step: Step, node: NodeOf<'human_gate'>, no
   });
 }
 
-/** It names the decision that closed the gate; the approval has all of them. */
-export function gateOutput({ view }: Approval): JsonObject {
+/** The output names the decision that closed the gate; the approval has all of them. */
+function close(step: Step, { view }: Approval): RunEvent[] {
+  if (view.status === 'pending') return [];
   const last = view.status === 'expired' ? undefined : view.decisions.at(-1);
-  return {
-    decision: last?.decision ?? null,
-    comment: last?.comment ?? null,
-    decided_by: last?.decided_by ?? null,
-    subject: view.subject,
-  };
+  const { decision = null, comment = null, decided_by = null } = last ?? {};
+  return completeStep(step, view.status, { decision, comment, decided_by }, { subject: view.approval_id });
 }

@@ -11,8 +11,8 @@ import {
 import { handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { runTarget } from '../engine/runs.ts';
-import { needsOf } from '../nodes/council/seats.ts';
 import { answerOf, chooseItem, isOffered, takeItem } from '../work/claim.ts';
+import { needsOf } from '../work/items.ts';
 import { newLeaseSecret } from '../work/lease-token.ts';
 
 export function claimRoutes(orchestrator: Orchestrator): Route[] {

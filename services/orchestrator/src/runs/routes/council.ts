@@ -20,11 +20,11 @@ import {
 import { handle, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { childTarget, leaseTarget, runTarget, type Target } from '../engine/runs.ts';
-import { deliberationOf } from '../lookup.ts';
 import * as contributions from '../nodes/council/contributions.ts';
 import { decisionIdOf, rule, vote } from '../nodes/council/decisions.ts';
 import { findSeat, notSeated, turnOf } from '../nodes/council/seats.ts';
 import type { CouncilNode } from '../nodes/council/state.ts';
+import { deliberationOf } from '../nodes/council/state.ts';
 import { fullRecord, recordForSeat } from '../nodes/council/views.ts';
 import { type LeaseCommand, underPolicy } from './from-lease.ts';
 import { artifactCheck } from './named-artifacts.ts';

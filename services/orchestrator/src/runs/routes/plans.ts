@@ -10,10 +10,10 @@ import type { Orchestrator } from '../../orchestrator.ts';
 import { leaseTarget, type Target } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { type PlanToApply, planFailure, plansToApply } from '../nodes/flow-nodes.ts';
+import { planIn } from '../nodes/plan-output.ts';
 import type { Step } from '../state.ts';
 import { completeStep, failStep } from '../steps/closing.ts';
 import { findLease, type LeaseRef } from '../work/lease-token.ts';
-import { planIn } from '../work/plan-output.ts';
 
 /** A confirmed plan is a deadline that is due at once, so it is asked for until its step has an outcome. */
 export async function applyPlans(orchestrator: Orchestrator, target: Target): Promise<void> {
@@ -60,7 +60,7 @@ export async function checkPlanReferences(
   if (output?.flow_nodes === undefined) return;
   const entries = await runs.read(leaseTarget(org, input.lease_token), (run) => {
     const lease = findLease(run, input);
-    return lease.ended ? undefined : planIn(run, lease.item.step.node, output);
+    return lease.ended ? undefined : planIn(run.harness, lease.item.step.node, output);
   });
   if (entries) await board.checkReferences(org, entries);
 }

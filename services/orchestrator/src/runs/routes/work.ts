@@ -9,11 +9,11 @@ import {
 import { handle, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { budgetLeft } from '../budget/limits.ts';
+import { reportUsage } from '../budget/usage.ts';
 import { failAttempt, releaseLease } from '../work/attempts.ts';
 import { completeItem, completionAnswer } from '../work/completion.ts';
 import { contextOf } from '../work/context.ts';
 import { findLease } from '../work/lease-token.ts';
-import { reportUsage } from '../work/usage.ts';
 import { handedCode } from './code.ts';
 import { fromLease } from './from-lease.ts';
 import { artifactCheck } from './named-artifacts.ts';

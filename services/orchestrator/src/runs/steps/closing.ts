@@ -1,4 +1,5 @@
-import type { Failure, Json, RunEvent } from '@synod/contracts';
+import type { Failure, Json, OutputRefs, RunEvent } from '@synod/contracts';
+import { nextOf } from '../flow.ts';
 import type { Step } from '../state.ts';
 
 export function refOf(step: Step): { step_id: string; node: string } {
@@ -10,7 +11,7 @@ export function withdrawItems(step: Step): RunEvent[] {
 }
 
 function withdrawAll(step: Step): RunEvent[] {
-  const events = withdrawItems(step);
+  const events = [...withdrawItems(step), ...(step.behaviour.withdraw?.(step) ?? [])];
   const approval = step.approval?.view;
   if (approval?.status === 'pending') {
     events.push({ type: 'ApprovalClosed', approval_id: approval.approval_id, status: 'withdrawn' });
@@ -18,13 +19,24 @@ function withdrawAll(step: Step): RunEvent[] {
   return events;
 }
 
-export function completeStep(step: Step, outcome: string | null, output?: Json): RunEvent[] {
-  return [...withdrawAll(step), { type: 'StepCompleted', ...refOf(step), outcome, output }];
+/** `output_refs` names the parts of the output that the run has stored already. */
+export function completeStep(
+  step: Step,
+  outcome: string | null,
+  output?: Json,
+  output_refs?: OutputRefs,
+): RunEvent[] {
+  const next = nextOf(step.node, outcome);
+  return [
+    ...withdrawAll(step),
+    { type: 'StepCompleted', ...refOf(step), outcome, next, output, output_refs },
+  ];
 }
 
 export function failStep(step: Step, error: Failure): RunEvent[] {
   const details = { ...error.details, node: step.node.key, step_id: step.id };
-  return [...withdrawAll(step), { type: 'StepFailed', ...refOf(step), error: { ...error, details } }];
+  const next = nextOf(step.node, 'failed');
+  return [...withdrawAll(step), { type: 'StepFailed', ...refOf(step), error: { ...error, details }, next }];
 }
 
 export function cancelStep(step: Step): RunEvent[] {

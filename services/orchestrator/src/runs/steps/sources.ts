@@ -2,13 +2,6 @@ import type { Json, JsonObject } from '@synod/contracts';
 import type { HarnessNode } from '@synod/harness';
 import type { Run, Step } from '../state.ts';
 
-/** Conditions, loops and plain forks only steer, and have no output of their own. */
-function onlySteers(node: HarnessNode): boolean {
-  return (
-    node.type === 'condition' || node.type === 'loop' || (node.type === 'parallel_group' && !node.for_each)
-  );
-}
-
 /** Of several passes of one node, the newest counts. */
 function newestByNode(steps: Step[]): Step[] {
   const byNode = new Map<string, Step>();
@@ -30,7 +23,7 @@ export function feedersOf(run: Run, node: HarnessNode): Step[] {
 
 export function sourcesOf(feeders: Step[]): Step[] {
   return newestByNode(
-    feeders.flatMap((step) => (onlySteers(step.node) && !step.error ? step.sources : [step])),
+    feeders.flatMap((step) => (step.behaviour.onlySteers && !step.error ? step.sources : [step])),
   );
 }
 
@@ -41,14 +34,14 @@ export function upstreamOf(step: Step): Step[] {
   for (const source of queue) {
     if (source.number <= (found.get(source.node.key)?.number ?? 0)) continue;
     found.set(source.node.key, source);
-    if (source.node.type === 'human_gate') queue.push(...source.sources);
+    if (source.behaviour.isGate) queue.push(...source.sources);
   }
   return [...found.values()];
 }
 
 /** The steps whose work a step builds on. */
 export function predecessorsOf(step: Step): Step[] {
-  return upstreamOf(step).filter(({ node }) => node.type !== 'human_gate');
+  return upstreamOf(step).filter(({ behaviour }) => !behaviour.isGate);
 }
 
 export function outputsByNode(steps: Step[]): JsonObject {

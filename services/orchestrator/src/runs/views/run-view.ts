@@ -8,9 +8,9 @@ import {
   truncate,
 } from '@synod/contracts';
 import { activeMsAt } from '../budget/active-time.ts';
+import { MICRO_USD } from '../budget/usage.ts';
 import { changeSetIdsOf } from '../code/views.ts';
 import type { Run, Step } from '../state.ts';
-import { MICRO_USD } from '../work/usage.ts';
 
 /** What the outputs of all steps may take together. One output at its limit fits whole. */
 const STEP_OUTPUTS_BYTES = 2 * 1024 * 1024;
@@ -25,11 +25,12 @@ export function stepView(step: Step, maxOutputBytes: number = Number.POSITIVE_IN
     iteration: step.iteration,
     output: step.output,
     error: step.error,
-    deliberation_id: step.round?.deliberation.id ?? null,
+    deliberation_id: null,
     artifact_ids: [...step.artifact_ids],
     ...(step.discarded_files && { discarded_files: step.discarded_files }),
     started_at: isoTime(step.started_at_ms),
     ended_at: step.ended_at_ms === null ? null : isoTime(step.ended_at_ms),
+    ...step.behaviour.view?.(step),
   };
   if (step.output_bytes <= maxOutputBytes) return view;
   const output = { ...truncate(step.output, Math.min(maxOutputBytes, 4096)), see: 'council.get_step' };

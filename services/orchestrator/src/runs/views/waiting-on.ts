@@ -9,9 +9,9 @@ import {
   wantsRole,
 } from '@synod/contracts';
 import { failingEffects } from '../../effects/state.ts';
-import { needsOf } from '../nodes/council/seats.ts';
 import type { Approval, Run, Step, WorkItem } from '../state.ts';
 import { isOffered } from '../work/claim.ts';
+import { needsOf } from '../work/items.ts';
 import { namesOf, runnersFor, shortfallOf } from './runner-shortfall.ts';
 
 const REASONS_SHOWN = 3;
@@ -34,12 +34,12 @@ export function waitsOf(run: Run, nowMs: number): { known: WaitingOn[]; demands:
     const open = [...step.live].filter((item) => item.status === 'open');
     const available = open.filter((item) => isOffered(item, nowMs));
     const [first] = available;
-    known.push(...releaseWaits(step, open));
+    known.push(...(step.behaviour.waitingOn?.(step) ?? []), ...releaseWaits(step, open));
     if (first)
       demands.push({
         node: step.node.key,
         count: available.length,
-        areSeats: step.node.type === 'debate' || step.node.type === 'vote',
+        areSeats: step.behaviour.work?.hasSeats ?? false,
         needs: needsOf(first),
       });
     else if (step.held.size > 0) known.push(budgetWait(step));

@@ -1,4 +1,5 @@
 import type { failWork, Input, RunEvent } from '@synod/contracts';
+import { attemptOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
 
 /** Doubling passes any useful delay within a few dozen attempts. */
@@ -9,10 +10,6 @@ export const expiryMessages = {
   expired: 'The lease expired without a heartbeat.',
   timed_out: "The attempt ran past the step's timeout_sec.",
 } as const;
-
-export function attemptOf(lease: Lease): { work_item_id: string; attempt: number } {
-  return { work_item_id: lease.item.id, attempt: lease.attempt };
-}
 
 type Setback = Pick<Input<typeof failWork>, 'error' | 'retryable' | 'code' | 'details'>;
 

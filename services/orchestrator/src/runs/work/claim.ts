@@ -1,8 +1,10 @@
 import {
+  type Agent,
   type Claim,
   type Claimer,
   hasEnded,
   isoTime,
+  isSameAgent,
   type LeaseAnswer,
   type LeaseProposal,
   mayClaim,
@@ -12,8 +14,6 @@ import {
 import { sha256 } from '@synod/eventing';
 import { blockingLimit, holdItems } from '../budget/reserves.ts';
 import { itemOf, leaseOf } from '../lookup.ts';
-import { workOf } from '../nodes/agent.ts';
-import { isSeated } from '../nodes/council/seats.ts';
 import type { Run, WorkItem } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
 import { contextOf } from './context.ts';
@@ -22,9 +22,6 @@ import { actingAs } from './runner-agent.ts';
 
 export type Proposal = Omit<LeaseProposal, 'call' | 'run_id'>;
 type Decline = Extract<LeaseAnswer, { claimed: false }>['reason'];
-
-/** A runner stops a command at its timeout by itself, and has this long to report what it printed. */
-const COMMAND_GRACE_MS = 10_000;
 
 /** Open, and neither backing off nor held for the budget. */
 export function isOffered(item: WorkItem, nowMs: number): boolean {
@@ -35,7 +32,8 @@ export function isOffered(item: WorkItem, nowMs: number): boolean {
 function objectionTo(asking: Claimer, item: WorkItem): Decline | undefined {
   const claimer = actingAs(asking, item);
   if (!mayClaim(claimer, item.requirements)) return 'not_eligible';
-  return isSeated(claimer, item) ? 'already_seated' : undefined;
+  const isClaimer = (agent: Agent): boolean => isSameAgent(agent, claimer, item.requirements.distinct_by);
+  return item.work.seatedWith?.(item).some(isClaimer) ? 'already_seated' : undefined;
 }
 
 /** The item that a proposal would get, or why it gets none. It prefers one whose reserve fits. */
@@ -87,8 +85,7 @@ function grantLease(
   secret: string,
   nowMs: number,
 ): RunEvent[] {
-  const timeout_sec = item.kind === 'join' ? undefined : workOf(item.step.node).timeout_sec;
-  const graceMs = item.command ? COMMAND_GRACE_MS : 0;
+  const { timeout_sec, grace_ms = 0 } = item.work;
   const { principal, agent_id, runner } = actingAs(claimer, item);
   return [
     {
@@ -101,7 +98,7 @@ function grantLease(
       token_hash: sha256(leaseTokenOf(item, secret)),
       lease_sec,
       expires_at_ms: nowMs + lease_sec * 1000,
-      timeout_at_ms: timeout_sec === undefined ? undefined : nowMs + Math.ceil(timeout_sec * 1000) + graceMs,
+      timeout_at_ms: timeout_sec === undefined ? undefined : nowMs + Math.ceil(timeout_sec * 1000) + grace_ms,
     },
   ];
 }
@@ -118,8 +115,7 @@ function claimOf(run: Run, item: WorkItem, secret: string): Claim {
     node: item.step.node.key,
     role: item.requirements.role,
     kind: item.kind,
-    round: item.seat?.round.number,
-    deliberation_id: item.seat?.round.deliberation.id,
+    ...item.work.claimed?.(item),
     context: contextOf(run, lease),
     traceparent: traceparentOf(run, lease.id),
   };

@@ -1,12 +1,9 @@
 import { canonicalJson, type completeWork, type Input, type Output, type RunEvent } from '@synod/contracts';
+import { reportUsage } from '../budget/usage.ts';
 import { checkCode, type HandedCode, MOST_DISCARDED_SHOWN } from '../code/hand-in.ts';
-import { checkTurnDone } from '../nodes/council/seats.ts';
+import { attemptOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
-import { attemptOf } from './attempts.ts';
 import { checkCurrent } from './lease-token.ts';
-import { checkOutput } from './output-schemas.ts';
-import { planIn } from './plan-output.ts';
-import { reportUsage } from './usage.ts';
 
 type Result = Pick<Input<typeof completeWork>, 'output' | 'usage' | 'artifact_ids' | 'discarded_files'> &
   HandedCode;
@@ -20,13 +17,8 @@ export function completeItem(
   // The first answer may have been lost on its way, so a repeat is routine.
   if (lease.ended === 'completed') return [];
   checkCurrent(lease, nowMs);
-  const { node } = lease.item.step;
-  if (lease.turn) checkTurnDone(lease.turn, output);
+  lease.item.work.checkOutput(lease, output);
   checkCode(run, lease, { change_set, diff });
-  if (lease.item.kind !== 'join') {
-    checkOutput(run, node, output);
-    planIn(run, node, output);
-  }
   return [
     ...reportUsage(lease, usage),
     {

@@ -1,39 +1,27 @@
 import type { WorkContext } from '@synod/contracts';
 import { workspaceFor } from '../code/views.ts';
-import { workOf } from '../nodes/agent.ts';
-import { seatViewOf } from '../nodes/council/views.ts';
 import type { Lease, Run, Step } from '../state.ts';
 import { predecessorsOf, upstreamOf } from '../steps/sources.ts';
 import { shownOutputs, withoutKeys } from './context-policy.ts';
-import { choreInstructions, HAND_IN_CODE, instructionsFor } from './instructions.ts';
-import { shownSchema } from './output-schemas.ts';
-import { entrySchemaFor } from './plan-output.ts';
+import { HAND_IN_CODE } from './instructions.ts';
 
 /** All that the holder of a lease is told. */
-export function contextOf(run: Run, { item, turn }: Lease): WorkContext {
-  const { step, command } = item;
+export function contextOf(run: Run, lease: Lease): WorkContext {
+  const { item } = lease;
+  const { step, work } = item;
   const workspace = run.code && workspaceFor(run.code, item);
-  if (item.requirements.runner?.only) {
-    const timeout_sec = command && workOf(step.node).timeout_sec;
-    return { ...choreInstructions(item.kind), output_schema: null, workspace, command, timeout_sec };
-  }
+  const brief = work.brief(run, lease);
+  if (item.requirements.runner?.only) return { ...brief, workspace };
   const policy = run.harness.policies.context;
-  const { role } = workOf(step.node);
-  const instructions = instructionsFor(step.node);
-  const context: WorkContext = {
-    prompt: item.prompt ?? instructions.prompt,
-    output_schema: shownSchema(run, step.node),
-    next_action: instructions.next_action,
-  };
+  const { role } = work;
+  const context: WorkContext = { ...brief, prompt: item.prompt ?? brief.prompt };
 
   const showsPredecessors = policy.sections.includes('predecessors');
   if (policy.sections.includes('run_input'))
     context.run_input = withoutKeys(run.created.input, policy.exclude);
   if (policy.sections.includes('role'))
     context.role = { key: role.key, instructions: role.instructions ?? null };
-  // A seat has its own debates in `deliberation`, in its own order.
-  const isNews = ({ round }: Step): boolean =>
-    round?.node.type !== 'debate' || round.deliberation !== turn?.seat.round.deliberation;
+  const isNews = (earlier: Step): boolean => !work.covers?.(lease, earlier);
   const sections = {
     predecessors: showsPredecessors ? predecessorsOf(step).filter(isNews) : undefined,
     all_steps: policy.sections.includes('all_steps')
@@ -48,22 +36,11 @@ export function contextOf(run: Run, { item, turn }: Lease): WorkContext {
 
   const feedback = showsPredecessors ? upstreamOf(step).flatMap(feedbackOf) : [];
   if (feedback.length > 0) context.feedback = feedback;
-  if (item.index !== undefined) {
-    context.item = withoutKeys(step.fanOut?.elements[item.index] ?? null, policy.exclude);
-    context.index = item.index;
-  }
   if (item.previous_attempt) context.previous_attempt = item.previous_attempt;
   if (workspace) context.workspace = workspace;
   if (workspace?.writable) context.next_action += ` ${HAND_IN_CODE}`;
   if (role.executor)
     context.executor = { ...role.executor, mode: workspace?.writable ? 'workspace-write' : 'read-only' };
-  if (turn) context.deliberation = seatViewOf(turn);
-  const entrySchema = entrySchemaFor(run, step.node);
-  if (entrySchema) {
-    context.flow_node_schema = entrySchema;
-    context.next_action +=
-      ' Put the plan in output.flow_nodes, as a list of entries that match flow_node_schema.';
-  }
   return context;
 }
 

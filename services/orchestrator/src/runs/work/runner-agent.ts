@@ -1,6 +1,6 @@
 import { type Claimer, isExcluded } from '@synod/contracts';
-import { needsOf } from '../nodes/council/seats.ts';
 import type { WorkItem } from '../state.ts';
+import { needsOf } from './items.ts';
 
 /**
  * Whom a claimer would be on an item. A runner is as many agents as it needs: it takes the lowest number that

@@ -10,7 +10,6 @@ import {
 import { sha256 } from '@synod/eventing';
 import { toolRule } from '@synod/harness';
 import { requestApproval } from '../approvals/approvals.ts';
-import { workOf } from '../nodes/agent.ts';
 import type { Approval, Lease, Run } from '../state.ts';
 
 /** Without these a holder could neither keep its item nor give it back. */
@@ -57,7 +56,7 @@ function isRunnersOwn({ runner, item }: Lease, operation: string): boolean {
 export function passPolicy(run: Run, lease: Lease, call: ToolCall): RunEvent[] {
   const { operation } = call;
   if (ALWAYS_ALLOWED.includes(operation) || isRunnersOwn(lease, operation)) return [];
-  const policies = [run.harness.policies.tools, workOf(lease.item.step.node).role.tools];
+  const policies = [run.harness.policies.tools, lease.item.work.role.tools];
   const rules = policies.map((policy) => toolRule(policy, operation));
   if (rules.includes('deny')) throw denied(`The tools policy does not allow ${operation}.`, { operation });
   if (!rules.includes('ask')) return [];

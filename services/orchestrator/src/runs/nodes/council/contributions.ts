@@ -16,8 +16,8 @@ import {
   type submitProposal,
   type withdrawProposal,
 } from '@synod/contracts';
+import { attemptOf } from '../../lookup.ts';
 import type { Lease } from '../../state.ts';
-import { attemptOf } from '../../work/attempts.ts';
 import { seatCountOf } from './rounds.ts';
 import { turnOf } from './seats.ts';
 import { inSightOf } from './sight.ts';

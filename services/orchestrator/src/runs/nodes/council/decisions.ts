@@ -9,8 +9,8 @@ import {
   type recordDecision,
 } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
+import { attemptOf } from '../../lookup.ts';
 import type { Lease, Run, Step } from '../../state.ts';
-import { attemptOf } from '../../work/attempts.ts';
 import { proposalInSight } from './contributions.ts';
 import { turnOf } from './seats.ts';
 import { inSightOf } from './sight.ts';

@@ -1,57 +1,54 @@
-import { type Agent, type CouncilEvent, isSameAgent, jsonBytes, type RunEventOf } from '@synod/contracts';
+import {
+  type Agent,
+  isSameAgent,
+  isSeatEvent,
+  jsonBytes,
+  type RunEvent,
+  type RunEventOf,
+  type SeatEvent,
+} from '@synod/contracts';
 import { type EventOrigin, sha256 } from '@synod/eventing';
-import { itemOf, leaseOf, stepOf } from '../../lookup.ts';
-import type { Run, Step } from '../../state.ts';
+import { itemOf, leaseOf } from '../../lookup.ts';
+import type { Lease, Run, Step, WorkItem } from '../../state.ts';
 import { turnOf } from './seats.ts';
 import {
   type CouncilNode,
   completedTurns,
   type Deliberation,
+  deliberationFor,
   type Member,
   type Round,
   type Seat,
-  type Turn,
+  seatIn,
 } from './state.ts';
 
 const LABEL_DIGITS = 4;
 
-export function evolveCouncil(run: Run, event: CouncilEvent, { at_ms }: EventOrigin): void {
-  switch (event.type) {
-    case 'RoundOpened':
-      open(run, event);
-      break;
-    case 'RoundResumed': {
-      const step = stepOf(run, event.step_id);
-      Object.assign(roundOf(step), { step, deadline_at_ms: event.deadline_at_ms });
-      break;
-    }
-    case 'RoundClosed':
-      close(roundOf(stepOf(run, event.step_id)));
-      break;
-    case 'DecisionMade':
-      roundOf(stepOf(run, event.step_id)).decision = { ...event, at_ms };
-      break;
-    default:
-      addToTurn(run, event);
-  }
+export function evolveCouncil(run: Run, step: Step<Round>, event: RunEvent, { at_ms }: EventOrigin): void {
+  if (event.type === 'RoundOpened') open(run, step, event);
+  const round = step.own;
+  if (!round) throw new Error(`${step.id} has no round.`);
+  if (event.type === 'RoundResumed') Object.assign(round, { step, deadline_at_ms: event.deadline_at_ms });
+  else if (event.type === 'RoundClosed') close(round);
+  else if (event.type === 'DecisionMade') round.decision = { ...event, at_ms };
+  else if (event.type === 'WorkItemOpened' && event.seat)
+    addSeat(itemOf(run, event.work_item_id), { ...event.seat, round });
+  else if (event.type === 'LeaseGranted') addTurn(leaseOf(itemOf(run, event.work_item_id)));
+  else if (isSeatEvent(event)) addToTurn(run, event);
 }
 
-export function roundOf(step: Step): Round {
-  if (!step.round) throw new Error(`${step.id} has no round.`);
-  return step.round;
-}
-
-function open(run: Run, event: RunEventOf<'RoundOpened'>): void {
-  const step = stepOf(run, event.step_id);
+function open(run: Run, step: Step<Round>, event: RunEventOf<'RoundOpened'>): void {
   const node = step.node as CouncilNode;
-  const deliberation: Deliberation = run.deliberations.get(node.deliberation) ?? {
+  const deliberation: Deliberation = deliberationFor(run, node) ?? {
     id: event.deliberation_id,
     said: [],
     said_bytes: 0,
     members: [],
     rounds: [],
+    seats: new Map(),
+    turns: new Map(),
   };
-  step.round = {
+  step.own = {
     deliberation,
     node,
     step,
@@ -63,8 +60,7 @@ function open(run: Run, event: RunEventOf<'RoundOpened'>): void {
     deadline_at_ms: event.deadline_at_ms,
     closed: false,
   };
-  deliberation.rounds.push(step.round);
-  run.deliberations.set(node.deliberation, deliberation);
+  deliberation.rounds.push(step.own);
   if (node.type === 'debate') run.debate_rounds += 1;
 }
 
@@ -76,7 +72,7 @@ function close(round: Round): void {
   }
 }
 
-function addToTurn(run: Run, event: Extract<CouncilEvent, { attempt: number }>): void {
+function addToTurn(run: Run, event: SeatEvent): void {
   const turn = turnOf(leaseOf(itemOf(run, event.work_item_id)));
   const bytes = jsonBytes(event);
   run.data_bytes += bytes;
@@ -88,12 +84,21 @@ function addToTurn(run: Run, event: Extract<CouncilEvent, { attempt: number }>):
   }
 }
 
-export function newTurn(seat: Seat, agent: Agent, tokenHash: string): Turn {
+function addSeat(item: WorkItem, seat: Seat): void {
+  seat.round.seats[seat.number - 1] = item;
+  seat.round.deliberation.seats.set(item, seat);
+}
+
+function addTurn(lease: Lease): void {
+  const { agent, item, token_hash } = lease;
+  const seat = seatIn(item);
+  if (!seat) throw new Error(`${item.id} is no seat.`);
   const { deliberation, node } = seat.round;
   const known = deliberation.members.find((member) =>
     isSameAgent(member.agent, agent, node.role.distinct_by),
   );
-  return { seat, member: known ?? join(deliberation, agent, tokenHash), said: [], said_bytes: 0 };
+  const member = known ?? join(deliberation, agent, token_hash);
+  deliberation.turns.set(lease, { seat, member, said: [], said_bytes: 0 });
 }
 
 /** A label comes from its agent's first lease token, so neither a name nor the order of arrival predicts it. */

@@ -3,10 +3,11 @@ import { checkRoomForRound } from '../../budget/limits.ts';
 import type { Run, Step } from '../../state.ts';
 import { refOf } from '../../steps/closing.ts';
 import { scopeOf } from '../../steps/expressions.ts';
-import { distinctAgents, openItems } from '../agent.ts';
+import { distinctAgents, openItems } from '../../work/items.ts';
 import { proposalOrder } from './proposal-order.ts';
 import { Proposals } from './proposals.ts';
 import type { CouncilNode, Round } from './state.ts';
+import { deliberationFor, deliberationsOf } from './state.ts';
 
 export function seatCountOf(node: CouncilNode): number {
   return node.type === 'judge' ? 1 : node.seats;
@@ -21,7 +22,7 @@ export function roundRefOf(
 
 /** The ids of the proposals that a round opened now would have before it, in no telling order. */
 export function standingProposalIds(run: Run, node: CouncilNode): string[] {
-  const said = run.deliberations.get(node.deliberation)?.said ?? [];
+  const said = deliberationFor(run, node)?.said ?? [];
   const { standing } = new Proposals(said, ({ label }) => ({ author: label }));
   return standing.map(({ proposal_id }) => proposal_id).sort();
 }
@@ -29,8 +30,7 @@ export function standingProposalIds(run: Run, node: CouncilNode): string[] {
 export function openRound(run: Run, step: Step, node: CouncilNode, round: number, nowMs: number): RunEvent[] {
   if (node.type === 'debate') checkRoomForRound(run);
   const id =
-    run.deliberations.get(node.deliberation)?.id ??
-    childId('deliberation', run.key, run.deliberations.size + 1);
+    deliberationFor(run, node)?.id ?? childId('deliberation', run.key, deliberationsOf(run).length + 1);
   const proposal_ids = standingProposalIds(run, node);
   return [
     { type: 'RoundOpened', ...roundRefOf(step, id), round, proposal_ids, ...deadlineOf(node, nowMs) },
@@ -70,7 +70,7 @@ function openSeats(
 }
 
 function authorsOf(run: Run, node: CouncilNode, proposalIds: string[]): Agent[] {
-  const said = run.deliberations.get(node.deliberation)?.said ?? [];
+  const said = deliberationFor(run, node)?.said ?? [];
   const submitted = said.filter(
     ({ event }) => event.type === 'ProposalSubmitted' && proposalIds.includes(event.proposal_id),
   );

@@ -1,33 +1,15 @@
-import {
-  type Agent,
-  isSameAgent,
-  type JsonObject,
-  Refusal,
-  type Requirements,
-  type SeatName,
-} from '@synod/contracts';
+import { type Agent, Refusal, type SeatName } from '@synod/contracts';
 import { leaseOf } from '../../lookup.ts';
 import type { Lease, Run, WorkItem } from '../../state.ts';
 import { checkCurrent, currentLease } from '../../work/lease-token.ts';
-import { inSightOf } from './sight.ts';
 import type { CouncilNode, Turn } from './state.ts';
+import { seatIn, turnIn } from './state.ts';
 
 /** Those who hold or have completed a seat of this item's round. */
-function seatedWith({ seat }: WorkItem): Agent[] {
-  const taken = seat?.round.seats.filter(({ status }) => status === 'leased' || status === 'completed') ?? [];
-  return taken.map((item) => leaseOf(item).agent);
-}
-
-export function isSeated(claimer: Agent, item: WorkItem): boolean {
-  return seatedWith(item).some((agent) => isSameAgent(agent, claimer, item.requirements.distinct_by));
-}
-
-/** What an item asks of a claimer right now. */
-export function needsOf(item: WorkItem): Requirements {
-  const { requirements } = item;
-  return item.seat
-    ? { ...requirements, excluded: [...requirements.excluded, ...seatedWith(item)] }
-    : requirements;
+export function seatedWith(item: WorkItem): Agent[] {
+  const taken =
+    seatIn(item)?.round.seats.filter(({ status }) => status === 'leased' || status === 'completed') ?? [];
+  return taken.map((other) => leaseOf(other).agent);
 }
 
 export function notSeated(message: string): Refusal {
@@ -38,7 +20,8 @@ export function notSeated(message: string): Refusal {
   );
 }
 
-export function turnOf({ turn }: Lease): Turn {
+export function turnOf(lease: Lease): Turn {
+  const turn = turnIn(lease);
   if (!turn) throw notSeated('This lease is not for a seat of a council.');
   return turn;
 }
@@ -76,7 +59,9 @@ export function findSeat(
   return checkCurrent(lease, nowMs);
 }
 
-function isNamed(run: Run, { turn, item, agent }: Lease, name: SeatName, type: string | undefined): boolean {
+function isNamed(run: Run, lease: Lease, name: SeatName, type: string | undefined): boolean {
+  const { item, agent } = lease;
+  const turn = turnIn(lease);
   if (!turn) return false;
   const { deliberation, node } = turn.seat.round;
   const pairs = [
@@ -88,30 +73,4 @@ function isNamed(run: Run, { turn, item, agent }: Lease, name: SeatName, type: s
     [name.role_key, node.role.key],
   ];
   return pairs.every(([asked, actual]) => asked === undefined || asked === actual);
-}
-
-/** Refuses to complete a seat that has not done its part. */
-export function checkTurnDone(turn: Turn, output: JsonObject): void {
-  const { type } = turn.seat.round.node;
-  if (type === 'debate' && output.pass !== true && inSightOf(turn).standing.length === 0) {
-    throw new Refusal(
-      'proposal.missing',
-      'There is no proposal yet, and you have made none.',
-      'You still hold the lease. Call council.submit_proposal first, or complete with the output {"pass": true}.',
-    );
-  }
-  if (type === 'vote' && !turn.vote) {
-    throw new Refusal(
-      'vote.missing',
-      'You have not voted.',
-      'You still hold the lease. Call council.cast_vote first, with choices or with abstain.',
-    );
-  }
-  if (type === 'judge' && !turn.ruling) {
-    throw new Refusal(
-      'decision.missing',
-      'You have not recorded a decision.',
-      'You still hold the lease. Call council.record_decision first.',
-    );
-  }
 }

@@ -1,6 +1,8 @@
 import type { Agent, ContributionEvent, RunEventOf } from '@synod/contracts';
+import { notFound } from '@synod/contracts';
 import type { HarnessNode, NodeOf } from '@synod/harness';
-import type { Step, WorkItem } from '../../state.ts';
+import { leaseOf } from '../../lookup.ts';
+import type { Lease, Run, Step, WorkItem } from '../../state.ts';
 
 export type CouncilNode = NodeOf<'debate' | 'vote' | 'judge'>;
 
@@ -16,6 +18,8 @@ export interface Deliberation {
   said_bytes: number;
   members: Member[];
   rounds: Round[];
+  seats: Map<WorkItem, Seat>;
+  turns: Map<Lease, Turn>;
 }
 
 export interface Member {
@@ -65,5 +69,34 @@ export interface Turn {
 
 /** The turns that count. */
 export function completedTurns(round: Round): Turn[] {
-  return round.seats.flatMap((item) => (item.completion && item.leases.at(-1)?.turn) ?? []);
+  return round.seats.flatMap((item) => (item.completion && turnIn(leaseOf(item))) ?? []);
+}
+
+/** A council step's own state is its latest round. */
+export function roundIn({ node, own }: Step): Round | undefined {
+  return isCouncilNode(node) ? (own as Round | undefined) : undefined;
+}
+
+export function seatIn(item: WorkItem): Seat | undefined {
+  return roundIn(item.step)?.deliberation.seats.get(item);
+}
+
+export function turnIn(lease: Lease): Turn | undefined {
+  return roundIn(lease.item.step)?.deliberation.turns.get(lease);
+}
+
+/** The deliberation that a node takes part in, once one of its rounds has opened. */
+export function deliberationFor({ steps }: Run, node: CouncilNode): Deliberation | undefined {
+  const latest = steps.findLast((step) => roundIn(step)?.node.deliberation === node.deliberation);
+  return latest && roundIn(latest)?.deliberation;
+}
+
+export function deliberationsOf({ steps }: Run): Deliberation[] {
+  return [...new Set(steps.flatMap((step) => roundIn(step)?.deliberation ?? []))];
+}
+
+export function deliberationOf(run: Run, id: string): Deliberation {
+  const deliberation = deliberationsOf(run).find((known) => known.id === id);
+  if (!deliberation) throw notFound('deliberation', id);
+  return deliberation;
 }

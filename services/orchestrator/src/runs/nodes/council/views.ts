@@ -4,6 +4,7 @@ import {
   type DeliberationView,
   isoTime,
   type JsonObject,
+  type RunEventOf,
   type SeatView,
   type VoteView,
 } from '@synod/contracts';
@@ -57,8 +58,8 @@ export function fullRecord(run: Run, deliberation: Deliberation): DeliberationVi
 }
 
 /** A step's output may reach any later seat, so it names authors only if no node of the deliberation hides them. */
-export function councilOutput(run: Run, round: Round): JsonObject {
-  const { deliberation, node, decision } = round;
+export function councilOutput(run: Run, round: Round, decision?: RunEventOf<'DecisionMade'>): JsonObject {
+  const { deliberation, node } = round;
   const hidesAuthors = [...run.harness.nodes.values()].some(
     (other) => isCouncilNode(other) && other.deliberation === node.deliberation && other.anonymous,
   );

@@ -1,6 +1,6 @@
 import type { RunEvent, Usage, UsageReport } from '@synod/contracts';
+import { attemptOf } from '../lookup.ts';
 import type { Lease } from '../state.ts';
-import { attemptOf } from './attempts.ts';
 
 export const MICRO_USD = 1_000_000;
 

@@ -1,5 +1,11 @@
 import type { Edge, Harness, HarnessNode, Loop } from '@synod/harness';
 
+/** The nodes that an outcome leads to. */
+export function nextOf({ key, loops: [loop], outgoing }: HarnessNode, outcome: string | null): string[] {
+  if (loop?.key === key && outcome === 'repeat') return [loop.head];
+  return outgoing.filter((edge) => edge.on === outcome).map((edge) => edge.to);
+}
+
 /**
  * Where a run stands in its graph: joins, skips, loops and breaks. It knows nothing of what nodes do.
  * All of it is about the current iteration, so its size is bounded by the graph's.
@@ -43,21 +49,19 @@ export class Flow {
     this.close(node);
   }
 
-  /** False, with nothing resolved, when no edge takes the outcome. */
-  finish(node: HarnessNode, outcome: string): boolean {
+  /** Goes on from a node to those in `next`. */
+  finish(node: HarnessNode, next: string[]): void {
     const loop = this.harness.loops.get(node.key);
-    if (loop && outcome === 'repeat') {
+    if (loop && next.includes(loop.head)) {
       this.repeat(loop);
-      return true;
+      return;
     }
-    const taken = node.outgoing.filter((edge) => edge.on === outcome);
-    if (taken.length === 0) return false;
+    const taken = node.outgoing.filter((edge) => next.includes(edge.to));
     for (const edge of taken) this.edges.set(edge.index, 'taken');
     this.close(node);
     for (const left of taken.flatMap((edge) => edge.leaves)) {
       for (const member of this.bodyOf(left)) this.close(member);
     }
-    return true;
   }
 
   /** Gives the nodes that a failure stopped their turn again. */
@@ -76,7 +80,7 @@ export class Flow {
   private close(node: HarnessNode): void {
     this.turns.set(node.key, 'over');
     for (const { index } of node.outgoing) if (!this.edges.has(index)) this.edges.set(index, 'skipped');
-    if (node.type === 'loop') this.endedLoops.add(node.key);
+    if (this.harness.loops.has(node.key)) this.endedLoops.add(node.key);
   }
 
   /** The edges into the head come from outside the body and stay taken, so the head is ready at once. */

@@ -1,13 +1,22 @@
 import type { RunEvent } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
+import type { Behaviour } from '../behaviour.ts';
 import type { Run, Step } from '../state.ts';
 import { cancelStep, completeStep, failStep } from '../steps/closing.ts';
 import { evaluate, scopeOf } from '../steps/expressions.ts';
 import { combinedOutput } from '../steps/sources.ts';
 import { describeViolations } from '../violations.ts';
 
+export function end(node: NodeOf<'end'>): Behaviour {
+  return {
+    advance: (run, step) => advance(run, step, node),
+    endsRun: node.status,
+    seesCode: node.status === 'completed',
+  };
+}
+
 /** No edge leaves an end, so failing its step fails the run. */
-export function advanceEnd(run: Run, step: Step, node: NodeOf<'end'>): RunEvent[] {
+function advance(run: Run, step: Step, node: NodeOf<'end'>): RunEvent[] {
   if (node.status === 'failed') {
     const message =
       node.message?.render(scopeOf(run, step)) ?? `The run reached the failing end "${node.key}".`;

@@ -1,8 +1,7 @@
 import { isJsonObject, type JsonObject, type PlanEntry, planEntry } from '@synod/contracts';
-import type { HarnessNode } from '@synod/harness';
+import type { Harness, HarnessNode } from '@synod/harness';
 import { readPlan } from '../../board/plan.ts';
 import { nodeOf } from '../lookup.ts';
-import type { Run } from '../state.ts';
 
 const { $schema: _dialect, ...entrySchema } = planEntry.toJSONSchema();
 
@@ -16,25 +15,31 @@ function declaresPlan(node: HarnessNode): boolean {
 }
 
 /** For each `create_flow_nodes` that may read this node's output, all that it may read, nearest first. */
-function candidateListsOf(run: Run, node: HarnessNode): HarnessNode[][] {
+function candidateListsOf(harness: Harness, node: HarnessNode): HarnessNode[][] {
   if (!isAgentNode(node)) return [];
-  return [...run.harness.nodes.values()].flatMap((reader) => {
+  return [...harness.nodes.values()].flatMap((reader) => {
     if (reader.type !== 'create_flow_nodes' || !reader.from.includes(node.key)) return [];
-    const sources = reader.from.map((key) => nodeOf(run, key));
+    const sources = reader.from.map((key) => nodeOf(harness, key));
     return [sources.filter((source) => isAgentNode(source) || source.type === 'transform')];
   });
 }
 
 /** An entry's shape, for the node that is most likely meant to write the plan. */
-export function entrySchemaFor(run: Run, node: HarnessNode): JsonObject | undefined {
-  const isPlanner = candidateListsOf(run, node).some(
+export function entrySchemaFor(harness: Harness, node: HarnessNode): JsonObject | undefined {
+  const isPlanner = candidateListsOf(harness, node).some(
     (candidates) => declaresPlan(node) || (!candidates.some(declaresPlan) && candidates[0] === node),
   );
   return isPlanner ? (entrySchema as JsonObject) : undefined;
 }
 
 /** The plan in an output that feeds the board. It refuses a bad one, and a missing one that no other step can give. */
-export function planIn(run: Run, node: HarnessNode, { flow_nodes }: JsonObject): PlanEntry[] | undefined {
-  const isRead = candidateListsOf(run, node).some(({ length }) => flow_nodes !== undefined || length === 1);
+export function planIn(
+  harness: Harness,
+  node: HarnessNode,
+  { flow_nodes }: JsonObject,
+): PlanEntry[] | undefined {
+  const isRead = candidateListsOf(harness, node).some(
+    ({ length }) => flow_nodes !== undefined || length === 1,
+  );
   return isRead ? readPlan(flow_nodes ?? null) : undefined;
 }

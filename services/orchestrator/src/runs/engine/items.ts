@@ -1,10 +1,10 @@
 import { isUnreported, jsonBytes, numberOf, type RunEventOf } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
 import { takeCode } from '../code/hand-in.ts';
-import { itemOf, leaseOf, stepOf } from '../lookup.ts';
-import { newTurn, roundOf } from '../nodes/council/evolve.ts';
+import { itemOf, leaseOf, stepOf, workOf } from '../lookup.ts';
+import { joinWorkOf } from '../nodes/join.ts';
 import type { LeaseEnd, Run, WorkItem } from '../state.ts';
-import { expiryMessages } from './attempts.ts';
+import { expiryMessages } from '../work/attempts.ts';
 
 type WorkEvent = RunEventOf<
   | 'WorkItemOpened'
@@ -29,6 +29,7 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       break;
     case 'LeaseGranted':
       grant(item, event);
+      run.data_bytes += bytesOf(event.agent.agent_id, event.model);
       move(run, item, 'leased');
       break;
     case 'UsageReported':
@@ -39,11 +40,12 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       break;
     case 'AttemptFailed':
       useAttempt(run, item, 'failed', event.error);
-      run.data_bytes += event.error.length;
+      run.data_bytes += bytesOf(event.error);
       break;
     case 'LeaseReleased':
       endLease(run, item, 'released');
       leaseOf(item).release_reason = event.reason;
+      run.data_bytes += bytesOf(event.reason);
       break;
     case 'WorkItemRequeued':
       item.available_at_ms = event.available_at_ms;
@@ -58,8 +60,7 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       break;
     case 'WorkItemFailed':
       item.error = event.error;
-      if (item.index !== undefined)
-        item.step.fanOut?.failures.push({ index: item.index, error: event.error });
+      run.data_bytes += jsonBytes(event.error);
       move(run, item, 'failed');
       break;
     case 'WorkItemWithdrawn':
@@ -69,14 +70,18 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
     default:
       event satisfies never;
   }
+  const { step } = item;
+  if (item !== step.join) step.behaviour.evolve?.(run, step, event, origin);
 }
 
 function add(run: Run, event: RunEventOf<'WorkItemOpened'>, atMs: number): WorkItem {
   const step = stepOf(run, event.step_id);
+  const joinWork = joinWorkOf(event);
   const item: WorkItem = {
     id: event.work_item_id,
     step,
     kind: event.kind,
+    work: joinWork ?? workOf(step),
     command: event.command,
     requirements: event.requirements,
     prompt: event.prompt,
@@ -89,17 +94,12 @@ function add(run: Run, event: RunEventOf<'WorkItemOpened'>, atMs: number): WorkI
     leases: [],
     approvals: [],
   };
-  if (event.seat) {
-    item.seat = { ...event.seat, round: roundOf(step) };
-    item.seat.round.seats[event.seat.number - 1] = item;
-  }
   run.items.push(item);
-  if (item.kind === 'join') {
+  if (joinWork) {
     step.join = item;
     run.joins += 1;
   } else step.items.push(item);
-  if (step.fanOut && event.index !== undefined) step.fanOut.next = event.index + 1;
-  run.data_bytes += event.prompt?.length ?? 0;
+  run.data_bytes += bytesOf(event.prompt, ...(event.command ?? []));
   return item;
 }
 
@@ -131,7 +131,6 @@ function grant(item: WorkItem, event: RunEventOf<'LeaseGranted'>): void {
     expires_at_ms,
     timeout_at_ms,
     usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0 },
-    turn: item.seat && newTurn(item.seat, agent, token_hash),
   });
 }
 
@@ -158,8 +157,7 @@ function useAttempt(
   error: string,
 ): void {
   endLease(run, item, reason);
-  // The next in a seat may be another agent, who must not hear what this one had to say.
-  const told = item.seat && reason === 'failed' ? 'The attempt was reported as failed.' : error;
+  const told = item.work.hidesErrors && reason === 'failed' ? 'The attempt was reported as failed.' : error;
   item.previous_attempt = { attempt: item.attempt, reason, error: told };
   item.attempt += 1;
 }
@@ -171,7 +169,11 @@ function complete(run: Run, item: WorkItem, event: RunEventOf<'WorkItemCompleted
   item.completion = { agent: leaseOf(item).agent, output, change_set, version, run_status: run.status };
   item.step.artifact_ids.push(...artifact_ids);
   run.lastCompletion = item.completion;
-  run.data_bytes += jsonBytes(output) + jsonBytes(diff) + jsonBytes(event.discarded_files);
-  if (item.step.fanOut && item.index !== undefined) item.step.fanOut.completed[item.index] = item;
+  run.data_bytes +=
+    jsonBytes(output) + jsonBytes(diff) + jsonBytes(event.discarded_files) + bytesOf(...artifact_ids);
   move(run, item, 'completed');
+}
+
+function bytesOf(...texts: (string | undefined)[]): number {
+  return texts.reduce((bytes, text) => bytes + Buffer.byteLength(text ?? ''), 0);
 }

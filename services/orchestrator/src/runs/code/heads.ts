@@ -1,18 +1,5 @@
-import type { ChangeSetView, CodeDiff, RunWorkspace } from '@synod/contracts';
-
-/** The code that moves with a run. The server never reads or merges a patch: runners do. */
-export interface Code {
-  workspace: RunWorkspace;
-  default_ref: boolean;
-  submodules: string[];
-  /** By id, in the order they were handed in, so each comes after its parents. */
-  change_sets: Map<string, ChangeSetView>;
-  /** The whole diff that some heads add up to, by `nameOf` them. */
-  diffs: Map<string, CodeDiff>;
-}
-
-/** A state of the code, as the ids of the change sets that no other in it builds on. */
-export type Heads = readonly string[];
+import type { ChangeSetView, CodeDiff } from '@synod/contracts';
+import type { Code, Heads } from '../state.ts';
 
 function nameOf(heads: Heads): string {
   return heads.toSorted().join();

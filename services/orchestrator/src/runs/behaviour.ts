@@ -1,0 +1,78 @@
+import type {
+  Agent,
+  Claim,
+  FailureCode,
+  JsonObject,
+  Requirements,
+  RunEvent,
+  StepView,
+  WaitingOn,
+  WorkContext,
+} from '@synod/contracts';
+import type { EventOrigin } from '@synod/eventing';
+import type { AgentWork } from '@synod/harness';
+import type { Lease, Run, Step, WorkItem } from './state.ts';
+
+/**
+ * All that a node does at run time. Its type makes it once for each harness, and every run shares it, so whatever
+ * changes belongs in `step.own`.
+ */
+export interface Behaviour<Own = unknown> {
+  /** What a running step does next; nothing while it waits. A waiting step is asked often, so that must be cheap. */
+  advance(run: Run, step: Step<Own>, nowMs: number): RunEvent[];
+  /** Keeps `step.own` up to date. It sees the type's own events, and those of the step's work items. */
+  evolve?(run: Run, step: Step<Own>, event: RunEvent, origin: EventOrigin): void;
+  /** What a retry goes on from. By default it starts afresh. */
+  keptOnRetry?(earlier: Step<Own>): Own | undefined;
+  /** What to take back when the step ends or is cancelled, besides its work items and its approval. */
+  withdraw?(step: Step<Own>): RunEvent[];
+
+  /** When the step must be advanced although nothing has happened. `leases` learns the same time from an event. */
+  dueAt?(step: Step<Own>): number | null;
+  /** What it waits on, besides its work items and its approval. */
+  waitingOn?(step: Step<Own>): WaitingOn[];
+  /** Whether its present wait is left out of `max_duration_sec`, as that for an approval always is. */
+  stopsClock?(step: Step<Own>): boolean;
+  view?(step: Step<Own>): Partial<StepView>;
+
+  /** For a node that opens work items. */
+  work?: Work;
+  /** The items whose results it hands on. By default, all that it opened. */
+  results?(step: Step<Own>): (WorkItem | undefined)[];
+  /** Whether it needs the run's whole diff although it has no work. */
+  seesCode?: boolean;
+  /** It has no output, so later steps see what led to it instead. */
+  onlySteers?: boolean;
+  /** It passes a verdict on what led to it, so later steps see both. */
+  isGate?: boolean;
+  endsRun?: 'completed' | 'failed';
+  /** How the run fails when no edge takes an outcome. `what` follows the node's key in a sentence. */
+  unrouted?: Record<string, { code: FailureCode; what: string }>;
+}
+
+/** What a node adds to a context. Its `prompt` is for an item that has none of its own. */
+export type Brief = Pick<WorkContext, 'prompt' | 'next_action' | 'output_schema'> & Partial<WorkContext>;
+
+/** The rules for a node's work items. */
+export interface Work extends AgentWork {
+  brief(run: Run, lease: Lease): Brief;
+  /** Throws a `Refusal` if the lease may not complete with this output. */
+  checkOutput(lease: Lease, output: JsonObject): void;
+  writesCode: boolean;
+  /** Whether its holder is shown the text of the diff. */
+  readsDiff?: boolean;
+  /** For work that no agent does: what a runner must offer, given the run's project. */
+  runnerNeeds?(project: string): NonNullable<Requirements['runner']>['needs'];
+  /** How long after `timeout_sec` its holder may still report. */
+  grace_ms?: number;
+
+  /** For items of which an agent may hold one only: who has the others. */
+  seatedWith?(item: WorkItem): Agent[];
+  /** Whether its step offers several such seats. */
+  hasSeats?: boolean;
+  /** Whether an attempt's error is kept from the next holder. */
+  hidesErrors?: boolean;
+  /** Whether the brief holds what an earlier step's output would only repeat. */
+  covers?(lease: Lease, earlier: Step): boolean;
+  claimed?(item: WorkItem): Partial<Claim>;
+}
