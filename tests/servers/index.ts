@@ -3,7 +3,7 @@ export { Authority, type KeyPair } from './certificates.ts';
 export { type IsolatedCluster, isolatedCluster } from './isolation.ts';
 export { freePort, type LocalServer } from './local-server.ts';
 export { startMongo } from './mongo.ts';
-export { startNats } from './nats.ts';
+export { startNats, startNatsCluster } from './nats.ts';
 export { promtool, startPrometheus } from './prometheus.ts';
 export {
   canStartPrivateServers,

@@ -100,6 +100,11 @@ export class LocalServer {
     this.child?.kill('SIGCONT');
   }
 
+  /** NATS then takes no new clients, and tells those that it has to leave. */
+  enterLameDuckMode(): void {
+    this.child?.kill('SIGUSR2');
+  }
+
   /** Ends the server and deletes its data. */
   async stop(): Promise<void> {
     await this.kill();

@@ -6,7 +6,7 @@ import { gatewayOptions } from '../host/services.ts';
 import { startTelemetry } from '../host/telemetry.ts';
 import { type Invocation, stopped, unlessStopped } from '../invocation.ts';
 import { readSettings } from '../settings.ts';
-import { clusterAddress, connect } from './cluster.ts';
+import { clusterAddress, connectPatiently } from './cluster.ts';
 
 function servicesNamed(names: string[]): readonly ServiceName[] {
   const known: string[] = [...serviceNames, 'all'];
@@ -34,7 +34,7 @@ export async function serve(
   const serviceName = services.length === 1 ? `synod-${services[0]}` : 'synod';
   const host = new Host(log, await startTelemetry(invocation, serviceName, log));
   const url = await host.listen(settings.SYNOD_HOST, options.port ?? settings.SYNOD_PORT);
-  const starting = connect(address, log).then((backing) =>
+  const starting = connectPatiently(address, log).then((backing) =>
     host.start(services, backing, gatewayOptions(invocation, settings)),
   );
   if (await unlessStopped(invocation.stop, starting)) {

@@ -11,13 +11,6 @@ export async function openBusClient(options: {
   namespace: string;
   log: Logger;
 }): Promise<{ bus: Bus; close(): Promise<void> }> {
-  const link = await Link.open(options.natsUrl, options.namespace, options.log, options.natsTls);
-  const bus = new NatsBus(link);
-  return {
-    bus,
-    async close() {
-      await bus.close();
-      await link.close();
-    },
-  };
+  const bus = new NatsBus(await Link.open(options.natsUrl, options.namespace, options.log, options.natsTls));
+  return { bus, close: () => bus.close() };
 }

@@ -4,13 +4,15 @@ import { CommitStore } from '../adapters/commit-store.ts';
 import type { Backing } from '../ports/backing.ts';
 import { GridBlobStore } from './mongo/blob-store.ts';
 import { MongoCommitTable } from './mongo/commit-table.ts';
-import { openDatabase, setUp } from './mongo/database.ts';
+import { failToConnect, openDatabase, setUp } from './mongo/database.ts';
+import { DiskReserve } from './mongo/disk-reserve.ts';
 import { MongoViewStore } from './mongo/view-store.ts';
 import { NatsBus } from './nats/bus.ts';
 import { Link } from './nats/link.ts';
 import type { TlsFiles } from './tls-files.ts';
 
 export { NewerStorageError } from '../adapters/storage-format.ts';
+export { ServerAwayError } from './connection-failure.ts';
 export { natsAddress } from './nats/address.ts';
 export type { TlsFiles };
 
@@ -26,7 +28,7 @@ export interface ClusterOptions {
   log: Logger;
 }
 
-/** The backing that processes share. It throws if a server is away now, and outlasts any later outage. */
+/** The backing that processes share. It throws a `ServerAwayError` if a server is away now, and outlasts any later outage. */
 export async function openCluster({
   mongodbUrl,
   mongodbTls,
@@ -35,27 +37,30 @@ export async function openCluster({
   namespace = 'synod',
   log,
 }: ClusterOptions): Promise<Backing> {
-  const link = await Link.open(natsUrl, namespace, log, natsTls);
+  const bus = new NatsBus(await Link.open(natsUrl, namespace, log, natsTls));
   let db: Db | undefined;
   try {
-    db = await openDatabase(mongodbUrl, mongodbTls);
-    return await assemble(db, link);
+    db = await openDatabase(mongodbUrl, log, mongodbTls);
+    return await assemble(db, bus);
   } catch (error) {
-    await Promise.all([link.close(), db?.client.close()]);
+    await Promise.all([bus.close(), db?.client.close()]);
     throw error;
   }
 }
 
-async function assemble(db: Db, link: Link): Promise<Backing> {
-  const [table, blobs] = await setUp(() => Promise.all([MongoCommitTable.open(db), GridBlobStore.open(db)]));
+async function assemble(db: Db, bus: NatsBus): Promise<Backing> {
+  const reserve = new DiskReserve(db);
+  const [table, blobs] = await setUp(() =>
+    Promise.all([MongoCommitTable.open(db, reserve), GridBlobStore.open(db, reserve)]),
+  ).catch(failToConnect);
   const events = new CommitStore(table, blobs);
   const views = new MongoViewStore(db);
-  const bus = new NatsBus(link);
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
+    await bus.stop();
     // Each part may still need those after it.
-    for (const part of [bus, events, views, blobs, link, db.client]) await part.close();
+    for (const part of [events, views, blobs, bus, db.client]) await part.close();
   }
 
   return { events, views, blobs, bus, close: () => (closing ??= close()) };

@@ -1,5 +1,5 @@
 import { DEFAULT_ORG } from '@synod/contracts';
-import { repeat } from '../clock.ts';
+import { pause, repeat } from '../clock.ts';
 import type { StreamHead } from '../ports/event-store.ts';
 import type { View } from '../ports/view-store.ts';
 import type { Environment, Service } from '../service.ts';
@@ -35,11 +35,11 @@ export async function inBatches<Entry>(
 
 /**
  * Finds in the store what the bus never delivered, which is why losing a notice only delays work.
- * It resolves once the consumer has caught up with all that was stored before.
+ * It resolves once the consumer has caught up with all that was stored before, and waits for a store that is away.
  */
 export async function startSweeper(env: Environment, sweep: Sweep): Promise<Service> {
   const row = { org: DEFAULT_ORG, id: sweep.consumer };
-  let cursor = (await env.views.get(sweepCursors, [row]))[0]?.body.cursor;
+  let cursor: string | undefined;
   let sweeps = 0;
   let hasFound = false;
   let failing = false;
@@ -70,19 +70,25 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Serv
     hasFound = false;
   }
 
-  await sweep.parking.load();
-  await sweep.restore?.();
-  await scan();
+  async function begin(): Promise<void> {
+    cursor ??= (await env.views.get(sweepCursors, [row]))[0]?.body.cursor;
+    await sweep.parking.load();
+    await sweep.restore?.();
+    await scan();
+  }
 
-  const stop = repeat(env.clock, SWEEP_GAP_MS, async () => {
+  /** Only the first of a run of failures is logged. */
+  async function attempt(step: () => Promise<void>): Promise<void> {
     try {
-      await turn();
+      await step();
       failing = false;
     } catch (error) {
       if (!failing)
         env.log.warn({ err: error, consumer: sweep.consumer }, 'A sweep failed, and will be repeated');
       failing = true;
     }
-  });
-  return { stop };
+  }
+
+  for (await attempt(begin); failing; await attempt(begin)) await pause(env.clock, SWEEP_GAP_MS);
+  return { stop: repeat(env.clock, SWEEP_GAP_MS, () => attempt(turn)) };
 }

@@ -3,10 +3,15 @@ import { MongoClient, Timestamp } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { STORAGE_FORMAT } from '../adapters/storage-format.ts';
 import { NewerStorageError, openCluster } from '../cluster/index.ts';
+import { GridBlobStore } from '../cluster/mongo/blob-store.ts';
 import { documentOf } from '../cluster/mongo/commit-documents.ts';
+import { MongoCommitTable } from '../cluster/mongo/commit-table.ts';
+import { openDatabase } from '../cluster/mongo/database.ts';
+import { DiskReserve } from '../cluster/mongo/disk-reserve.ts';
+import { fromStore } from '../store-errors.ts';
 import { closedAfterTest, log, servers } from './testing/backings.ts';
 import { commitOf, largeText, MiB, newStream, scanToEnd } from './testing/samples.ts';
-import { eventually } from './testing/signals.ts';
+import { eventually, outcomeOf } from './testing/signals.ts';
 
 describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => {
   let mongo: Awaited<ReturnType<typeof startMongo>>;
@@ -60,6 +65,76 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     await advanceServerClock(opened, 60);
     const { heads } = await scanToEnd(opened.events, 'run');
     expect(heads.map(({ key }) => key).sort()).toEqual(streams.map(({ key }) => key).sort());
+  });
+
+  test('after a restore from a set whose clock was ahead, scans report old commits and at once each new one', async () => {
+    const { db, events } = await open();
+    const { operationTime } = await db.command({ ping: 1 });
+    const future = (i) => new Timestamp({ t: operationTime.t + 86_400, i });
+    const restored = Array.from({ length: 2100 }, () => commitOf(newStream({ category: 'run' }), 1));
+    await db
+      .collection('commits')
+      .insertMany(
+        restored.map((commit, i) => ({ ...documentOf({ ...commit, json: '{}' }), stamp: future(i) })),
+      );
+
+    const first = await scanToEnd(events, 'run', `${future(0).toBigInt()}:${future(2099).toBigInt()}`);
+    expect(new Set(first.heads.map(({ key }) => key))).toEqual(new Set(restored.map(({ key }) => key)));
+    const stream = newStream({ category: 'run' });
+    await events.append(commitOf(stream, 1));
+    expect((await events.scan('run', first.cursor)).heads).toEqual([{ ...stream, version: 1 }]);
+    expect(await db.collection('commits').distinct('stamp')).toHaveLength(2101);
+  });
+
+  test('a URL can raise a timeout, and cannot lower durability', async () => {
+    const options = 'journal=false&W=1&readConcernLevel=local&readPreference=nearest&socketTimeoutMS=60000';
+    const db = await openDatabase(
+      `${isolatedCluster({ ...servers, mongodbUrl: mongo.url }).mongodbUrl}&${options}`,
+      log,
+    );
+    expect(closedAfterTest(db.client).options).toMatchObject({
+      writeConcern: { w: 'majority', journal: true },
+      readConcern: { level: 'majority' },
+      readPreference: { mode: 'primary' },
+      socketTimeoutMS: 60_000,
+      serverSelectionTimeoutMS: 3000,
+    });
+  });
+
+  test.each([
+    ['a commit', ({ events }) => events.append(commitOf(newStream(), 1))],
+    ['a blob', ({ blobs }) => blobs.put({ org: 'acme', id: 'note' }, Buffer.from('x'))],
+  ])('a full disk is named when it refuses %s', async (_, write) => {
+    const opened = await open();
+    await opened.db.admin().command({
+      configureFailPoint: 'failCommand',
+      mode: { times: 1 },
+      data: { failCommands: ['insert'], appName: 'synod', errorCode: 14031 },
+    });
+    await expect(fromStore(log, write(opened))).rejects.toMatchObject({
+      code: 'unavailable',
+      message: "The store's disk is full.",
+    });
+  });
+
+  test('commits and blobs are refused before the disk is so full that MongoDB would abort', async () => {
+    const { db } = await open();
+    const { fsTotalSize } = await db.stats();
+    const reserve = new DiskReserve(db, fsTotalSize);
+    const [table, blobs] = [await MongoCommitTable.open(db, reserve), await GridBlobStore.open(db, reserve)];
+    await eventually(() => outcomeOf(reserve.check())).toBe('ENOSPC');
+
+    const record = { ...commitOf(newStream(), 1), json: '{}' };
+    const writes = [
+      table.append(record, 2),
+      table.insertInOrder([record]),
+      blobs.put(record, Buffer.from('x')),
+    ];
+    const messages = await Promise.all(
+      writes.map((write) => fromStore(log, write).catch(({ message }) => message)),
+    );
+    expect(messages).toEqual(Array(3).fill("The store's disk is full."));
+    expect(await table.read(record, 0)).toEqual([]);
   });
 
   test('an append that was stored but not confirmed throws, and is settled by appending again', async () => {

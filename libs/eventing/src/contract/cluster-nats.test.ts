@@ -3,10 +3,17 @@ import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { canStartPrivateServers, freePort, isolatedCluster, startNats } from '@synod/tests/servers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openCluster } from '../cluster/index.ts';
+import { openCluster, ServerAwayError } from '../cluster/index.ts';
 import { closedAfterTest, log, servers } from './testing/backings.ts';
 import { commitOf, MiB, newStream } from './testing/samples.ts';
-import { aborted, eventually, outcomeOf, patiently, waitingHandler } from './testing/signals.ts';
+import {
+  aborted,
+  eventually,
+  outcomeOf,
+  patiently,
+  untilConsumed,
+  waitingHandler,
+} from './testing/signals.ts';
 
 async function privateNats(args = []) {
   const nats = await startNats({ args });
@@ -16,15 +23,6 @@ async function privateNats(args = []) {
   const open = async (options = {}) =>
     closedAfterTest(await openCluster({ ...cluster, natsUrl: nats.url, log, ...options }));
   return { nats, open };
-}
-
-/** Publishes until the consumer has a notice of a new stream, as those sent while it is missing are lost. */
-async function untilConsumed(bus, category, notices) {
-  const stream = newStream({ category });
-  await eventually(() => {
-    bus.publish(commitOf(stream, 1));
-    return notices.some(({ key }) => key === stream.key);
-  }).toBe(true);
 }
 
 describe.skipIf(!servers || !(await canStartPrivateServers()))('NATS', () => {
@@ -95,8 +93,18 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('NATS', () => {
     ]) {
       const error = await open(options).catch((thrown) => thrown);
       expect(error.message).toMatch(options.mongodbUrl ? /MongoDB URL/ : /NATS/);
+      expect(error).not.toBeInstanceOf(ServerAwayError);
       expect(inspect(error)).not.toContain('hunter2');
     }
+  });
+
+  test('a server that cannot be reached is said to be away', async () => {
+    const { open } = await privateNats();
+    const nowhere = `127.0.0.1:${await freePort()}`;
+    await Promise.all([
+      expect(open({ natsUrl: nowhere })).rejects.toBeInstanceOf(ServerAwayError),
+      expect(open({ mongodbUrl: `mongodb://${nowhere}` })).rejects.toBeInstanceOf(ServerAwayError),
+    ]);
   });
 
   test('a URL may hold a token', async () => {

@@ -12,7 +12,7 @@ async function newCluster({ onTestFinished }) {
   const cluster = { natsUrl: servers.natsUrl, namespace: unique() };
   const link = await Link.open(cluster.natsUrl, cluster.namespace, log);
   const bus = new NatsBus(link);
-  onTestFinished(() => bus.close().then(() => link.close()));
+  onTestFinished(() => bus.close());
   return {
     cluster,
     link,

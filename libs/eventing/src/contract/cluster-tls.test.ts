@@ -9,7 +9,7 @@ import {
   startNats,
 } from '@synod/tests/servers';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { type ClusterOptions, openCluster } from '../cluster/index.ts';
+import { type ClusterOptions, openCluster, ServerAwayError } from '../cluster/index.ts';
 import { closedAfterTest, log, servers } from './testing/backings.ts';
 import { eventually, outcomeOf, patiently } from './testing/signals.ts';
 
@@ -57,6 +57,8 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('mutual TLS', () 
     await Promise.all([
       expect(open({ natsTls: tls })).rejects.toThrow(/NATS: .*certificate/),
       expect(open({ mongodbTls: tls })).rejects.toThrow(/MongoDB: .*certificate/),
+      expect(open({ natsTls: tls })).rejects.not.toBeInstanceOf(ServerAwayError),
+      expect(open({ mongodbTls: tls })).rejects.not.toBeInstanceOf(ServerAwayError),
       expect(open({ natsUrl: byName(options.natsUrl) })).rejects.toThrow(/NATS: .*does not match/),
       expect(open({ mongodbUrl: byName(options.mongodbUrl) })).rejects.toThrow(/MongoDB: .*does not match/),
       expect(open({ natsUrl: servers.natsUrl })).rejects.toThrow(/NATS: .*tls/),

@@ -5,6 +5,8 @@ import Database from 'libsql';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { STORAGE_FORMAT } from '../adapters/storage-format.ts';
 import { FolderInUseError, NewerStorageError, openEmbedded } from '../embedded/index.ts';
+import { Sqlite } from '../embedded/sqlite.ts';
+import { fromStore } from '../store-errors.ts';
 import { closedAfterTest, log } from './testing/backings.ts';
 import { startPeer } from './testing/peer.ts';
 
@@ -32,6 +34,20 @@ test('a folder that a newer release wrote is refused, and left as it is', async 
   file.close();
   await expect(openEmbedded({ dir, log })).rejects.toBeInstanceOf(NewerStorageError);
   await expect(openEmbedded({ dir, log })).rejects.toMatchObject({ format: STORAGE_FORMAT + 1 });
+});
+
+test('a full database is named, and takes writes again once there is room', async () => {
+  const sqlite = new Sqlite(`${newFolder()}.db`);
+  onTestFinished(() => sqlite.close());
+  sqlite.execute('CREATE TABLE notes (text); PRAGMA max_page_count = 4');
+  const write = () =>
+    sqlite.write(() => sqlite.change('INSERT INTO notes VALUES (?)', ['x'.repeat(100_000)]));
+  await expect(fromStore(log, write())).rejects.toMatchObject({
+    code: 'unavailable',
+    message: "The store's disk is full.",
+  });
+  sqlite.execute('PRAGMA max_page_count = 1000');
+  expect(await write()).toBe(1);
 });
 
 test('a row is discarded after its time, and not before', async () => {

@@ -45,7 +45,8 @@ export interface Bus {
 
   /**
    * Hands each notice of a category to one member of a group, in batches, one batch at a time. A backlog
-   * makes the batches larger. A batch whose handler throws may come again.
+   * makes the batches larger. A batch whose handler throws may come again. A bus that cannot deliver yet
+   * resolves all the same, and keeps trying.
    */
   consume(
     group: string,

@@ -14,6 +14,7 @@ import { blobName } from '../../adapters/blob-name.ts';
 import { WritesInHand } from '../../adapters/writes-in-hand.ts';
 import type { BlobRef, BlobStore } from '../../ports/blob-store.ts';
 import { DUPLICATE_KEY } from './database.ts';
+import type { DiskReserve } from './disk-reserve.ts';
 
 const BUCKET = 'blobs';
 /** Each chunk waits for the journal, so they are larger than GridFS's default. */
@@ -30,14 +31,17 @@ export class GridBlobStore implements BlobStore {
   private readonly files: Collection<GridFSFile>;
   private readonly chunks: Collection<{ files_id: ObjectId; n: number; data: Binary }>;
 
-  private constructor(db: Db) {
+  private constructor(
+    db: Db,
+    private readonly reserve: DiskReserve,
+  ) {
     this.bucket = new GridFSBucket(db, { bucketName: BUCKET, chunkSizeBytes: CHUNK_BYTES });
     this.files = db.collection(`${BUCKET}.files`);
     this.chunks = db.collection(`${BUCKET}.chunks`);
   }
 
-  static async open(db: Db): Promise<GridBlobStore> {
-    const store = new GridBlobStore(db);
+  static async open(db: Db, reserve: DiskReserve): Promise<GridBlobStore> {
+    const store = new GridBlobStore(db, reserve);
     await Promise.all([
       store.files.createIndex({ filename: 1 }, { unique: true }),
       store.chunks.createIndex({ files_id: 1, n: 1 }, { unique: true }),
@@ -47,6 +51,7 @@ export class GridBlobStore implements BlobStore {
 
   put(blob: BlobRef, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
     return this.writes.track(async () => {
+      await this.reserve.check();
       const upload = this.bucket.openUploadStream(blobName(blob));
       try {
         await pipeline(inSlices(content), upload);

@@ -1,7 +1,7 @@
 import { type Db, Timestamp } from 'mongodb';
 import type { Scan } from '../../ports/event-store.ts';
 import { COMMITS, type CommitDocument, headOf } from './commit-documents.ts';
-import { MAX_WRITE_MS } from './database.ts';
+import { MAX_WRITE_MS, writeEach } from './database.ts';
 
 const PAGE_COMMITS = 2000;
 /** Far longer than the server lets an insert run, which is all that can lie between a stamp and its write. */
@@ -14,6 +14,8 @@ interface Page {
   isFull: boolean;
   /** Every commit with a stamp up to this was visible to the read, or will never be. */
   horizon: bigint;
+  /** The replica set has given out no stamp after this. */
+  now: bigint;
 }
 
 /**
@@ -24,6 +26,13 @@ interface Page {
 export async function scanCommits(db: Db, category: string, cursor = '0:0'): Promise<Scan> {
   const [settled = 0n, quick = 0n] = cursor.split(':').map(BigInt);
   const fresh = await readPage(db, category, quick);
+  // A restore brings cursors and stamps from another replica set, whose clock may have been ahead of this one's.
+  if (quick > fresh.now) return scanCommits(db, category);
+  if (fresh.end > fresh.now) {
+    await stampAgain(db, fresh);
+    return { heads: fresh.entries.map(({ _id }) => headOf(_id)), cursor, more: true };
+  }
+
   const lateEnd = earlier(quick, fresh.horizon);
   const late = settled < lateEnd ? await readPage(db, category, settled, lateEnd) : undefined;
 
@@ -39,7 +48,7 @@ export async function scanCommits(db: Db, category: string, cursor = '0:0'): Pro
 async function readPage(db: Db, category: string, after: bigint, upTo?: bigint): Promise<Page> {
   const stamp = { $gt: new Timestamp(after), ...(upTo === undefined ? {} : { $lte: new Timestamp(upTo) }) };
   // The reply to a majority read carries the time up to which the replica set had committed everything.
-  const { cursor, operationTime } = await db.command({
+  const { cursor, operationTime, $clusterTime } = await db.command({
     find: COMMITS,
     filter: { category, stamp },
     projection: { stamp: 1 },
@@ -55,7 +64,15 @@ async function readPage(db: Db, category: string, after: bigint, upTo?: bigint):
     end: entries.at(-1)?.stamp.toBigInt() ?? after,
     isFull: entries.length === PAGE_COMMITS,
     horizon: new Timestamp({ t: (operationTime as Timestamp).t - SETTLE_SECONDS, i: 0 }).toBigInt(),
+    now: ($clusterTime.clusterTime as Timestamp).toBigInt(),
   };
+}
+
+/** Brings a page's stamps from the future to the present. They would lead a cursor past all that is written next. */
+async function stampAgain(db: Db, { entries, now }: Page): Promise<void> {
+  const q = { _id: { $in: entries.map(({ _id }) => _id) }, stamp: { $gt: new Timestamp(now) } };
+  const u = { $currentDate: { stamp: { $type: 'timestamp' } } };
+  await writeEach(db, { update: COMMITS, updates: [{ q, u, multi: true }] });
 }
 
 function earlier(one: bigint, other: bigint): bigint {

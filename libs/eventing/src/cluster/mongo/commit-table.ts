@@ -13,6 +13,7 @@ import {
 } from './commit-documents.ts';
 import { scanCommits } from './commit-scan.ts';
 import { recordFormat, writeEach } from './database.ts';
+import type { DiskReserve } from './disk-reserve.ts';
 
 const TEXT = { _id: 0, id: 1, json: 1 };
 
@@ -26,10 +27,11 @@ export class MongoCommitTable implements CommitTable {
   private constructor(
     private readonly db: Db,
     private readonly commits: Collection<CommitDocument>,
+    private readonly reserve: DiskReserve,
   ) {}
 
-  static async open(db: Db): Promise<MongoCommitTable> {
-    return new MongoCommitTable(db, await openCommits(db));
+  static async open(db: Db, reserve: DiskReserve): Promise<MongoCommitTable> {
+    return new MongoCommitTable(db, await openCommits(db), reserve);
   }
 
   async append(record: CommitRecord, bytes: number): Promise<'stored' | 'conflict'> {
@@ -43,6 +45,7 @@ export class MongoCommitTable implements CommitTable {
 
   async insertInOrder(records: CommitRecord[]): Promise<number> {
     const documents = records.map(documentOf);
+    await this.reserve.check();
     const [duplicate] = await writeEach(this.db, { insert: COMMITS, documents, ordered: true });
     return duplicate ?? records.length;
   }
@@ -71,6 +74,7 @@ export class MongoCommitTable implements CommitTable {
 
   /** False for each document that met a unique index. */
   private async insert(documents: CommitDocument[]): Promise<boolean[]> {
+    await this.reserve.check();
     const duplicates = await writeEach(this.db, { insert: COMMITS, documents });
     return documents.map((_, index) => !duplicates.has(index));
   }

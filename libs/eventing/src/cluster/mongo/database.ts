@@ -1,11 +1,38 @@
 import { readFileSync } from 'node:fs';
-import { type Db, type Document, MongoClient, type MongoClientOptions, MongoNetworkError } from 'mongodb';
+import type { Logger } from '@synod/telemetry';
+import {
+  type Db,
+  type Document,
+  MongoClient,
+  type MongoClientOptions,
+  MongoNetworkError,
+  MongoServerError,
+  MongoServerSelectionError,
+} from 'mongodb';
 import { NewerStorageError, STORAGE_FORMAT } from '../../adapters/storage-format.ts';
+import { connectionFailure, ServerAwayError } from '../connection-failure.ts';
 import type { TlsFiles } from '../tls-files.ts';
+import { withOptions } from './url-options.ts';
 
 export const DUPLICATE_KEY = 11000;
 /** The server gives up a batch of writes after this long. Scans rely on it. */
 export const MAX_WRITE_MS = 4000;
+
+/** An outage is to be an error within seconds, which callers turn into `unavailable`. */
+const LEAST_TIMEOUTS_MS = {
+  serverSelectionTimeoutMS: 3000,
+  connectTimeoutMS: 3000,
+  socketTimeoutMS: MAX_WRITE_MS + 1000,
+  waitQueueTimeoutMS: MAX_WRITE_MS + 1000,
+};
+const DURABILITY = {
+  w: 'majority',
+  journal: 'true',
+  readConcernLevel: 'majority',
+  readPreference: 'primary',
+};
+/** What a member answers while it shuts down, or while another becomes the primary. */
+const IN_FAILOVER = new Set<unknown>([91, 189, 10107, 11600, 11602, 13435, 13436]);
 
 const SET_UP_TRIES = 6;
 const DEFAULT_DATABASE = 'synod';
@@ -18,20 +45,35 @@ interface WriteError {
 }
 
 /** Connects to a replica set whose data this release understands. */
-export async function openDatabase(url: string, tls?: TlsFiles): Promise<Db> {
-  const client = clientFor(url, tls && tlsOptions(tls));
+export async function openDatabase(url: string, log: Logger, tls?: TlsFiles): Promise<Db> {
+  const safe = withOptions(url, DURABILITY, LEAST_TIMEOUTS_MS);
+  if (safe.overruled.length > 0) {
+    log.warn(
+      { options: safe.overruled },
+      'Options of the MongoDB URL that would lower durability or a timeout are ignored',
+    );
+  }
+  const client = clientFor(safe.url, tls && tlsOptions(tls));
   try {
     const db = client.db(NAMES_A_DATABASE.test(url) ? undefined : DEFAULT_DATABASE);
-    const hello = await db.command({ hello: 1 }).catch((error: Error) => {
-      throw new Error(`Could not connect to MongoDB: ${error.message}`);
-    });
+    const hello = await db.command({ hello: 1 }).catch(failToConnect);
+    if (hello.isreplicaset) throw new ServerAwayError("MongoDB's replica set has not been initiated.");
     if (!hello.setName) throw new Error('MongoDB must run as a replica set. A set of one member will do.');
-    await setUp(() => recordFormat(db));
+    await setUp(() => recordFormat(db)).catch(failToConnect);
     return db;
   } catch (error) {
     await client.close();
     throw error;
   }
+}
+
+export function failToConnect(error: Error): never {
+  if (error instanceof NewerStorageError) throw error;
+  const isAway =
+    error instanceof MongoServerSelectionError ||
+    error instanceof MongoNetworkError ||
+    (error instanceof MongoServerError && IN_FAILOVER.has(error.code));
+  throw connectionFailure('MongoDB', error, isAway);
 }
 
 /**
@@ -75,7 +117,7 @@ export async function writeEach(db: Db, command: Document): Promise<Set<number>>
     throw new Error(`MongoDB did not confirm a write: ${reply.writeConcernError.errmsg}`);
   const errors: WriteError[] = reply.writeErrors ?? [];
   const other = errors.find(({ code }) => code !== DUPLICATE_KEY);
-  if (other) throw new Error(`MongoDB refused a write with code ${other.code}: ${other.errmsg}`);
+  if (other) throw new MongoServerError(other);
   return new Set(errors.map(({ index }) => index));
 }
 
@@ -93,16 +135,8 @@ function clientFor(url: string, tls?: MongoClientOptions): MongoClient {
     return new MongoClient(url, {
       ...tls,
       appName: 'synod',
-      readPreference: 'primary',
-      readConcern: { level: 'majority' },
-      writeConcern: { w: 'majority', journal: true },
       // Every write here is safe to repeat, which saves the server a record of each.
       retryWrites: false,
-      // An outage is to be an error within seconds, which callers turn into `unavailable`.
-      serverSelectionTimeoutMS: 3000,
-      connectTimeoutMS: 3000,
-      socketTimeoutMS: MAX_WRITE_MS + 1000,
-      waitQueueTimeoutMS: MAX_WRITE_MS + 1000,
     });
   } catch (error) {
     // The driver's message may quote the URL, and with it a password.

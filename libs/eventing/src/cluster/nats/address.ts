@@ -2,7 +2,9 @@ import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { NodeConnectionOptions } from '@nats-io/transport-node';
 import type { TlsFiles } from '../tls-files.ts';
 
-type Address = Pick<NodeConnectionOptions, 'servers' | 'user' | 'pass' | 'token' | 'tls'>;
+export interface Address extends Pick<NodeConnectionOptions, 'user' | 'pass' | 'token' | 'tls'> {
+  servers: string[];
+}
 
 /**
  * Reads `nats://user:password@one:4222,nats://two:4222`, `nats://token@host` or `tls://host`. The credentials

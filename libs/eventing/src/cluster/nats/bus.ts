@@ -9,34 +9,49 @@ import type { Link } from './link.ts';
 import { Replica } from './replica.ts';
 import { Requester } from './requester.ts';
 
-/** Everything goes over one connection, which keeps a notice ahead of the reply that follows it. */
-export class NatsBus implements Bus {
-  private readonly requester: Requester;
-  private readonly replicas = new Set<Replica>();
-  private readonly members = new Set<GroupMember>();
+/** A replica, a watcher or a group's member, on one link. */
+interface Listener extends Subscription {
+  /** Ends it without waiting for its handlers. */
+  disconnect?(): void;
+}
 
-  constructor(private readonly link: Link) {
-    this.requester = new Requester(link);
+/** Stands for one subscription, on whichever link it is listening. */
+type Listen = (link: Link) => Listener;
+
+/** A link, and all that is done over it. */
+interface Channel {
+  link: Link;
+  requester: Requester;
+  listeners: Map<Listen, Listener>;
+}
+
+/**
+ * Everything goes over one connection, which keeps a notice ahead of the reply that follows it. There is a second
+ * only while calls finish on a server that is about to shut down.
+ */
+export class NatsBus implements Bus {
+  private readonly channels = new Set<Channel>();
+  private readonly subscriptions = new Set<Listen>();
+  private readonly backlogs = new Set<Backlog>();
+  private current: Channel;
+  private isStopped = false;
+
+  constructor(link: Link) {
+    this.current = this.channelOn(link);
   }
 
   async serve(service: ServiceName, handler: RequestHandler): Promise<Subscription> {
-    const replica = new Replica(this.link, service, handler);
-    this.replicas.add(replica);
-    await this.link.flush();
-    return {
-      close: async () => {
-        await replica.close();
-        this.replicas.delete(replica);
-      },
-    };
+    const subscription = this.subscribe((link) => new Replica(link, service, handler));
+    await this.current.link.flush();
+    return subscription;
   }
 
   request(service: ServiceName, message: unknown, options: RequestOptions): Promise<unknown> {
-    return this.requester.request(service, message, options);
+    return this.current.requester.request(service, message, options);
   }
 
   publish(commit: Commit): void {
-    const { link } = this;
+    const { link } = this.current;
     try {
       link.send(link.subjects.commits(commit), noticeText(commit, link.maxPayloadBytes));
     } catch (error) {
@@ -45,11 +60,12 @@ export class NatsBus implements Bus {
   }
 
   watch(filter: StreamRef | { category: string }, listener: (notice: Notice) => void): Subscription {
-    const { link } = this;
-    const subscription = link.listen(link.subjects.commits(filter), (message) =>
-      tell(listener, message.string(), link.log),
-    );
-    return { close: async () => subscription.unsubscribe() };
+    return this.subscribe((link) => {
+      const subscription = link.listen(link.subjects.commits(filter), (message) =>
+        tell(listener, message.string(), link.log),
+      );
+      return { close: async () => subscription.unsubscribe() };
+    });
   }
 
   async consume(
@@ -57,30 +73,82 @@ export class NatsBus implements Bus {
     category: string,
     handler: (notices: Notice[]) => Promise<void>,
   ): Promise<Subscription> {
-    const member = new GroupMember(this.link, group, category, new Backlog(handler, this.link.log));
-    this.members.add(member);
-    const close = async (): Promise<void> => {
-      await member.close();
-      this.members.delete(member);
+    const backlog = new Backlog(handler, this.current.link.log);
+    this.backlogs.add(backlog);
+    let started: Promise<void> | undefined;
+    const membership = this.subscribe((link) => {
+      const member = new GroupMember(link, group, category, backlog);
+      started = member.started;
+      return member;
+    });
+    await started;
+    await this.current.link.flush();
+    return {
+      close: async () => {
+        await membership.close();
+        await backlog.close();
+        this.backlogs.delete(backlog);
+      },
     };
-    try {
-      await member.pull();
-      await this.link.flush();
-      return { close };
-    } catch (error) {
-      await close();
-      throw error;
-    }
   }
 
   async ping(): Promise<void> {
-    if (!(await this.link.flush())) throw busAway();
+    if (!(await this.current.link.flush())) throw busAway();
   }
 
-  /** Ends requests and consumers. Notices can still be published until the link is closed. */
+  /** Ends requests and consumers. Notices can still be published until it is closed. */
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    for (const { requester, listeners } of this.channels) {
+      requester.close();
+      for (const listener of listeners.values()) listener.disconnect?.();
+    }
+    await Promise.all([...this.backlogs].map((backlog) => backlog.close()));
+  }
+
   async close(): Promise<void> {
-    this.requester.close();
-    for (const replica of this.replicas) replica.disconnect();
-    await Promise.all([...this.members].map((member) => member.close()));
+    await this.stop();
+    await Promise.all([...this.channels].map(({ link }) => link.close()));
+  }
+
+  private subscribe(listen: Listen): Subscription {
+    this.current.listeners.set(listen, listen(this.current.link));
+    this.subscriptions.add(listen);
+    return {
+      close: async () => {
+        this.subscriptions.delete(listen);
+        await Promise.all([...this.channels].map(({ listeners }) => listeners.get(listen)?.close()));
+        for (const { listeners } of this.channels) listeners.delete(listen);
+      },
+    };
+  }
+
+  private channelOn(link: Link): Channel {
+    const listeners = new Map([...this.subscriptions].map((listen) => [listen, listen(link)]));
+    const channel = { link, requester: new Requester(link), listeners };
+    this.channels.add(channel);
+    link.onLameDuck = () => {
+      // With no other server to go to, the link stays, and reconnects after the shutdown as after any other.
+      this.leave(channel).catch((error) =>
+        link.log.warn({ err: error }, 'Could not leave a NATS server that is shutting down'),
+      );
+    };
+    return channel;
+  }
+
+  /** Takes up everything on another server first, and then drains the old link as a process does that stops. */
+  private async leave(old: Channel): Promise<void> {
+    const link = await old.link.another();
+    if (this.isStopped || old !== this.current) return link.close();
+    this.current = this.channelOn(link);
+    link.log.info({ server: link.connection.getServer() }, 'Moved from a NATS server that is shutting down');
+    await link.flush();
+    await Promise.all([
+      old.requester.idle(),
+      ...[...old.listeners.values()].map((listener) => listener.close()),
+    ]);
+    old.requester.close();
+    await old.link.close();
+    this.channels.delete(old);
   }
 }

@@ -6,6 +6,7 @@ import {
   JetStreamApiError,
   jetstreamManager,
   StorageType,
+  type StreamInfo,
 } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
 import type { Link } from './link.ts';
@@ -16,6 +17,8 @@ const MAX_AGE_MS = 10 * 60_000;
 const MAX_STREAM_BYTES = 48 * 1024 * 1024;
 const MAX_UNACKNOWLEDGED = 10_000;
 const ACK_WAIT_MS = 10_000;
+/** The fewest that outlast the loss of a server. With two, the loss of either would stop the stream. */
+const REPLICAS = 3;
 
 /** A group's consumer of a category's stream. Either is made when missing, and left as it is otherwise. */
 export async function durableConsumer(link: Link, group: string, category: string): Promise<Consumer> {
@@ -23,16 +26,21 @@ export async function durableConsumer(link: Link, group: string, category: strin
   const stream = link.subjects.stream(category);
   const name = token(group);
 
+  const add = (num_replicas: number): Promise<StreamInfo> =>
+    manager.streams.add({
+      name: stream,
+      subjects: [link.subjects.commits({ category })],
+      storage: StorageType.File,
+      max_age: nanos(MAX_AGE_MS),
+      max_bytes: MAX_STREAM_BYTES,
+      num_replicas,
+    });
+
   await findOrCreate(
     () => manager.streams.info(stream),
+    // NATS refuses more replicas than it has servers up.
     () =>
-      manager.streams.add({
-        name: stream,
-        subjects: [link.subjects.commits({ category })],
-        storage: StorageType.File,
-        max_age: nanos(MAX_AGE_MS),
-        max_bytes: MAX_STREAM_BYTES,
-      }),
+      add(REPLICAS).catch((error) => (error instanceof JetStreamApiError ? add(1) : Promise.reject(error))),
   );
   const info = await findOrCreate(
     () => manager.consumers.info(stream, name),
@@ -47,6 +55,14 @@ export async function durableConsumer(link: Link, group: string, category: strin
       }),
   );
   return manager.jetstream().consumers.getConsumerFromInfo(info);
+}
+
+/** Gives a stream its full number of replicas where NATS is clustered. Its consumers follow. It throws while too few servers are up. */
+export async function replicate(link: Link, category: string): Promise<void> {
+  if (!link.connection.info?.cluster) return;
+  const { streams } = await jetstreamManager(link.connection, { checkAPI: false });
+  const { config } = await streams.info(link.subjects.stream(category));
+  if (config.num_replicas < REPLICAS) await streams.update(config.name, { num_replicas: REPLICAS });
 }
 
 async function findOrCreate<Info>(find: () => Promise<Info>, create: () => Promise<Info>): Promise<Info> {

@@ -1,11 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConsumerMessages } from '@nats-io/jetstream';
 import type { Backlog } from '../../adapters/backlog.ts';
-import { durableConsumer } from './durable-consumer.ts';
+import { durableConsumer, replicate } from './durable-consumer.ts';
 import type { Link } from './link.ts';
 
 const PULL_MESSAGES = 2000;
 const PULL_HEARTBEAT_MS = 2000;
 const RETRY_MS = 1000;
+const REPLICATE_AGAIN_MS = 10_000;
+/** JetStream does not answer for a stream whose servers are away, and a consumer can do without it. */
+const START_WITHIN_MS = 2000;
 
 /** Keeps pulling a group's notices into a backlog, through lost connections, streams and consumers. */
 export class GroupMember {
@@ -13,6 +17,9 @@ export class GroupMember {
   private retry: NodeJS.Timeout | undefined;
   /** Counts the tries at pulling, so that one that has been overtaken leaves no pull behind. */
   private attempt = 0;
+  private isFailing = false;
+  /** Resolves once the first try at pulling has succeeded, has failed, or has taken too long. */
+  readonly started: Promise<void>;
   private readonly stopFollowing: () => void;
 
   constructor(
@@ -22,11 +29,19 @@ export class GroupMember {
     private readonly backlog: Backlog,
   ) {
     this.stopFollowing = link.onChange(() => (link.connected ? this.resume() : this.pause()));
+    this.started = Promise.race([this.resume(), sleep(START_WITHIN_MS, undefined, { ref: false })]);
   }
 
-  async pull(): Promise<void> {
+  async close(): Promise<void> {
+    this.disconnect();
+  }
+
+  disconnect(): void {
+    this.stopFollowing();
     this.pause();
-    const { attempt } = this;
+  }
+
+  private async pull(attempt: number): Promise<void> {
     const consumer = await durableConsumer(this.link, this.group, this.category);
     if (attempt !== this.attempt) return;
     const messages = await consumer.consume({
@@ -37,13 +52,18 @@ export class GroupMember {
     });
     if (attempt !== this.attempt) return messages.stop();
     this.messages = messages;
+    if (this.isFailing) this.link.log.info({ group: this.group }, 'A consumer is getting notices again');
+    this.isFailing = false;
+    this.keepReplicating(attempt);
     void messages.closed().then((error) => this.retryLater(attempt, error));
   }
 
-  async close(): Promise<void> {
-    this.stopFollowing();
-    this.pause();
-    await this.backlog.close();
+  private keepReplicating(attempt: number): void {
+    if (attempt !== this.attempt) return;
+    replicate(this.link, this.category).catch((error) => {
+      this.link.log.debug({ err: error, category: this.category }, 'A stream could not be replicated yet');
+      setTimeout(() => this.keepReplicating(attempt), REPLICATE_AGAIN_MS).unref();
+    });
   }
 
   private pause(): void {
@@ -53,19 +73,22 @@ export class GroupMember {
     this.messages = undefined;
   }
 
-  private resume(): void {
-    const pulling = this.pull();
+  private resume(): Promise<void> {
+    this.pause();
     const { attempt } = this;
-    pulling.catch((error) => this.retryLater(attempt, error));
+    return this.pull(attempt).catch((error) => this.retryLater(attempt, error));
   }
 
   private retryLater(attempt: number, error: unknown): void {
     if (attempt !== this.attempt) return;
     const { group, category } = this;
-    this.link.log.warn(
-      { err: error, group, category },
-      'A consumer is not getting notices, and will try again',
-    );
+    if (!this.isFailing) {
+      this.link.log.warn(
+        { err: error, group, category },
+        'A consumer gets no notices from JetStream, and relies on its sweep',
+      );
+    }
+    this.isFailing = true;
     this.retry = setTimeout(() => this.resume(), RETRY_MS);
   }
 }

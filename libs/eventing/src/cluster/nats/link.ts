@@ -1,7 +1,8 @@
-import { connect, type Msg, type NatsConnection, type Subscription } from '@nats-io/transport-node';
+import { connect, errors, type Msg, type NatsConnection, type Subscription } from '@nats-io/transport-node';
 import type { Logger } from '@synod/telemetry';
+import { connectionFailure } from '../connection-failure.ts';
 import type { TlsFiles } from '../tls-files.ts';
-import { natsAddress } from './address.ts';
+import { type Address, natsAddress } from './address.ts';
 import { Subjects } from './subjects.ts';
 
 const FLUSH_TIMEOUT_MS = 2000;
@@ -10,12 +11,15 @@ const FLUSH_TIMEOUT_MS = 2000;
 export class Link {
   connected = true;
   maxPayloadBytes = 0;
+  /** Called when the server says that it will shut down soon, which NATS calls lame duck mode. */
+  onLameDuck: (() => void) | undefined;
   private readonly listeners = new Set<() => void>();
 
   private constructor(
     readonly connection: NatsConnection,
     readonly subjects: Subjects,
     readonly log: Logger,
+    private readonly address: Address,
   ) {
     this.change(true);
     void this.followStatus();
@@ -23,10 +27,13 @@ export class Link {
 
   static async open(natsUrl: string, namespace: string, log: Logger, tls?: TlsFiles): Promise<Link> {
     const address = natsAddress(natsUrl, tls);
-    const subjects = new Subjects(namespace, address.user);
+    return Link.dial(address, new Subjects(namespace, address.user), log);
+  }
+
+  private static async dial(address: Address, subjects: Subjects, log: Logger): Promise<Link> {
     const connection = await connect({
       ...address,
-      name: namespace,
+      name: subjects.namespace,
       noAsyncTraces: true,
       timeout: 5000,
       maxReconnectAttempts: -1,
@@ -35,9 +42,16 @@ export class Link {
       pingInterval: 3000,
       maxPingOut: 3,
     }).catch((error: Error) => {
-      throw new Error(`Could not connect to NATS: ${error.message}`);
+      const isAway = error instanceof errors.ConnectionError || error instanceof errors.TimeoutError;
+      throw connectionFailure('NATS', error, isAway);
     });
-    return new Link(connection, subjects, log);
+    return new Link(connection, subjects, log, address);
+  }
+
+  /** A second link, to a server that the URL names or the cluster has told of. A lame duck accepts none. */
+  another(): Promise<Link> {
+    const servers = [...new Set([...this.address.servers, ...(this.connection.info?.connect_urls ?? [])])];
+    return Link.dial({ ...this.address, servers }, this.subjects, this.log);
   }
 
   /** When nobody listens to `subject`, the server at once sends an empty message to `reply`. */
@@ -100,6 +114,7 @@ export class Link {
   }
 
   async close(): Promise<void> {
+    this.onLameDuck = undefined;
     await this.flush();
     this.connected = false;
     await this.connection.close();
@@ -121,6 +136,7 @@ export class Link {
   private async followStatus(): Promise<void> {
     for await (const status of this.connection.status()) {
       if (status.type === 'error') this.log.warn({ err: status.error }, 'NATS reported an error');
+      if (status.type === 'ldm') this.onLameDuck?.();
       if (status.type === 'disconnect' && this.connected) {
         this.log.warn({ server: status.server }, 'Lost the connection to NATS');
         this.change(false);

@@ -31,6 +31,7 @@ export class Requester {
   private inbox: { subject: string; subscription: Subscription };
   private serial = 0;
   private closed = false;
+  private onIdle: (() => void) | undefined;
 
   constructor(private readonly link: Link) {
     this.inbox = this.openInbox();
@@ -46,6 +47,14 @@ export class Requester {
       this.calls.add(call);
       this.route(call);
       return () => this.abandon(call);
+    });
+  }
+
+  /** Resolves once every call has its answer or has failed. Make no more after it. */
+  idle(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onIdle = resolve;
+      if (this.calls.size === 0) resolve();
     });
   }
 
@@ -118,7 +127,9 @@ export class Requester {
 
   private forget(call: Call): boolean {
     if (call.delivery) this.deliveries.delete(call.delivery.replySubject);
-    return this.calls.delete(call);
+    const wasOpen = this.calls.delete(call);
+    if (this.calls.size === 0) this.onIdle?.();
+    return wasOpen;
   }
 
   /** Replies may have been lost, so every call fails. With the old inbox gone, their replicas learn of it. */

@@ -10,7 +10,7 @@ export class Subjects {
   readonly replies: string;
 
   constructor(
-    private readonly namespace: string,
+    readonly namespace: string,
     private readonly user = '',
   ) {
     if (!NAMESPACE.test(namespace)) {

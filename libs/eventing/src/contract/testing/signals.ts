@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { expect } from 'vitest';
+import type { Bus, Notice } from '../../ports/bus.ts';
+import { commitOf, newStream } from './samples.ts';
 
 export function deferred<Value = void>(): { promise: Promise<Value>; resolve(value: Value): void } {
   let resolve = (_: Value): void => {};
@@ -30,6 +32,15 @@ export function waitingHandler(): {
 
 export function eventually<Value>(look: () => Value): ReturnType<typeof expect.poll<Value>> {
   return expect.poll(look, { timeout: 30_000, interval: 10 });
+}
+
+/** Publishes until the consumer has a notice of a new stream, as those sent while it is missing are lost. */
+export async function untilConsumed(bus: Bus, category: string, notices: Notice[]): Promise<void> {
+  const stream = newStream({ category });
+  await eventually(() => {
+    bus.publish(commitOf(stream, 1));
+    return notices.some(({ key }) => key === stream.key);
+  }).toBe(true);
 }
 
 /** The code that a request is refused with, or its answer. */
