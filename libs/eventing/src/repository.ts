@@ -5,7 +5,7 @@ import { type BatchEntry, type Command, type EntryOutcome, runBatch } from './ba
 import { pause } from './clock.ts';
 import { findFirstAnswer, type Idempotency } from './idempotency.ts';
 import { type Commit, type StreamRef, streamName } from './ports/event-store.ts';
-import { replay, unfolded } from './replay.ts';
+import { type Folded, replay, unfolded } from './replay.ts';
 import type { Environment } from './service.ts';
 import { StateCache } from './state-cache.ts';
 import { fromStore } from './store-errors.ts';
@@ -65,6 +65,10 @@ export class Repository<State, Event extends DomainEvent> {
   /** For a handler that must look before it does anything else, such as asking another service. */
   firstAnswer(org: string, idempotency: Idempotency | undefined): Promise<Json | undefined> {
     return fromStore(this.env.log, findFirstAnswer(this.env.events, org, idempotency));
+  }
+
+  onEviction(listener: (folded: Folded<State>) => void): void {
+    this.cache.evictionListeners.push(listener);
   }
 
   get category(): string {

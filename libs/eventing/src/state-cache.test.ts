@@ -24,3 +24,10 @@ test.each([false, true])('a state of any size is kept, until it is checked out (
   const takes = cacheOf([['huge', { bytes: 1000 * MIB, isOver }]]);
   expect([takes('huge'), takes('huge')]).toEqual([true, false]);
 });
+
+test('three states of 18 MB fit together, and thirty push out only each other', () => {
+  const large = Array.from({ length: 30 }, (_, index) => [`large-${index}`, { bytes: 18 * MIB }]);
+  const takes = cacheOf([['small', { bytes: 4096 }], ...large]);
+  const keys = ['small', 'large-26', 'large-27', 'large-28', 'large-29'];
+  expect(keys.map(takes)).toEqual([true, false, true, true, true]);
+});

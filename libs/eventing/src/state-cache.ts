@@ -4,27 +4,30 @@ import type { Aggregate } from './aggregate.ts';
 import { type StreamRef, streamName } from './ports/event-store.ts';
 import { type Folded, unfolded } from './replay.ts';
 
-const LIVE_BYTES = 48 * 1024 * 1024;
-const ENDED_BYTES = 4 * 1024 * 1024;
+const MIB = 1024 * 1024;
+const SHELF_BYTES = { small: 48 * MIB, large: 64 * MIB, ended: 4 * MIB };
+const LARGE_STATE_BYTES = 2 * MIB;
 const DEFAULT_STATE_BYTES = 16 * 1024;
 
+type Shelf<State> = LRUCache<string, Folded<State>>;
+
 /**
- * Folded states. Those that have ended are wanted only for a moment, so they have a small shelf of their own,
- * from which they cannot push out a stream whose agent is still thinking.
+ * Folded states, on shelves that cannot push each other's out. One large state would take the place of
+ * thousands of small ones, and one that has ended is wanted only for a moment.
  */
 export class StateCache<State, Event extends DomainEvent> {
-  private readonly live: LRUCache<string, Folded<State>>;
-  private readonly ended: LRUCache<string, Folded<State>>;
+  /** They hear of each state that is pushed out to make room. */
+  readonly evictionListeners: ((folded: Folded<State>) => void)[] = [];
+  private readonly small = this.shelfOf(SHELF_BYTES.small);
+  private readonly large = this.shelfOf(SHELF_BYTES.large);
+  private readonly ended = this.shelfOf(SHELF_BYTES.ended);
 
-  constructor(private readonly aggregate: Aggregate<State, Event>) {
-    this.live = this.shelfOf(LIVE_BYTES);
-    this.ended = this.shelfOf(ENDED_BYTES);
-  }
+  constructor(private readonly aggregate: Aggregate<State, Event>) {}
 
   /** A state leaves the cache while it may change, so whatever goes wrong, none that is unstored stays there. */
   checkOut(stream: StreamRef): Folded<State> {
     const name = streamName(stream);
-    const shelf = this.live.has(name) ? this.live : this.ended;
+    const shelf = [this.small, this.large].find((each) => each.has(name)) ?? this.ended;
     const cached = shelf.peek(name);
     shelf.delete(name);
     return cached ?? unfolded(this.aggregate, stream);
@@ -32,16 +35,19 @@ export class StateCache<State, Event extends DomainEvent> {
 
   checkIn(folded: Folded<State>): void {
     if (folded.version === 0) return;
-    const shelf = this.aggregate.hasEnded?.(folded.state) ? this.ended : this.live;
-    shelf.set(streamName(folded.stream), folded);
+    const bytes = this.aggregate.weigh?.(folded.state) ?? DEFAULT_STATE_BYTES;
+    const live = bytes > LARGE_STATE_BYTES ? this.large : this.small;
+    const shelf = this.aggregate.hasEnded?.(folded.state) ? this.ended : live;
+    // Even the largest state is kept, or each of its commands would replay its history.
+    shelf.set(streamName(folded.stream), folded, { size: Math.min(bytes, shelf.maxSize / 2) });
   }
 
-  private shelfOf(maxSize: number): LRUCache<string, Folded<State>> {
+  private shelfOf(maxSize: number): Shelf<State> {
     return new LRUCache({
       maxSize,
-      // Even the largest state is kept, or each of its commands would replay its history.
-      sizeCalculation: ({ state }) =>
-        Math.min(this.aggregate.weigh?.(state) ?? DEFAULT_STATE_BYTES, maxSize / 2),
+      dispose: (folded, _name, reason) => {
+        if (reason === 'evict') for (const listener of this.evictionListeners) listener(folded);
+      },
     });
   }
 }

@@ -1,11 +1,11 @@
-import { type Environment, type Service, serve } from '@synod/eventing';
+import { type Environment, Excerpts, type Service, serve } from '@synod/eventing';
 import { Artifacts } from './artifacts/artifacts.ts';
 import { artifactRoutes } from './artifacts/routes/index.ts';
 import { Board } from './board/board.ts';
 import { boardRoutes } from './board/routes/index.ts';
 import { EffectDriver } from './effects/driver.ts';
+import { Heartbeats } from './liveness/heartbeats.ts';
 import { Reachability } from './liveness/reachability.ts';
-import { Renewals } from './liveness/renewals.ts';
 import type { Orchestrator } from './orchestrator.ts';
 import { runnerRoutes } from './runners/routes/index.ts';
 import { Runners } from './runners/runners.ts';
@@ -20,6 +20,7 @@ import { historyRoutes } from './runs/routes/history.ts';
 import { runRoutes } from './runs/routes/runs.ts';
 import { traceRoutes } from './runs/routes/traces.ts';
 import { workRoutes } from './runs/routes/work.ts';
+import { heldLeasesOf } from './runs/work/held-leases.ts';
 import { sessionEffects } from './sessions/routes/closing.ts';
 import { sessionRoutes } from './sessions/routes/index.ts';
 import { Sessions } from './sessions/sessions.ts';
@@ -29,16 +30,20 @@ import { steeringRoutes } from './tasks/routes/steering.ts';
 import { Tasks } from './tasks/tasks.ts';
 
 export async function startOrchestrator(env: Environment): Promise<Service> {
+  const reachability = new Reachability(env);
+  const heartbeats = new Heartbeats(env, reachability);
+  const runs = new Runs(env);
   const orchestrator: Orchestrator = {
     env,
-    runs: new Runs(env),
+    runs,
+    heldLeases: new Excerpts(env, runs.repository, ({ run }) => run && heldLeasesOf(run)),
     artifacts: new Artifacts(env),
     board: new Board(env),
-    tasks: new Tasks(env),
+    tasks: new Tasks(env, heartbeats),
     sessions: new Sessions(env),
     runners: new Runners(env),
-    renewals: new Renewals(env),
-    reachability: new Reachability(env),
+    heartbeats,
+    reachability,
   };
   const routes = [
     runRoutes,
@@ -63,7 +68,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     effects.route,
     ...routes.flatMap((routesOf) => routesOf(orchestrator)),
   ]);
-  const probes = orchestrator.reachability.start();
+  const probes = reachability.start();
   return {
     async stop() {
       await Promise.all([server.stop(), probes.stop()]);

@@ -1,10 +1,12 @@
-import type { Environment } from '@synod/eventing';
+import type { Environment, Excerpts } from '@synod/eventing';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import type { Board } from './board/board.ts';
+import type { Heartbeats } from './liveness/heartbeats.ts';
 import type { Reachability } from './liveness/reachability.ts';
-import type { Renewals } from './liveness/renewals.ts';
 import type { Runners } from './runners/runners.ts';
+import type { RunStream } from './runs/engine/aggregate.ts';
 import type { Runs } from './runs/engine/runs.ts';
+import type { HeldLeases } from './runs/work/held-leases.ts';
 import type { Sessions } from './sessions/sessions.ts';
 import type { Tasks } from './tasks/tasks.ts';
 
@@ -12,11 +14,12 @@ import type { Tasks } from './tasks/tasks.ts';
 export interface Orchestrator {
   env: Environment;
   runs: Runs;
+  heldLeases: Excerpts<RunStream, HeldLeases>;
   artifacts: Artifacts;
   board: Board;
   tasks: Tasks;
   sessions: Sessions;
   runners: Runners;
-  renewals: Renewals;
+  heartbeats: Heartbeats;
   reachability: Reachability;
 }

@@ -7,13 +7,14 @@ const LONGEST_SILENCE_MS = 5000;
 
 /** Tells since when a heartbeat could have come through: by way of a gateway, this replica and the store. */
 export class Reachability {
+  /** By the monotonic clock, or an outage would seem to last for as long as the wall clock was set back. */
   private sinceMs: number;
-  private lastSuccessMs: number;
+  private lastSuccess: { wallMs: number; monotonicMs: number } | undefined;
   private probing: Promise<void> | undefined;
 
   constructor(private readonly env: Environment) {
-    this.sinceMs = env.clock.now();
-    this.lastSuccessMs = this.sinceMs;
+    this.sinceMs = env.clock.monotonic();
+    this.lastSuccess = { wallMs: env.clock.now(), monotonicMs: this.sinceMs };
   }
 
   start(): Service {
@@ -23,18 +24,24 @@ export class Reachability {
   /** Probes first, so that an outage that has only just begun counts too. */
   async since(): Promise<number> {
     await this.probe();
-    return this.sinceMs;
+    const { clock } = this.env;
+    return clock.now() - Math.round(clock.monotonic() - this.sinceMs);
   }
 
   private probe(): Promise<void> {
     const { bus, events, clock } = this.env;
     this.probing ??= Promise.allSettled([pingService(bus, 'gateway', PROBE_TIMEOUT_MS), events.ping()]).then(
       (results) => {
-        const nowMs = clock.now();
+        const now = { wallMs: clock.now(), monotonicMs: clock.monotonic() };
+        const last = this.lastSuccess;
         const answered = results.every(({ status }) => status === 'fulfilled');
-        if (!answered || nowMs - this.lastSuccessMs > LONGEST_SILENCE_MS) this.sinceMs = nowMs;
+        // Only the wall clock shows that the machine slept, or that it was set forward.
+        const silenceMs = last
+          ? Math.max(now.wallMs - last.wallMs, now.monotonicMs - last.monotonicMs)
+          : Number.POSITIVE_INFINITY;
+        if (!answered || silenceMs > LONGEST_SILENCE_MS) this.sinceMs = now.monotonicMs;
         // After a failure, the next success marks the end of the outage.
-        this.lastSuccessMs = answered ? nowMs : 0;
+        this.lastSuccess = answered ? now : undefined;
         this.probing = undefined;
       },
     );

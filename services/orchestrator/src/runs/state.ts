@@ -153,7 +153,7 @@ export interface Lease {
   release_reason?: string;
   token_hash: string;
   lease_sec: number;
-  /** As granted. Renewals are not events, so they are kept elsewhere. */
+  /** As granted. Heartbeats are not events, so they are kept elsewhere. */
   expires_at_ms: number;
   timeout_at_ms?: number;
   usage: Usage;

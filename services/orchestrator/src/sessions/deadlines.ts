@@ -1,5 +1,5 @@
 import { SYSTEM_ACTOR } from '@synod/contracts';
-import { expiryOf } from '../liveness/pulses.ts';
+import { expiryOf } from '../liveness/heartbeats.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { abandonSession, PICKUP_MS } from './rules/lifecycle.ts';
 import type { Session } from './state/session.ts';
@@ -23,12 +23,12 @@ export async function closeIfAbandoned(
 }
 
 async function dueTimeOf(
-  { sessions, reachability }: Orchestrator,
+  { heartbeats, reachability }: Orchestrator,
   org: string,
   { closed, connection }: Session,
 ): Promise<number | null> {
   if (closed) return null;
   const { lease, expires_at_ms } = connection;
-  if (lease) return expiryOf(lease, await sessions.pulses.last(org, lease), reachability);
-  return Math.max(expires_at_ms, (await reachability.since()) + PICKUP_MS);
+  if (lease) return heartbeats.expiry(lease, await heartbeats.last(org, lease));
+  return expiryOf({ lease_sec: PICKUP_MS / 1000 }, expires_at_ms - PICKUP_MS, await reachability.since());
 }

@@ -1,6 +1,5 @@
 import { isRefusal, type SessionEvent } from '@synod/contracts';
 import { type Environment, type Idempotency, pollStream, Repository } from '@synod/eventing';
-import { Pulses } from '../liveness/pulses.ts';
 import type { Author } from '../tasks/tasks.ts';
 import { Content, Vanished } from './content.ts';
 import { Listings } from './listings.ts';
@@ -38,13 +37,12 @@ export async function afresh<Result>(read: () => Promise<Result>): Promise<Resul
   }
 }
 
-/** All that is kept of sessions: their streams, what was said in them, their list and their heartbeats. */
+/** All that is kept of sessions: their streams, what was said in them and their list. */
 export class Sessions {
   readonly repository: Repository<SessionStream, SessionEvent>;
   readonly content: Content;
   readonly listings: Listings;
   readonly marks: Marks;
-  readonly pulses: Pulses;
   /** The calls about one session meet at one replica, so it knows of all that block. */
   private readonly blocked = new Set<SessionTarget>();
 
@@ -53,7 +51,6 @@ export class Sessions {
     this.content = new Content(env);
     this.listings = new Listings(env);
     this.marks = new Marks(env);
-    this.pulses = new Pulses(env);
   }
 
   read(target: SessionTarget): Promise<Session> {

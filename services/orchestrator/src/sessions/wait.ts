@@ -1,22 +1,22 @@
-import type { Clock, Signals } from '@synod/eventing';
+import { type Clock, countdown, type Signals } from '@synod/eventing';
 
 /** For a runner to confirm an order. Twice this must fit in the time that the gateway gives any call. */
 export const CONFIRM_MS = 6000;
 
 /** How long one call may block, over all of its steps. */
 export class Wait {
-  private readonly untilMs: number;
+  private readonly timeLeft: () => number;
 
   constructor(
     private readonly clock: Clock,
     ms: number | undefined,
     readonly signals: Signals,
   ) {
-    this.untilMs = clock.now() + (ms ?? 0);
+    this.timeLeft = countdown(clock, ms ?? 0);
   }
 
   get leftMs(): number {
-    return Math.max(0, this.untilMs - this.clock.now());
+    return this.timeLeft();
   }
 
   /** Even a caller that does not wait for the turn is told whether its order was taken. */

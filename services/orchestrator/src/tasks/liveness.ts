@@ -1,6 +1,6 @@
 import { type Actor, describeRunner, SYSTEM_ACTOR } from '@synod/contracts';
 import { pause } from '@synod/eventing';
-import { expiryOf, type Pulse } from '../liveness/pulses.ts';
+import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { ifSilent } from '../runners/runners.ts';
 import { reportOf } from './reports.ts';
@@ -13,14 +13,14 @@ const SUSPECT_AFTER_MS = 3000;
 
 /** Ends a lease that has run out. Resolves to when to look again, if ever. */
 export async function expireIfDue(orchestrator: Orchestrator, target: TaskTarget): Promise<number | null> {
-  const { env, tasks, reachability } = orchestrator;
+  const { env, tasks, heartbeats } = orchestrator;
   const { lease, end } = await tasks.read(target);
   if (!lease || end) return null;
   const judgedAtMs = env.clock.now();
-  const pulse = await tasks.pulses.last(target.org, lease);
-  const dueAtMs = await expiryOf(lease, pulse, reachability);
+  const heartbeat = await heartbeats.last(target.org, lease);
+  const dueAtMs = await heartbeats.expiry(lease, heartbeat);
   if (judgedAtMs < dueAtMs) return dueAtMs;
-  await giveUp(orchestrator, target, lease, pulse, SYSTEM_ACTOR);
+  await giveUp(orchestrator, target, lease, heartbeat, SYSTEM_ACTOR);
   return null;
 }
 
@@ -33,18 +33,19 @@ export async function closeIfOrphaned(
   target: TaskTarget,
   actor: Actor,
 ): Promise<Task | undefined> {
-  const { env, tasks, runners } = orchestrator;
+  const { env, tasks, runners, heartbeats } = orchestrator;
   const { lease, summary } = await tasks.read(target);
   if (!lease || summary.status !== 'RUNNING') return undefined;
-  const before = await tasks.pulses.last(target.org, lease);
+  const before = await heartbeats.last(target.org, lease);
   const runner = { runner_id: lease.runner_id, name: lease.runner };
   const state = await runners.ask(target.org, runner, describeRunner, {}).catch(ifSilent);
   if (state?.jobs.includes(summary.run_id)) return undefined;
 
-  await pause(env.clock, Math.max(0, before.at_ms + SUSPECT_AFTER_MS - env.clock.now()));
-  const pulse = await tasks.pulses.last(target.org, lease);
-  if (pulse.at_ms > before.at_ms) return undefined;
-  const task = await giveUp(orchestrator, target, lease, pulse, actor);
+  const silenceMs = Math.max(0, env.clock.now() - before.at_ms);
+  await pause(env.clock, Math.max(0, SUSPECT_AFTER_MS - silenceMs));
+  const heartbeat = await heartbeats.last(target.org, lease);
+  if (heartbeat.at_ms !== before.at_ms) return undefined;
+  const task = await giveUp(orchestrator, target, lease, heartbeat, actor);
   return task.summary.status === 'INTERRUPTED' ? task : undefined;
 }
 
@@ -53,10 +54,11 @@ async function giveUp(
   { tasks }: Orchestrator,
   target: TaskTarget,
   lease: TaskGrant,
-  pulse: Pulse,
+  heartbeat: Heartbeat,
   actor: Actor,
 ): Promise<Task> {
-  const { tail, usage } = pulse;
-  const reportId = tail || usage ? await tasks.reports.store(target.org, target.key, reportOf(pulse)) : null;
+  const { tail, usage } = heartbeat;
+  const reportId =
+    tail || usage ? await tasks.reports.store(target.org, target.key, reportOf(heartbeat)) : null;
   return tasks.change(target, { actor }, (task) => abandon(task, lease, reportId, usage));
 }

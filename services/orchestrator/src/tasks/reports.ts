@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { noFindings, type TaskFindings, type TaskLogs } from '@synod/contracts';
 import { type Environment, fromStore, sha256 } from '@synod/eventing';
-import type { Pulse } from '../liveness/pulses.ts';
+import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Task } from './state.ts';
 
 const USAGE_PARTIAL = 'usage_partial';
@@ -12,14 +12,14 @@ export interface Report {
 }
 
 /** What is known of a task that its runner has not reported: at most what the last heartbeat showed. */
-export function reportOf(pulse?: Pulse): Report {
+export function reportOf(heartbeat?: Heartbeat): Report {
   return {
     findings: {
       ...noFindings(),
-      usage: pulse?.usage ?? null,
-      risk_flags: pulse?.usage ? [USAGE_PARTIAL] : [],
+      usage: heartbeat?.usage ?? null,
+      risk_flags: heartbeat?.usage ? [USAGE_PARTIAL] : [],
     },
-    logs: { stdout: '', stderr: '', executor_log: pulse?.tail ?? '' },
+    logs: { stdout: '', stderr: '', executor_log: heartbeat?.tail ?? '' },
   };
 }
 

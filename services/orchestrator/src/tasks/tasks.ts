@@ -10,7 +10,7 @@ import {
   taskIdOf,
 } from '@synod/contracts';
 import { type Environment, pollStream, type Repository, type Signals } from '@synod/eventing';
-import { type Pulse, Pulses } from '../liveness/pulses.ts';
+import type { Heartbeat, Heartbeats } from '../liveness/heartbeats.ts';
 import { MeteredRepository } from '../metering/metered.ts';
 import { taskMeter } from './meter.ts';
 import { type Report, Reports, reportOf } from './reports.ts';
@@ -62,17 +62,18 @@ export function authorOf({ caller, traceparent }: Call): Author {
   return { actor: { principal: caller.principal }, traceparent };
 }
 
-/** All that is kept of tasks: their streams, their threads, their heartbeats and their bulky results. */
+/** All that is kept of tasks: their streams, their threads and their bulky results. */
 export class Tasks {
   readonly repository: Repository<TaskStream, TaskEvent>;
   readonly threads: ThreadPlaces;
-  readonly pulses: Pulses;
   readonly reports: Reports;
 
-  constructor(private readonly env: Environment) {
+  constructor(
+    private readonly env: Environment,
+    private readonly heartbeats: Heartbeats,
+  ) {
     this.repository = new MeteredRepository(env, taskAggregate, taskMeter(env.metrics));
     this.threads = new ThreadPlaces(env);
-    this.pulses = new Pulses(env);
     this.reports = new Reports(env);
   }
 
@@ -81,10 +82,10 @@ export class Tasks {
   }
 
   /** The report of a task that has ended, and what the last heartbeat showed of any other. */
-  async latest(org: string, task: Task): Promise<{ report: Report; pulse?: Pulse }> {
+  async latest(org: string, task: Task): Promise<{ report: Report; heartbeat?: Heartbeat }> {
     if (task.end) return { report: await this.reports.of(org, task) };
-    const pulse = task.lease && (await this.pulses.last(org, task.lease));
-    return { report: reportOf(pulse), pulse };
+    const heartbeat = task.lease && (await this.heartbeats.last(org, task.lease));
+    return { report: reportOf(heartbeat), heartbeat };
   }
 
   /** Resolves to the task as it is afterwards. */

@@ -10,7 +10,7 @@ import {
   type TaskResult,
   type TaskStatus,
 } from '@synod/contracts';
-import type { Pulse } from '../liveness/pulses.ts';
+import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Report } from './reports.ts';
 import type { Task } from './state.ts';
 
@@ -71,19 +71,19 @@ export function resultOf(task: Task, { findings }: Report): TaskResult {
   };
 }
 
-function signalOf(task: Task, pulse: Pulse | undefined, nowMs: number): Status['progress_signal'] {
+function signalOf(task: Task, heartbeat: Heartbeat | undefined, nowMs: number): Status['progress_signal'] {
   if (task.end) return 'ended';
   if (task.summary.status === 'QUEUED') return 'queued';
   if (task.stop) return 'cancelling';
-  const lastMs = pulse?.output_at_ms ?? Date.parse(task.summary.started_at ?? '');
+  const lastMs = heartbeat?.output_at_ms ?? Date.parse(task.summary.started_at ?? '');
   if (nowMs - lastMs > QUIET_AFTER_MS) return 'quiet';
-  return pulse?.output_at_ms ? 'active' : 'starting';
+  return heartbeat?.output_at_ms ? 'active' : 'starting';
 }
 
-export function queueReasonOf(task: Task, pulse: Pulse | undefined, live: RunnerProfile[]): string {
+export function queueReasonOf(task: Task, heartbeat: Heartbeat | undefined, live: RunnerProfile[]): string {
   if (task.lease)
     return (
-      pulse?.waiting_for ?? `The runner ${task.lease.runner} has taken it and is preparing its workspace.`
+      heartbeat?.waiting_for ?? `The runner ${task.lease.runner} has taken it and is preparing its workspace.`
     );
   const able = live.filter((runner) => task.needs.every((word) => offersOf(runner).includes(word)));
   return able.length === 0
@@ -93,15 +93,15 @@ export function queueReasonOf(task: Task, pulse: Pulse | undefined, live: Runner
 
 export function taskProgressOf(
   task: Task,
-  { pulse, report }: { pulse?: Pulse; report: Report },
+  { heartbeat, report }: { heartbeat?: Heartbeat; report: Report },
   nowMs: number,
 ): Omit<Status, 'queue_reason'> {
   const output = report.logs.executor_log || report.logs.stdout || report.logs.stderr;
-  const liveAt = pulse?.output_at_ms ? isoTime(pulse.output_at_ms) : null;
+  const liveAt = heartbeat?.output_at_ms ? isoTime(heartbeat.output_at_ms) : null;
   return {
     ...standingOf(task),
     can_cancel: !task.end,
-    progress_signal: signalOf(task, pulse, nowMs),
+    progress_signal: signalOf(task, heartbeat, nowMs),
     recent_output_tail: output.slice(-TAIL_LENGTH).replace(/^\p{Cs}/u, ''),
     log_updated_at: task.end && output ? task.summary.ended_at : liveAt,
     changed_files_available: task.end?.changes_known ?? false,

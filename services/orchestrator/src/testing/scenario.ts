@@ -1,6 +1,7 @@
 import { applyDecision } from '@synod/eventing';
 import { validateHarness } from '@synod/harness';
 import { expect } from 'vitest';
+import { expiryOf } from '../liveness/heartbeats.ts';
 import { decide } from '../runs/approvals/approvals.ts';
 import { reportUsage } from '../runs/budget/usage.ts';
 import { runAggregate } from '../runs/engine/aggregate.ts';
@@ -180,8 +181,11 @@ export class Scenario {
   /** Moves the clock, and applies what falls due. */
   pass(seconds, { renewedUntilMs = 0, reachableSinceMs = 0 } = {}) {
     this.nowMs += seconds * 1000;
-    const renewals = new Map(leasesPastGrant(this.run, this.nowMs).map(({ id }) => [id, renewedUntilMs]));
-    const liveness = { judgedAtMs: this.nowMs, renewedUntilMs: renewals, reachableSinceMs };
+    const expiries = leasesPastGrant(this.run, this.nowMs).map((lease) => [
+      lease.id,
+      expiryOf(lease, renewedUntilMs - lease.lease_sec * 1000, reachableSinceMs),
+    ]);
+    const liveness = { judgedAtMs: this.nowMs, expiries: new Map(expiries) };
     this.when((run, nowMs) => applyDueDeadlines(run, liveness, nowMs));
   }
 }

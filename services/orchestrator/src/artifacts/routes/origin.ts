@@ -33,7 +33,7 @@ export async function lookFromLease<Answer>(
     },
     answer: look,
   });
-  await orchestrator.renewals.renew(call.caller.org, lease);
+  await orchestrator.heartbeats.renew(call.caller.org, lease);
   return answer;
 }
 

@@ -11,7 +11,7 @@ function stopsClock(step: Step): boolean {
   return step.approval?.view.status === 'pending' || (step.behaviour.stopsClock?.(step) ?? false);
 }
 
-export function activeMsAt({ clock }: Run, nowMs: number): number {
+export function activeMsAt({ clock }: Pick<Run, 'clock'>, nowMs: number): number {
   return clock.active_ms + (clock.runs ? Math.max(0, nowMs - clock.since_ms) : 0);
 }
 

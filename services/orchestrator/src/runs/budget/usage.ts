@@ -9,7 +9,7 @@ export function microUsd(usd: number): number {
 }
 
 /** A report is the lease's total so far, so repeating one adds nothing, and none can lower it. */
-function totalAfter(lease: Lease, report: UsageReport): Usage {
+function totalAfter(lease: Pick<Lease, 'usage'>, report: UsageReport): Usage {
   return {
     tokens: Math.max(lease.usage.tokens, report?.tokens ?? 0),
     cost_micro_usd: Math.max(lease.usage.cost_micro_usd, microUsd(report?.cost_usd ?? 0)),
@@ -18,6 +18,15 @@ function totalAfter(lease: Lease, report: UsageReport): Usage {
 }
 
 export function reportUsage(lease: Lease, report: UsageReport): RunEvent[] {
+  const news = newsIn(lease, report);
+  return news ? [{ type: 'UsageReported', ...attemptOf(lease), ...news }] : [];
+}
+
+/** Undefined if the report changes nothing. */
+export function newsIn(
+  lease: Pick<Lease, 'usage' | 'priced' | 'runner'>,
+  report: UsageReport,
+): { usage: Usage; priced: boolean } | undefined {
   const usage = totalAfter(lease, report);
   const before = lease.usage;
   const rose =
@@ -29,6 +38,6 @@ export function reportUsage(lease: Lease, report: UsageReport): RunEvent[] {
   const priced = !report?.partial && (report?.cost_usd !== undefined || (wasPriced && !rose));
   // A runner that has started no agent has nothing to put a price on.
   const matters = lease.runner === undefined || usage.model_calls > 0;
-  if (!rose && (priced === wasPriced || !matters)) return [];
-  return [{ type: 'UsageReported', ...attemptOf(lease), usage, priced }];
+  if (!rose && (priced === wasPriced || !matters)) return undefined;
+  return { usage, priced };
 }

@@ -1,42 +1,31 @@
 import type { RunEvent } from '@synod/contracts';
+import { endOf } from '../../liveness/heartbeats.ts';
 import { isOverdue } from '../approvals/approvals.ts';
 import { budgetEndsAt } from '../budget/limits.ts';
 import { leaseOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
 import { expireLease } from '../work/attempts.ts';
-import { endOf, isTimedOut } from '../work/lease-token.ts';
+import { isTimedOut } from '../work/lease-token.ts';
 import { react } from './react.ts';
 
 /** What is known of leases beyond the events. */
 export interface Liveness {
   /** Just before the lookup. A lease that runs out later may have been renewed since. */
   judgedAtMs: number;
-  /** By lease id, for each lease whose renewals were looked up: when the latest runs out, or 0 with none. */
-  renewedUntilMs: ReadonlyMap<string, number>;
-  /** Since when holders have been able to reach Synod without a break. */
-  reachableSinceMs: number;
+  /** By lease id, for each lease whose heartbeats were looked up: when it runs out. */
+  expiries: ReadonlyMap<string, number>;
 }
 
-/** The leases that would be over by now, were it not for renewals. */
+/** The leases that would be over by now, were it not for heartbeats. */
 export function leasesPastGrant(run: Run, nowMs: number): Lease[] {
   return [...run.leased].map(leaseOf).filter((lease) => lease.expires_at_ms <= nowMs);
-}
-
-/** After an outage, a holder gets one whole lease period to come back. */
-function expiryOf(lease: Lease, { renewedUntilMs, reachableSinceMs }: Liveness): number {
-  return Math.max(
-    lease.expires_at_ms,
-    renewedUntilMs.get(lease.id) ?? 0,
-    reachableSinceMs + lease.lease_sec * 1000,
-  );
 }
 
 /** Deadlines may fire twice, late or early, so finding nothing due is routine. */
 export function applyDueDeadlines(run: Run, liveness: Liveness, nowMs: number): RunEvent[] {
   const events: RunEvent[] = [];
   for (const lease of [...run.leased].map(leaseOf)) {
-    const isSilent =
-      liveness.renewedUntilMs.has(lease.id) && liveness.judgedAtMs >= expiryOf(lease, liveness);
+    const isSilent = liveness.judgedAtMs >= (liveness.expiries.get(lease.id) ?? Number.POSITIVE_INFINITY);
     if (isTimedOut(lease, nowMs)) events.push(...expireLease(run, lease, 'timed_out', nowMs));
     else if (isSilent) events.push(...expireLease(run, lease, 'expired', nowMs));
   }
@@ -54,7 +43,9 @@ export function dueAtOf(run: Run, id: string, liveness: Liveness, nowMs: number)
   if (id === run.id) return (run.clock.runs ? budgetEndsAt(run, nowMs) : null) ?? null;
   for (const step of run.running) if (step.id === id) return step.behaviour.dueAt?.(step) ?? null;
   for (const item of run.leased) {
-    if (item.id === id) return endOf(leaseOf(item), expiryOf(leaseOf(item), liveness));
+    if (item.id !== id) continue;
+    const lease = leaseOf(item);
+    return endOf(lease, liveness.expiries.get(lease.id) ?? lease.expires_at_ms);
   }
   for (const approval of run.pending) if (approval.view.approval_id === id) return approval.expires_at_ms;
   return null;

@@ -23,7 +23,7 @@ import { fromLease } from './from-lease.ts';
 const PREVIEW_BYTES = 48 * 1024;
 
 export function codeRoutes(orchestrator: Orchestrator): Route[] {
-  const { runs, renewals } = orchestrator;
+  const { runs, heartbeats } = orchestrator;
   return [
     handle(pinCommit, async (input, call) => {
       const { lease_token: _token, ...proposal } = input;
@@ -39,7 +39,7 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
           return { ...workspace, commit: workspace.commit ?? input.commit, submodules };
         },
       });
-      await renewals.renew(call.caller.org, lease);
+      await heartbeats.renew(call.caller.org, lease);
       return answer;
     }),
 

@@ -130,7 +130,7 @@ async function fromSeat<Answer>(
     idempotency: idempotencyOf(call, input),
     find: (run, nowMs) => findSeat(run, principal, input, type, nowMs),
   });
-  if (lease) await orchestrator.renewals.renew(org, lease);
+  if (lease) await orchestrator.heartbeats.renew(org, lease);
   return answer;
 }
 

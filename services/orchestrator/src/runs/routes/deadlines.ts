@@ -1,8 +1,10 @@
 import { fireDeadline, SYSTEM_ACTOR } from '@synod/contracts';
 import { handleMethod, type Route } from '@synod/eventing';
+import { endOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines, dueAtOf, type Liveness, leasesPastGrant } from '../engine/deadlines.ts';
 import { runTarget, type Target } from '../engine/runs.ts';
+import { leaseOf } from '../lookup.ts';
 import { applyPlans } from './plans.ts';
 
 export function deadlineRoutes(orchestrator: Orchestrator): Route[] {
@@ -10,6 +12,8 @@ export function deadlineRoutes(orchestrator: Orchestrator): Route[] {
     handleMethod(fireDeadline, async ({ org, run_id, id }) => {
       const target = runTarget(org, run_id);
       if (id.startsWith('step_')) await applyPlans(orchestrator, target);
+      const untilMs = await renewedUntil(orchestrator, target, id);
+      if (untilMs !== undefined) return { due_at_ms: untilMs };
       const liveness = await livenessOf(orchestrator, target, id);
       return orchestrator.runs.change(target, {
         actor: SYSTEM_ACTOR,
@@ -20,20 +24,34 @@ export function deadlineRoutes(orchestrator: Orchestrator): Route[] {
   ];
 }
 
-/** Looks up the renewals of the leases that may have run out: all of a run's, or one work item's. */
+/** When a lease ends that has been renewed past now, if that can be told without the run's state. */
+async function renewedUntil(
+  { env, heartbeats, heldLeases }: Orchestrator,
+  { org, key }: Target,
+  id: string,
+): Promise<number | undefined> {
+  const held = await heldLeases.of(org, key);
+  const lease = [...(held?.byTokenHash.values() ?? [])].find(({ work_item_id }) => work_item_id === id);
+  if (!lease) return undefined;
+  const untilMs = endOf(lease, await heartbeats.expiry(lease, await heartbeats.last(org, lease)));
+  return untilMs > env.clock.now() ? untilMs : undefined;
+}
+
+/** Looks up the heartbeats of one work item's lease, or of all of a run's that may have run out. */
 export async function livenessOf(
-  { env, runs, renewals, reachability }: Orchestrator,
+  { env, runs, heartbeats }: Orchestrator,
   target: Target,
   onlyId?: string,
 ): Promise<Liveness> {
   const judgedAtMs = env.clock.now();
   const doubtful = await runs.read(target, (run) =>
-    leasesPastGrant(run, judgedAtMs).filter(({ item }) => onlyId === undefined || item.id === onlyId),
+    onlyId === undefined
+      ? leasesPastGrant(run, judgedAtMs)
+      : [...run.leased].filter(({ id }) => id === onlyId).map(leaseOf),
   );
-  const renewed = await renewals.of(target.org, doubtful);
-  return {
-    judgedAtMs,
-    renewedUntilMs: new Map(doubtful.map(({ id }) => [id, renewed.get(id)?.until_ms ?? 0])),
-    reachableSinceMs: doubtful.length > 0 ? await reachability.since() : 0,
-  };
+  const heard = await heartbeats.lastOfEach(target.org, doubtful);
+  const expiries = heard.map(
+    async ({ lease, heartbeat }) => [lease.id, await heartbeats.expiry(lease, heartbeat)] as const,
+  );
+  return { judgedAtMs, expiries: new Map(await Promise.all(expiries)) };
 }

@@ -1,11 +1,11 @@
 import { type Claimer, isoTime, isRefusal, type RunView, recentClaimers } from '@synod/contracts';
 import { callMethod } from '@synod/eventing';
+import { endOf, expiryOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { leaseOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
 import { recordedView } from '../views/run-view.ts';
 import { demandWait, waitsOf } from '../views/waiting-on.ts';
-import { endOf } from '../work/lease-token.ts';
 
 const LEASES_SHOWN = 100;
 /** The run's view is worth more than its explanation, so a slow lease manager does not hold it up. */
@@ -32,20 +32,20 @@ export async function runViewOf(
   snapshot: Snapshot,
 ): Promise<RunView> {
   const { view, known, demands, leases } = snapshot;
-  const [renewals, claimers, runners] = await Promise.all([
-    orchestrator.renewals.of(org, leases),
+  const [heard, claimers, runners] = await Promise.all([
+    orchestrator.heartbeats.lastOfEach(org, leases),
     demands.length > 0 ? askForClaimers(orchestrator, org, view.run_id) : [],
     demands.some(({ needs }) => needs.runner) ? orchestrator.runners.profiles(org) : [],
   ]);
   return {
     ...view,
-    leases: leases.map((lease) => ({
+    leases: heard.map(({ lease, heartbeat }) => ({
       work_item_id: lease.item.id,
       node: lease.item.step.node.key,
       ...lease.agent,
       attempt: lease.attempt,
-      lease_expires_at: isoTime(endOf(lease, renewals.get(lease.id)?.until_ms ?? lease.expires_at_ms)),
-      progress: renewals.get(lease.id)?.progress ?? null,
+      lease_expires_at: isoTime(endOf(lease, expiryOf(lease, heartbeat.at_ms))),
+      progress: heartbeat.progress ?? null,
     })),
     waiting_on: [...demands.map((demand) => demandWait(demand, claimers, runners)), ...known],
   };

@@ -1,14 +1,6 @@
-import {
-  completeWork,
-  failWork,
-  getWorkContext,
-  heartbeatWork,
-  isoTime,
-  releaseWork,
-} from '@synod/contracts';
+import { completeWork, failWork, getWorkContext, heartbeatWork, releaseWork } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { budgetLeft } from '../budget/limits.ts';
 import { reportUsage } from '../budget/usage.ts';
 import { failAttempt, releaseLease } from '../work/attempts.ts';
 import { completeItem, completionAnswer } from '../work/completion.ts';
@@ -16,29 +8,21 @@ import { contextOf } from '../work/context.ts';
 import { findLease } from '../work/lease-token.ts';
 import { handedCode } from './code.ts';
 import { fromLease } from './from-lease.ts';
+import { heartbeat } from './heartbeat.ts';
 import { artifactCheck } from './named-artifacts.ts';
 import { NextClaim } from './next-claim.ts';
 import { checkPlanReferences } from './plans.ts';
 
 export function workRoutes(orchestrator: Orchestrator): Route[] {
-  const { env, renewals } = orchestrator;
+  const { env, heartbeats } = orchestrator;
   return [
     handle(getWorkContext, async (input, call) => {
       const { lease, answer } = await fromLease(orchestrator, call, input, { answer: contextOf });
-      await renewals.renew(call.caller.org, lease);
+      await heartbeats.renew(call.caller.org, lease);
       return { context: answer };
     }),
 
-    handle(heartbeatWork, async (input, call) => {
-      const { lease, answer } = await fromLease(orchestrator, call, input, {
-        decide: (_run, lease) => reportUsage(lease, input.usage),
-        answer: (run) => ({ budget_left: budgetLeft(run, env.clock.now()), run_status: run.status }),
-      });
-      const untilMs = lease.ended
-        ? env.clock.now()
-        : await renewals.renew(call.caller.org, lease, input.progress);
-      return { lease_expires_at: isoTime(untilMs), ...answer };
-    }),
+    handle(heartbeatWork, (input, call) => heartbeat(orchestrator, input, call)),
 
     handle(completeWork, async (input, call, signals) => {
       await checkPlanReferences(orchestrator, call, input);

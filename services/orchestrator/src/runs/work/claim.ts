@@ -12,12 +12,13 @@ import {
   wantsRole,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
+import { endOf } from '../../liveness/heartbeats.ts';
 import { blockingLimit, holdItems } from '../budget/reserves.ts';
 import { itemOf, leaseOf } from '../lookup.ts';
 import type { Run, WorkItem } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
 import { contextOf } from './context.ts';
-import { endOf, leaseTokenOf } from './lease-token.ts';
+import { leaseTokenOf } from './lease-token.ts';
 import { actingAs } from './runner-agent.ts';
 
 export type Proposal = Omit<LeaseProposal, 'call' | 'run_id'>;

@@ -65,11 +65,6 @@ export function currentLease(run: Run, ref: LeaseRef, nowMs: number): Lease {
   return checkCurrent(findLease(run, ref), nowMs);
 }
 
-export function isTimedOut(lease: Lease, nowMs: number): boolean {
+export function isTimedOut(lease: Pick<Lease, 'timeout_at_ms'>, nowMs: number): boolean {
   return lease.timeout_at_ms !== undefined && nowMs >= lease.timeout_at_ms;
-}
-
-/** When a lease that lasts until `untilMs` ends, since no renewal outlasts the attempt's timeout. */
-export function endOf(lease: Lease, untilMs: number): number {
-  return Math.min(untilMs, lease.timeout_at_ms ?? untilMs);
 }

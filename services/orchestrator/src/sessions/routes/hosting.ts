@@ -15,7 +15,6 @@ import {
   sessionMethods,
 } from '@synod/contracts';
 import { handle, handleMethod, type Route } from '@synod/eventing';
-import { barePulse } from '../../liveness/pulses.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { authorOf } from '../../tasks/tasks.ts';
 import type { Content } from '../content.ts';
@@ -40,7 +39,7 @@ const NEWS_FOR_A_RUNNER = new Set<string>([...orderTypes, 'SessionClosed']);
 
 /** What the lease manager and the runners ask about a session. */
 export function hostingRoutes(orchestrator: Orchestrator): Route[] {
-  const { env, sessions } = orchestrator;
+  const { env, sessions, heartbeats } = orchestrator;
   return [
     handleMethod(sessionMethods.propose, async (proposal) => ({
       job: (await lease(orchestrator, proposal).catch(ifMissing)) ?? null,
@@ -53,7 +52,7 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
     handle(renewSession, async ({ lease_token, after, wait_ms }, { caller: { org } }, signals) => {
       const target = leasedSession(org, lease_token);
       const held = currentSessionLease(await sessions.read(target), lease_token);
-      await sessions.pulses.note(org, held, barePulse(env.clock.now()));
+      await heartbeats.renew(org, held);
       const ordersIn = (session: Session): Order[] => {
         currentSessionLease(session, lease_token);
         return waitingOrders(session).filter(({ number }) => number > after);

@@ -39,11 +39,11 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
     handle(getTaskStatus, async ({ run_id, wait_ms, detail }, { caller }, signals) => {
       const { org } = caller;
       const task = await tasks.waitFor(ownTask(caller, run_id), { ms: wait_ms, signals });
-      const { report, pulse } = await tasks.latest(org, task);
+      const { report, heartbeat } = await tasks.latest(org, task);
       const isQueued = task.summary.status === 'QUEUED';
       return {
-        ...taskProgressOf(task, { pulse, report }, env.clock.now()),
-        queue_reason: isQueued ? queueReasonOf(task, pulse, await runners.profiles(org)) : null,
+        ...taskProgressOf(task, { heartbeat, report }, env.clock.now()),
+        queue_reason: isQueued ? queueReasonOf(task, heartbeat, await runners.profiles(org)) : null,
         ...(detail && task.summary),
         ...(detail && task.end && resultOf(task, report)),
       };

@@ -29,7 +29,7 @@ import { attemptTraceparentOf } from '../trace.ts';
 
 /** What the lease manager and the runners ask about a task. */
 export function executingRoutes(orchestrator: Orchestrator): Route[] {
-  const { env, tasks } = orchestrator;
+  const { env, tasks, heartbeats } = orchestrator;
   return [
     handleMethod(taskMethods.propose, async (proposal) => ({ job: await lease(orchestrator, proposal) })),
 
@@ -46,15 +46,9 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     handle(renewTask, async (input, { caller: { org } }, signals) => {
       const { lease_token, tail = '', quiet_ms, waiting_for = null, usage, stopping, wait_ms } = input;
       const target = leasedTask(org, lease_token);
-      const at_ms = env.clock.now();
-      const pulse = {
-        at_ms,
-        tail,
-        waiting_for,
-        usage,
-        output_at_ms: quiet_ms === undefined ? null : at_ms - quiet_ms,
-      };
-      await tasks.pulses.note(org, currentTaskLease(await tasks.read(target), lease_token), pulse);
+      const output_at_ms = quiet_ms === undefined ? null : env.clock.now() - quiet_ms;
+      const held = currentTaskLease(await tasks.read(target), lease_token);
+      await heartbeats.renew(org, held, { tail, waiting_for, usage, output_at_ms });
 
       const hasNews = (task: Task): boolean =>
         task.end !== undefined || !isHeldWith(task, lease_token) || task.stop !== (stopping ?? undefined);
