@@ -1,3 +1,6 @@
+/** V8 keeps a larger object as a hash table, and sorts its keys each time that they are listed. */
+export const MAX_UNHASHED_KEYS = 127;
+
 let total = 0;
 
 /**

@@ -25,8 +25,12 @@ export class Exhausted extends Error {
 export class Effort {
   spent = 0;
 
+  /** `onSpend` passes the cost on, for what is compiled in the middle of an evaluation. */
+  constructor(private readonly onSpend?: (units: number) => void) {}
+
   /** Throws `Exhausted` once the limit is passed. */
   spend(units: number): void {
+    this.onSpend?.(units);
     this.spent += units;
     if (this.spent > limits.validation_cost.max) throw new Exhausted();
   }

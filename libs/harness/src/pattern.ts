@@ -8,6 +8,9 @@ const PIECE =
   /\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]?|\{(\d+),?(\d*)\}|./gs;
 const MAX_PIECES = 20_000;
 
+/** In the units of `limits.expression_cost`. */
+const prices = { test: 4, char: 1 / 2, state: 150, state_instruction: 10, table_entry: 1 / 8, slow_step: 2 };
+
 const compiled = new LRUCache<string, RE2JS>({
   maxSize: 200_000,
   sizeCalculation: (pattern, source) => pattern.programSize() + source.length,
@@ -61,4 +64,47 @@ export function compilePattern(source: string, effort = new Effort()): RE2JS {
   compiled.set(source, pattern);
   effort.spendOn('pattern_instruction', pattern.programSize());
   return pattern;
+}
+
+/**
+ * The patterns of one evaluation or check, and what matching them really costs. RE2 reads a text with an
+ * automaton whose states it builds on the way. Most patterns need a few states however long the text is, and
+ * some need a new one at each character, so the states are counted as they are built.
+ */
+export class Matching {
+  private readonly used = new Set<RE2JS>();
+
+  constructor(private readonly spend: (units: number) => void) {}
+
+  test(pattern: RE2JS, text: string): boolean {
+    if (!this.used.has(pattern)) this.meter(pattern);
+    this.spend(prices.test + Math.ceil(text.length * prices.char));
+    return pattern.test(text);
+  }
+
+  /** Forgets the states. They take memory, and would make the next cost depend on what ran before. */
+  end(): void {
+    for (const pattern of this.used) pattern.re2().dfa.clearCache();
+    this.used.clear();
+  }
+
+  private meter(pattern: RE2JS): void {
+    this.used.add(pattern);
+    // These shortcuts go round the automaton, and so could not be counted.
+    Object.assign(pattern.re2(), { onepass: null, prefilter: null, prefixComplete: false });
+    const { dfa } = pattern.re2();
+    const { closure, match }: typeof dfa = Object.getPrototypeOf(dfa);
+    const perState = prices.state + Math.ceil((pattern.programSize() + dfa.numClasses) * prices.table_entry);
+    dfa.closure = (...args) => {
+      const state = closure.apply(dfa, args);
+      this.spend(perState + state.pcs.length * prices.state_instruction);
+      return state;
+    };
+    dfa.match = (input, ...rest) => {
+      const found = match.call(dfa, input, ...rest);
+      // The automaton has given up, and RE2 will try every instruction at every character.
+      if (found === null) this.spend(input.endPos() * pattern.programSize() * prices.slow_step);
+      return found;
+    };
+  }
 }

@@ -115,10 +115,24 @@ test.each([
   'input.xs.all(a, input.xs == input.xs)',
   'input.xs.all(a, !input.text.contains("b"))',
   'input.xs.join(input.text)',
+  'input.text.contains(input.text.substring(0, 5000) + "b")',
+  'input.xs.all(a, "a".matches(r"a|\\pL" + string(a)))',
   `[input.text]${'.map(t, t + t)'.repeat(40)}`,
 ])('work without bound fails instead of hanging: %s', (source) => {
   const data = { xs: Array.from({ length: 10_000 }, (_, at) => at), text: 'a'.repeat(100_000) };
   expect(() => evaluate(source, data)).toThrow('expression_cost');
+});
+
+test('a long part is found like a short one', () => {
+  const part = `${'a'.repeat(300)}b`;
+  const data = { part, text: `aa${part}x${part}` };
+  const source = '[input.text.indexOf(input.part), input.text.split(input.part), "".split(",")]';
+  expect(evaluate(source, data)).toEqual([2, ['aa', 'x', ''], ['']]);
+});
+
+test('a pattern is paid for once in an evaluation', () => {
+  const data = { names: Array(50_000).fill('Zoë') };
+  expect(evaluate('input.names.all(name, name.matches(r"^\\pL{1,40}$"))', data)).toBe(true);
 });
 
 test('a pattern never backtracks', () => {

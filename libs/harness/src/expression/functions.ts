@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from '@synod/contracts';
 import type { RE2JS } from 're2js';
-import type { Effort } from '../effort.ts';
+import { Effort } from '../effort.ts';
 import { quote } from '../finding.ts';
 import { ExpressionError } from '../model.ts';
 import { compilePattern, PatternError } from '../pattern.ts';
@@ -14,7 +14,8 @@ export interface Builtin {
   apply(meter: Meter, ...values: Json[]): Json;
 }
 
-const UNITS_PER_INSTRUCTION = 4;
+const UNITS_PER_EFFORT = 12;
+const MAX_SOUGHT_CHARS = 250;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const SURROGATE = /[\ud800-\udfff]/;
 
@@ -40,10 +41,28 @@ function toNumber(value: Json): number {
 /** Strings as they are, and anything else as JSON. */
 export function toText(meter: Meter, value: Json): string {
   meter.spendOnValue(value);
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  if (typeof value === 'string') return value;
+  const text = JSON.stringify(value);
+  meter.spend(typeof value === 'number' ? text.length : text.length >> 1);
+  return text;
 }
 
-export function patternOf(source: string, effort?: Effort): RE2JS {
+/** V8 searches in linear time only for a short part, so a long one is found by its start and then compared. */
+function find(meter: Meter, text: string, part: string, from = 0): number {
+  if (part.length <= MAX_SOUGHT_CHARS) return text.indexOf(part, from);
+  const start = part.slice(0, MAX_SOUGHT_CHARS);
+  for (let at = text.indexOf(start, from); at >= 0; at = text.indexOf(start, at + 1)) {
+    meter.spendOnText(part.length + MAX_SOUGHT_CHARS);
+    if (text.startsWith(part, at)) return at;
+  }
+  return -1;
+}
+
+function contains(meter: Meter, text: Json, part: Json): boolean {
+  return find(meter, asString(text), asString(part)) >= 0;
+}
+
+export function patternOf(source: string, effort: Effort): RE2JS {
   try {
     return compilePattern(source, effort);
   } catch (error) {
@@ -53,12 +72,11 @@ export function patternOf(source: string, effort?: Effort): RE2JS {
 }
 
 function matches(meter: Meter, text: Json, source: Json): boolean {
-  meter.spend(asString(source).length * UNITS_PER_INSTRUCTION);
-  const pattern = patternOf(asString(source));
-  // Compiling is charged whether or not it was cached, or the cost would depend on what ran before.
-  meter.spend(pattern.programSize() * UNITS_PER_INSTRUCTION);
-  meter.spendOnText(asString(text).length * pattern.programSize());
-  return pattern.test(asString(text));
+  return meter.matches(asString(text), asString(source), () => {
+    // Compiling is charged whether or not it was cached, or the cost would depend on what ran before.
+    const effort = new Effort((spent) => meter.spend(spent * UNITS_PER_EFFORT));
+    return patternOf(asString(source), effort);
+  });
 }
 
 function substring(meter: Meter, text: Json, start: Json, end?: Json): string {
@@ -72,12 +90,19 @@ function substring(meter: Meter, text: Json, start: Json, end?: Json): string {
 }
 
 function indexOf(meter: Meter, text: Json, part: Json): number {
-  const at = asString(text).indexOf(asString(part));
+  const at = find(meter, asString(text), asString(part));
   return at < 0 ? at : size(meter, asString(text).slice(0, at));
 }
 
 function split(meter: Meter, text: Json, separator: Json): string[] {
-  const parts = separator === '' ? [...asString(text)] : asString(text).split(asString(separator));
+  const [whole, mark] = [asString(text), asString(separator)];
+  const parts = mark === '' ? [...whole] : [];
+  for (let from = 0; mark !== '' && from <= whole.length; ) {
+    const at = find(meter, whole, mark, from);
+    const end = at < 0 ? whole.length : at;
+    parts.push(whole.slice(from, end));
+    from = end + mark.length;
+  }
   meter.spend(parts.length);
   return parts;
 }
@@ -120,7 +145,7 @@ export const builtins: ReadonlyMap<string, Builtin> = new Map(
     int: unary((value) => finite(Math.trunc(toNumber(value)))),
     double: unary(toNumber),
     string: { arity: [1, 1], apply: toText },
-    contains: textTest((text, part) => text.includes(part)),
+    contains: { arity: [2, 2], apply: contains },
     startsWith: textTest((text, part) => text.startsWith(part)),
     endsWith: textTest((text, part) => text.endsWith(part)),
     matches: { arity: [2, 2], apply: matches },

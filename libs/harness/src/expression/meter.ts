@@ -1,9 +1,12 @@
 import { isJsonObject, type Json, type JsonObject, limitExceeded, limits } from '@synod/contracts';
-import { addCost } from '../cost.ts';
+import type { RE2JS } from 're2js';
+import { addCost, MAX_UNHASHED_KEYS } from '../cost.ts';
 import { ExpressionError } from '../model.ts';
+import { Matching } from '../pattern.ts';
 
 const CHARS_PER_UNIT = 8;
 const UNITS_PER_KEY = 4;
+const UNITS_PER_HASHED_KEY = 10;
 /** Making an error takes as long as some hundred ordinary operations. */
 const UNITS_PER_ERROR = 200;
 
@@ -13,6 +16,7 @@ const UNITS_PER_ERROR = 200;
  */
 export class Meter {
   private left: number = limits.expression_cost.max;
+  private patterns?: { compiled: Map<string, RE2JS>; matching: Matching };
 
   /** Gives `evaluate` a meter of its own, and adds what it spends to `costSoFar`, even if it fails. */
   static run<Result>(evaluate: (meter: Meter) => Result): Result {
@@ -20,6 +24,7 @@ export class Meter {
     try {
       return evaluate(meter);
     } finally {
+      meter.patterns?.matching.end();
       addCost(limits.expression_cost.max - Math.max(meter.left, 0));
     }
   }
@@ -33,9 +38,18 @@ export class Meter {
     this.spend(Math.ceil(chars / CHARS_PER_UNIT));
   }
 
+  /** Calls `compile` once for each pattern of the evaluation. */
+  matches(text: string, source: string, compile: () => RE2JS): boolean {
+    this.patterns ??= { compiled: new Map(), matching: new Matching((units) => this.spend(units)) };
+    const { compiled, matching } = this.patterns;
+    const pattern = compiled.get(source) ?? compile();
+    compiled.set(source, pattern);
+    return matching.test(pattern, text);
+  }
+
   keysOf(map: JsonObject): string[] {
     const keys = Object.keys(map);
-    this.spend(keys.length * UNITS_PER_KEY);
+    this.spend(keys.length * (keys.length > MAX_UNHASHED_KEYS ? UNITS_PER_HASHED_KEY : UNITS_PER_KEY));
     return keys;
   }
 

@@ -9,6 +9,8 @@ import type { Meter } from './meter.ts';
 import { operators } from './operators.ts';
 import { asBool, asKey, asNumber, describe, finite, lookUp, typeNames } from './values.ts';
 
+const UNITS_PER_ENTRY = 10;
+
 /** The state of one evaluation. */
 export interface Frame {
   scope: Scope;
@@ -70,7 +72,10 @@ function planNode(node: ASTNode, names: Names): Plan {
     }
     case 'map': {
       const entries = node.args.map(([key, value]) => [plan(key, names), plan(value, names)] as const);
-      return (frame) => Object.fromEntries(entries.map(([key, value]) => [keyOf(key, frame), value(frame)]));
+      return (frame) => {
+        frame.meter.spend(entries.length * UNITS_PER_ENTRY);
+        return Object.fromEntries(entries.map(([key, value]) => [keyOf(key, frame), value(frame)]));
+      };
     }
     case '?:': {
       const [test, yes, no] = node.args.map((part) => plan(part, names)) as [Plan, Plan, Plan];

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { costSoFar } from '../cost.ts';
 import { compileSchema, SchemaError } from './schema.ts';
 
 const paths = (schema, value) =>
@@ -112,6 +113,68 @@ test('properties that a reference checks count as evaluated', () => {
   ]);
 });
 
+const rows = Array.from({ length: 40_000 }, (_, id) => ({ id, name: 'x' }));
+const words = Array.from({ length: 200 }, (_, at) => `w${at}`);
+const table = Object.fromEntries(rows.map(({ id }) => [`k${id}`, id]));
+const noise = Array.from({ length: 1_000_000 }, (_, at) => (Math.sin(at * at) > 0 ? 'a' : 'b')).join('');
+const often = (part) => ({ allOf: Array(100).fill(part) });
+const only = (value) => ({ const: value });
+
+test.each([
+  ['base64', { pattern: '^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==)?$', maxLength: 2e6 }, noise],
+  ['long lines', { items: { pattern: '^.{1,1000}$' } }, Array(1000).fill('a'.repeat(990))],
+  ['a long enum', { items: { enum: words } }, Array(200_000).fill('w7')],
+  ['a oneOf of constants', { items: { oneOf: words.map(only) } }, Array(2000).fill('w7')],
+  ['a map', { propertyNames: { pattern: '^k\\d+$' }, additionalProperties: { type: 'number' } }, table],
+  [
+    'a tagged union',
+    {
+      items: {
+        oneOf: words.slice(0, 10).map((word) => ({
+          properties: { kind: only(word), [word]: { type: 'number' } },
+          required: ['kind', word],
+          additionalProperties: false,
+        })),
+      },
+    },
+    Array(30_000).fill({ kind: 'w3', w3: 1 }),
+  ],
+])('a large value of an ordinary kind is checked: %s', (_what, schema, value) => {
+  expect(paths(schema, value)).toEqual([]);
+});
+
+test('a check costs the same whatever ran before', () => {
+  const { check } = compileSchema({ pattern: 'a[ab]{5}c' });
+  const costs = [1, 2].map(() => {
+    const before = costSoFar();
+    check(noise.slice(0, 1000));
+    return costSoFar() - before;
+  });
+  expect(costs[0]).toBeGreaterThan(1000);
+  expect(costs[1]).toBe(costs[0]);
+});
+
+test('values that only look alike are not duplicates', () => {
+  const list = [
+    1,
+    '1',
+    [1],
+    ['1'],
+    [1, 2],
+    ['1,2'],
+    [[1], 2],
+    { a: 1 },
+    { a: '1' },
+    null,
+    'null',
+    [],
+    {},
+    '',
+  ];
+  expect(paths({ uniqueItems: true }, list)).toEqual([]);
+  expect(paths({ items: { enum: list } }, [...structuredClone(list), [2]])).toEqual([`/${list.length}`]);
+});
+
 test.each([
   [
     'many parts on many elements',
@@ -119,7 +182,17 @@ test.each([
     Array(50_000).fill(1),
   ],
   ['many errors', { items: { required: [...'abcdefghij'] } }, Array(50_000).fill({})],
-  ['a large pattern on a long text', { pattern: 'a{1000}b' }, 'a'.repeat(500_000)],
+  ['a pattern with a new state at each character', { pattern: 'a[ab]{200}[cd]' }, noise],
+  ['many patterns on a long text', often({ pattern: '^[ab]*$' }), noise],
+  ['a oneOf of constants on many objects', { items: { oneOf: rows.slice(0, 200).map(only) } }, rows],
+  ['many failing choices', { items: { oneOf: words.map(only) } }, Array(100_000).fill('w0')],
+  ['many lengths of a long text', often({ maxLength: 2e6 }), noise],
+  ['many formats of a long text', often({ format: 'json-pointer' }), noise],
+  ['many counts of a large object', often({ maxProperties: 1e6 }), table],
+  ['many comparisons of a large object', often({ not: { enum: [{}] } }), table],
+  ['many searches for duplicates', often({ uniqueItems: true }), rows],
+  ['many names on many objects', { items: { not: { required: words } } }, Array(300_000).fill({})],
+  ['errors under a long key', { additionalProperties: { items: false } }, { [noise]: rows.slice(0, 20) }],
 ])('a check with %s stops at a limit', (_what, schema, value) => {
   expect(compileSchema(schema).check(value)).toEqual([
     { path: '/', message: expect.stringContaining('schema_cost') },

@@ -22,7 +22,6 @@ export class SchemaError extends Error {
 
 const MAX_VIOLATIONS = 20;
 const RUNAWAY = `it takes too long or never ends, and passes the limit schema_cost of ${limits.schema_cost.max}`;
-const PATTERN_STEPS_PER_UNIT = 16;
 /** Any other format is a note for the reader, as JSON Schema allows. */
 const checkedFormats: FormatName[] = [
   'date',
@@ -42,12 +41,8 @@ const checkedFormats: FormatName[] = [
 function patternEngine(effort: Effort, meter: CheckMeter): NonNullable<Options['code']>['regExp'] {
   const regExp = (source: string): { test(text: string): boolean; toString(): string } => {
     const pattern = compilePattern(RE2JS.translateRegExp(source), effort);
-    const test = (text: string): boolean => {
-      meter.spend((text.length * pattern.programSize()) / PATTERN_STEPS_PER_UNIT);
-      return pattern.test(text);
-    };
     // Ajv tells patterns apart by their `toString`.
-    return { test, toString: () => source };
+    return { test: (text) => meter.matching.test(pattern, text), toString: () => source };
   };
   return Object.assign(regExp, { code: 're2js' });
 }
@@ -101,12 +96,12 @@ function compileCheck({ $schema, ...body }: JsonObject, effort: Effort): Schema[
     code: { regExp: patternEngine(effort, meter), optimize: false },
   });
   formats.default(ajv, checkedFormats);
-  meter.attachTo(withOwnComparisons(ajv));
+  meter.attachTo(withOwnComparisons(ajv, meter), body);
   let validate: ValidateFunction;
   try {
     validate = ajv.compile(body);
     // A schema that is its own `$ref` compiles, and shows itself only when it is used.
-    validate({});
+    meter.run(() => validate({}));
   } catch (error) {
     if (error instanceof Exhausted) throw error;
     const reason =
@@ -117,10 +112,7 @@ function compileCheck({ $schema, ...body }: JsonObject, effort: Effort): Schema[
   } finally {
     effort.spendOn('check_unit', meter.spent);
   }
-  return (value) => {
-    meter.start();
-    return check(validate, value);
-  };
+  return (value) => meter.run(() => check(validate, value));
 }
 
 function check(validate: ValidateFunction, value: Json): SchemaViolation[] {
