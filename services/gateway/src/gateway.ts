@@ -1,14 +1,14 @@
 import type { RequestListener } from 'node:http';
 import { type Environment, Repository, type Service, serve } from '@synod/eventing';
+import { createApp, type MessageClasses } from './app.ts';
 import { Dispatcher } from './dispatcher.ts';
-import type { Sites } from './http/site-guard.ts';
+import type { Sites } from './http/guards.ts';
 import { type OidcOptions, Provider } from './jwt/provider.ts';
 import { type KubernetesOptions, ServiceAccounts } from './jwt/service-accounts.ts';
 import { JwtVerifier } from './jwt/verifier.ts';
 import { McpEndpoint } from './mcp/endpoint.ts';
 import { type Allowance, RateLimits } from './rate-limits.ts';
 import { relayRoute } from './relay.ts';
-import { createListener } from './router.ts';
 import { type Installation, statusRoute } from './status.ts';
 import { adminRoutes } from './tokens/admin.ts';
 import { Authenticator } from './tokens/authenticator.ts';
@@ -33,6 +33,8 @@ export interface GatewayOptions extends AccessOptions {
   installation?: Installation;
   /** The built console. Without it, or if the folder is missing, only the API is served. */
   consoleDir?: string;
+  /** Those of the server that will call the listener. Without them, each request costs more. */
+  messageClasses?: MessageClasses;
 }
 
 /** Starts one replica. Whoever owns the HTTP server hands its requests to `listener`. */
@@ -40,7 +42,7 @@ export async function startGateway(
   env: Environment,
   options: GatewayOptions,
 ): Promise<Service & { listener: RequestListener }> {
-  const { adminToken, maxWaitMs, version, consoleDir, sites, oidc, kubernetes } = options;
+  const { adminToken, maxWaitMs, version, oidc, kubernetes } = options;
   const provider = oidc && new Provider(env, oidc);
   const issuers = [provider, kubernetes && new ServiceAccounts(env, kubernetes)].filter((one) => !!one);
   const keyrings = new Repository(env, keyring);
@@ -55,7 +57,7 @@ export async function startGateway(
   const mcp = new McpEndpoint(env.log, dispatcher, version);
 
   return {
-    listener: createListener({ env, authenticator, dispatcher, mcp, version, consoleDir, sites, provider }),
+    listener: createApp({ ...options, env, authenticator, dispatcher, mcp, provider }),
     async stop() {
       await dispatcher.stop();
       await Promise.all([mcp.stop(), authenticator.stop(), service.stop()]);

@@ -57,7 +57,8 @@ export class Host {
   ): Promise<Environment> {
     keepHeapSmall();
     const env = environmentOf(backing, this.log, this.telemetry);
-    this.running = { backing, services: await startServices(names, env, gateway) };
+    const options = { ...gateway, messageClasses: this.port?.messageClasses };
+    this.running = { backing, services: await startServices(names, env, options) };
     return env;
   }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener, type Server, type ServerResponse } from 'node:http';
+import { createServer, IncomingMessage, type RequestListener, type Server, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import type { GatewayOptions } from '@synod/gateway';
 import { CommandError, codeOf, messageOf } from '../command-error.ts';
 
 /** Longer than the idle timeouts of common load balancers, so that they, not we, close a quiet connection. */
@@ -12,13 +13,19 @@ const FLUSH_MS = 2000;
 
 export interface HttpPort {
   url: string;
+  messageClasses: GatewayOptions['messageClasses'];
   close(): Promise<void>;
 }
 
 export async function openPort(host: string, port: number, listener: RequestListener): Promise<HttpPort> {
+  // The port opens before the gateway has been loaded, which extends these later.
+  const messageClasses = {
+    IncomingMessage: class extends IncomingMessage {},
+    ServerResponse: class<Request extends IncomingMessage> extends ServerResponse<Request> {},
+  };
   // TCP keep-alive finds the long poll of a peer that has vanished.
   const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
+    { ...messageClasses, keepAliveTimeout: KEEP_ALIVE_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
     listener,
   );
   const sockets = new Set<Socket>();
@@ -38,6 +45,7 @@ export async function openPort(host: string, port: number, listener: RequestList
   const bound = (server.address() as AddressInfo).port;
   return {
     url: `http://${host.includes(':') ? `[${host}]` : host}:${bound}`,
+    messageClasses,
     close: () => close(server, sockets),
   };
 }

@@ -1,10 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { type Json, limitExceeded, limits, Refusal } from '@synod/contracts';
+import readBytes, { type RawBodyError } from 'raw-body';
 
-/** A request's JSON, whatever its content type claims, or undefined when it has no body. */
+/**
+ * A request's JSON, whatever its content type claims, or undefined when it has no body. This is the reader
+ * inside `express.json`, which itself would take in all of an oversized body before it refused it.
+ */
 export async function readJson(request: IncomingMessage): Promise<Json | undefined> {
-  const bytes = await readBytes(request);
+  const bounds = { length: request.headers['content-length'], limit: limits.request_bytes.max };
+  const bytes = await readBytes(request, bounds).catch(({ type }: RawBodyError) => {
+    if (type === 'entity.too.large') throw limitExceeded('request_bytes', 'The request');
+    throw malformedBody('The request ended before its body did.');
+  });
   if (bytes.length === 0) return undefined;
   if (!isUtf8(bytes)) throw malformedBody('The request body is not UTF-8 text.');
   try {
@@ -16,23 +24,4 @@ export async function readJson(request: IncomingMessage): Promise<Json | undefin
 
 export function malformedBody(message: string): Refusal {
   return new Refusal('input.invalid', message, 'Send one JSON object, in UTF-8 and uncompressed.');
-}
-
-function readBytes(request: IncomingMessage): Promise<Buffer> {
-  const { max } = limits.request_bytes;
-  return new Promise((resolve, reject) => {
-    if (Number(request.headers['content-length']) > max) throw limitExceeded('request_bytes', 'The request');
-    const chunks: Buffer[] = [];
-    let size = 0;
-    request.on('data', function collect(chunk: Buffer) {
-      size += chunk.length;
-      chunks.push(chunk);
-      if (size <= max) return;
-      request.off('data', collect);
-      chunks.length = 0;
-      reject(limitExceeded('request_bytes', 'The request'));
-    });
-    request.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
-    request.on('error', () => reject(malformedBody('The request ended before its body did.')));
-  });
 }

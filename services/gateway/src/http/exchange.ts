@@ -5,6 +5,15 @@ import { finished } from 'node:stream';
 import { abridged, Refusal, refusalCodes } from '@synod/contracts';
 import { parseTraceparent } from '@synod/telemetry';
 
+declare global {
+  namespace Express {
+    interface Request {
+      /** Set by the first middleware. */
+      exchange: Exchange;
+    }
+  }
+}
+
 /** How long a client that has been answered early may go on sending its body. */
 const LINGER_MS = 10_000;
 

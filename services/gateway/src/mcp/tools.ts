@@ -50,14 +50,15 @@ export function spelt(text: string, spelling: Spelling): string {
   return text.replace(/\b[a-z_]+\.[a-z_]+\b/g, (word) => (findOperation(word) ? underscored(word) : word));
 }
 
-/** Every tool in both spellings, built once. */
+/** Every tool in both spellings. It is built when it is first listed, so that a start does not wait for it. */
 export class ToolTable {
-  private readonly entries = operations.map((op) => {
-    const dots = toolOf(op);
-    return { op, dots, underscores: JSON.parse(spelt(JSON.stringify(dots), 'underscores')) as Tool };
-  });
+  private entries?: ({ op: Operation } & Record<Spelling, Tool>)[];
 
   list(caller: Caller, listing: Listing): Tool[] {
+    this.entries ??= operations.map((op) => {
+      const dots = toolOf(op);
+      return { op, dots, underscores: JSON.parse(spelt(JSON.stringify(dots), 'underscores')) as Tool };
+    });
     return this.entries
       .filter(({ op }) => listing.toolsets.includes(op.toolset) && mayCall(caller, op))
       .map((entry) => entry[listing.spelling]);

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import { type Environment, systemClock } from '@synod/eventing';
 import { openEmbedded } from '@synod/eventing/embedded';
 import { createLogger, createMetrics } from '@synod/telemetry';
 import { onTestFinished } from 'vitest';
-import { type AccessOptions, startGateway } from '../gateway.ts';
+import { type GatewayOptions, startGateway } from '../gateway.ts';
 
 export const ADMIN_TOKEN = 'the-first-admin';
 export const MAX_WAIT_MS = 40_000;
@@ -30,10 +30,17 @@ export async function openRig() {
 }
 
 /** One replica, on a port of its own. */
-export async function openGateway(env: Environment, access: AccessOptions = {}) {
+export async function openGateway(env: Environment, access: Partial<GatewayOptions> = {}) {
   const options = { adminToken: ADMIN_TOKEN, maxWaitMs: MAX_WAIT_MS, version: '1.2.3', ...access };
-  const gateway = await startGateway(env, options);
-  const server = createServer({ keepAliveTimeout: 0 }, gateway.listener).listen(0, '127.0.0.1');
+  const messageClasses = {
+    IncomingMessage: class extends IncomingMessage {},
+    ServerResponse: class<Request extends IncomingMessage> extends ServerResponse<Request> {},
+  };
+  const gateway = await startGateway(env, { ...options, messageClasses });
+  const server = createServer({ ...messageClasses, keepAliveTimeout: 0 }, gateway.listener).listen(
+    0,
+    '127.0.0.1',
+  );
   await once(server, 'listening');
   onTestFinished(async () => {
     server.close().closeAllConnections();
