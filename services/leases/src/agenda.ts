@@ -187,6 +187,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
+    case 'PlanApplied':
     case 'UsageReported':
     case 'LeaseExpired':
     case 'LeaseReleased':

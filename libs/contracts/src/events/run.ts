@@ -81,6 +81,8 @@ const stepEvents = [
   }),
   // The step now waits for its plan to be put on the board, which is another stream.
   event('PlanConfirmed', { ...step, source_step_id: z.string(), confirmed_by: z.array(z.string()) }),
+  // Its plan reached the board after all, although the step had been cancelled.
+  event('PlanApplied', { ...step, task_plan_id: z.string() }),
   event('StepFailed', { ...step, error: failure, next }),
   event('StepCancelled', step),
 ] as const;
@@ -166,4 +168,6 @@ const runEvent = z.discriminatedUnion('type', [
 export type RunEvent = z.infer<typeof runEvent>;
 export type RunEventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
-export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [{ ...effectsAdded, StepCompleted: 'new', RunClockChanged: 'new' }]);
+export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
+  { ...effectsAdded, StepCompleted: 'new', RunClockChanged: 'new', PlanApplied: 'new' },
+]);

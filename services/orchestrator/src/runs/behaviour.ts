@@ -15,7 +15,8 @@ import type { Lease, Run, Step, WorkItem } from './state.ts';
 
 /**
  * All that a node does at run time. Its type makes it once for each harness, and every run shares it, so whatever
- * changes belongs in `step.own`.
+ * changes belongs in `step.own`. When a step ends or is cancelled, the engine withdraws its work items, its approval
+ * and its effects.
  */
 export interface Behaviour<Own = unknown> {
   /** What a running step does next; nothing while it waits. A waiting step is asked often, so that must be cheap. */
@@ -24,8 +25,6 @@ export interface Behaviour<Own = unknown> {
   evolve?(run: Run, step: Step<Own>, event: RunEvent, origin: EventOrigin): void;
   /** What a retry goes on from. By default it starts afresh. */
   keptOnRetry?(earlier: Step<Own>): Own | undefined;
-  /** What to take back when the step ends or is cancelled, besides its work items and its approval. */
-  withdraw?(step: Step<Own>): RunEvent[];
 
   /** When the step must be advanced although nothing has happened. `leases` learns the same time from an event. */
   dueAt?(step: Step<Own>): number | null;

@@ -70,6 +70,8 @@ export interface Run {
   clock: { runs: boolean; since_ms: number; active_ms: number };
   data_bytes: number;
   effects: Effects;
+  /** What the latest commit has spent of its allowance. */
+  commit: { version: number; cost: number; data_bytes_before: number };
   /** Entry n is the number of events in the commits up to version n. */
   eventCounts: number[];
 }

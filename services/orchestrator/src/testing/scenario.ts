@@ -178,6 +178,18 @@ export class Scenario {
     this.when((run) => retry(run, { step_id, budget }, isBuilder));
   }
 
+  /** Settles an effect that stays within the run, as the driver does once it is due. */
+  settle(effect_id) {
+    expect(this.run.effects.get(effect_id)?.due_at_ms).toBeLessThanOrEqual(this.nowMs);
+    return this.when(() => [{ type: 'EffectSettled', effect_id, outcome: 'done' }]);
+  }
+
+  /** Lets a run that has spent a commit's allowance go on, until it ends or waits. */
+  goOn() {
+    while (this.run.effects.has('continue')) this.settle('continue');
+    return this;
+  }
+
   /** Moves the clock, and applies what falls due. */
   pass(seconds, { renewedUntilMs = 0, reachableSinceMs = 0 } = {}) {
     this.nowMs += seconds * 1000;

@@ -65,6 +65,7 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
+    case 'PlanApplied':
     case 'StepCompleted':
     case 'PlanConfirmed':
     case 'StepFailed':

@@ -132,6 +132,7 @@ class RunStory implements SpanStory<RunEvent> {
       case 'RunStatusChanged':
       case 'StepSkipped':
       case 'ElementsListed':
+      case 'PlanApplied':
       case 'PlanConfirmed':
       case 'ApprovalDecided':
       case 'ApprovalUsed':

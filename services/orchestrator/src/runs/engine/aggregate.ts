@@ -5,6 +5,7 @@ import { evolveApproval } from '../approvals/approvals.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
+import { beginCommit, charged } from './allowance.ts';
 import { evolveWork } from './items.ts';
 import { createdRun, evolveLifecycle } from './lifecycle.ts';
 import { react } from './react.ts';
@@ -24,12 +25,14 @@ export const runAggregate: Aggregate<RunStream, RunEvent> = {
   initial: ({ key }) => ({ key }),
   evolve(stream, event, origin) {
     if (event.type === 'RunCreated') stream.run = createdRun(stream.key, event, origin);
-    else if (stream.run) evolve(stream.run, event, origin);
-    else throw new Error(`The stream starts with ${event.type}.`);
+    else if (stream.run) {
+      if (stream.run.commit.version !== origin.version) beginCommit(stream.run, origin.version);
+      evolve(stream.run, event, origin);
+    } else throw new Error(`The stream starts with ${event.type}.`);
     countEvent(stream.run.eventCounts, origin.version);
     return stream;
   },
-  react: ({ run }, nowMs) => (run ? react(run, nowMs) : []),
+  react: ({ run }, nowMs) => (run ? charged(run, (mayMove) => react(run, nowMs, mayMove)) : []),
   weigh: ({ run }) =>
     BYTES_PER_RUN + (run ? run.data_bytes + (run.steps.length + run.items.length) * BYTES_PER_RECORD : 0),
   hasEnded: ({ run }) => run !== undefined && hasEnded(run.status),
@@ -87,6 +90,7 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
       break;
     case 'ElementsListed':
     case 'PlanConfirmed':
+    case 'PlanApplied':
     case 'RoundOpened':
     case 'RoundResumed':
     case 'RoundClosed':

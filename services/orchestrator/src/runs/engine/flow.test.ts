@@ -159,7 +159,7 @@ describe('loops', () => {
         'head>inner inner>head:repeat inner>outer:exhausted outer>head:repeat outer>done:exhausted',
       ),
     );
-    expect(run.run.error).toMatchObject({ code: 'limit.exceeded', details: { limit: 'run_steps' } });
+    expect(run.goOn().run.error).toMatchObject({ code: 'limit.exceeded', details: { limit: 'run_steps' } });
   });
 });
 

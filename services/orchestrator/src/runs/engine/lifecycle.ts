@@ -18,6 +18,7 @@ import { stepOf } from '../lookup.ts';
 import type { Run } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { describeViolations } from '../violations.ts';
+import { isBetweenCommits, withdrawContinuation } from './allowance.ts';
 import { compiled } from './compiled.ts';
 
 type Start = Omit<RunEventOf<'RunCreated'>, 'type' | keyof PublishedVersion> & { hold: boolean };
@@ -54,7 +55,7 @@ export function endRun(
   run: Run,
   ending: RunEventOf<'RunCompleted' | 'RunFailed' | 'RunCancelled'>,
 ): RunEvent[] {
-  return [...[...run.running].flatMap(cancelStep), ending];
+  return [...[...run.running].flatMap(cancelStep), ...withdrawContinuation(run), ending];
 }
 
 /** Fails the run for a reason that is no step's outcome. */
@@ -107,7 +108,7 @@ export function statusOf(run: Run): RunStatus {
   if (run.phase !== 'active') return run.phase;
   if (run.leased.size > 0) return 'running';
   if (run.open.size > 0) return 'waiting_for_agent';
-  return run.pending.size > 0 ? 'waiting_for_user' : 'running';
+  return run.pending.size > 0 && !isBetweenCommits(run) ? 'waiting_for_user' : 'running';
 }
 
 export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin: EventOrigin): Run {
@@ -142,6 +143,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     clock: { runs: false, since_ms: origin.at_ms, active_ms: 0 },
     data_bytes: jsonBytes(event.input),
     effects: new Map(),
+    commit: { version: origin.version, cost: 0, data_bytes_before: 0 },
     eventCounts: [0],
   };
 }

@@ -8,18 +8,23 @@ import { limitFailure } from '../limit-failure.ts';
 import { behaviourOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
+import { withdrawIdleEffects } from '../steps/effects.ts';
 import { advanceStep } from './advance.ts';
+import { continueLater, isBetweenCommits } from './allowance.ts';
 import { endRun, failRun, statusOf } from './lifecycle.ts';
 import { startOf } from './steps.ts';
 
-/** The next thing that follows from a run's state, or nothing when it can only wait. */
-export function react(run: Run, nowMs: number): RunEvent[] {
-  const idle = withdrawIdleApprovals(run);
+/**
+ * The next thing that follows from a run's state, or nothing when it can only wait. `mayMove` is false once the
+ * commit has spent its allowance.
+ */
+export function react(run: Run, nowMs: number, mayMove: boolean = true): RunEvent[] {
+  const idle = [...withdrawIdleApprovals(run), ...withdrawIdleEffects(run)];
   if (idle.length > 0) return idle;
-  const events = run.phase === 'active' ? moveWithinBudget(run, nowMs) : [];
+  const events = run.phase === 'active' ? moveWithinBudget(run, nowMs, mayMove) : [];
   if (events.length > 0) return events;
   const status = statusOf(run);
-  const clock_runs = shouldClockRun(run);
+  const clock_runs = isBetweenCommits(run) || shouldClockRun(run);
   if (status === run.status && clock_runs === run.clock.runs) return [];
   const clock = { clock_runs, budget_ends_at_ms: clock_runs ? budgetEndsAt(run, nowMs) : undefined };
   return [
@@ -29,16 +34,16 @@ export function react(run: Run, nowMs: number): RunEvent[] {
   ];
 }
 
-function moveWithinBudget(run: Run, nowMs: number): RunEvent[] {
+function moveWithinBudget(run: Run, nowMs: number, mayMove: boolean): RunEvent[] {
   try {
-    return move(run, nowMs);
+    return move(run, nowMs, mayMove);
   } catch (error) {
     if (error instanceof OverBudget) return failRun(run, error.failure);
     throw error;
   }
 }
 
-function move(run: Run, nowMs: number): RunEvent[] {
+function move(run: Run, nowMs: number, mayMove: boolean): RunEvent[] {
   if (run.unrouted)
     return endRun(run, { type: 'RunFailed', error: failureOf(run.unrouted), step_id: run.unrouted.id });
   if (run.data_bytes > limits.run_data_bytes.max)
@@ -46,6 +51,9 @@ function move(run: Run, nowMs: number): RunEvent[] {
 
   const cutOff = [...run.running].filter((step) => !run.flow.isRunning(step.node));
   if (cutOff.length > 0) return cutOff.flatMap(cancelStep);
+
+  if (isBetweenCommits(run)) return [];
+  if (!mayMove) return continueLater();
 
   for (const step of run.running) {
     const events = advanceStep(run, step, nowMs);

@@ -1,10 +1,11 @@
 import type { RunEvent } from '@synod/contracts';
-import { need } from '@synod/contracts';
+import { limits, need } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
-import { compileSchema } from '@synod/harness';
+import { compileSchema, costSoFar, type Scope, type Template } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
+import { limitFailure } from '../limit-failure.ts';
 import type { Run, Step } from '../state.ts';
-import { completeStep, failStep } from '../steps/closing.ts';
+import { completeStep, failStep, StepFailure } from '../steps/closing.ts';
 import { scopeOf } from '../steps/expressions.ts';
 import { openItems } from '../work/items.ts';
 import { checkSchemas } from '../work/outputs.ts';
@@ -46,10 +47,7 @@ export function command(node: NodeOf<'command'>): Behaviour {
 
 function advance(run: Run, step: Step, node: NodeOf<'command'>, nowMs: number): RunEvent[] {
   const [item] = step.items;
-  if (!item) {
-    const scope = scopeOf(run, step);
-    return openItems(run, step, [{ command: node.run.map((argument) => argument.render(scope)) }], nowMs);
-  }
+  if (!item) return openItems(run, step, [{ command: renderAll(node.run, scopeOf(run, step)) }], nowMs);
   if (!item.completion) return item.error ? failStep(step, item.error) : [];
   const { output } = item.completion;
   if (output.passed || !node.check) return completeStep(step, 'done', undefined, item.id);
@@ -57,4 +55,15 @@ function advance(run: Run, step: Step, node: NodeOf<'command'>, nowMs: number): 
     ? `The command of "${node.key}" did not run: on top of the run's changes, the project's setup exited with ${output.exit_code}.`
     : `The command of "${node.key}" exited with ${output.exit_code}.`;
   return failStep(step, { code: 'command.failed', message, details: output });
+}
+
+/** They are rendered in one go, so together they may cost what one expression may. */
+function renderAll(templates: Template[], scope: Scope): string[] {
+  const costBefore = costSoFar();
+  return templates.map((template) => {
+    if (costSoFar() - costBefore > limits.expression_cost.max) {
+      throw new StepFailure(limitFailure('expression_cost', "The work of the command's arguments"));
+    }
+    return template.render(scope);
+  });
 }

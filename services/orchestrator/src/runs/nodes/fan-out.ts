@@ -1,6 +1,6 @@
 import type { RunEvent } from '@synod/contracts';
 import { type Failure, type Json, jsonBytes } from '@synod/contracts';
-import type { NodeOf } from '@synod/harness';
+import { costSoFar, type NodeOf } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
 import { itemOf } from '../lookup.ts';
 import type { Run, Step, WorkItem } from '../state.ts';
@@ -11,8 +11,9 @@ import { COMPLETE } from '../work/instructions.ts';
 import { checkRoomForItems, openItems } from '../work/items.ts';
 import { checkSchemas, shownSchema } from '../work/outputs.ts';
 
-/** Prompts are rendered a few at a time, so that the limit on a run's data is checked in between. */
+/** Prompts are rendered a few at a time, so that the limits on a run's data and on a commit's work are checked in between. */
 const OPENED_AT_ONCE = 32;
+const COST_AT_ONCE = 100_000;
 
 type ForEach = NonNullable<NodeOf<'parallel_group'>['for_each']>;
 
@@ -69,10 +70,13 @@ function advance(run: Run, step: Step<FanOut>, forEach: ForEach, nowMs: number):
   }
 
   const room = (forEach.max_concurrency ?? Number.POSITIVE_INFINITY) - step.live.size;
-  const items = nextIndexes(fanOut, Math.min(room, OPENED_AT_ONCE)).map((index) => ({
-    index,
-    prompt: forEach.prompt?.render(scopeOf(run, step, { item: fanOut.elements[index] ?? null, index })),
-  }));
+  const items: { index: number; prompt?: string }[] = [];
+  const costBefore = costSoFar();
+  for (const index of nextIndexes(fanOut, Math.min(room, OPENED_AT_ONCE))) {
+    const scope = scopeOf(run, step, { item: fanOut.elements[index] ?? null, index });
+    items.push({ index, prompt: forEach.prompt?.render(scope) });
+    if (costSoFar() - costBefore > COST_AT_ONCE) break;
+  }
   if (items.length > 0) return openItems(run, step, items, nowMs);
   if (step.live.size > 0) return [];
   const failures = fanOut.failures.toSorted((a, b) => a.index - b.index);

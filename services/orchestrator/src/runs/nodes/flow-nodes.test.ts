@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import { expectRefusal, harness, Scenario } from '../../testing/scenario.ts';
-import { plansToApply } from './flow-nodes.ts';
+import { ownerOf } from '../steps/effects.ts';
+import { planOf } from './flow-nodes.ts';
+
+const plansToApply = (run) => [...run.effects.values()].map((effect) => planOf(run, ownerOf(run, effect)));
 
 const flow_nodes = [
   { title: 'One', key: 'one' },

@@ -11,12 +11,17 @@ import {
 import { sha256 } from '@synod/eventing';
 import type { NodeOf } from '@synod/harness';
 import { readPlan } from '../../board/plan.ts';
+import { requestEffect } from '../../effects/state.ts';
 import { requestApproval } from '../approvals/approvals.ts';
 import type { Behaviour } from '../behaviour.ts';
 import { stepOf } from '../lookup.ts';
 import type { Approval, Run, Step } from '../state.ts';
 import { completeStep, failStep, refOf } from '../steps/closing.ts';
+import { hasStepEffect, requestStepEffect } from '../steps/effects.ts';
 import { whenRejected } from './gate.ts';
+
+export const APPLY_PLAN = 'apply_plan';
+export const UNDO_PLAN = 'undo_plan';
 
 /** Set once the step may put its plan on the board. */
 interface Confirmed {
@@ -35,10 +40,11 @@ export function createFlowNodes(node: NodeOf<'create_flow_nodes'>): Behaviour<Co
   };
 }
 
-/** Gets the plan confirmed. Putting it on the board is an effect, which `plansToApply` hands to the edge. */
+/** Gets the plan confirmed. Putting it on the board, which is another stream, is an effect. */
 function advance(run: Run, step: Step<Confirmed>, node: NodeOf<'create_flow_nodes'>): RunEvent[] {
+  if (step.own) return hasStepEffect(run, step, APPLY_PLAN) ? [] : [requestStepEffect(step, APPLY_PLAN)];
   const own = step.approval;
-  if (step.own || own?.view.status === 'pending') return [];
+  if (own?.view.status === 'pending') return [];
   if (own?.view.status === 'rejected')
     return completeStep(step, 'rejected', { task_plan_id: null, node_ids: [] });
 
@@ -86,23 +92,38 @@ function holds(value: Json, plan: string): boolean {
   return Object.values(value).some((inner) => holds(inner, plan));
 }
 
-export function planFailure({ code, message, details }: Refusal): Failure {
+function planFailure({ code, message, details }: Refusal): Failure {
   return { code: code === 'limit.exceeded' ? code : 'task_plan.invalid', message, details };
 }
 
 export interface PlanToApply {
-  step_id: string;
   /** Follows from the plan's source, so neither a crash nor a retry of the step applies it twice. */
   key: string;
   entries: PlanEntry[];
   confirmed_by: string[];
 }
 
-export function plansToApply(run: Run): PlanToApply[] {
-  return [...run.running].flatMap(({ id, node, own }) => {
-    const plan = node.type === 'create_flow_nodes' && (own as Confirmed | undefined);
-    if (!plan) return [];
-    const key = sha256(`${plan.source.id}/${node.key}`).slice(0, run.key.length);
-    return { step_id: id, key, entries: readPlan(flowNodesOf(plan.source)), confirmed_by: plan.confirmed_by };
-  });
+export function planOf(run: Run, step: Step): PlanToApply {
+  const { source, confirmed_by } = step.own as Confirmed;
+  const key = sha256(`${source.id}/${step.node.key}`).slice(0, run.key.length);
+  return { key, entries: readPlan(flowNodesOf(source)), confirmed_by };
+}
+
+/** The step may have been cancelled while its plan was on the way. If its whole run was, the plan is taken back. */
+export function afterPlan(
+  run: Run,
+  step: Step,
+  applied: { task_plan_id: string; node_ids: string[] },
+): RunEvent[] {
+  if (step.status === 'running') return completeStep(step, 'done', applied);
+  const { task_plan_id } = applied;
+  const undo = requestEffect(`${UNDO_PLAN}_${step.number}`, UNDO_PLAN, { args: { task_plan_id } });
+  return [
+    { type: 'PlanApplied', ...refOf(step), task_plan_id },
+    ...(run.phase === 'cancelled' ? [undo] : []),
+  ];
+}
+
+export function afterRefusedPlan(step: Step, refusal: Refusal): RunEvent[] {
+  return step.status === 'running' ? failStep(step, planFailure(refusal)) : [];
 }

@@ -5,13 +5,11 @@ import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines, dueAtOf, type Liveness, leasesPastGrant } from '../engine/deadlines.ts';
 import { runTarget, type Target } from '../engine/runs.ts';
 import { leaseOf } from '../lookup.ts';
-import { applyPlans } from './plans.ts';
 
 export function deadlineRoutes(orchestrator: Orchestrator): Route[] {
   return [
     handleMethod(fireDeadline, async ({ org, run_id, id }) => {
       const target = runTarget(org, run_id);
-      if (id.startsWith('step_')) await applyPlans(orchestrator, target);
       const untilMs = await renewedUntil(orchestrator, target, id);
       if (untilMs !== undefined) return { due_at_ms: untilMs };
       const liveness = await livenessOf(orchestrator, target, id);

@@ -2,8 +2,23 @@ import type { RunEvent } from '@synod/contracts';
 import type { EffectHost } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunStream } from '../engine/aggregate.ts';
+import { CONTINUE } from '../engine/allowance.ts';
+import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
+
+import { applyPlan, undoPlan } from './plans.ts';
+
+/** It only makes a commit, in which the run moves on by itself. */
+const wake = { settle: (): RunEvent[] => [] };
 
 /** What each kind of a run's effects does. */
-export function runEffects({ runs }: Orchestrator): EffectHost<RunStream, RunEvent> {
-  return { repository: runs.repository, effectsOf: ({ run }) => run?.effects, kinds: {} };
+export function runEffects(orchestrator: Orchestrator): EffectHost<RunStream, RunEvent> {
+  return {
+    repository: orchestrator.runs.repository,
+    effectsOf: ({ run }) => run?.effects,
+    kinds: {
+      [CONTINUE]: wake,
+      [APPLY_PLAN]: applyPlan(orchestrator),
+      [UNDO_PLAN]: undoPlan(orchestrator),
+    },
+  };
 }

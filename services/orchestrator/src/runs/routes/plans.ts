@@ -1,53 +1,59 @@
-import {
-  type Call,
-  isRefusal,
-  type JsonObject,
-  type RunEvent,
-  runIdOf,
-  SYSTEM_ACTOR,
-} from '@synod/contracts';
+import { type Call, isRefusal, type JsonObject, type RunEvent, SYSTEM_ACTOR } from '@synod/contracts';
+import { updateNode } from '../../board/nodes.ts';
+import { heldNode, heldPlan } from '../../board/state.ts';
+import type { EffectKind } from '../../effects/driver.ts';
+import type { Effect } from '../../effects/state.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { leaseTarget, type Target } from '../engine/runs.ts';
-import { stepOf } from '../lookup.ts';
-import { type PlanToApply, planFailure, plansToApply } from '../nodes/flow-nodes.ts';
+import type { RunStream } from '../engine/aggregate.ts';
+import { leaseTarget } from '../engine/runs.ts';
+import { afterPlan, afterRefusedPlan, planOf } from '../nodes/flow-nodes.ts';
 import { planIn } from '../nodes/plan-output.ts';
-import type { Step } from '../state.ts';
-import { completeStep, failStep } from '../steps/closing.ts';
+import type { Run, Step } from '../state.ts';
+import { ownerOf } from '../steps/effects.ts';
 import { findLease, type LeaseRef } from '../work/lease-token.ts';
 
-/** A confirmed plan is a deadline that is due at once, so it is asked for until its step has an outcome. */
-export async function applyPlans(orchestrator: Orchestrator, target: Target): Promise<void> {
-  const { runs } = orchestrator;
-  for (const plan of await runs.read(target, plansToApply)) {
-    const close = await apply(orchestrator, target, plan);
-    await runs.change(target, {
-      actor: SYSTEM_ACTOR,
-      decide(run) {
-        const step = stepOf(run, plan.step_id);
-        return step.status === 'running' ? close(step) : [];
-      },
-      answer: () => undefined,
-    });
-  }
+export function applyPlan({ board }: Orchestrator): EffectKind<RunStream, RunEvent> {
+  return {
+    prepare(stream, effect, { org }) {
+      const [run, step] = runAndStep(stream, effect);
+      const plan = { ...planOf(run, step), org, run_id: run.id, actor: SYSTEM_ACTOR };
+      return async () => {
+        try {
+          const applied = await board.applyRunPlan(plan);
+          return (later) => afterPlan(...runAndStep(later, effect), applied);
+        } catch (error) {
+          if (!isRefusal(error, 'task_plan.invalid', 'limit.exceeded')) throw error;
+          return (later) => afterRefusedPlan(runAndStep(later, effect)[1], error);
+        }
+      };
+    },
+  };
 }
 
-async function apply(
-  { board }: Orchestrator,
-  target: Target,
-  plan: PlanToApply,
-): Promise<(step: Step) => RunEvent[]> {
-  try {
-    const output = await board.applyRunPlan({
-      ...plan,
-      org: target.org,
-      run_id: runIdOf(target.key),
-      actor: SYSTEM_ACTOR,
-    });
-    return (step) => completeStep(step, 'done', output);
-  } catch (error) {
-    if (!isRefusal(error, 'task_plan.invalid', 'limit.exceeded')) throw error;
-    return (step) => failStep(step, planFailure(error));
-  }
+/** Cancels those of the plan's nodes that nobody has taken up. */
+export function undoPlan({ board }: Orchestrator): EffectKind<RunStream, RunEvent> {
+  return {
+    prepare:
+      (_stream, { args }, { org }) =>
+      async () => {
+        await board.change({
+          org,
+          actor: SYSTEM_ACTOR,
+          decide: (state) =>
+            heldPlan(state, String(args?.task_plan_id))
+              .plan.node_ids.filter((id) => heldNode(state, id).node.status === 'todo')
+              .flatMap((node_id) => updateNode(state, { node_id, status: 'cancelled' })),
+          answer: () => undefined,
+        });
+        return () => [];
+      },
+  };
+}
+
+function runAndStep({ run }: RunStream, effect: Effect): [Run, Step] {
+  const step = run && ownerOf(run, effect);
+  if (!run || !step) throw new Error(`The effect ${effect.id} has no step.`);
+  return [run, step];
 }
 
 /** Refuses a plan that names nodes which are not on the board, while its agent can still correct it. */

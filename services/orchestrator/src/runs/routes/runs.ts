@@ -26,7 +26,6 @@ import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { stepView } from '../views/run-view.ts';
 import { livenessOf } from './deadlines.ts';
-import { applyPlans } from './plans.ts';
 import { runViewOf, snapshotOf } from './run-view.ts';
 
 export function runRoutes(orchestrator: Orchestrator): Route[] {
@@ -53,7 +52,6 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
     ),
     handle(advanceRun, async ({ run_id }, call) => {
       const target = runTarget(call.caller.org, run_id);
-      await applyPlans(orchestrator, target);
       const liveness = await livenessOf(orchestrator, target);
       return steer(call, run_id, (run, nowMs) => [
         ...releaseHold(run),

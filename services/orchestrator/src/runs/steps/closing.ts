@@ -11,7 +11,7 @@ export function withdrawItems(step: Step): RunEvent[] {
 }
 
 function withdrawAll(step: Step): RunEvent[] {
-  const events = [...withdrawItems(step), ...(step.behaviour.withdraw?.(step) ?? [])];
+  const events = withdrawItems(step);
   const approval = step.approval?.view;
   if (approval?.status === 'pending') {
     events.push({ type: 'ApprovalClosed', approval_id: approval.approval_id, status: 'withdrawn' });

@@ -1,0 +1,28 @@
+import type { RunEvent } from '@synod/contracts';
+import { type Effect, requestEffect, withdrawEffect } from '../../effects/state.ts';
+import { stepOf } from '../lookup.ts';
+import type { Run, Step } from '../state.ts';
+
+/** A step has at most one effect of a kind. It is withdrawn when the step ends, unless a try has begun. */
+export function requestStepEffect(step: Step, kind: string, due_at_ms?: number): RunEvent {
+  return requestEffect(idOf(step, kind), kind, { due_at_ms, args: { step_id: step.id } });
+}
+
+export function hasStepEffect(run: Run, step: Step, kind: string): boolean {
+  return run.effects.has(idOf(step, kind));
+}
+
+function idOf(step: Step, kind: string): string {
+  return `${kind}_${step.number}`;
+}
+
+export function ownerOf(run: Run, { args }: Effect): Step | undefined {
+  return typeof args?.step_id === 'string' ? stepOf(run, args.step_id) : undefined;
+}
+
+export function withdrawIdleEffects(run: Run): RunEvent[] {
+  return [...run.effects.values()].flatMap((effect) => {
+    const step = ownerOf(run, effect);
+    return step && step.status !== 'running' ? withdrawEffect(effect) : [];
+  });
+}
