@@ -1,5 +1,4 @@
-import type { Meter } from '@opentelemetry/api';
-import * as prometheus from 'prom-client';
+import type { Meter, Observable } from '@opentelemetry/api';
 
 type Labels<Label extends string> = Record<Label, string>;
 
@@ -16,55 +15,60 @@ export interface Gauge<Label extends string> {
   follow(labels: Labels<Label>, read: () => number): void;
 }
 
-/** Makes instruments that show at `/metrics` and, given a meter, also go out over OTLP under the same names. */
+/** Makes OpenTelemetry's instruments on each meter, with their labels as types. */
 export class Instruments {
-  readonly registry = new prometheus.Registry();
+  constructor(private readonly meters: Meter[]) {}
 
-  constructor(private readonly meter?: Meter) {}
-
-  counter<Label extends string>(name: string, labelNames: Label[], help: string): Counter<Label> {
-    const scraped = new prometheus.Counter<string>({ name, help, labelNames, registers: [this.registry] });
-    const pushed = this.meter?.createCounter(name, { description: help });
+  /** The SDK is asked for totals only at a scrape or export: its own `add` sorts and serialises the labels each time. */
+  counter<Label extends string>(name: string, labelNames: Label[], description: string): Counter<Label> {
+    const series = new Map<string, { labels: Labels<Label>; total: number }>();
+    for (const meter of this.meters)
+      report(meter.createObservableCounter(name, { description }), series, ({ total }) => total);
     return {
       inc(labels, amount = 1) {
-        scraped.inc(labels, amount);
-        pushed?.add(amount, labels);
+        const key = keyOf(labelNames, labels);
+        const found = series.get(key);
+        if (found) found.total += amount;
+        else series.set(key, { labels, total: amount });
       },
     };
   }
 
   histogram<Label extends string>(
     name: string,
-    labelNames: Label[],
-    help: string,
+    _labelNames: Label[],
+    description: string,
     buckets: number[],
   ): Histogram<Label> {
-    const registers = [this.registry];
-    const scraped = new prometheus.Histogram<string>({ name, help, labelNames, buckets, registers });
-    const advice = { explicitBucketBoundaries: buckets };
-    const pushed = this.meter?.createHistogram(name, { description: help, advice });
+    const options = { description, advice: { explicitBucketBoundaries: buckets } };
+    const histograms = this.meters.map((meter) => meter.createHistogram(name, options));
     return {
       observe(labels, value) {
-        scraped.observe(labels, value);
-        pushed?.record(value, labels);
+        for (const histogram of histograms) histogram.record(value, labels);
       },
     };
   }
 
-  gauge<Label extends string>(name: string, labelNames: Label[], help: string): Gauge<Label> {
+  gauge<Label extends string>(name: string, labelNames: Label[], description: string): Gauge<Label> {
     const series = new Map<string, { labels: Labels<Label>; read: () => number }>();
-    new prometheus.Gauge<string>({
-      name,
-      help,
-      labelNames,
-      registers: [this.registry],
-      collect() {
-        for (const { labels, read } of series.values()) this.set(labels, read());
-      },
-    });
-    this.meter?.createObservableGauge(name, { description: help }).addCallback((result) => {
-      for (const { labels, read } of series.values()) result.observe(read(), labels);
-    });
-    return { follow: (labels, read) => void series.set(JSON.stringify(labels), { labels, read }) };
+    for (const meter of this.meters)
+      report(meter.createObservableGauge(name, { description }), series, ({ read }) => read());
+    return { follow: (labels, read) => void series.set(keyOf(labelNames, labels), { labels, read }) };
   }
+}
+
+function report<Series extends { labels: Labels<string> }>(
+  instrument: Observable,
+  all: Map<string, Series>,
+  amountOf: (series: Series) => number,
+): void {
+  instrument.addCallback((result) => {
+    for (const series of all.values()) result.observe(amountOf(series), series.labels);
+  });
+}
+
+function keyOf<Label extends string>(labelNames: Label[], labels: Labels<Label>): string {
+  let key = '';
+  for (const name of labelNames) key += `${labels[name]}\n`;
+  return key;
 }

@@ -1,5 +1,6 @@
 import type { Meter } from '@opentelemetry/api';
 import { Instruments } from './instruments.ts';
+import { PrometheusPage } from './prometheus.ts';
 
 const CALL_SECONDS = [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
 const WAIT_SECONDS = [0.005, 0.025, 0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600];
@@ -10,8 +11,9 @@ const WAIT_SECONDS = [0.005, 0.025, 0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600];
  */
 export type Metrics = ReturnType<typeof createMetrics>;
 
-export function createMetrics(meter?: Meter) {
-  const make = new Instruments(meter);
+/** They show on `page` and, given a meter that is `pushed`, also go out through that under the same names. */
+export function createMetrics(page: PrometheusPage = new PrometheusPage(), pushed?: Meter) {
+  const make = new Instruments(pushed ? [page.meter, pushed] : [page.meter]);
   return {
     services: make.gauge(
       'synod_service_info',
@@ -70,8 +72,8 @@ export function createMetrics(meter?: Meter) {
       'Streams that a consumer could not process and has set aside.',
     ),
 
-    contentType: make.registry.contentType as string,
+    contentType: 'text/plain; version=0.0.4; charset=utf-8',
     /** Prometheus's text format. */
-    render: (): Promise<string> => make.registry.metrics(),
+    render: (): Promise<string> => page.render(),
   };
 }

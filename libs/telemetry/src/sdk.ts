@@ -15,6 +15,8 @@ export interface SdkOptions {
   serviceName: string;
   version: string;
   exports: { traces: boolean; metrics: boolean };
+  /** Set in the environment first, which is the only place where the SDK looks. */
+  variables: Record<string, string>;
   log: Logger;
 }
 
@@ -26,7 +28,8 @@ export interface Sdk {
 }
 
 /** Starts OpenTelemetry's SDK, which reads the `OTEL_*` variables itself. This module is slow to load. */
-export function startSdk({ serviceName, version, exports, log }: SdkOptions): Sdk {
+export function startSdk({ serviceName, version, exports, variables, log }: SdkOptions): Sdk {
+  Object.assign(process.env, variables);
   const warn = exportWarner(log);
   core.setGlobalErrorHandler(warn);
   const ids = new ChosenIds();

@@ -5,7 +5,7 @@ import { isRefusal } from '@synod/contracts';
 import { type Connection, insist, overBus, overHttp, type RunnerConfig, startRunner } from '@synod/runner';
 import { createLogger, type Logger } from '@synod/telemetry';
 import { CommandError, messageOf, withoutCredentials } from '../command-error.ts';
-import { startTelemetry } from '../host/telemetry.ts';
+import { startTracing } from '../host/telemetry.ts';
 import { type Invocation, stopped } from '../invocation.ts';
 import { clientToken, clientUrl, readSettings, type Settings, secretsIn } from '../settings.ts';
 import { tlsFiles } from '../tls/files.ts';
@@ -22,7 +22,7 @@ export async function runner(
   const settings = readSettings(variables);
   const config = await readRunnerConfig(invocation, options.config);
   const log = createLogger(settings.SYNOD_LOG_LEVEL);
-  const { tracer, stop: stopTelemetry } = await startTelemetry(invocation, 'synod-runner', log);
+  const { tracer, stop: stopTelemetry } = await startTracing(invocation, 'synod-runner', log);
   const { connection, close } = await connect(settings, log);
 
   const token = clientToken(settings);
