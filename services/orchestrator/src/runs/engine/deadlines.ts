@@ -24,8 +24,10 @@ export function leasesPastGrant(run: Run, nowMs: number): Lease[] {
 /** Deadlines may fire twice, late or early, so finding nothing due is routine. */
 export function applyDueDeadlines(run: Run, liveness: Liveness, nowMs: number): RunEvent[] {
   const events: RunEvent[] = [];
+  // The clock may have been set back since, and an expiry must not be recorded at a time before it was due.
+  const silentUntilMs = Math.min(liveness.judgedAtMs, nowMs);
   for (const lease of [...run.leased].map(leaseOf)) {
-    const isSilent = liveness.judgedAtMs >= (liveness.expiries.get(lease.id) ?? Number.POSITIVE_INFINITY);
+    const isSilent = silentUntilMs >= (liveness.expiries.get(lease.id) ?? Number.POSITIVE_INFINITY);
     if (isTimedOut(lease, nowMs)) events.push(...expireLease(run, lease, 'timed_out', nowMs));
     else if (isSilent) events.push(...expireLease(run, lease, 'expired', nowMs));
   }
