@@ -70,6 +70,15 @@ groups:
           summary: Agents reported {{ $value | humanize }} US dollars in the last hour.
           description: A budget in a harness's policies bounds what each run spends.
 
+      - alert: SynodEffectsFailing
+        # An effect that keeps failing is tried at least every five minutes.
+        expr: sum by (kind) (increase(synod_effect_tries_total{result="failed"}[10m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Effects of the kind {{ $labels.kind }} keep failing.
+          description: The log line "An effect failed" names each stream, with the cause. A run shows it in waiting_on.
+
       - alert: SynodConsumerBehind
         expr: max by (consumer) (synod_consumer_lag_seconds) > 60
         for: 5m

@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../servers/index.ts';
+import { Deployment } from '../support/deployment.ts';
 import { describeOnBothBackings } from '../support/index.ts';
 import { OtlpReceiver } from '../support/otlp.ts';
 import { chain, claimFrom, settled, task } from './steps/runs.ts';
@@ -212,3 +214,26 @@ describeOnBothBackings(
   },
   { settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
 );
+
+test("the Prometheus exporter has a port of its own, and OpenTelemetry's words count in any case", async () => {
+  const own = new OtlpReceiver();
+  const port = await freePort();
+  const settings = {
+    ...(await own.listen()),
+    OTEL_EXPORTER_OTLP_PROTOCOL: 'HTTP/JSON',
+    OTEL_TRACES_EXPORTER: 'NONE',
+    OTEL_METRICS_EXPORTER: 'Prometheus,OTLP,statsd',
+    OTEL_EXPORTER_PROMETHEUS_HOST: '127.0.0.1',
+    OTEL_EXPORTER_PROMETHEUS_PORT: String(port),
+  };
+  const deployment = new Deployment({ settings });
+  onTestFinished(() => deployment.remove());
+  await deployment.start();
+
+  const [server] = deployment.processes();
+  const page = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  expect(page).toMatch(/^synod_service_info\{component="gateway",version="[^"]+"\} 1$/m);
+  expect(server.log()).toContain('OTEL_METRICS_EXPORTER has \\"statsd\\", which is ignored');
+  expect(await server.stop('SIGTERM')).toBe(0);
+  expect([own.points.size, own.spans.length]).toEqual([1, 0]);
+});

@@ -59,6 +59,9 @@ export class EffectDriver {
   constructor(private readonly env: Environment) {}
 
   host<State, Event extends DomainEvent>(host: EffectHost<State, Event>): this {
+    // An alert sees a counter's first rise only if it has seen the 0.
+    for (const kind of Object.keys(host.kinds))
+      for (const result of ['done', 'failed']) this.env.metrics.effectTries.inc({ kind, result }, 0);
     this.hosts.set(host.repository.category, (stream, id) =>
       new Try(this.env, host, stream, id).run((task) => this.inTurn(stream.org, task)),
     );
