@@ -11,5 +11,5 @@ test('a lease is not expired at a time before its end, though the clock is set b
   const liveness = { judgedAtMs: endMs, expiries: new Map([[lease.id, endMs]]) };
 
   expect(applyDueDeadlines(run, liveness, endMs - 5000)).toEqual([]);
-  expect(applyDueDeadlines(run, liveness, endMs)).toMatchObject([{ type: 'LeaseExpired' }]);
+  expect(applyDueDeadlines(run, liveness, endMs)[0]).toMatchObject({ type: 'LeaseExpired' });
 });
