@@ -9,8 +9,8 @@ test.skipIf(!(await canStartPrivateServers()))(
   async () => {
     const args = ['--import', 'tsx', join(import.meta.dirname, 'chaos/main.ts'), '--short', '--seconds', '1'];
     const { code, stdout, stderr } = await resultOf(spawn(process.execPath, args));
-    expect(stdout, stderr).toMatch(/^10 faults: [1-9]\d* runs, .* [1-9]\d* calls repeated\n$/m);
-    expect(stdout).not.toContain('BROKEN');
+    expect(stdout.match(/BROKEN .*/g) ?? []).toEqual([]);
+    expect(stdout, stderr).toMatch(/^10 faults: [1-9]\d* runs, .* [1-9]\d* calls repeated$/m);
     expect(code).toBe(0);
   },
 );

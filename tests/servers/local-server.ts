@@ -136,10 +136,15 @@ export class LocalServer {
   }
 }
 
+/** A port is free only until its server has started, so none is given out twice. */
+const givenPorts = new Set<number>();
+
 /** Below the range of outgoing connections, so that none takes the port while its server restarts. */
 export async function freePort(): Promise<number> {
   for (;;) {
     const port = randomInt(20_000, 32_000);
+    if (givenPorts.has(port)) continue;
+    givenPorts.add(port);
     const probe = createServer().listen(port, '127.0.0.1');
     try {
       await once(probe, 'listening');

@@ -71,7 +71,10 @@ function serverFaults({ mongo, nats }: Site): Fault[] {
   return [
     ...both('the primary', 'MongoDB', primary),
     ...both('a server', 'MongoDB secondary', secondary),
-    ...nats.flatMap((server, number) => both('a server', `NATS ${number + 1}`, async () => server)),
+    // Once the last has been lost, its turn goes to the first.
+    ...nats.flatMap((_, number) =>
+      both('a server', `NATS ${number + 1}`, async () => nats[number % nats.length] as LocalServer),
+    ),
   ];
 }
 
@@ -87,10 +90,15 @@ export function faultsOf(site: Site): Fault[] {
     await lasts();
     await Promise.all(nats.map((server) => server.start()));
   };
+  // Every service then starts without that server, and suffers the later faults without it.
+  const loseNats: Strike = async (lasts) => {
+    await nats.pop()?.stop();
+    await killServices(site.processes())(lasts);
+  };
   return [
     ...serviceFaults(site),
     ...serverFaults(site),
-    { kind: 'kill all services', target: 'both zones', strike: killServices(site.processes()) },
+    { kind: 'kill all services', target: 'both zones, and NATS 3, which stays down', strike: loseNats },
     { kind: 'partition', target: 'zone 2 from NATS', strike: partition },
     {
       kind: 'skew clocks',

@@ -1,33 +1,18 @@
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ServiceName } from '@synod/contracts';
-import { freePort, type LocalServer, startNats } from '../../servers/index.ts';
+import { type LocalServer, startNatsCluster } from '../../servers/index.ts';
 import type { ServerProcess } from '../../support/cli.ts';
 import { Deployment } from '../../support/deployment.ts';
 import { Cable } from './cable.ts';
 import { MongoSet } from './mongo-set.ts';
 
 export const SKEW_MS = 5000;
-const START_TRIES = 30;
 
 /** Makes SIGUSR2 move a process's clock, and the next one move it back. */
 function skewOnSignal(skewMs: number): string {
   const code = `const { now } = Date; let skew = 0; Date.now = () => now() + skew;
     process.on('SIGUSR2', () => { skew = skew ? 0 : ${skewMs}; });`;
   return `--import=data:text/javascript,${encodeURIComponent(code)}`;
-}
-
-async function startNatsCluster(): Promise<LocalServer[]> {
-  const routes = [await freePort(), await freePort(), await freePort()].map(
-    (port) => `nats://127.0.0.1:${port}`,
-  );
-  // Clients that were told of the other servers would find a way around their cables.
-  const shared = ['--cluster_name', 'chaos', '--routes', routes.join(','), '--no_advertise'];
-  return Promise.all(
-    routes.map((route, number) =>
-      startNats({ args: ['--name', `n${number}`, '--cluster', route, ...shared] }),
-    ),
-  );
 }
 
 /** Three MongoDB members, three NATS servers, and two zones that each run every service. One zone reaches NATS by cables. */
@@ -37,6 +22,7 @@ export class Site {
 
   private constructor(
     readonly mongo: MongoSet,
+    /** Those that have not been lost. Every zone's URL still names all three. */
     readonly nats: LocalServer[],
     readonly cables: Cable[],
   ) {
@@ -44,7 +30,11 @@ export class Site {
   }
 
   static async open(): Promise<Site> {
-    const [mongo, nats] = await Promise.all([MongoSet.start(), startNatsCluster()]);
+    // Clients that were told of the other servers would find a way around their cables.
+    const [mongo, nats] = await Promise.all([
+      MongoSet.start(),
+      startNatsCluster({ args: ['--no_advertise'] }),
+    ]);
     return new Site(mongo, nats, await Promise.all(nats.map(({ url }) => Cable.to(url))));
   }
 
@@ -52,15 +42,9 @@ export class Site {
     return this.zones.flatMap((zone) => zone.processes(service));
   }
 
-  /** Starts the services that are not running, and again those that fail to start, as Kubernetes would. */
+  /** Starts the services that are not running. Each gets one try, since a service waits for its servers. */
   async revive(): Promise<void> {
-    const keepTrying = async (server: ServerProcess, tries: number): Promise<void> =>
-      server.start().catch(async (error) => {
-        if (tries === START_TRIES) throw error;
-        await sleep(1000);
-        return keepTrying(server, tries + 1);
-      });
-    await Promise.all(this.processes().map((server) => keepTrying(server, 1)));
+    await Promise.all(this.zones.map((zone) => zone.start()));
   }
 
   async close(): Promise<void> {

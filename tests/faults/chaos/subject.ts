@@ -10,7 +10,7 @@ import { type Site, SKEW_MS } from './site.ts';
 
 const CALL_TIMEOUT_MS = 20_000;
 /** Lets the load meet a mended system between faults. */
-const CALM_MS = 1500;
+const CALM_MS = 1250;
 
 /** A real site, and the faults that it is to suffer one after another. */
 export function subjectOf(site: Site, faults: Fault[], faultMs: number, random: Random): Subject {
