@@ -5,6 +5,7 @@ import compression from 'compression';
 import express, { type ErrorRequestHandler, type Express, type RequestHandler, Router } from 'express';
 import { consoleRoutes } from './console.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import type { Connections } from './http/connections.ts';
 import { Exchange } from './http/exchange.ts';
 import { EXACT_PATHS, only, type Sites, securityHeaders, siteGuard } from './http/guards.ts';
 import type { Provider } from './jwt/provider.ts';
@@ -13,7 +14,7 @@ import { serveDownload } from './rest/artifact-download.ts';
 import { serveUpload } from './rest/artifact-upload.ts';
 import { serveCall } from './rest/call.ts';
 import { openApiDocument } from './rest/openapi.ts';
-import { serveRunFeed } from './rest/run-feed.ts';
+import { RunFeeds } from './rest/run-feed.ts';
 import { challengeOf } from './sign-in/resource-metadata.ts';
 import { signInRoutes } from './sign-in/routes.ts';
 import type { Authenticator } from './tokens/authenticator.ts';
@@ -27,6 +28,7 @@ interface Parts {
   env: Environment;
   authenticator: Authenticator;
   dispatcher: Dispatcher;
+  connections: Connections;
   mcp: McpEndpoint;
   version: string;
   consoleDir?: string;
@@ -37,12 +39,12 @@ interface Parts {
 
 /** Every route authenticates before it reads a body, so that a stranger cannot make the gateway hold or parse one. */
 export function createApp(parts: Parts): Express {
-  const { authenticator, dispatcher, provider, consoleDir, messageClasses } = parts;
+  const { authenticator, dispatcher, connections, provider, consoleDir, messageClasses } = parts;
   const app = express().disable('x-powered-by').enable('strict routing').enable('case sensitive routing');
   if (messageClasses) adopt(app, messageClasses);
 
   app.use((request, response, next) => {
-    request.exchange = new Exchange(request, response, dispatcher.draining);
+    request.exchange = new Exchange(request, response, connections.of(request.socket), dispatcher.draining);
     next();
   });
   app.use(siteGuard(parts.sites ?? {}));
@@ -79,6 +81,7 @@ function restRoutes({ env, authenticator, dispatcher, version }: Parts): Router 
   const authenticate = (exchange: Exchange) => authenticator.authenticate(exchange.header('authorization'));
   // The dispatcher counts calls. The routes that stream go around that.
   const counted = async (exchange: Exchange) => dispatcher.limits.admit(await authenticate(exchange));
+  const feeds = new RunFeeds(dispatcher);
   let openApi: string | undefined;
 
   const routes = Router(EXACT_PATHS);
@@ -101,7 +104,7 @@ function restRoutes({ env, authenticator, dispatcher, version }: Parts): Router 
   routes
     .route('/v1/runs/:id/events')
     .all(only('GET'), ({ exchange, params }) =>
-      serveRunFeed(exchange, dispatcher, params.id, () => counted(exchange)),
+      feeds.serve(exchange, params.id, () => authenticate(exchange)),
     );
   return routes;
 }

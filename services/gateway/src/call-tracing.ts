@@ -43,7 +43,7 @@ export class CallTracing {
     if (isHeartbeat(op.name)) return send();
     const { org } = requester.caller;
     const input: Fields = isJsonObject(args) ? args : {};
-    const callers = parseTraceparent(requester.traceparent);
+    const callers = parseTraceparent(requester.traceparent, requester.tracestate);
     const startMs = this.env.clock.now();
     const id = op.readOnly ? input.lease_token : CHANGED_IDS.map((name) => input[name]).find(Boolean);
     const named = await this.homeOf(org, id);

@@ -92,7 +92,7 @@ test('a stop finishes the calls in hand and refuses new ones', async () => {
 test("a bug of the gateway's is logged once and masked", async () => {
   const { env } = await openRig();
   const logged = [];
-  const clock = { now: () => expect.fail('secret') };
+  const clock = { ...env.clock, now: () => expect.fail('secret') };
   const { admin } = await openGateway({
     ...env,
     clock,

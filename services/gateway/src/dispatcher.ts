@@ -20,7 +20,7 @@ import {
   runnerOperations,
   unavailable,
 } from '@synod/contracts';
-import { callOperation, type Environment, endPoll, type Route } from '@synod/eventing';
+import { callOperation, countdown, type Environment, endPoll, type Route } from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
 import type { RateLimits } from './rate-limits.ts';
@@ -30,7 +30,10 @@ import { capWait, keepHolding, waitOf } from './waits.ts';
 export interface Requester {
   caller: Caller;
   traceparent?: string;
+  tracestate?: string;
   overMcp?: boolean;
+  /** Already counted among its principal's waits, as a feed is for as long as it is open. */
+  isWaiting?: boolean;
   /** Aborts when the client has disconnected. */
   gone: AbortSignal;
   /** Called from time to time during a long wait. It keeps the connection open, and checks the token again. */
@@ -90,9 +93,16 @@ export class Dispatcher {
   /** Sends checked input to the service that answers it. */
   async forward<Op extends Operation>(op: Op, input: Input<Op>, requester: Requester): Promise<Output<Op>> {
     if (this.draining.aborted) throw unavailable('This gateway is stopping.');
-    const { caller, traceparent, gone } = requester;
+    const { caller, traceparent, tracestate, gone } = requester;
     gone.throwIfAborted();
-    const call: Call = { key: newKey(this.env.clock.now()), operation: op.name, caller, traceparent };
+    const call: Call = {
+      key: newKey(this.env.clock.now()),
+      operation: op.name,
+      caller,
+      traceparent,
+      tracestate,
+    };
+    const endWait = waitOf(input) > 0 && !requester.isWaiting ? this.limits.beginWait(caller) : undefined;
     const answer = op.readOnly ? this.sendTwice(op, input, call, gone) : this.send(op, input, call, gone);
     this.inFlight.add(answer);
     const isLong = waitOf(input) > DEFAULT_WAIT_MS;
@@ -101,6 +111,7 @@ export class Dispatcher {
       return (await answer) as Output<Op>;
     } finally {
       letGo?.();
+      endWait?.();
       this.inFlight.delete(answer);
     }
   }
@@ -132,12 +143,12 @@ export class Dispatcher {
     requester: Requester,
   ): Promise<Output<Operation>> {
     const { clock, metrics } = this.env;
-    const startMs = clock.now();
+    const startMs = clock.monotonic();
     const input = (this.readers.get(op) as ArgumentReader)(args);
     const waiting = op.waitsMs ? { ...input, wait_ms: op.waitsMs(input) } : input;
     const result = await this.forward(op, capWait(waiting, this.maxWaitMs), requester);
     if (waitOf(waiting) === 0)
-      metrics.callSeconds.observe({ operation: op.name }, (clock.now() - startMs) / 1000);
+      metrics.callSeconds.observe({ operation: op.name }, (clock.monotonic() - startMs) / 1000);
     return result;
   }
 
@@ -157,12 +168,12 @@ export class Dispatcher {
 
   /** A read that met a dying replica is tried on another, within the wait that it has left. */
   private async sendTwice(op: Operation, input: Input<Operation>, call: Call, gone: AbortSignal) {
-    const waitEndsMs = this.env.clock.now() + waitOf(input);
+    const leftMs = countdown(this.env.clock, waitOf(input));
     try {
       return await this.send(op, input, call, gone);
     } catch (error) {
       if (!isRefusal(error, 'unavailable') || gone.aborted || this.draining.aborted) throw error;
-      return this.send(op, capWait(input, Math.max(0, waitEndsMs - this.env.clock.now())), call, gone);
+      return this.send(op, capWait(input, leftMs()), call, gone);
     }
   }
 
@@ -178,7 +189,6 @@ export class Dispatcher {
    * one, which is always safe. A call that may be granted a lease is first told to answer, so that none is dropped.
    */
   private async longPoll(op: Operation, input: Input<Operation>, call: Call, gone: AbortSignal) {
-    const endWait = this.limits.beginWait(call.caller);
     const wait = new AbortController();
     const abandon = (): void => wait.abort();
     gone.addEventListener('abort', abandon);
@@ -196,7 +206,6 @@ export class Dispatcher {
     } finally {
       gone.removeEventListener('abort', abandon);
       this.waits.delete(call.key);
-      endWait();
     }
   }
 }

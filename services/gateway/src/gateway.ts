@@ -2,6 +2,7 @@ import type { RequestListener } from 'node:http';
 import { type Environment, Repository, type Service, serve } from '@synod/eventing';
 import { createApp, type MessageClasses } from './app.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { Connections } from './http/connections.ts';
 import type { Sites } from './http/guards.ts';
 import { type OidcOptions, Provider } from './jwt/provider.ts';
 import { type KubernetesOptions, ServiceAccounts } from './jwt/service-accounts.ts';
@@ -54,13 +55,14 @@ export async function startGateway(
     statusRoute(env, options),
   ]);
   const service = await serve(env, 'gateway', [relayRoute(authenticator, dispatcher)]);
+  const connections = new Connections(env);
   const mcp = new McpEndpoint(env.log, dispatcher, version);
 
   return {
-    listener: createApp({ ...options, env, authenticator, dispatcher, mcp, provider }),
+    listener: createApp({ ...options, env, authenticator, dispatcher, connections, mcp, provider }),
     async stop() {
       await dispatcher.stop();
-      await Promise.all([mcp.stop(), authenticator.stop(), service.stop()]);
+      await Promise.all([mcp.stop(), authenticator.stop(), connections.stop(), service.stop()]);
     },
   };
 }

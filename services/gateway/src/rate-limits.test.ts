@@ -75,3 +75,13 @@ test('a principal with all its waits open can still call, and gets a wait back w
   await vi.waitFor(async () => expect(await claim('second', 1)).toBe('ok'));
   expect(await claim('second', 1)).toBe('ok');
 });
+
+test('a second of calls is not ended or stretched by setting the clock', async () => {
+  const { admin, advance, jump } = await open({ callsPerSec: 1 });
+  await admin.call(whoami, {});
+  jump(-3_600_000);
+  expect(await codeOf(admin.call(whoami, {}))).toBe('rate.limited');
+  jump(-1000);
+  advance(1000);
+  expect(await codeOf(admin.call(whoami, {}))).toBe('ok');
+});

@@ -22,7 +22,7 @@ export class RateLimits {
   admit(caller: Caller): Caller {
     const max = this.allowance.callsPerSec;
     if (!max) return caller;
-    const second = Math.floor(this.clock.now() / 1000);
+    const second = Math.floor(this.clock.monotonic() / 1000);
     if (second !== this.second) this.calls.clear();
     this.second = second;
     if (takeOne(this.calls, keyOf(caller), max)) return caller;

@@ -1,7 +1,7 @@
 import { findOperation, jsonBytes, limitExceeded, limits, putArtifact, relayCall } from '@synod/contracts';
 import { handleMethod, type Route } from '@synod/eventing';
-import { parseTraceparent } from '@synod/telemetry';
 import type { Dispatcher } from './dispatcher.ts';
+import { traceIn } from './http/exchange.ts';
 import type { Authenticator } from './tokens/authenticator.ts';
 
 /**
@@ -17,10 +17,9 @@ export function relayRoute(authenticator: Authenticator, dispatcher: Dispatcher)
     if (findOperation(name) !== putArtifact && jsonBytes(request.args) > limits.request_bytes.max) {
       throw limitExceeded('request_bytes', 'The request');
     }
-    const traceparent = parseTraceparent(request.traceparent) && request.traceparent;
     const answer = await dispatcher.answer(name, request.args, {
       caller,
-      traceparent,
+      ...traceIn(request),
       gone,
       hold: authenticate,
     });

@@ -25,14 +25,14 @@ export interface LocalPlan {
  * folder's lock lets one live, and the others find it.
  */
 export async function reachLocalServer(invocation: Invocation, plan: LocalPlan): Promise<Connection> {
-  const giveUpAtMs = Date.now() + START_LIMIT_MS;
+  const giveUpAtMs = performance.now() + START_LIMIT_MS;
   let launched: { child: ChildProcess; atMs: number } | undefined;
-  while (Date.now() < giveUpAtMs && !invocation.stop.aborted) {
+  while (performance.now() < giveUpAtMs && !invocation.stop.aborted) {
     const connection = await askLocalServer(plan.folder, 'connect', { folder: invocation.workingDir });
     if (connection) return connection;
     const hasFailed = launched && (launched.child.exitCode ?? launched.child.signalCode) !== null;
-    if (!launched || (hasFailed && Date.now() - launched.atMs > RELAUNCH_GAP_MS)) {
-      launched = { child: await launch(invocation, plan), atMs: Date.now() };
+    if (!launched || (hasFailed && performance.now() - launched.atMs > RELAUNCH_GAP_MS)) {
+      launched = { child: await launch(invocation, plan), atMs: performance.now() };
     }
     await sleep(LOOK_GAP_MS);
   }

@@ -7,13 +7,13 @@ const SHORTEST_LIFE_MS = 1000;
 
 /** Makes an attempt again when its token has expired and the provider gives another. Otherwise it signs out. */
 export async function withRenewal<Result>(attempt: () => Promise<Result>): Promise<Result> {
-  for (let renewedAtMs = 0; ; renewedAtMs = Date.now()) {
+  for (let renewedAtMs = -Infinity; ; renewedAtMs = performance.now()) {
     const token = currentToken();
     try {
       return await attempt();
     } catch (error) {
       if (!isRefusal(error, 'auth.required') || !token) throw error;
-      if (Date.now() - renewedAtMs > SHORTEST_LIFE_MS && (await renew(token))) continue;
+      if (performance.now() - renewedAtMs > SHORTEST_LIFE_MS && (await renew(token))) continue;
       if (token === currentToken()) signOut({ refused: true });
       throw error;
     }

@@ -1,9 +1,8 @@
-import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
 import { finished } from 'node:stream';
-import { abridged, Refusal, refusalCodes } from '@synod/contracts';
+import { abridged, type Call, Refusal, refusalCodes } from '@synod/contracts';
 import { parseTraceparent } from '@synod/telemetry';
+import type { Connection } from './connections.ts';
 
 declare global {
   namespace Express {
@@ -17,10 +16,16 @@ declare global {
 /** How long a client that has been answered early may go on sending its body. */
 const LINGER_MS = 10_000;
 
-const HELD_HEADERS = {
-  'content-type': 'application/json',
-  // Stops nginx from holding the blanks back.
-  'x-accel-buffering': 'no',
+/** A socket shows its progress only between writes, so a long answer goes out in slices of this size. */
+const SLICE_BYTES = 64 * 1024;
+
+/** Stops nginx from holding blanks and events back. */
+const UNBUFFERED = { 'x-accel-buffering': 'no' };
+const HELD_HEADERS = { 'content-type': 'application/json', ...UNBUFFERED };
+export const EVENT_STREAM_HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-store',
+  ...UNBUFFERED,
 };
 
 export const PLAIN_CHALLENGE = 'Bearer realm="synod"';
@@ -34,18 +39,14 @@ class WrongMethod extends Refusal {
   }
 }
 
-const closeSignals = new WeakMap<Socket, AbortSignal>();
+export type CallersTrace = Pick<Call, 'traceparent' | 'tracestate'>;
 
-/** A signal is costly to make, so the requests of one connection share theirs. */
-function closeSignalOf(socket: Socket): AbortSignal {
-  const known = closeSignals.get(socket);
-  if (known) return known;
-  const connection = new AbortController();
-  // Each call of a batch listens to it.
-  setMaxListeners(0, connection.signal);
-  socket.once('close', () => connection.abort());
-  closeSignals.set(socket, connection.signal);
-  return connection.signal;
+/** The W3C trace context among headers or a message's fields. A `tracestate` goes only with its own `traceparent`. */
+export function traceIn(
+  fields: { traceparent?: unknown; tracestate?: unknown } = {},
+): CallersTrace | undefined {
+  const context = parseTraceparent(fields.traceparent, fields.tracestate);
+  return context && { traceparent: fields.traceparent as string, tracestate: context.state };
 }
 
 /** One HTTP request and its response. */
@@ -55,17 +56,19 @@ export class Exchange {
   /** Aborts when the client disconnects. It outlives the request, so a listener must be removed. */
   readonly gone: AbortSignal;
   private isHeld = false;
+  private countedBytes = 0;
 
   constructor(
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
+    private readonly connection: Connection,
     private readonly draining: AbortSignal,
   ) {
     const url = request.url ?? '/';
     const mark = url.indexOf('?');
     this.path = mark < 0 ? url : url.slice(0, mark);
     this.query = mark < 0 ? '' : url.slice(mark + 1);
-    this.gone = closeSignalOf(request.socket);
+    this.gone = connection.gone;
   }
 
   header(name: string): string | undefined {
@@ -74,10 +77,8 @@ export class Exchange {
   }
 
   /** The trace context that a message names, or else the header's. One that is not valid is ignored. */
-  traceparent(inMessage?: unknown): string | undefined {
-    if (parseTraceparent(inMessage)) return inMessage as string;
-    const header = this.header('traceparent');
-    return parseTraceparent(header) && header;
+  trace(meta?: Record<string, unknown>): CallersTrace | undefined {
+    return traceIn(meta) ?? traceIn(this.request.headers as Record<string, unknown>);
   }
 
   allowOnly(method: 'GET' | 'POST'): void {
@@ -97,10 +98,40 @@ export class Exchange {
     if (this.isHeld && !response.writableEnded) response.write(' ');
   }
 
+  /** Resolves when the client has taken the bytes, or has gone. A stopping gateway does not wait for it. */
+  async write(bytes: Buffer): Promise<void> {
+    const { response, connection, gone } = this;
+    connection.queuedBytes += bytes.length;
+    for (let at = 0; at < bytes.length && !gone.aborted; at += SLICE_BYTES) {
+      if (!response.write(bytes.subarray(at, at + SLICE_BYTES))) await flushed(response, gone, this.draining);
+    }
+    connection.queuedBytes -= bytes.length;
+  }
+
+  /** Ends a response whose headers are written. */
+  end(text: string): void {
+    const { response, request, draining } = this;
+    // An idle connection would keep a stopping server open.
+    const close = (): unknown => draining.aborted && request.socket.end();
+    if (text.length <= SLICE_BYTES) response.end(text, close);
+    else void this.write(Buffer.from(text)).then(() => response.end(close));
+  }
+
+  /** Counts what a library buffers for this response, until the response is over. */
+  countAsQueued(bytes: number): void {
+    const { connection, response } = this;
+    if (this.countedBytes === 0)
+      response.once('close', () => {
+        connection.queuedBytes -= this.countedBytes;
+      });
+    this.countedBytes += bytes;
+    connection.queuedBytes += bytes;
+  }
+
   sendJson(status: number, json: string, extra?: OutgoingHttpHeaders): void {
     if (this.gone.aborted) return;
     if (this.isHeld) {
-      this.response.end(json, () => this.draining.aborted && this.request.socket.end());
+      this.end(json);
       return;
     }
     const headers = {
@@ -111,7 +142,7 @@ export class Exchange {
     // An idle connection would keep a stopping server open, and bring its client back to it.
     if (this.draining.aborted) headers.connection = 'close';
     this.response.writeHead(status, headers);
-    if (this.request.complete) this.response.end(json);
+    if (this.request.complete) this.end(json);
     else this.endAfterUpload(json);
   }
 
@@ -142,4 +173,18 @@ export class Exchange {
       response.end();
     });
   }
+}
+
+/** Resolves when the client has taken what was written, or on any of the signals. */
+function flushed(response: ServerResponse, ...signals: AbortSignal[]): Promise<void> {
+  return new Promise((resolve) => {
+    function done(): void {
+      response.off('drain', done);
+      for (const signal of signals) signal.removeEventListener('abort', done);
+      resolve();
+    }
+    response.on('drain', done);
+    for (const signal of signals) signal.addEventListener('abort', done);
+    if (signals.some((signal) => signal.aborted)) done();
+  });
 }

@@ -39,7 +39,7 @@ export class Published<Content> {
     const { clock, log } = this.env;
     const earlyMs = READ_GAP_MS - this.sinceTriedMs();
     if (earlyMs > 0) await pause(clock, earlyMs);
-    this.triedAtMs = clock.now();
+    this.triedAtMs = clock.monotonic();
     try {
       this.copy = await this.read();
       return this.copy;
@@ -50,6 +50,6 @@ export class Published<Content> {
   }
 
   private sinceTriedMs(): number {
-    return Math.abs(this.env.clock.now() - this.triedAtMs);
+    return this.env.clock.monotonic() - this.triedAtMs;
   }
 }

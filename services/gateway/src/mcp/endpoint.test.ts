@@ -21,7 +21,11 @@ const toolCall = (args, _meta) => ({
 /** Posts to a gateway whose one operation answers with what it was sent. */
 async function openEndpoint() {
   const { env } = await openRig();
-  const echo = handle(startRun, async ({ input }, { traceparent }) => ({ input, traceparent }));
+  const echo = handle(startRun, async ({ input }, { traceparent, tracestate }) => ({
+    input,
+    traceparent,
+    tracestate,
+  }));
   await serve(env, 'orchestrator', [echo]);
   const { url } = await openGateway(env);
   return async (message, headers) => {
@@ -73,4 +77,15 @@ test("a valid trace context in _meta comes before the header's", async () => {
     (await post(toolCall({}, { traceparent }), { traceparent: traceparentOf('2') })).result.structuredContent;
   expect(await traced(traceparentOf('1'))).toEqual({ traceparent: traceparentOf('1') });
   expect(await traced(traceparentOf('0'))).toEqual({ traceparent: traceparentOf('2') });
+});
+
+test('a tracestate is passed on only with the traceparent that it came with', async () => {
+  const post = await openEndpoint();
+  const stateOf = async (meta, traceparent = traceparentOf('2')) =>
+    (await post(toolCall({}, meta), { traceparent, tracestate: 'a=header' })).result.structuredContent
+      .tracestate;
+  expect(await stateOf({ traceparent: traceparentOf('1'), tracestate: 'a=meta' })).toBe('a=meta');
+  expect(await stateOf({ traceparent: traceparentOf('1') })).toBeUndefined();
+  expect(await stateOf({ tracestate: 'a=meta' })).toBe('a=header');
+  expect(await stateOf({}, traceparentOf('0'))).toBeUndefined();
 });

@@ -58,11 +58,11 @@ export class McpEndpoint {
     if (!call) return this.handOver(visit, message);
 
     const reply = new Reply(exchange, call.meta);
-    const result = await this.callTool({ ...visit, hold }, call.name, call.args, call.meta.traceparent);
+    const result = await this.callTool({ ...visit, hold }, call.name, call.args, call.meta);
     if (call.isModern) {
       Object.assign(result, { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: this.identity } });
     }
-    reply.send(JSON.stringify({ jsonrpc: '2.0', id: call.id, result }), this.dispatcher.draining.aborted);
+    reply.send(JSON.stringify({ jsonrpc: '2.0', id: call.id, result }));
   }
 
   /** Ends the subscriptions that clients keep open. */
@@ -96,9 +96,12 @@ export class McpEndpoint {
       instructions: instructions[listing.spelling],
     });
     server.setRequestHandler('tools/list', () => ({ tools: this.tools.list(caller, listing) }));
-    server.setRequestHandler('tools/call', ({ params }) =>
-      this.callTool(visit, params.name, params.arguments, params._meta?.traceparent),
-    );
+    server.setRequestHandler('tools/call', async ({ params }) => {
+      const result = await this.callTool(visit, params.name, params.arguments, params._meta);
+      // The SDK queues all the answers of a batch, each with its content as text and as a value.
+      visit.exchange.countAsQueued(2 * result.content[0].text.length);
+      return result;
+    });
     server.setRequestHandler('prompts/list', () => ({ prompts: [workLoopPrompt] }));
     server.setRequestHandler('prompts/get', ({ params }) => {
       if (params.name === workLoopPrompt.name) return workLoop(params.arguments ?? {}, listing.spelling);
@@ -111,11 +114,11 @@ export class McpEndpoint {
     { exchange, caller, hold }: Visit,
     name: string,
     args: unknown,
-    traceparent: unknown,
+    meta: Record<string, unknown> | undefined,
   ): Promise<ToolResult> {
     const requester = {
       caller,
-      traceparent: exchange.traceparent(traceparent),
+      ...exchange.trace(meta),
       overMcp: true,
       gone: exchange.gone,
       hold,

@@ -1,16 +1,9 @@
 import type { Json, JsonObject } from '@synod/contracts';
-import type { Exchange } from '../http/exchange.ts';
+import { EVENT_STREAM_HEADERS, type Exchange } from '../http/exchange.ts';
 
 /** A call that is over by then is answered as plain JSON, which costs less than a stream. */
 const FIRST_REPORT_MS = 1000;
 const REPORT_GAP_MS = 5000;
-
-const STREAM_HEADERS = {
-  'content-type': 'text/event-stream',
-  'cache-control': 'no-store',
-  // Stops nginx from holding events back.
-  'x-accel-buffering': 'no',
-};
 
 function eventOf(json: string): string {
   return `event: message\ndata: ${json}\n\n`;
@@ -30,11 +23,9 @@ export class Reply {
       this.reportAfter(FIRST_REPORT_MS, progressToken as Json, 0);
   }
 
-  send(json: string, isDraining: boolean): void {
-    const { response, request } = this.exchange;
+  send(json: string): void {
     clearTimeout(this.timer);
-    // An idle connection would keep a stopping server open, and the headers have gone.
-    if (this.isStreaming) response.end(eventOf(json), () => isDraining && request.socket.end());
+    if (this.isStreaming) this.exchange.end(eventOf(json));
     else this.exchange.sendJson(200, json);
   }
 
@@ -42,7 +33,7 @@ export class Reply {
     this.timer = setTimeout(() => {
       const { response, gone } = this.exchange;
       if (gone.aborted || response.writableEnded) return;
-      if (!this.isStreaming) response.writeHead(200, STREAM_HEADERS);
+      if (!this.isStreaming) response.writeHead(200, EVENT_STREAM_HEADERS);
       this.isStreaming = true;
       const progress = (waitedMs + delayMs) / 1000;
       const params = { progressToken, progress, message: `Still waiting after ${progress} s.` };

@@ -5,6 +5,9 @@ import { type Environment, fromStore } from '@synod/eventing';
 import type { Dispatcher } from '../dispatcher.ts';
 import type { Exchange } from '../http/exchange.ts';
 
+/** The most that a blob store reads ahead of its reader. */
+const READ_AHEAD_BYTES = 4 * 1024 * 1024;
+
 /** `GET /v1/artifacts/<id>/content`. Whoever may call `artifact.get` may have the bytes. */
 export async function serveDownload(
   exchange: Exchange,
@@ -13,7 +16,7 @@ export async function serveDownload(
   caller: Caller,
 ): Promise<void> {
   const args = { artifact_id: artifactId, lease_token: exchange.header(LEASE_TOKEN_HEADER), limit: 0 };
-  const requester = { caller, traceparent: exchange.traceparent(), gone: exchange.gone };
+  const requester = { caller, ...exchange.trace(), gone: exchange.gone };
   const answer = await dispatcher.answer(getArtifact.name, args, requester);
   if ('refusal' in answer) return exchange.refuse(answer.refusal);
   const artifact = answer.result as ArtifactView;
@@ -26,6 +29,7 @@ export async function serveDownload(
 
   const content = await fromStore(env.log, env.blobs.open({ org: caller.org, id: artifact.artifact_id }));
   if (!content) throw new Error(`The blob of ${artifact.artifact_id} is missing.`);
+  exchange.countAsQueued(Math.min(artifact.size ?? 0, READ_AHEAD_BYTES));
   exchange.response.writeHead(200, headersOf(artifact));
   await pipeline(content, exchange.response).catch((error: NodeJS.ErrnoException) => {
     // The client has left. Any other failure has broken the connection off, which tells it so.

@@ -37,7 +37,7 @@ export async function serveUpload(exchange: Exchange, env: Environment, caller: 
   checkBeforeBody(exchange, input, caller);
 
   const key = newKey(env.clock.now());
-  const call: Call = { key, operation: putArtifact.name, caller, traceparent: exchange.traceparent() };
+  const call: Call = { key, operation: putArtifact.name, caller, ...exchange.trace() };
   const blob = { org: caller.org, id: artifactIdOf(key) };
   const content = await storeBody(env, blob, exchange.request);
   const discard = (): Promise<void> => fromStore(env.log, env.blobs.remove(blob)).catch(() => {});

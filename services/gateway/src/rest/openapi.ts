@@ -93,7 +93,7 @@ function describeFeed(): object {
     operationId: 'follow_run',
     summary: "Follow a run's events",
     description:
-      'Server-sent events. Each unnamed message has a RunEvent as its data and its seq as its id. An `end` message follows the last event of a run that has ended. A `refusal` message, whose data is an Error, says why a feed stops early.\n\nNeeds the role viewer.',
+      'Server-sent events. Each unnamed message has a RunEvent as its data and its seq as its id. An `end` message follows the last event of a run that has ended. A `refusal` message, whose data is an Error, says why a feed stops early. A client that stops reading is disconnected, and goes on with Last-Event-ID.\n\nNeeds the role viewer.',
     tags: [listEvents.toolset],
     parameters: [
       { name: 'run_id', in: 'path', required: true, schema: { type: 'string' } },

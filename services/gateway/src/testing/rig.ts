@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { SynodClient } from '@synod/client';
 import { type Environment, systemClock } from '@synod/eventing';
 import { openEmbedded } from '@synod/eventing/embedded';
+import { ManualClock } from '@synod/eventing/testing';
 import { createLogger, createMetrics } from '@synod/telemetry';
 import { onTestFinished } from 'vitest';
 import { type GatewayOptions, startGateway } from '../gateway.ts';
@@ -19,14 +20,14 @@ export async function openRig() {
   const dir = mkdtempSync(join(tmpdir(), 'synod-gateway-'));
   const log = createLogger('silent');
   const backing = await openEmbedded({ dir, log });
-  let nowMs = Date.UTC(2030, 0, 1);
-  const clock = { ...systemClock, now: () => nowMs };
+  const time = new ManualClock();
+  const clock = { ...systemClock, now: () => time.now(), monotonic: () => time.monotonic() };
   const env: Environment = { ...backing, clock, log, metrics: createMetrics() };
   onTestFinished(async () => {
     await backing.close();
     rmSync(dir, { recursive: true });
   });
-  return { env, backing, advance: (ms: number) => (nowMs += ms) };
+  return { env, backing, advance: (ms: number) => time.advance(ms), jump: (ms: number) => time.jump(ms) };
 }
 
 /** One replica, on a port of its own. */

@@ -45,7 +45,7 @@ test('a token in use costs no read of the store for each call', async () => {
 });
 
 test('a revocation takes hold with its notice, or within two seconds if that is lost', async () => {
-  const { env, first, deaf, advance } = await twoReplicas();
+  const { env, first, deaf, advance, jump } = await twoReplicas();
   const { token, token_id } = await first.admin.call(createToken, worker);
   expect([await verdict(first, token), await verdict(deaf, token)]).toEqual(['accepted', 'accepted']);
 
@@ -54,6 +54,8 @@ test('a revocation takes hold with its notice, or within two seconds if that is 
   await first.admin.call(revokeToken, { token_id });
   await noticed.promise;
   expect(await verdict(first, token)).toBe('auth.required');
+  // The wall clock ends where it began.
+  jump(-FRESH_MS);
   advance(FRESH_MS);
   expect(await verdict(deaf, token)).toBe('auth.required');
 });

@@ -36,15 +36,14 @@ export class KeyringCache {
 
   private freshCopy(org: string): Keyring | undefined {
     const copy = this.copies.get(org);
-    // A clock that was set back must not keep a copy alive.
-    return copy && Math.abs(this.env.clock.now() - copy.readAtMs) < FRESH_MS ? copy.tokens : undefined;
+    return copy && this.env.clock.monotonic() - copy.readAtMs < FRESH_MS ? copy.tokens : undefined;
   }
 
   /** All who ask at once share one read, so a flood of wrong tokens does not become a flood of reads. */
   private read(org: string): Promise<Keyring> {
     const shared = this.reads.get(org);
     if (shared) return shared;
-    const readAtMs = this.env.clock.now();
+    const readAtMs = this.env.clock.monotonic();
     const read = this.keyrings
       .read(org, KEYRING_KEY, (tokens) => new Map(tokens))
       .then((tokens) => {
