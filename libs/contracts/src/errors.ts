@@ -24,7 +24,7 @@ export const refusalCodes = {
   'version.not_published': { status: 409, meaning: 'Only a published version can be started.' },
   'input.schema_violation': {
     status: 422,
-    meaning: "The run's input does not match the harness's input schema.",
+    meaning: "A run's input or a signal's payload does not match its schema in the harness.",
   },
   'output.schema_violation': {
     status: 422,
@@ -51,6 +51,10 @@ export const refusalCodes = {
   'task_plan.invalid': {
     status: 422,
     meaning: 'A plan is malformed, has a cycle or refers to something unknown; `details.errors` says where.',
+  },
+  'signal.unknown': {
+    status: 422,
+    meaning: "No `wait` node of the run's harness waits for a signal of this name.",
   },
   'runner.unavailable': { status: 409, meaning: 'No runner is connected, or the one that is needed is not.' },
   'executor.unavailable': {
@@ -87,6 +91,7 @@ export const failureCodes = {
   'expression.failed': 'An expression or a `{{ }}` template could not be evaluated.',
   'approval.rejected': 'A gate was rejected and has no `rejected` edge.',
   'approval.expired': 'A gate timed out and has no `expired` edge.',
+  'wait.expired': 'A wait for a signal timed out and has no `expired` edge.',
   'loop.exhausted': 'A loop ran `max_iterations` passes and has no `exhausted` edge.',
   'vote.undecided': 'A vote had no winner and has no `undecided` edge.',
   'vote.no_quorum': 'Too few seats voted and the node has no `no_quorum` edge.',

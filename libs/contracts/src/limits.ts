@@ -39,6 +39,10 @@ export const limits = {
     reason: 'An expression is evaluated in one go, while the other runs on its replica wait.',
   },
   run_work_items: { max: 10_000, reason: "A run's state is held in memory while it moves." },
+  kept_signals: {
+    max: 100,
+    reason: 'A signal that comes early is held in memory until a step waits for it.',
+  },
   run_steps: { max: 50_000, reason: 'A loop that waits for nobody would otherwise never stop.' },
   run_data_bytes: {
     max: 128 * MiB,

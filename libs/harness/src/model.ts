@@ -122,6 +122,13 @@ export type NodeBehaviour =
       /** The steps to read `flow_nodes` from, nearest first: `config.from`, or else every ancestor. */
       from: string[];
     }
+  | {
+      type: 'wait';
+      /** With a signal, its `timeout_sec`. */
+      duration_sec?: number;
+      until?: Expression;
+      signal?: { name: string; schema?: Schema };
+    }
   | { type: 'end'; status: 'completed' | 'failed'; message?: Template; output?: Expression };
 
 export type NodeType = NodeBehaviour['type'];

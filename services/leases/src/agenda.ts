@@ -187,6 +187,9 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
+    case 'WaitStarted':
+    case 'SignalReceived':
+    case 'SignalUsed':
     case 'PlanApplied':
     case 'UsageReported':
     case 'LeaseExpired':

@@ -144,6 +144,22 @@ function declareReading(runs: Command, finish: Finish): void {
 function declareSteering(runs: Command, finish: Finish): void {
   finish(
     runs
+      .command('signal')
+      .description('Send a run a signal that one of its wait nodes waits for.')
+      .argument('<run>', RUN)
+      .argument('<signal>', "The signal's name.")
+      .option('-p, --payload <json>', 'A JSON object, a file with one, or - for stdin.')
+      .addOption(rawFieldOption())
+      .addOption(fieldOption())
+      .addOption(idempotencyOption()),
+    {
+      examples: ['synod runs signal "$run" recovered', 'synod runs signal "$run" deployed -f version=1.4.2'],
+      load: async () => (await import('../runs/steer.ts')).signal,
+    },
+  );
+
+  finish(
+    runs
       .command('retry')
       .description('Reopen a failed run. Its finished work is kept.')
       .argument('<run>', RUN)

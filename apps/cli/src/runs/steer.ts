@@ -1,4 +1,4 @@
-import { type Budget, cancelRun, retryStep, startRun } from '@synod/contracts';
+import { type Budget, cancelRun, retryStep, signalRun, startRun } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { type FieldOptions, readPayload } from '../client/payload.ts';
 import { CommandError } from '../command-error.ts';
@@ -46,6 +46,21 @@ export async function retry(
   const run = await context.call(retryStep, { run_id, step_id: options.step, budget: options.budget });
   if (options.watch) await watch(context, run_id);
   else context.answer(run, () => [standingLine(run)]);
+}
+
+export async function signal(
+  context: Context,
+  run_id: string,
+  name: string,
+  options: FieldOptions & { payload?: string; idempotencyKey?: string },
+): Promise<void> {
+  const sent = await context.call(signalRun, {
+    run_id,
+    signal: name,
+    payload: await readPayload(context.invocation, options.payload, options),
+    idempotency_key: options.idempotencyKey,
+  });
+  context.answer(sent, () => [standingLine({ run_id, status: sent.run_status })]);
 }
 
 export async function cancel(

@@ -157,11 +157,21 @@ const approvalEvents = [
   event('ApprovalUsed', approval),
 ] as const;
 
+const waitEvents = [
+  // For a signal, `until_ms` is when the wait expires.
+  event('WaitStarted', { ...step, until_ms: z.number().nullable(), signal: z.string().optional() }),
+  // The commit's actor sent it.
+  event('SignalReceived', { signal: z.string(), payload: jsonObject }),
+  // The step takes the oldest unused signal of this name.
+  event('SignalUsed', { ...step, signal: z.string() }),
+] as const;
+
 const runEvent = z.discriminatedUnion('type', [
   ...runEvents,
   ...stepEvents,
   ...workEvents,
   ...approvalEvents,
+  ...waitEvents,
   ...councilEvents,
   ...effectEvents,
 ]);
@@ -169,5 +179,13 @@ export type RunEvent = z.infer<typeof runEvent>;
 export type RunEventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
 export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
-  { ...effectsAdded, StepCompleted: 'new', RunClockChanged: 'new', PlanApplied: 'new' },
+  {
+    ...effectsAdded,
+    StepCompleted: 'new',
+    RunClockChanged: 'new',
+    PlanApplied: 'new',
+    WaitStarted: 'new',
+    SignalReceived: 'new',
+    SignalUsed: 'new',
+  },
 ]);

@@ -64,7 +64,7 @@ export const removeRole = operation({
 });
 
 const nodeType = name.describe(
-  'agent_task or review (one work item for an agent); debate, vote or judge (a council); condition; loop; human_gate (a person approves); parallel_group (a fork, or one work item an element); transform; create_flow_nodes (puts a plan on the board); or end.',
+  'agent_task or review (one work item for an agent); debate, vote or judge (a council); condition; loop; human_gate (a person approves); parallel_group (a fork, or one work item an element); transform; wait (for a time or a signal); create_flow_nodes (puts a plan on the board); or end.',
 );
 const nodeRole = name.optional().describe('For a node that agents work on: the key of their role.');
 const nodeConfig = jsonObject
@@ -78,6 +78,7 @@ const nodeConfig = jsonObject
       'judge: allow_authors?. condition, transform: expression. loop: max_iterations, until?.',
       'human_gate: message?, subject?, approvers?, min_approvals?, allow_requester?, timeout_sec?.',
       'parallel_group: for_each?, max_concurrency?, max_failures?. create_flow_nodes: from?.',
+      'wait: duration_sec, or until (an RFC 3339 time), or signal with timeout_sec? and schema?.',
       'end: status? (completed, failed), message?, output?.',
       'expression, until, subject, for_each and output are CEL over input, run, iteration and steps.KEY.output.',
       'prompt and message are text with {{ CEL }}; the prompt of a for_each also has item and index.',
@@ -140,7 +141,7 @@ export const addEdge = operation({
     ...draft,
     ...ends,
     on: outcome.describe(
-      'The outcome that takes it; by default the first of these. condition: true, false. loop: done, repeat (its one edge back), exhausted. human_gate: approved, rejected, expired. vote: decided, undecided, no_quorum. create_flow_nodes: done, rejected. Others: done. Any node can also be failed.',
+      'The outcome that takes it; by default the first of these. condition: true, false. loop: done, repeat (its one edge back), exhausted. human_gate: approved, rejected, expired. vote: decided, undecided, no_quorum. create_flow_nodes: done, rejected. wait: done, expired. Others: done. Any node can also be failed.',
     ),
     idempotency_key: idempotencyKey,
   }),

@@ -5,7 +5,10 @@ import { failure } from '../errors.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
 import { approvalView } from './approvals.ts';
-import { id, idempotencyKey, nextCursor, paging, shortText, time, waitMs } from './fields.ts';
+import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from './fields.ts';
+
+/** What the `until` of a wait must give. */
+export const rfc3339 = z.iso.datetime({ offset: true });
 
 export const runStatus = z.enum([
   'queued',
@@ -72,9 +75,12 @@ const waitingOn = z.object({
     'released',
     'budget',
     'approval',
+    'timer',
+    'signal',
     'effect',
   ]),
   message: z.string(),
+  signal: z.string().optional().describe('With the reason signal, the name to send.'),
 });
 export type WaitingOn = z.infer<typeof waitingOn>;
 
@@ -93,7 +99,9 @@ export const runView = runSummary.extend({
       .describe('Attempts that ended without their whole cost. With any, cost_usd is a lower bound.'),
     work_items: z.number(),
     rounds: z.number(),
-    duration_sec: z.number().describe('Leaves out time queued and time waiting for a person.'),
+    duration_sec: z
+      .number()
+      .describe('Leaves out time queued, and time waiting for a person, a timer or a signal.'),
   }),
   budget: budget.describe('The limits in force.'),
   leases: z
@@ -244,6 +252,25 @@ export const retryStep = operation({
   }),
   output: runView,
   refusals: ['idempotency.conflict'],
+});
+
+export const signalRun = operation({
+  ...steers,
+  name: 'council.signal_run',
+  description:
+    'Send a run a signal that one of its wait nodes waits for. A signal that comes early is kept, and each is used once, in order.',
+  input: z.strictObject({
+    run_id: runId,
+    signal: name.describe(
+      "The config.signal of a wait node. A run's waiting_on names those that it waits for now.",
+    ),
+    payload: jsonObject
+      .optional()
+      .describe("Becomes the step's output.payload. It must match the node's schema."),
+    idempotency_key: idempotencyKey,
+  }),
+  output: z.object({ run_id: z.string(), run_status: runStatus }),
+  refusals: ['signal.unknown', 'input.schema_violation', 'idempotency.conflict'],
 });
 
 export const cancelRun = operation({

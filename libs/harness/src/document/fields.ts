@@ -1,4 +1,4 @@
-import { limits } from '@synod/contracts';
+import { jsonObject, limits } from '@synod/contracts';
 import { z } from 'zod';
 
 /** Keys stand in expressions, ids and diagrams, so they keep to what is safe in all three. */
@@ -26,6 +26,9 @@ export const expression = z.union([z.string(), z.boolean(), z.number()], {
 export type ExpressionSource = z.infer<typeof expression>;
 
 export const template = z.string();
+
+/** A JSON Schema for an object. */
+export const objectSchema = jsonObject;
 
 /** A program and its arguments. YAML reads `[sleep, 1]` as holding a number, though its author wrote text. */
 export const templates = z

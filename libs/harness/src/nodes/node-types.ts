@@ -4,6 +4,7 @@ import { command } from './command.ts';
 import { condition, end, loop, transform } from './control.ts';
 import { debate, judge, vote } from './council.ts';
 import type { NodeDefinition } from './node-type.ts';
+import { wait } from './wait.ts';
 import { agentTask, parallelGroup, review } from './work.ts';
 
 export const nodeTypes: Record<NodeType, NodeDefinition> = {
@@ -19,6 +20,7 @@ export const nodeTypes: Record<NodeType, NodeDefinition> = {
   transform,
   command,
   create_flow_nodes: createFlowNodes,
+  wait,
   end,
 };
 

@@ -7,7 +7,7 @@ import {
   nearest,
   nestsDeeperThan,
 } from '@synod/contracts';
-import { key as keyField } from '../document/fields.ts';
+import { key as keyField, objectSchema } from '../document/fields.ts';
 import { documentShape, edgeShape, nodeShape, policiesShape, roleShape } from '../document/shape.ts';
 import type { Effort } from '../effort.ts';
 import { type Finding, formatPath, isWarning, type Path, pastLimit, quote, suggest } from '../finding.ts';
@@ -16,7 +16,7 @@ import { compileSchemaWithin, keywordsOf, SchemaError } from '../schema/schema.t
 import { unknownKeywords } from '../schema/unknown-keywords.ts';
 import { asList, asMap } from './outline.ts';
 import { unknownTools } from './policies.ts';
-import { checkSettings, checkValue } from './settings.ts';
+import { checkSettings, checkValue, unwrap } from './settings.ts';
 
 const MAX_KEYWORDS_REPORTED = 20;
 
@@ -77,7 +77,7 @@ function checkSchema(schema: Json | undefined, path: Path, effort: Effort): Find
   }
 }
 
-/** For a run's input and an agent's output. */
+/** For a run's input, an agent's output and a signal's payload. */
 function checkObjectSchema(schema: Json | undefined, path: Path, effort: Effort): Finding[] {
   const findings = checkSchema(schema, path, effort);
   const { type = 'object' } = asMap(schema);
@@ -103,7 +103,7 @@ function checkRole(key: string, role: Json, effort: Effort): Finding[] {
   ];
 }
 
-function checkNode(key: string, node: Json): Finding[] {
+function checkNode(key: string, node: Json, effort: Effort): Finding[] {
   const path = ['nodes', key];
   const { type, config = {} } = asMap(node);
   const shape = isNodeType(type) ? nodeTypes[type].config : undefined;
@@ -113,9 +113,14 @@ function checkNode(key: string, node: Json): Finding[] {
   ];
   if (shape) {
     const outside = { shape: nodeShape, place: 'outside config' };
-    return isJsonObject(config)
-      ? findings.concat(checkSettings(shape, config, [...path, 'config'], outside))
-      : findings;
+    if (!isJsonObject(config)) return findings;
+    const schemas = Object.entries(shape.shape).filter(([, field]) => unwrap(field) === objectSchema);
+    return findings.concat(
+      checkSettings(shape, config, [...path, 'config'], outside),
+      schemas.flatMap(([setting]) =>
+        checkObjectSchema(config[setting], [...path, 'config', setting], effort),
+      ),
+    );
   }
   if (typeof type !== 'string') return findings;
   return findings.concat({
@@ -148,7 +153,7 @@ export function checkForm(document: JsonObject, effort: Effort): Finding[] {
     ...checkObjectSchema(document.input_schema, ['input_schema'], effort),
     ...checkSchema(document.output_schema, ['output_schema'], effort),
     ...Object.entries(asMap(document.roles)).flatMap(([key, role]) => checkRole(key, role, effort)),
-    ...Object.entries(asMap(document.nodes)).flatMap(([key, node]) => checkNode(key, node)),
+    ...Object.entries(asMap(document.nodes)).flatMap(([key, node]) => checkNode(key, node, effort)),
     ...asList(document.edges).flatMap((edge, position) =>
       checkSettings(edgeShape, edge, ['edges', position]),
     ),

@@ -42,7 +42,9 @@ export interface Behaviour<Own = unknown> {
   seesCode?: boolean;
   /** It has no output, so later steps see what led to it instead. */
   onlySteers?: boolean;
-  /** It passes a verdict on what led to it, so later steps see both. */
+  /** Later steps see what led to it as well as its own output. */
+  showsSources?: boolean;
+  /** Its output is a verdict on other steps' work, which later steps get as feedback. */
   isGate?: boolean;
   endsRun?: 'completed' | 'failed';
   /** How the run fails when no edge takes an outcome. `what` follows the node's key in a sentence. */

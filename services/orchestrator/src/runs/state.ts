@@ -57,6 +57,8 @@ export interface Run {
   approvals: Approval[];
   pending: Set<Approval>;
 
+  /** Those that no step has used yet, oldest first. */
+  signals: { name: string; payload: JsonObject; sent_by: string; at_ms: number }[];
   debate_rounds: number;
 
   code?: Code;

@@ -65,6 +65,9 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
+    case 'WaitStarted':
+    case 'SignalReceived':
+    case 'SignalUsed':
     case 'PlanApplied':
     case 'StepCompleted':
     case 'PlanConfirmed':

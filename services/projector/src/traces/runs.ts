@@ -105,6 +105,9 @@ class RunStory implements SpanStory<RunEvent> {
         outline.start(approval_id, step_id, 'wait_for_person', at_ms, attributes);
         return;
       }
+      case 'WaitStarted':
+        outline.note(event.step_id, { 'synod.signal': event.signal });
+        return;
       case 'ApprovalClosed':
         outline.end(event.approval_id, at_ms, { outcome: event.status });
         return;
@@ -132,6 +135,8 @@ class RunStory implements SpanStory<RunEvent> {
       case 'RunStatusChanged':
       case 'StepSkipped':
       case 'ElementsListed':
+      case 'SignalReceived':
+      case 'SignalUsed':
       case 'PlanApplied':
       case 'PlanConfirmed':
       case 'ApprovalDecided':

@@ -3,6 +3,7 @@ import type { Aggregate, EventOrigin } from '@synod/eventing';
 import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
 import { itemOf, stepOf } from '../lookup.ts';
+import { keepSignal } from '../nodes/wait.ts';
 import type { Run, Step } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
 import { beginCommit, charged } from './allowance.ts';
@@ -88,6 +89,11 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'EffectSettled':
       evolveEffects(run.effects, event);
       break;
+    case 'SignalReceived':
+      keepSignal(run, event, origin);
+      break;
+    case 'WaitStarted':
+    case 'SignalUsed':
     case 'ElementsListed':
     case 'PlanConfirmed':
     case 'PlanApplied':

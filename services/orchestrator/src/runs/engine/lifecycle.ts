@@ -135,6 +135,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     leased: new Set(),
     approvals: [],
     pending: new Set(),
+    signals: [],
     debate_rounds: 0,
     code: event.workspace && newCode(event.workspace),
     joins: 0,

@@ -16,6 +16,7 @@ export function humanGate(node: NodeOf<'human_gate'>): Behaviour {
   return {
     advance: (run, step, nowMs) => (step.approval ? close(step, step.approval) : ask(run, step, node, nowMs)),
     isGate: true,
+    showsSources: true,
     seesCode: true,
     unrouted: { ...whenRejected, expired: { code: 'approval.expired', what: 'was not decided in time' } },
   };

@@ -8,6 +8,7 @@ import { end } from './end.ts';
 import { parallelGroup } from './fan-out.ts';
 import { createFlowNodes } from './flow-nodes.ts';
 import { humanGate } from './gate.ts';
+import { wait } from './wait.ts';
 
 type Runtime<Node> = (node: Node, harness: Harness) => Behaviour;
 
@@ -24,6 +25,7 @@ const nodeTypes: { [Type in NodeType]: Runtime<NodeOf<Type>> } = {
   transform,
   command,
   create_flow_nodes: createFlowNodes,
+  wait,
   end,
 };
 

@@ -4,6 +4,7 @@ import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
+import { TIMER } from '../nodes/wait.ts';
 
 import { applyPlan, undoPlan } from './plans.ts';
 
@@ -16,6 +17,7 @@ export function runEffects(orchestrator: Orchestrator): EffectHost<RunStream, Ru
     repository: orchestrator.runs.repository,
     effectsOf: ({ run }) => run?.effects,
     kinds: {
+      [TIMER]: wake,
       [CONTINUE]: wake,
       [APPLY_PLAN]: applyPlan(orchestrator),
       [UNDO_PLAN]: undoPlan(orchestrator),

@@ -15,6 +15,7 @@ import {
   resolveVersion,
   retryStep,
   runIdOf,
+  signalRun,
   startRun,
 } from '@synod/contracts';
 import { callMethod, handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
@@ -24,6 +25,7 @@ import { applyDueDeadlines } from '../engine/deadlines.ts';
 import { cancel, createRun, releaseHold, retry } from '../engine/lifecycle.ts';
 import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
+import { sendSignal } from '../nodes/wait.ts';
 import { stepView } from '../views/run-view.ts';
 import { livenessOf } from './deadlines.ts';
 import { runViewOf, snapshotOf } from './run-view.ts';
@@ -58,6 +60,14 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
         ...applyDueDeadlines(run, liveness, nowMs),
       ]);
     }),
+    handle(signalRun, async (input, call) =>
+      runs.change(runTarget(call.caller.org, input.run_id), {
+        ...madeBy(call),
+        idempotency: idempotencyOf(call, input),
+        decide: (run) => sendSignal(run, input.signal, input.payload ?? {}),
+        answer: (run) => ({ run_id: run.id, run_status: run.status }),
+      }),
+    ),
     handle(retryStep, async (input, call, signals) => {
       // A view is too large and too short-lived to keep as the key's answer, so a repeat gets the present one.
       await runs.change(runTarget(call.caller.org, input.run_id), {

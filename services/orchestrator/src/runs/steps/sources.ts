@@ -27,14 +27,14 @@ export function sourcesOf(feeders: Step[]): Step[] {
   );
 }
 
-/** A step's sources, and the sources of the gates among them. Only gates of the latest pass are looked through. */
+/** A step's sources, and the sources of those that show theirs, such as gates. Only the latest pass is looked through. */
 export function upstreamOf(step: Step): Step[] {
   const found = new Map<string, Step>();
   const queue = [...step.sources];
   for (const source of queue) {
     if (source.number <= (found.get(source.node.key)?.number ?? 0)) continue;
     found.set(source.node.key, source);
-    if (source.behaviour.isGate) queue.push(...source.sources);
+    if (source.behaviour.showsSources) queue.push(...source.sources);
   }
   return [...found.values()];
 }

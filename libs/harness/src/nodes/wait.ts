@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { expression, key, objectSchema, seconds } from '../document/fields.ts';
+import { compileSchema } from '../schema/schema.ts';
+import { nodeType } from './node-type.ts';
+
+const FORMS = ['duration_sec', 'until', 'signal'] as const;
+const FOR_SIGNALS = ['timeout_sec', 'schema'] as const;
+
+export const wait = nodeType({
+  outcomes: ['done', 'expired'],
+  config: z.object({
+    duration_sec: seconds.optional(),
+    until: expression.optional(),
+    signal: key.optional(),
+    timeout_sec: seconds.optional(),
+    schema: objectSchema.optional(),
+  }),
+  conflicts(config) {
+    const [first, second] = FORMS.filter((form) => config[form] !== undefined);
+    if (!first || second) {
+      const message = first
+        ? `A wait cannot have both ${first} and ${second}.`
+        : 'The wait has nothing to wait for.';
+      const hint =
+        'Give one of duration_sec, until and signal. To limit the wait for a signal, add timeout_sec.';
+      return [{ setting: second ?? 'duration_sec', message, hint }];
+    }
+    return FOR_SIGNALS.filter((setting) => first !== 'signal' && config[setting] !== undefined).map(
+      (setting) => ({
+        setting,
+        message: `Only a wait for a signal has ${setting}.`,
+        hint: 'Remove it.',
+      }),
+    );
+  },
+  compile: ({ duration_sec, until, signal, timeout_sec, schema }, context) => ({
+    type: 'wait',
+    duration_sec: duration_sec ?? timeout_sec,
+    until: until === undefined ? undefined : context.expression(until),
+    signal: signal === undefined ? undefined : { name: signal, schema: schema && compileSchema(schema) },
+  }),
+});
