@@ -4,7 +4,7 @@ import { Projecting } from './projecting.ts';
 import { projections } from './projections/index.ts';
 import { Tracing } from './traces/tracing.ts';
 
-export { type Rebuilt, rebuildViews } from './rebuild.ts';
+export { type RebuiltViews, rebuildViews } from './rebuild.ts';
 
 export async function startProjector(env: Environment): Promise<Service> {
   const consumers = await Promise.all(

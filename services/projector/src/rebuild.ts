@@ -10,7 +10,7 @@ import {
 import { type AnyRow, type Projection, rowsOf, viewsOf, writeRows } from './projection.ts';
 import { projections } from './projections/index.ts';
 
-export interface Rebuilt {
+export interface RebuiltViews {
   streams: number;
   rows: number;
   /** Rows that no stream accounts for. */
@@ -22,8 +22,8 @@ export interface Rebuilt {
 type Stores = Pick<Environment, 'events' | 'views' | 'log'>;
 
 /** Rewrites every view from the events, in place, so lists keep answering and projectors keep running. */
-export async function rebuildViews(stores: Stores): Promise<Rebuilt> {
-  const total: Rebuilt = { streams: 0, rows: 0, removed: 0, failed: [] };
+export async function rebuildViews(stores: Stores): Promise<RebuiltViews> {
+  const total: RebuiltViews = { streams: 0, rows: 0, removed: 0, failed: [] };
   for (const projection of projections) await rebuild(stores, projection, total);
   return total;
 }
@@ -32,7 +32,7 @@ function nameOf({ org, id }: RowRef): string {
   return `${org}/${id}`;
 }
 
-async function rebuild(stores: Stores, projection: Projection, total: Rebuilt): Promise<void> {
+async function rebuild(stores: Stores, projection: Projection, total: RebuiltViews): Promise<void> {
   // The rows are listed before the streams, so a row that is written meanwhile is never taken for a stray.
   const strays = await Promise.all(viewsOf(projection).map((view) => listRows(stores.views.all(view))));
   const streams = await allStreams(stores, projection.kind.category);
@@ -83,7 +83,7 @@ async function foldRows(
   stores: Stores,
   projection: Projection,
   stream: StreamRef,
-  total: Rebuilt,
+  total: RebuiltViews,
 ): Promise<AnyRow[][]> {
   const folded = unfolded(projection, stream);
   try {

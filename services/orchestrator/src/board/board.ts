@@ -7,7 +7,7 @@ import {
   type PlanEntry,
 } from '@synod/contracts';
 import { type Command, type Environment, eventsOf, fromStore, Repository } from '@synod/eventing';
-import { checkReferences } from './plan.ts';
+import { checkPlanLinks } from './plan.ts';
 import { applyApprovedPlan, type PlanDraft, planIdOf } from './plan-lifecycle.ts';
 import { type BoardState, boardAggregate, type HeldNode, type HeldPlan, heldPlan } from './state.ts';
 
@@ -42,7 +42,7 @@ export class Board {
 
   /** Refuses with `task_plan.invalid` if an entry refers to a node that is not on the board. */
   checkReferences(org: string, entries: PlanEntry[]): Promise<void> {
-    return this.read(org, ({ nodes }) => checkReferences(entries, (id) => nodes.has(id)));
+    return this.read(org, ({ nodes }) => checkPlanLinks(entries, (id) => nodes.has(id)));
   }
 
   /**

@@ -1,6 +1,6 @@
 import { type BoardEvent, keyOf, type PlanEntry, Refusal, type TaskPlanSummary } from '@synod/contracts';
 import { checkRoom, nodeCreated, nodeIdOf } from './nodes.ts';
-import { checkReferences, placesByKey } from './plan.ts';
+import { checkPlanLinks, placesByKey } from './plan.ts';
 import { type BoardState, heldPlan } from './state.ts';
 
 /** A plan whose entries have passed `readPlan`. */
@@ -16,7 +16,7 @@ export function planIdOf(key: string): string {
 
 /** No node ever leaves the board, so references that hold now still hold when the plan is applied. */
 export function draftPlan(board: BoardState, draft: PlanDraft): BoardEvent[] {
-  checkReferences(draft.flow_nodes, (id) => board.nodes.has(id));
+  checkPlanLinks(draft.flow_nodes, (id) => board.nodes.has(id));
   return [{ type: 'PlanDrafted', ...draft }];
 }
 

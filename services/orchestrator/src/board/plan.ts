@@ -36,7 +36,7 @@ export function readPlan(flowNodes: Json): PlanEntry[] {
   return entries;
 }
 
-export function checkReferences(entries: PlanEntry[], isOnBoard: (nodeId: string) => boolean): void {
+export function checkPlanLinks(entries: PlanEntry[], isOnBoard: (nodeId: string) => boolean): void {
   refuseAny(unknownReferences(entries, isOnBoard));
 }
 

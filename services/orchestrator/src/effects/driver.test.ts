@@ -3,7 +3,7 @@ import { Repository } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { EffectDriver, TRIES_AT_ONCE_PER_ORG } from './driver.ts';
+import { COMMITS_AT_ONCE, EffectDriver, TRIES_AT_ONCE } from './driver.ts';
 import { evolveEffects, failingEffects, requestEffect, withdrawEffect } from './state.ts';
 
 const notes = {
@@ -19,7 +19,11 @@ const notes = {
 /** `send` reaches outside by calling `act`. `ring` stays within its stream. */
 async function setUp(act = async (_id) => {}) {
   const env = await openTestEnvironment();
-  const note = (_state, { id }) => [{ type: 'Noted', text: id }];
+  const settled = [];
+  const note = (_state, { id }) => {
+    settled.push(id);
+    return [{ type: 'Noted', text: id }];
+  };
   const kinds = {
     ring: { settle: note },
     send: {
@@ -40,6 +44,7 @@ async function setUp(act = async (_id) => {}) {
   return {
     env,
     replica,
+    settled,
     attempt: replica(),
     request: (id, kind, options?, org?) => change(() => [requestEffect(id, kind, options)], org),
     cancel: (id) => change(({ effects }) => withdrawEffect(effects.get(id))),
@@ -121,19 +126,28 @@ test('a cancel withdraws an effect that has not been tried, and one that has is 
 test("only so many of an organisation's tries run at once, and another's do not wait for them", async () => {
   const { act, begun, untilBegun, end } = heldActs();
   const { attempt, request, cancel } = await setUp(act);
-  const ids = Array.from({ length: TRIES_AT_ONCE_PER_ORG + 2 }, (_, index) => `e${index}`);
+  const ids = Array.from({ length: TRIES_AT_ONCE.perOrg + 2 }, (_, index) => `e${index}`);
   await Promise.all([...ids.map((id) => request(id, 'send')), request('theirs', 'send', {}, 'other')]);
   const tries = [...ids, ...ids].map((id) => attempt(id));
-  await untilBegun(TRIES_AT_ONCE_PER_ORG);
+  await untilBegun(TRIES_AT_ONCE.perOrg);
   tries.push(attempt('theirs', 'other'));
-  await untilBegun(TRIES_AT_ONCE_PER_ORG + 1);
+  await untilBegun(TRIES_AT_ONCE.perOrg + 1);
   expect(begun.at(-1)).toBe('theirs');
 
   const [withdrawn, next] = ids.filter((id) => !begun.includes(id));
   await cancel(withdrawn);
   end();
   await Promise.all(tries);
-  expect(begun.slice(TRIES_AT_ONCE_PER_ORG + 1)).toEqual([next]);
+  expect(begun.slice(TRIES_AT_ONCE.perOrg + 1)).toEqual([next]);
+});
+
+test("an organisation's effect does not queue behind all that another has due", async () => {
+  const { attempt, request, settled } = await setUp();
+  const ids = Array.from({ length: 20 }, (_, index) => `e${index}`);
+  await Promise.all([...ids.map((id) => request(id, 'ring')), request('theirs', 'ring', {}, 'other')]);
+  await Promise.all([...ids.map((id) => attempt(id)), attempt('theirs', 'other')]);
+  expect(settled).toHaveLength(21);
+  expect(settled.indexOf('theirs')).toBeLessThanOrEqual(COMMITS_AT_ONCE.perOrg);
 });
 
 test("a newer release's kind of effect is left as it is", async () => {

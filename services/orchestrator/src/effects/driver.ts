@@ -15,14 +15,15 @@ import {
   type StreamRef,
   streamName,
 } from '@synod/eventing';
-import pLimit, { type LimitFunction } from 'p-limit';
+import { Places } from './places.ts';
 import type { Effect, Effects } from './state.ts';
 
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 5 * 60_000;
-const TRIES_AT_ONCE = 64;
-/** So that one organisation's slow effects leave room for the others'. */
-export const TRIES_AT_ONCE_PER_ORG = 8;
+/** Tries that reach outside mostly wait. */
+export const TRIES_AT_ONCE = { inAll: 64, perOrg: 8 };
+/** An effect's commit may take a whole share of the processor, and other calls must get in between. */
+export const COMMITS_AT_ONCE = { inAll: 4, perOrg: 2 };
 
 /** Pure. The events that follow from an effect, for the commit that settles it. The stream may have ended. */
 export type Settle<State, Event> = (state: State, effect: Effect, nowMs: number) => Event[];
@@ -33,7 +34,8 @@ export type EffectKind<State, Event> =
   /**
    * It reaches outside. `prepare` takes what a try needs from the state, and returns the try. That may run many
    * times, even at once on two replicas, so the key of whatever it makes must follow from the effect. If it
-   * throws, it is tried again; a final "no" is a result like any other.
+   * throws, it is tried again; a final "no" is a result like any other. It holds one of few places, so
+   * whatever it waits for needs a timeout.
    */
   | { prepare(state: State, effect: Effect, stream: StreamRef): () => Promise<Settle<State, Event>> };
 
@@ -49,8 +51,7 @@ export class EffectDriver {
   private readonly hosts = new Map<string, (stream: StreamRef, id: string) => Promise<number | null>>();
   /** Every replica of the lease manager asks, and asks again if a try is slow. They all get the one try. */
   private readonly trying = new Map<string, Promise<number | null>>();
-  private readonly limit = pLimit(TRIES_AT_ONCE);
-  private readonly byOrg = new Map<string, { limit: LimitFunction; tries: number }>();
+  private readonly places = { tries: new Places(TRIES_AT_ONCE), commits: new Places(COMMITS_AT_ONCE) };
 
   readonly route: Route = handleMethod(tryEffect, async ({ effect_id, ...stream }) => ({
     due_at_ms: await this.try(stream, effect_id),
@@ -63,7 +64,7 @@ export class EffectDriver {
     for (const kind of Object.keys(host.kinds))
       for (const result of ['done', 'failed']) this.env.metrics.effectTries.inc({ kind, result }, 0);
     this.hosts.set(host.repository.category, (stream, id) =>
-      new Try(this.env, host, stream, id).run((task) => this.inTurn(stream.org, task)),
+      new Try(this.env, host, stream, id).run(this.places),
     );
     return this;
   }
@@ -76,17 +77,6 @@ export class EffectDriver {
     const trying = this.trying.get(name) ?? run(stream, id).finally(() => this.trying.delete(name));
     this.trying.set(name, trying);
     return trying;
-  }
-
-  private inTurn<Result>(org: string, task: () => Promise<Result>): Promise<Result> {
-    const lane = this.byOrg.get(org) ?? { limit: pLimit(TRIES_AT_ONCE_PER_ORG), tries: 0 };
-    this.byOrg.set(org, lane);
-    lane.tries++;
-    return lane
-      .limit(() => this.limit(task))
-      .finally(() => {
-        if (--lane.tries === 0) this.byOrg.delete(org);
-      });
   }
 }
 
@@ -102,23 +92,29 @@ class Try<State, Event extends DomainEvent> {
     private readonly id: string,
   ) {}
 
-  async run(inTurn: (task: () => Promise<number | null>) => Promise<number | null>): Promise<number | null> {
+  async run({ tries, commits }: Record<'tries' | 'commits', Places>): Promise<number | null> {
+    const { org } = this.stream;
     try {
-      const dueAtMs = await this.settle((state, effect, nowMs) => {
-        this.taken = undefined;
-        if (nowMs < effect.due_at_ms) return undefined;
-        const kind = this.host.kinds[effect.kind];
-        if (!kind) throw unavailable(`This orchestrator does not know the effect ${effect.kind}.`);
-        this.taken = effect;
-        return 'settle' in kind ? kind.settle(state, effect, nowMs) : undefined;
-      });
+      const dueAtMs = await commits.take(org, () => this.takeUp());
       const kind = this.taken && this.host.kinds[this.taken.kind];
       if (!kind || !('prepare' in kind)) return dueAtMs;
-      return await inTurn(() => this.reachOutside(kind));
+      return await tries.take(org, () => this.reachOutside(kind));
     } catch (error) {
       if (!this.taken) throw error;
       return this.fail(this.taken, error);
     }
+  }
+
+  /** If the effect is due, and stays within its stream, this is all of it. */
+  private takeUp(): Promise<number | null> {
+    return this.settle((state, effect, nowMs) => {
+      this.taken = undefined;
+      if (nowMs < effect.due_at_ms) return undefined;
+      const kind = this.host.kinds[effect.kind];
+      if (!kind) throw unavailable(`This orchestrator does not know the effect ${effect.kind}.`);
+      this.taken = effect;
+      return 'settle' in kind ? kind.settle(state, effect, nowMs) : undefined;
+    });
   }
 
   private async reachOutside(

@@ -5,7 +5,7 @@ import { type Aggregate, type Command, type Environment, Repository } from '@syn
  * Sees a state before a command, and then what the command led to. What it returns last does the counting,
  * and is called only once the commit is stored, so a decision that lost a race is not counted.
  */
-export type Meter<State, Event> = (
+export type CommitMeter<State, Event> = (
   before: State,
   nowMs: number,
 ) => (after: State, events: Event[]) => () => void;
@@ -15,13 +15,13 @@ export class MeteredRepository<State, Event extends DomainEvent> extends Reposit
   constructor(
     env: Environment,
     aggregate: Aggregate<State, Event>,
-    private readonly meter: Meter<State, Event>,
+    private readonly meter: CommitMeter<State, Event>,
   ) {
     super(env, aggregate);
   }
 
   override async execute<Answer>(command: Command<State, Event, Answer>): Promise<Answer> {
-    let measure: ReturnType<Meter<State, Event>> | undefined;
+    let measure: ReturnType<CommitMeter<State, Event>> | undefined;
     let count: (() => void) | undefined;
     const answer = await super.execute({
       ...command,

@@ -10,7 +10,7 @@ export interface Folder {
 }
 
 /** A runner that has a folder, and its real path there. */
-export interface Host {
+export interface RunnerFolder {
   runner: RunnerProfile;
   path: string;
 }
@@ -21,7 +21,7 @@ export async function findHosts(
   org: string,
   holders: RunnerProfile[],
   folder: Folder,
-): Promise<[Host, ...Host[]]> {
+): Promise<[RunnerFolder, ...RunnerFolder[]]> {
   const { project = null, path: workspace } = folder;
   if (project === null && !win32.isAbsolute(workspace)) throw notAbsolute(folder, holders);
 

@@ -6,7 +6,7 @@ import {
   type RunnerProfile,
   type SubagentProfile,
 } from '@synod/contracts';
-import { findHosts, type Host } from '../runners/hosts.ts';
+import { findHosts, type RunnerFolder } from '../runners/hosts.ts';
 import { runnersWithProject } from '../runners/offers.ts';
 import type { Runners } from '../runners/runners.ts';
 import type { Session } from './state/session.ts';
@@ -51,7 +51,11 @@ function unknownSubagent(name: string, runners: RunnerProfile[]): Refusal {
 }
 
 /** The runners that have both the subagent and the folder. It refuses if none has. */
-export async function hostsFor(runners: Runners, org: string, place: Place): Promise<[Host, ...Host[]]> {
+export async function hostsFor(
+  runners: Runners,
+  org: string,
+  place: Place,
+): Promise<[RunnerFolder, ...RunnerFolder[]]> {
   const { subagent, project, cwd } = place;
   const holders = runnersWithProject(await runners.profiles(org), project);
   const able = holders.filter((runner) => offers(runner, subagent));

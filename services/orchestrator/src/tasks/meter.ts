@@ -1,12 +1,12 @@
 import { endedTaskStatus, type TaskEvent, type TaskUsage } from '@synod/contracts';
 import type { Metrics } from '@synod/telemetry';
-import type { Meter } from '../metering/metered.ts';
+import type { CommitMeter } from '../metering/metered.ts';
 import type { TaskStream } from './state.ts';
 
 const kind = 'task';
 const queue = 'jobs';
 
-export function taskMeter(metrics: Metrics): Meter<TaskStream, TaskEvent> {
+export function taskMeter(metrics: Metrics): CommitMeter<TaskStream, TaskEvent> {
   const ended = (status: string, count: number): void =>
     metrics.runsEnded.inc({ kind, status: status.toLowerCase() }, count);
   const expired = (count: number): void => metrics.leaseExpiries.inc({ queue, reason: 'expired' }, count);

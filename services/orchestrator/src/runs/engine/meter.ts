@@ -1,6 +1,6 @@
 import { hasEnded, type RunEvent } from '@synod/contracts';
 import type { Metrics } from '@synod/telemetry';
-import type { Meter } from '../../metering/metered.ts';
+import type { CommitMeter } from '../../metering/metered.ts';
 import { MICRO_USD } from '../budget/usage.ts';
 import { itemOf } from '../lookup.ts';
 import type { RunStream } from './aggregate.ts';
@@ -8,7 +8,7 @@ import type { RunStream } from './aggregate.ts';
 const kind = 'run';
 const queue = 'work';
 
-export function runMeter(metrics: Metrics): Meter<RunStream, RunEvent> {
+export function runMeter(metrics: Metrics): CommitMeter<RunStream, RunEvent> {
   // An alert on a rate misses the first step of a series that did not start at zero.
   for (const status of ['completed', 'failed', 'cancelled']) metrics.runsEnded.inc({ kind, status }, 0);
   for (const reason of ['expired', 'timed_out']) metrics.leaseExpiries.inc({ queue, reason }, 0);

@@ -10,7 +10,7 @@ import {
 } from '@synod/contracts';
 import { handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
-import type { Host } from '../../runners/hosts.ts';
+import type { RunnerFolder } from '../../runners/hosts.ts';
 import { authorOf } from '../../tasks/tasks.ts';
 import { targetOf } from '../listings.ts';
 import { hostsFor, type Place, subagentsOf } from '../placement.ts';
@@ -102,7 +102,7 @@ class Opening {
     return new Visit(this.orchestrator, this.call, sessionId, this.wait);
   }
 
-  private async findMatch({ subagent }: Place, hosts: Host[]): Promise<Session | undefined> {
+  private async findMatch({ subagent }: Place, hosts: RunnerFolder[]): Promise<Session | undefined> {
     const { sessions } = this.orchestrator;
     const { org, principal: started_by } = this.call.caller;
     const found: Session[] = [];
@@ -141,7 +141,7 @@ class Opening {
     return answer;
   }
 
-  private async create({ subagent, project }: Place, { runner, path }: Host): Promise<Choice> {
+  private async create({ subagent, project }: Place, { runner, path }: RunnerFolder): Promise<Choice> {
     const { sessions } = this.orchestrator;
     const { call, idempotency } = this;
     const created = { subagent, project: project ?? null, cwd: path, runner: runner.name };
