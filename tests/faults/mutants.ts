@@ -7,6 +7,13 @@ const safeguards = {
   fencing: { from: /^\s*if \(lease\w*\.ended\) throw leaseLost\(lease\w*\.ended\);$/gm, to: '' },
   /** Consumers then know only what the bus tells them. */
   sweep: { from: /await inBatches\(found\w*\.heads, .*$/gm, to: '' },
+  /** Each try of a plan's effect then makes a plan of its own. */
+  idempotency: {
+    from: /planIdOf\(plan\w*\.key\)/g,
+    to: "planIdOf(Math.floor(Math.random() * 2 ** 48).toString(16).padStart(24, '0'))",
+  },
+  /** A deleted session's blobs then get only the one try of the call that deletes it. */
+  erasure: { from: /erasureAt\(nowMs\w* \+ ERASE_AGAIN_MS\)/g, to: '...[]' },
 };
 
 export type Safeguard = keyof typeof safeguards;

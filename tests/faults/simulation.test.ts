@@ -33,18 +33,23 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
   expect(code).toBe(0);
   const lines = stdout.trim().split('\n');
   expect(lines).toEqual(
-    lines.map(() => expect.stringMatching(/ [1-9]\d* results, .* [1-9]\d* calls repeated$/)),
+    lines.map(() =>
+      expect.stringMatching(
+        / [1-9]\d* results, .* [1-9]\d* effects, [1-9]\d* erasures, [1-9]\d* calls repeated$/,
+      ),
+    ),
   );
   expect((await simulate('whole', 4, 1)).stdout.trim()).toBe(lines[3]);
 });
 
 test.each([
-  ['fencing', /BROKEN one (lease|result)/],
-  ['sweep', /BROKEN every run ends/],
-])('the checker fails when %s is taken out', async (safeguard, complaint) => {
-  cpSync(join(dir, 'whole'), join(dir, safeguard), { recursive: true });
-  takeOut(safeguard, join(dir, safeguard));
-  const { code, stdout } = await simulate(safeguard, 1, 2);
-  expect(stdout).toMatch(complaint);
+  ['fencing', { fencing: /BROKEN one (lease|result)/ }],
+  ['sweeps', { sweep: /BROKEN every run ends/ }],
+  ['effects', { idempotency: /BROKEN effects .*The board has/, erasure: /BROKEN erasure/ }],
+])('the checker fails without the safeguards of %s', async (folder, complaints) => {
+  cpSync(join(dir, 'whole'), join(dir, folder), { recursive: true });
+  for (const safeguard of Object.keys(complaints)) takeOut(safeguard, join(dir, folder));
+  const { code, stdout } = await simulate(folder, 1, 2);
+  for (const complaint of Object.values(complaints)) expect(stdout).toMatch(complaint);
   expect(code).toBe(1);
 });

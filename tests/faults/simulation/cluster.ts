@@ -1,6 +1,6 @@
 import { startBuilder } from '@synod/builder';
 import { relayCall, type ServiceName, serviceNames } from '@synod/contracts';
-import { callMethod, type Environment, pause } from '@synod/eventing';
+import { type Commit, callMethod, type Environment, pause } from '@synod/eventing';
 import { startGateway } from '@synod/gateway';
 import { startLeases } from '@synod/leases';
 import { startOrchestrator } from '@synod/orchestrator';
@@ -81,6 +81,10 @@ export class SimulatedCluster implements Subject {
     await rebuildViews(this.outside);
   }
 
+  blobIds(): string[] {
+    return [...this.database.blobs.keys()];
+  }
+
   private strike(slot: Slot, forMs: number): void {
     const fault = this.random.between(1, 20);
     if (fault <= 10) this.crash(slot, forMs / 2);
@@ -88,6 +92,14 @@ export class SimulatedCluster implements Subject {
     else if (fault <= 17) slot.host?.cutOff(forMs);
     else if (fault <= 19) this.database.goDown(forMs / 2);
     else for (const each of this.slots) this.crash(each, this.random.between(0, forMs / 2));
+  }
+
+  /** Chance alone seldom ends a process in the moment between the two halves of an effect. */
+  private ambush(host: Host, { category, events }: Commit): void {
+    const isDelete = events.some(({ type }) => type === 'SessionDeleted');
+    if (!this.weather.isStormy || !(category === 'board' || isDelete)) return;
+    const slot = this.slots.find((each) => each.host === host);
+    if (slot && this.random.chance(isDelete ? 0.1 : 0.3)) this.crash(slot, this.random.between(0, 500));
   }
 
   private crash(slot: Slot, downMs: number): void {
@@ -106,6 +118,12 @@ export class SimulatedCluster implements Subject {
 
   private environmentOf(host: Host, log: Logger): Environment {
     const bus = this.network.busOf(host);
-    return { ...this.database.storesOf(host), bus, clock: host, log, metrics: createMetrics() };
+    return {
+      ...this.database.storesOf(host, (commit) => this.ambush(host, commit)),
+      bus,
+      clock: host,
+      log,
+      metrics: createMetrics(),
+    };
   }
 }

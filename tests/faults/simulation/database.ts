@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { BlobStore, Commit, EventStore, ViewStore } from '@synod/eventing';
 import type { Random } from '../random.ts';
 import type { Host } from './host.ts';
@@ -12,6 +13,8 @@ const LATEST_WRITE_MS = 4000;
 export class Database {
   private readonly events = new MemoryEvents();
   private readonly views = new MemoryViews();
+  /** By id. The load has one organisation. */
+  readonly blobs = new Map<string, Uint8Array>();
   private downUntilMs = 0;
 
   constructor(
@@ -24,15 +27,22 @@ export class Database {
     this.downUntilMs = this.scheduler.now() + forMs;
   }
 
-  storesOf(host: Host): { events: EventStore; views: ViewStore; blobs: BlobStore } {
-    const { events, views } = this;
+  /** `onStored` hears of each commit at the moment that it takes effect, before its writer does. */
+  storesOf(
+    host: Host,
+    onStored: (commit: Commit) => void,
+  ): { events: EventStore; views: ViewStore; blobs: BlobStore } {
+    const { events, views, blobs } = this;
     const read = <Result>(act: () => Result): Promise<Result> => this.read(host, act);
     const write = <Result>(act: () => Result): Promise<Result> => this.write(host, act);
     const append = (commit: Commit): Promise<'stored' | 'conflict'> => {
       const json = JSON.stringify(commit);
-      return write(() => events.append(json));
+      return write(() => {
+        const outcome = events.append(json);
+        if (outcome === 'stored') onStored(commit);
+        return outcome;
+      });
     };
-    const noBlobs = (): Promise<never> => Promise.reject(new Error('The simulated load has no blobs.'));
     return {
       events: {
         append,
@@ -59,7 +69,15 @@ export class Database {
         },
         remove: (view, refs) => write(() => views.remove(view, refs)),
       },
-      blobs: { put: noBlobs, open: noBlobs, remove: noBlobs },
+      blobs: {
+        put: ({ id }, content) => write(() => void blobs.set(id, content as Uint8Array)),
+        open: ({ id }, range) =>
+          read(() => {
+            const bytes = blobs.get(id)?.subarray(range?.start, range?.end);
+            return bytes && Readable.from([bytes]);
+          }),
+        remove: ({ id }) => write(() => void blobs.delete(id)),
+      },
     };
   }
 

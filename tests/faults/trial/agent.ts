@@ -6,9 +6,11 @@ import {
   failWork,
   heartbeatWork,
   isRefusal,
+  type JsonObject,
   releaseWork,
 } from '@synod/contracts';
 import { pause } from '@synod/eventing';
+import { PLAN } from './harnesses.ts';
 import type { Journal, ToldLease } from './journal.ts';
 import type { Client, Subject } from './subject.ts';
 
@@ -40,7 +42,7 @@ export class Agent {
     }
   }
 
-  private async workOn({ lease_token }: Claim, told: ToldLease): Promise<ClaimResult | undefined> {
+  private async workOn({ lease_token, node }: Claim, told: ToldLease): Promise<ClaimResult | undefined> {
     const { clock, random } = this.subject;
     const habit = random.between(1, 100);
     if (habit <= 2) return undefined;
@@ -49,7 +51,7 @@ export class Agent {
     if (habit <= 15) await pause(clock, random.between(LEASE_MS, 3 * LEASE_MS));
     else if (habit <= 20) await this.beat(lease_token, told);
     else await pause(clock, random.between(0, 50));
-    return this.complete(lease_token, told);
+    return this.complete(lease_token, told, node === 'plan' ? { flow_nodes: PLAN } : {});
   }
 
   private async beat(lease_token: string, told: ToldLease): Promise<void> {
@@ -63,9 +65,13 @@ export class Agent {
     }
   }
 
-  private async complete(lease_token: string, told: ToldLease): Promise<ClaimResult | undefined> {
+  private async complete(
+    lease_token: string,
+    told: ToldLease,
+    more: JsonObject,
+  ): Promise<ClaimResult | undefined> {
     const { random } = this.subject;
-    const output = { receipt: told.receipt, is_good: random.chance(0.5) };
+    const output = { receipt: told.receipt, is_good: random.chance(0.5), ...more };
     const claim_next = random.chance(0.5) ? this.request : undefined;
     try {
       const { next } = await this.client.call(completeWork, { lease_token, output, claim_next });

@@ -5,11 +5,13 @@ import {
   hasEnded,
   isRefusal,
   listApprovals,
+  listBoardNodes,
   listEvents,
   listRuns,
   type RunStatus,
 } from '@synod/contracts';
 import { inBatches, pause } from '@synod/eventing';
+import { checkEffects, type EffectsRecord, effectsIn } from './effects-check.ts';
 import type { Violation } from './history-check.ts';
 import { type Client, everyPage, type Subject } from './subject.ts';
 
@@ -20,6 +22,7 @@ const PATIENCE_MS = 120_000;
 export class Checker {
   readonly violations: Violation[] = [];
   readonly statuses = new Map<string, RunStatus>();
+  readonly effects = new Map<string, EffectsRecord>();
 
   constructor(
     private readonly subject: Subject,
@@ -31,11 +34,11 @@ export class Checker {
     const untilMs = clock.now() + PATIENCE_MS;
     for (const run_id of runIds) {
       try {
-        let { status } = await this.client.call(getRun, { run_id });
-        while (!hasEnded(status) && clock.now() < untilMs) {
-          await pause(clock, 250);
-          ({ status } = await this.client.call(getRun, { run_id }));
-        }
+        const { status } = await this.patiently(
+          untilMs,
+          () => this.client.call(getRun, { run_id }),
+          (run) => hasEnded(run.status),
+        );
         this.statuses.set(run_id, status);
         if (!hasEnded(status)) this.report('every run ends', `${run_id} is still ${status}.`);
       } catch (error) {
@@ -45,28 +48,67 @@ export class Checker {
     }
   }
 
+  /** Reads each history once its effects are settled, which may be after its run's end. */
   async histories(): Promise<EventView[][]> {
     const histories: EventView[][] = [];
-    const historyOf = (run_id: string): Promise<EventView[]> =>
-      everyPage(
-        (paging) => this.client.call(listEvents, { run_id, ...paging }),
-        ({ events }) => events,
+    const untilMs = this.subject.clock.now() + PATIENCE_MS;
+    const read = async (run_id: string): Promise<void> => {
+      const history = await this.patiently(
+        untilMs,
+        () =>
+          everyPage(
+            (paging) => this.client.call(listEvents, { run_id, ...paging }),
+            ({ events }) => events,
+          ),
+        (events) => effectsIn(events).unsettled.size === 0,
       );
-    await inBatches([...this.statuses.keys()], async (runIds) =>
-      histories.push(...(await Promise.all(runIds.map(historyOf)))),
-    );
+      histories.push(history);
+      this.effects.set(run_id, effectsIn(history));
+    };
+    await inBatches([...this.statuses.keys()], (runIds) => Promise.all(runIds.map(read)));
     return histories;
+  }
+
+  /** Holds the histories against what their effects left elsewhere. */
+  async checkEffects(deletedSessions: string[]): Promise<void> {
+    const nodes = await everyPage(
+      (paging) => this.client.call(listBoardNodes, paging),
+      ({ nodes }) => nodes,
+    );
+    this.violations.push(...checkEffects(this.effects, nodes));
+    const left = await this.patiently(
+      this.subject.clock.now() + PATIENCE_MS,
+      async () =>
+        (this.subject.blobIds?.() ?? []).filter((id) =>
+          deletedSessions.some((session) => id.startsWith(session)),
+        ),
+      (ids) => ids.length === 0,
+    );
+    for (const id of left) this.report('erasure', `The blob ${id} of a deleted session is not erased.`);
+  }
+
+  /** Looks until what it sees is as wanted, or the time is over. */
+  private async patiently<Seen>(
+    untilMs: number,
+    look: () => Promise<Seen>,
+    isWanted: (seen: Seen) => boolean,
+  ): Promise<Seen> {
+    const { clock } = this.subject;
+    for (;;) {
+      const seen = await look();
+      if (isWanted(seen) || clock.now() >= untilMs) return seen;
+      await pause(clock, 500);
+    }
   }
 
   /** The lists must catch up by themselves, hold each start once, and stay the same through a rebuild. */
   async checkViews(): Promise<void> {
-    const { clock } = this.subject;
-    const untilMs = clock.now() + PATIENCE_MS;
-    let lists = await this.lists();
-    while (!this.areCurrent(lists) && clock.now() < untilMs) {
-      await pause(clock, 1000);
-      lists = await this.lists();
-    }
+    const untilMs = this.subject.clock.now() + PATIENCE_MS;
+    const lists = await this.patiently(
+      untilMs,
+      () => this.lists(),
+      (seen) => this.areCurrent(seen),
+    );
     if (!this.areCurrent(lists)) this.report('views', 'The lists did not catch up with the runs.');
     await this.subject.rebuildViews();
     const rebuilt = await this.lists();

@@ -1,7 +1,10 @@
+/** What the node `plan` hands in. */
+export const PLAN = [{ title: 'One' }, { title: 'Two' }];
+
 const task = { type: 'agent_task', role: 'agent' };
 const common = { roles: { agent: {} }, policies: { retry: { max_attempts: 50 } } };
 
-/** Between them they need every consumer and each kind of deadline. */
+/** Between them they need every consumer and each kind of deadline and of effect. */
 export const harnesses = [
   {
     ...common,
@@ -46,6 +49,32 @@ export const harnesses = [
     edges: [
       { from: 'gate', to: 'done' },
       { from: 'gate', to: 'late', on: 'expired' },
+      { from: 'late', to: 'done' },
+    ],
+  },
+  {
+    ...common,
+    key: 'plan',
+    nodes: { plan: task, tickets: { type: 'create_flow_nodes' }, after: task, done: { type: 'end' } },
+    edges: [
+      { from: 'plan', to: 'tickets' },
+      { from: 'tickets', to: 'after' },
+      { from: 'after', to: 'done' },
+    ],
+  },
+  {
+    ...common,
+    key: 'timers',
+    nodes: {
+      nap: { type: 'wait', config: { duration_sec: 1 } },
+      listen: { type: 'wait', config: { signal: 'go', timeout_sec: 2 } },
+      late: task,
+      done: { type: 'end' },
+    },
+    edges: [
+      { from: 'nap', to: 'listen' },
+      { from: 'listen', to: 'done' },
+      { from: 'listen', to: 'late', on: 'expired' },
       { from: 'late', to: 'done' },
     ],
   },

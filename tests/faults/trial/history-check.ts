@@ -2,7 +2,15 @@ import type { EventView, RunEvent } from '@synod/contracts';
 import { type Journal, receiptOf } from './journal.ts';
 
 export interface Violation {
-  rule: 'nothing lost' | 'one result' | 'one lease' | 'every run ends' | 'views' | 'coded errors';
+  rule:
+    | 'nothing lost'
+    | 'one result'
+    | 'one lease'
+    | 'every run ends'
+    | 'effects'
+    | 'erasure'
+    | 'views'
+    | 'coded errors';
   what: string;
 }
 

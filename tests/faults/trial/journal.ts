@@ -14,6 +14,7 @@ export class Journal {
   readonly runIds: string[] = [];
   readonly leases: ToldLease[] = [];
   readonly approvals: { run_id: string; approval_id: string }[] = [];
+  readonly deletedSessions: string[] = [];
   /** Errors that no fault excuses. */
   readonly surprises: string[] = [];
 

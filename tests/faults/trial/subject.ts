@@ -1,4 +1,4 @@
-import { type Arguments, isRefusal, type Operation, type Output } from '@synod/contracts';
+import { type Arguments, isRefusal, type Operation, type Output, type RefusalCode } from '@synod/contracts';
 import { type Clock, pause } from '@synod/eventing';
 import type { Random } from '../random.ts';
 
@@ -14,6 +14,8 @@ export interface Subject {
   /** Does harm, and resolves once all of it is mended. */
   harm(): Promise<void>;
   rebuildViews(): Promise<void>;
+  /** The ids of all blobs. An erasure is due a minute after its delete, so only a simulated Synod is asked. */
+  blobIds?(): string[];
 }
 
 /** A careful client: it repeats a call for as long as Synod is away. */
@@ -37,6 +39,14 @@ export class Client {
       await pause(clock, random.between(50, 500));
     }
   }
+}
+
+/** For `catch`: these refusals become undefined. */
+export function unless(...codes: RefusalCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (isRefusal(error, ...codes)) return undefined;
+    throw error;
+  };
 }
 
 /** Every entry of a paged list. */

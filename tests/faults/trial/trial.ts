@@ -1,9 +1,11 @@
 import {
   applyHarness,
+  cancelRun,
   createToken,
   decideApproval,
   listApprovals,
   type Role,
+  signalRun,
   startRun,
 } from '@synod/contracts';
 import { pause, sha256 } from '@synod/eventing';
@@ -12,7 +14,8 @@ import { Checker } from './checker.ts';
 import { harnesses } from './harnesses.ts';
 import { checkHistories, type Violation } from './history-check.ts';
 import { Journal } from './journal.ts';
-import { Client, type Subject } from './subject.ts';
+import { sessionLoad } from './sessions.ts';
+import { Client, type Subject, unless } from './subject.ts';
 
 export interface Load {
   agents: number;
@@ -23,7 +26,7 @@ export interface Load {
 
 export interface Verdict {
   violations: Violation[];
-  counts: Record<'runs' | 'leases' | 'results' | 'refused' | 'repeats', number>;
+  counts: Record<'runs' | 'leases' | 'results' | 'refused' | 'effects' | 'erasures' | 'repeats', number>;
   /** Stands for all that clients were told, and so shows whether a replay went the same way. */
   digest: string;
 }
@@ -56,28 +59,54 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
   let starts = 0;
   async function start(): Promise<void> {
     const args = { harness_id: random.pick(harnesses).key, idempotency_key: `start-${starts++}` };
-    journal.runIds.push((await operator.call(startRun, args)).run_id);
+    const { run_id } = await operator.call(startRun, args);
+    journal.runIds.push(run_id);
     await pause(clock, random.between(0, 2 * load.restMs));
+    if (args.harness_id !== 'timers') return;
+    // Either of these races a timer.
+    const habit = random.between(1, 4);
+    const signal = { run_id, signal: 'go', idempotency_key: `signal-${run_id}` };
+    if (habit === 1) await cancel(run_id);
+    if (habit === 2) await operator.call(signalRun, signal).catch(unless('state.conflict'));
+  }
+
+  async function cancel(run_id: string): Promise<void> {
+    await pause(clock, random.between(0, 10));
+    await operator.call(cancelRun, { run_id }).catch(unless('state.conflict'));
   }
 
   async function approve(): Promise<void> {
     const { approvals } = await approver.call(listApprovals, { status: 'pending', limit: 1000 });
     const mine = approvals.filter(({ approvers }) => approvers.length === 0);
     await Promise.all(
-      mine.map(async ({ run_id, approval_id }) => {
+      mine.map(async ({ run_id, approval_id, node }) => {
         await approver.call(decideApproval, { approval_id, decision: 'approve' });
         journal.approvals.push({ run_id, approval_id });
+        // The cancel races the plan onto the board.
+        if (node === 'tickets' && random.chance(0.4)) await cancel(run_id);
       }),
     );
     await pause(clock, 500);
   }
 
+  const sessions =
+    subject.blobIds &&
+    (await sessionLoad(subject, await clientOf('delegate'), await clientOf('runner'), journal));
   const operating = Array.from({ length: load.operators }, () => repeatUntil(mended.signal, start));
   const working = Array.from({ length: load.agents }, (_, number) => {
     const agent = new Agent(subject, worker, journal, `agent-${number}`);
     return repeatUntil(over.signal, () => agent.turn());
   });
   working.push(repeatUntil(over.signal, approve));
+  if (sessions) {
+    operating.push(
+      repeatUntil(mended.signal, sessions.converse),
+      repeatUntil(mended.signal, sessions.converse),
+    );
+    working.push(
+      ...[sessions.listen, sessions.host, sessions.host].map((turn) => repeatUntil(over.signal, turn)),
+    );
+  }
 
   const checker = new Checker(subject, new Client(subject, subject.adminToken, new AbortController().signal));
   try {
@@ -89,6 +118,7 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
   }
   await Promise.all(working);
   const inHistories = checkHistories(journal, await checker.histories());
+  await checker.checkEffects(journal.deletedSessions);
   await checker.checkViews();
 
   const surprises = journal.surprises.map((what): Violation => ({ rule: 'coded errors', what }));
@@ -101,6 +131,8 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
       leases: journal.leases.length,
       results: told('accepted'),
       refused: told('refused'),
+      effects: [...checker.effects.values()].reduce((sum, { settled }) => sum + settled, 0),
+      erasures: journal.deletedSessions.length,
       repeats: operator.repeats + worker.repeats + approver.repeats,
     },
     digest: sha256(JSON.stringify(journal)).slice(0, 12),
@@ -108,8 +140,8 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
 }
 
 export function describeVerdict({ counts, violations }: Verdict): string {
-  const { runs, leases, results, refused, repeats } = counts;
-  const summary = `${runs} runs, ${leases} leases, ${results} results, ${refused} late results refused, ${repeats} calls repeated`;
+  const { runs, leases, results, refused, effects, erasures, repeats } = counts;
+  const summary = `${runs} runs, ${leases} leases, ${results} results, ${refused} late results refused, ${effects} effects, ${erasures} erasures, ${repeats} calls repeated`;
   const byRule = new Map<string, string[]>();
   for (const { rule, what } of violations) byRule.set(rule, [...(byRule.get(rule) ?? []), what]);
   const lines = [...byRule].map(([rule, all]) => `  BROKEN ${rule} (${all.length}): ${all[0]}`);
