@@ -1,6 +1,6 @@
 export { compileHarness } from './compile.ts';
 export { costSoFar } from './cost.ts';
-export { decode } from './document/decode.ts';
+export { decodeYaml, NOT_TEXT } from './document/decode.ts';
 export { harnessFileSchema } from './document/file-schema.ts';
 export {
   canonicalForm,

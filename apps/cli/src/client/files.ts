@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { limits } from '@synod/contracts';
-import { decode } from '@synod/harness/decode';
+import { decode, NOT_TEXT } from '@synod/harness/decode';
 import { CommandError, codeOf, messageOf } from '../command-error.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
 
@@ -35,9 +35,7 @@ export async function readBytes({ workingDir, input, stop }: Files, file: string
 export async function readText(files: Files, file: string): Promise<string> {
   const decoded = decode(await readBytes(files, file));
   if ('text' in decoded) return decoded.text;
-  throw new CommandError(
-    `${nameOf(file)}:${decoded.badLine}:1: This is not UTF-8 or UTF-16. Save it as UTF-8.`,
-  );
+  throw new CommandError(`${nameOf(file)}:${decoded.badLine}:1: ${NOT_TEXT} Save it as UTF-8.`);
 }
 
 async function collect(source: AsyncIterable<Uint8Array>): Promise<Uint8Array> {

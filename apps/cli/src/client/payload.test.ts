@@ -34,6 +34,12 @@ test('fields are laid over the object, and any key is plain data', async () => {
   expect(JSON.stringify(payload)).toBe('{"a":"@5","b":2,"__proto__":"x"}');
 });
 
+test.each(['utf8', 'utf16le'])("a file's text is sent as it is, but for its mark (%s)", async (encoding) => {
+  const text = 'a\r\nb\rc\ufffd\r\n';
+  const files = withStdin(Buffer.from(`\ufeff${text}`, encoding));
+  expect(await readPayload(files, undefined, { field: [['text', '@-']] })).toEqual({ text });
+});
+
 test('an input that PowerShell wrote is read as any other', async () => {
   const files = withStdin(Buffer.from('\ufeff{"a": "é"}\r\n', 'utf16le'));
   expect(await readPayload(files, '-', {})).toEqual({ a: 'é' });

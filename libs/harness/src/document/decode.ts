@@ -1,29 +1,30 @@
-function encodingOf([first, second]: Uint8Array): string {
-  // A document starts with an ASCII character, so UTF-16 without a byte-order mark shows by its zero byte.
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return 'utf-8';
+import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+
+/** The text, or the line where it stops being text. */
+export type Decoded = { text: string } | { badLine: number };
+
+export const NOT_TEXT = 'This is not UTF-8, or UTF-16 with a byte-order mark.';
+
+function badAt(text: string, character: string): Decoded {
+  return { badLine: text.slice(0, Math.max(text.indexOf(character), 0)).split('\n').length };
 }
 
-/** The first line of UTF-8 that has a byte which UTF-8 does not allow. */
-function firstBadLine(bytes: Uint8Array): number {
-  const text = new TextDecoder().decode(bytes);
-  return text.slice(0, Math.max(text.indexOf('\ufffd'), 0)).split('\n').length;
+/** Zeros are what binary data, and UTF-16 without its mark, look like as UTF-8. */
+function unlessBinary(text: string): Decoded {
+  return text.includes('\0') ? badAt(text, '\0') : { text };
 }
 
-/** Text without a byte-order mark and with `\n` for each line end, or the line where it stops being text. */
-export function decode(source: string | Uint8Array): { text: string } | { badLine: number } {
-  let text: string;
+/** Reads bytes in the encoding that their byte-order mark names, or else as UTF-8. Only the mark is dropped. */
+export function decode(bytes: Uint8Array): Decoded {
   try {
-    text =
-      typeof source === 'string'
-        ? source
-        : new TextDecoder(encodingOf(source), { fatal: true }).decode(source);
+    return unlessBinary(new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes));
   } catch {
-    return { badLine: encodingOf(source as Uint8Array) === 'utf-8' ? firstBadLine(source as Uint8Array) : 1 };
+    return badAt(legacyHookDecode(bytes), '\ufffd');
   }
-  // Zeros are what is left of UTF-16 or UTF-32 that was read as something narrower.
-  const zero = text.indexOf('\0');
-  if (zero >= 0) return { badLine: text.slice(0, zero).split('\n').length };
-  return { text: text.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n') };
+}
+
+/** YAML allows a leading mark, and reads every kind of line end as `\n`. The parser misses a lone `\r`. */
+export function decodeYaml(source: string | Uint8Array): Decoded {
+  const decoded = typeof source === 'string' ? unlessBinary(source) : decode(source);
+  return 'text' in decoded ? { text: decoded.text.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n') } : decoded;
 }

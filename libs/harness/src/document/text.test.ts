@@ -53,7 +53,6 @@ test.each([
   ['CR', clean.replaceAll('\n', '\r')],
   ['UTF-16LE', utf16(`\ufeff${clean}`)],
   ['UTF-16BE', utf16(`\ufeff${clean}`).swap16()],
-  ['UTF-16 without a mark', utf16(clean)],
   ['bare true and false', clean.replace(/"(true|false)"/g, '$1')],
   ['a YAML 1.1 header', `%YAML 1.1\n---\n${clean}---\n`],
   ['keys left empty', `${clean.replace('type: end', 'type: end, config: ')}description:\npolicies:\n`],
@@ -103,6 +102,7 @@ test.each([
   ['a negation outside quotes', clean.replace('input.go', '!input.go'), 10],
   ['a negation and a space outside quotes', clean.replace('input.go', '! input.go'), 10],
   ['Latin-1', Buffer.from(clean, 'latin1'), 5],
+  ['UTF-16 without a mark', utf16('key: a\n'), 1],
   ['UTF-16 read as UTF-8', utf16(clean).toString(), 1],
 ])('a file with %s is a syntax error on its line', (_form, text, line) => {
   const { errors, document } = readHarness(text);

@@ -1,7 +1,7 @@
 import { type Json, limits } from '@synod/contracts';
 import { CST, type Document, isScalar, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { type Finding, MAX_REPORTED, type Path, type Position, pastLimit } from '../finding.ts';
-import { decode } from './decode.ts';
+import { decodeYaml, NOT_TEXT } from './decode.ts';
 import { type Located, PastLimit, YamlReader } from './yaml-reader.ts';
 
 export interface ParsedText {
@@ -108,13 +108,11 @@ function withoutFence(text: string): string {
 
 /** Reads YAML, of which JSON is a part. */
 export function parseText(source: string | Uint8Array): ParsedText {
-  const decoded = decode(source);
+  const decoded = decodeYaml(source);
   if ('badLine' in decoded) {
     const position = { line: decoded.badLine, column: 1 };
     return {
-      findings: [
-        syntax("The text's encoding is not one that Synod reads.", 'Save the file as UTF-8.', position),
-      ],
+      findings: [syntax(NOT_TEXT, 'Save the file as UTF-8.', position)],
     };
   }
   if (Buffer.byteLength(decoded.text) > limits.document_bytes.max) {

@@ -23,7 +23,6 @@ test.each([
   ['UTF-8 with a byte order mark', Buffer.from(`\ufeff${text}`)],
   ['UTF-16LE', Buffer.from(`\ufeff${text}`, 'utf16le')],
   ['UTF-16BE', Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
-  ['UTF-16LE without a mark', Buffer.from(text, 'utf16le')],
 ])('a config may be written in %s', async (_, bytes) => {
   expect((await load(bytes)).settings).toMatchObject({ name: 'büro', slots: 2 });
 });
@@ -91,6 +90,7 @@ test.each([
   ['default_executor: cladue', /^f:1:1: .*choose from claude/],
   ['name: a\nname: b', /^f:2:1: This is not valid YAML/],
   ['name: *nowhere', /^f.*not valid YAML/],
+  [Buffer.from('slots: 2', 'utf16le'), /^f:1:1: .*byte-order mark/],
   [Buffer.from(`slots: 2\nname: büro`, 'latin1'), /^f:2:1: .*Save it as UTF-8/],
   ['name:\u00a0a\nslots: 2', /^f:1:1: .*no-break space/],
   ['```yaml\nname: a\n```', /^f:1:1: .*Markdown fence/],

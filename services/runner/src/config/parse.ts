@@ -1,5 +1,5 @@
 import { nearest, tryParse } from '@synod/contracts';
-import { decode } from '@synod/harness';
+import { decodeYaml, NOT_TEXT } from '@synod/harness';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
 import type { Variables } from '../process/index.ts';
@@ -23,9 +23,9 @@ export function parseSettings(
   file: string,
   variables: Variables,
 ): RunnerSettings {
-  const decoded = decode(source);
+  const decoded = decodeYaml(source);
   if ('badLine' in decoded)
-    throw new ConfigError(`${file}:${decoded.badLine}:1: This is not UTF-8 or UTF-16. Save it as UTF-8.`);
+    throw new ConfigError(`${file}:${decoded.badLine}:1: ${NOT_TEXT} Save it as UTF-8.`);
   const { text } = decoded;
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
