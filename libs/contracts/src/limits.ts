@@ -27,6 +27,14 @@ export const limits = {
   seats: { max: 100, reason: 'Every seat reads what all the others have said.' },
   seat_contributions: { max: 200, reason: 'Every seat reads what all the others have said.' },
   deliberation_bytes: { max: 8 * MiB, reason: 'A seat is handed the whole deliberation in one answer.' },
+  context_bytes: {
+    max: 8 * MiB,
+    reason: "A claim's context comes in one answer; work.read_context reads the rest in pages.",
+  },
+  run_view_steps: {
+    max: 1000,
+    reason: "A run's view comes in one answer; council.list_steps has every step.",
+  },
   proposals: { max: 300, reason: 'A ranked vote compares every pair of proposals along every path.' },
   item_approvals: { max: 100, reason: "Each one asks for a person's time." },
   artifact_bytes: { max: 25 * MiB, reason: 'Agents and runners read an artifact whole.' },

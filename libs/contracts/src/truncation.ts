@@ -3,10 +3,65 @@ import type { Json, JsonObject } from './json.ts';
 /** The bytes of a stand-in with an empty preview. */
 const MARK_BYTES = '{"truncated":true,"preview":""}'.length;
 
+/** A place in a value: the position in each list or object on the way to it, and then that in a string. */
+export type JsonPlace = readonly number[];
+
+/**
+ * About `chars` characters of a value's JSON text, and where the rest goes on, if there is any. It visits only what
+ * it writes, so the start of a huge value is cheap. Keys that are `hidden` are left out at any depth.
+ */
+export function jsonPage(
+  value: Json,
+  chars: number,
+  { from = [], hidden = [] }: { from?: JsonPlace; hidden?: readonly string[] } = {},
+): { text: string; next?: JsonPlace } {
+  let text = '';
+
+  function writeString(string: string, [start]: JsonPlace): JsonPlace | undefined {
+    let end = (start ?? 0) + Math.max(chars - text.length, 1);
+    if ((string.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    const quoted = JSON.stringify(string.slice(start, end));
+    text += quoted.slice(start === undefined ? 0 : 1, end < string.length ? -1 : undefined);
+    return end < string.length ? [end] : undefined;
+  }
+
+  function writeEntries(
+    container: Json[] | JsonObject,
+    [start, ...inside]: JsonPlace,
+  ): JsonPlace | undefined {
+    const object = container as JsonObject;
+    const keys = Array.isArray(container)
+      ? undefined
+      : Object.keys(object).filter((key) => object[key] !== undefined && !hidden.includes(key));
+    if (start === undefined) text += keys ? '{' : '[';
+    for (let at = start ?? 0; at < (keys ?? (container as Json[])).length; at++) {
+      const resumed = at === start ? inside : [];
+      if (resumed.length === 0) {
+        if (text.length >= chars) return [at];
+        text += `${at > 0 ? ',' : ''}${keys ? `${JSON.stringify(keys[at])}:` : ''}`;
+      }
+      const stop = write(object[keys?.[at] ?? at] ?? null, resumed);
+      if (stop) return [at, ...stop];
+    }
+    text += keys ? '}' : ']';
+    return undefined;
+  }
+
+  function write(part: Json, place: JsonPlace): JsonPlace | undefined {
+    if (typeof part === 'string') return writeString(part, place);
+    if (typeof part === 'object' && part !== null) return writeEntries(part, place);
+    text += JSON.stringify(part);
+    return undefined;
+  }
+
+  const next = write(value, from);
+  return { text, next };
+}
+
 /** A stand-in for a value that is too large: the start of its JSON text, in about `maxBytes`. */
-export function truncate(value: Json, maxBytes: number): JsonObject {
-  const text = JSON.stringify(value);
+export function truncate(value: Json, maxBytes: number, hidden?: readonly string[]): JsonObject {
   const room = Math.max(0, maxBytes - MARK_BYTES);
+  const { text } = jsonPage(value, room + 1, { hidden });
   let length = room;
   // Escapes and wide characters take more than a byte each.
   for (let over = 1; over > 0 && length > 0; length -= Math.ceil(Math.max(over, 0) / 6)) {

@@ -14,6 +14,8 @@ export interface Scope {
 /** Evaluating throws `ExpressionError`, and nothing else. */
 export interface Expression {
   source: string;
+  /** What it reads by fixed keys, such as `input`, `files`, and each start of those. */
+  paths: readonly string[][];
   evaluate(scope: Scope): Json;
 }
 

@@ -40,6 +40,10 @@ export const workContext = z.object({
     .describe('For a runner: when to stop the command, counted from the claim.'),
   deliberation: seatView.optional().describe('For a seat of a council.'),
   flow_node_schema: jsonObject.optional().describe('The JSON Schema of each entry of output.flow_nodes.'),
+  omitted: z
+    .array(z.object({ part: z.string(), reason: z.enum(['too_large', 'for_each_list']) }))
+    .optional()
+    .describe('What is cut short here, as JSON pointers. work.read_context reads each whole.'),
 });
 export type WorkContext = z.infer<typeof workContext>;
 
@@ -163,6 +167,26 @@ export const getWorkContext = operation({
   input: z.strictObject(lease),
   output: z.object({ context: workContext }),
   refusals: policed,
+});
+
+export const readWorkContext = operation({
+  ...leased,
+  name: 'work.read_context',
+  description: 'Read a part that context.omitted names, in pages. Joined, their texts are its JSON.',
+  readOnly: true,
+  input: z.strictObject({
+    ...lease,
+    part: z.string().max(10_000).describe('A JSON pointer into the context, such as /predecessors/draft.'),
+    max_chars: z
+      .number()
+      .int()
+      .min(1)
+      .max(500_000)
+      .default(50_000)
+      .describe("About how long a page's text is."),
+    cursor: paging.cursor,
+  }),
+  output: z.object({ text: z.string(), next_cursor: nextCursor }),
 });
 
 export const heartbeatWork = operation({

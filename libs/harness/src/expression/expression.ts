@@ -44,13 +44,14 @@ export function compileExpression(
 ): CompiledExpression {
   effort.spendOn('expression');
   effort.spendOn('expression_char', source.length);
-  const reads: string[][] = [];
-  const planned = within(source, () => plan(parse(source), { nodes, locals: [], reads, effort }));
+  const paths: string[][] = [];
+  const planned = within(source, () => plan(parse(source), { nodes, locals: [], reads: paths, effort }));
   const run = (scope: Scope, meter: Meter): Json =>
     within(source, () => {
       const value = planned({ scope, meter, locals: [] });
       meter.spendOnValue(value);
       return value;
     });
-  return { source, reads, run, evaluate: (scope) => Meter.run((meter) => run(scope, meter)) };
+  const reads = paths.filter((path) => path.length <= 3);
+  return { source, paths, reads, run, evaluate: (scope) => Meter.run((meter) => run(scope, meter)) };
 }

@@ -9,6 +9,7 @@ import type { Meter } from './meter.ts';
 import { operators } from './operators.ts';
 import { asBool, asKey, asNumber, describe, finite, lookUp, typeNames } from './values.ts';
 
+const MAX_FIXED_KEYS = 8;
 const UNITS_PER_ENTRY = 10;
 
 /** The state of one evaluation. */
@@ -25,7 +26,7 @@ export type Plan<Value = Json> = (frame: Frame) => Value;
 export interface Names {
   nodes: ReadonlySet<string>;
   locals: readonly string[];
-  /** Collects each variable that is read, with up to two fixed keys after it, such as `steps`, `review`, `output`. */
+  /** Collects each variable that is read, with the fixed keys after it, such as `steps`, `review`, `output`. */
   reads: string[][];
   effort: Effort;
 }
@@ -142,7 +143,7 @@ function missing(container: Json, key: Json): never {
 }
 
 /** The variable and keys of a chain such as `steps["a-b"].output`, if it is short and all of them are fixed. */
-function fixedPath(node: ASTNode, names: Names, maxKeys = 2): string[] | undefined {
+function fixedPath(node: ASTNode, names: Names, maxKeys = MAX_FIXED_KEYS): string[] | undefined {
   if (node.op === 'id') return names.locals.includes(node.args) ? undefined : [node.args];
   if (!isAccess(node) || maxKeys === 0) return undefined;
   const [container, key] = node.args;

@@ -73,6 +73,8 @@ export interface Work extends AgentWork {
   hasSeats?: boolean;
   /** Whether an attempt's error is kept from the next holder. */
   hidesErrors?: boolean;
+  /** For the items of a list: the paths of what that list is made from, which each need not be sent again. */
+  elementSources?: readonly string[][];
   /** Whether the brief holds what an earlier step's output would only repeat. */
   covers?(lease: Lease, earlier: Step): boolean;
   claimed?(item: WorkItem): Partial<Claim>;

@@ -34,3 +34,8 @@ test('a correction repeats the task only for an agent that cannot resume', () =>
   const whole = correctionOf(refusal, { task: render({}), answer: '{}' });
   expect(sectionsOf(whole)).toEqual(['task', 'your_last_answer', 'errors']);
 });
+
+test('the agent is told what its context had no room for', () => {
+  const prompt = render({ omitted: [{ part: '/feedback', reason: 'too_large' }] });
+  expect(prompt).toMatch(/<omitted>\n.*"\/feedback".*cut short or missing/s);
+});

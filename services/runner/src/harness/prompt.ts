@@ -34,6 +34,7 @@ export function promptOf(
     previous_attempt: context.previous_attempt,
     files_changed_so_far: workspace?.diff?.changed_files,
     failed_setup: failedSetup,
+    omitted: context.omitted,
     flow_node_schema: context.flow_node_schema,
   };
   return paragraphs([
@@ -43,6 +44,8 @@ export function promptOf(
     ...Object.entries(data).map(([name, value]) => !isEmpty(name, value) && section(name, asJson(value))),
     patch && section('diff', patch.slice(0, LONGEST_PATCH)),
     patch && patch.length > LONGEST_PATCH && 'The diff is cut short. Read the rest of the changed files.',
+    context.omitted &&
+      'The parts that omitted names are cut short or missing, and you cannot read more of them. If the task needs them, say so in your answer instead of guessing.',
     aboutFolder(context),
     failedSetup &&
       `The project's setup failed on top of the earlier changes, so its dependencies may be missing. ${workspace?.writable ? 'Mend the cause, which is in failed_setup.' : 'The cause is in failed_setup.'}`,

@@ -40,6 +40,7 @@ export function parallelGroup({ key, for_each }: NodeOf<'parallel_group'>): Beha
       role,
       timeout_sec,
       writesCode: role.executor?.mode !== 'read-only',
+      elementSources: for_each.elements.paths,
       brief: ({ harness }, { item: { step, index = 0 } }) => ({
         prompt: `Do the step "${key}" for the one element in item, as your role's instructions say. Other agents have the rest.`,
         output_schema: shownSchema(schemas),

@@ -1,10 +1,17 @@
-import { completeWork, failWork, getWorkContext, heartbeatWork, releaseWork } from '@synod/contracts';
+import {
+  completeWork,
+  failWork,
+  getWorkContext,
+  heartbeatWork,
+  readWorkContext,
+  releaseWork,
+} from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { reportUsage } from '../budget/usage.ts';
 import { failAttempt, releaseLease } from '../work/attempts.ts';
 import { completeItem, completionAnswer } from '../work/completion.ts';
-import { contextOf } from '../work/context.ts';
+import { contextOf, readContext } from '../work/context.ts';
 import { findLease } from '../work/lease-token.ts';
 import { handedCode } from './code.ts';
 import { fromLease } from './from-lease.ts';
@@ -20,6 +27,14 @@ export function workRoutes(orchestrator: Orchestrator): Route[] {
       const { lease, answer } = await fromLease(orchestrator, call, input, { answer: contextOf });
       await heartbeats.renew(call.caller.org, lease);
       return { context: answer };
+    }),
+
+    handle(readWorkContext, async (input, call) => {
+      const { lease, answer } = await fromLease(orchestrator, call, input, {
+        answer: (run, lease) => readContext(run, lease, input),
+      });
+      await heartbeats.renew(call.caller.org, lease);
+      return answer;
     }),
 
     handle(heartbeatWork, (input, call) => heartbeat(orchestrator, input, call)),

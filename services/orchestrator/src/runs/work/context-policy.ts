@@ -1,9 +1,21 @@
-import { fairShare, isJsonObject, type Json, type JsonObject, jsonBytes, truncate } from '@synod/contracts';
+import { fairShare, isJsonObject, type Json, jsonPage, truncate, type WorkContext } from '@synod/contracts';
 import type { Policies } from '@synod/harness';
-import type { Step } from '../state.ts';
 
 /** The usual rule of thumb. Synod does not know the agent's tokenizer. */
 const BYTES_PER_TOKEN = 4;
+
+/** A value in a context that can be of any size. It is held by reference until it is known to fit. */
+export interface Part {
+  /** A field of the context, and within a section of outputs a node's key. */
+  path: [field: keyof WorkContext, key?: string];
+  value: Json;
+  /** Keys that the context policy strips, at any depth. */
+  hidden?: string[];
+  /** At least its size, if that is known without writing it out. */
+  bytes?: number;
+  /** The paths in it of what a `for_each` takes its elements from. */
+  lists?: string[][];
+}
 
 export function withoutKeys<Value extends Json>(value: Value, keys: string[]): Value {
   if (keys.length === 0) return value;
@@ -13,38 +25,18 @@ export function withoutKeys<Value extends Json>(value: Value, keys: string[]): V
   return Object.fromEntries(kept.map(([key, inner]) => [key, withoutKeys(inner, keys)])) as Value;
 }
 
-/** Each section's outputs by node key. They share `max_tokens`, and the longest are cut first. */
-export function shownOutputs(
-  { exclude, max_tokens }: Policies['context'],
-  sections: Record<string, Step[] | undefined>,
-): Record<string, JsonObject> {
-  const shown = Object.entries(sections).flatMap(([section, steps]) =>
-    steps
-      ? [
-          {
-            section,
-            outputs: steps.map(({ node, output }) => ({
-              key: node.key,
-              output: withoutKeys(output, exclude),
-            })),
-          },
-        ]
-      : [],
+/** The steps' outputs share `max_tokens`, and the longest are cut first. */
+export function withinMaxTokens({ max_tokens }: Policies['context'], outputs: Part[]): Part[] {
+  if (max_tokens === undefined) return outputs;
+  const total = max_tokens * BYTES_PER_TOKEN;
+  // How far an output passes the total makes no difference, so it is measured no further.
+  const sizes = outputs.map(({ value, hidden, bytes = 0 }) =>
+    hidden?.length ? Buffer.byteLength(jsonPage(value, total + 1, { hidden }).text) : bytes,
   );
-  if (max_tokens !== undefined) {
-    const sized = shown
-      .flatMap(({ outputs }) => outputs)
-      .map((entry) => ({ entry, bytes: jsonBytes(entry.output) }));
-    const share = fairShare(
-      sized.map(({ bytes }) => bytes),
-      max_tokens * BYTES_PER_TOKEN,
-    );
-    for (const { entry, bytes } of sized) if (bytes > share) entry.output = truncate(entry.output, share);
-  }
-  return Object.fromEntries(
-    shown.map(({ section, outputs }) => [
-      section,
-      Object.fromEntries(outputs.map(({ key, output }) => [key, output])),
-    ]),
+  const share = fairShare(sizes, total);
+  return outputs.map((part, at) =>
+    (sizes[at] as number) > share
+      ? { path: part.path, value: truncate(part.value, share, part.hidden), bytes: share }
+      : { ...part, bytes: sizes[at] },
   );
 }

@@ -1,47 +1,127 @@
-import type { WorkContext } from '@synod/contracts';
+import {
+  checkCursor,
+  type Input,
+  isJsonObject,
+  type Json,
+  jsonPage,
+  type Output,
+  Refusal,
+  type readWorkContext,
+  type WorkContext,
+} from '@synod/contracts';
 import { workspaceFor } from '../code/views.ts';
 import type { Lease, Run, Step } from '../state.ts';
 import { predecessorsOf, upstreamOf } from '../steps/sources.ts';
-import { shownOutputs, withoutKeys } from './context-policy.ts';
+import { fitted, pointerTo, valueAt } from './context-limit.ts';
+import { type Part, withinMaxTokens } from './context-policy.ts';
 import { HAND_IN_CODE } from './instructions.ts';
 
-/** All that the holder of a lease is told. */
+/** What the holder of a lease is told, within the limit of one answer. */
 export function contextOf(run: Run, lease: Lease): WorkContext {
+  const { frame, parts } = wholeContext(run, lease);
+  return fitted(frame, parts);
+}
+
+/** A page of a part of the context, however large that is. */
+export function readContext(
+  run: Run,
+  lease: Lease,
+  { part: pointer, cursor, max_chars }: Pick<Input<typeof readWorkContext>, 'part' | 'cursor' | 'max_chars'>,
+): Output<typeof readWorkContext> {
+  const from = checkCursor(cursor, /^\d{1,9}(\.\d{1,9})*$/)
+    ?.split('.')
+    .map(Number);
+  for (const part of wholeContext(run, lease).parts) {
+    const start = pointerTo(part.path);
+    if (!`${pointer}/`.startsWith(`${start}/`)) continue;
+    const keys = pointer.slice(start.length).split('/').slice(1);
+    const value = valueAt(
+      part,
+      keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
+    );
+    if (value === undefined) break;
+    const { text, next } = jsonPage(value, max_chars, { from, hidden: part.hidden });
+    return { text, next_cursor: next?.join('.') ?? null };
+  }
+  throw new Refusal('not_found', 'The context has no such part.', 'Pass a part that context.omitted names.');
+}
+
+/** Whether a text stands anywhere in the context, be it in a part that one answer has no room for. */
+export function contextMentions(run: Run, lease: Lease, text: string): boolean {
+  const { frame, parts } = wholeContext(run, lease);
+  const mentions = (value: Json, hidden?: string[]): boolean => {
+    if (Array.isArray(value)) return value.some((element) => mentions(element, hidden));
+    if (!isJsonObject(value)) return typeof value === 'string' && value.includes(text);
+    return Object.keys(value).some(
+      (key) => !hidden?.includes(key) && (key.includes(text) || mentions(value[key] as Json, hidden)),
+    );
+  };
+  // The last parts are the list of artifacts and the feedback, which are short and the likeliest.
+  return (
+    mentions(frame as Json) || parts.findLast(({ value, hidden }) => mentions(value, hidden)) !== undefined
+  );
+}
+
+/** `frame` is what other limits keep small. */
+function wholeContext(run: Run, lease: Lease): { frame: WorkContext; parts: Part[] } {
   const { item } = lease;
   const { step, work } = item;
   const workspace = run.code && workspaceFor(run.code, item);
   const brief = work.brief(run, lease);
-  if (item.requirements.runner?.only) return { ...brief, workspace };
+  if (item.requirements.runner?.only) return { frame: { ...brief, workspace }, parts: [] };
+
+  const { item: element, deliberation, ...rest } = brief;
+  const frame: WorkContext = { ...rest };
+  const parts: Part[] = [];
+  const show = (field: keyof WorkContext, value: unknown): unknown =>
+    value !== undefined && parts.push({ path: [field], value: value as Json });
+  show('prompt', item.prompt);
+  show('item', element);
+  show('deliberation', deliberation);
+
   const policy = run.harness.policies.context;
-  const { role } = work;
-  const context: WorkContext = { ...brief, prompt: item.prompt ?? brief.prompt };
-
-  const showsPredecessors = policy.sections.includes('predecessors');
+  const { role, elementSources = [] } = work;
+  const hidden = policy.exclude;
+  const listsIn = (...start: string[]): string[][] =>
+    elementSources
+      .filter((path) => start.every((key, at) => path[at] === key))
+      .map((path) => path.slice(start.length));
   if (policy.sections.includes('run_input'))
-    context.run_input = withoutKeys(run.created.input, policy.exclude);
+    parts.push({ path: ['run_input'], value: run.created.input, hidden, lists: listsIn('input') });
   if (policy.sections.includes('role'))
-    context.role = { key: role.key, instructions: role.instructions ?? null };
-  const isNews = (earlier: Step): boolean => !work.covers?.(lease, earlier);
-  const sections = {
-    predecessors: showsPredecessors ? predecessorsOf(step).filter(isNews) : undefined,
-    all_steps: policy.sections.includes('all_steps')
-      ? [...run.latest.values()].filter(hasOutput).filter(isNews)
-      : undefined,
-  };
-  Object.assign(context, shownOutputs(policy, sections));
-  const artifacts = [...new Set(Object.values(sections).flatMap((steps) => steps ?? []))].flatMap(
-    artifactsOf,
-  );
-  if (artifacts.length > 0) context.artifacts = artifacts;
+    frame.role = { key: role.key, instructions: role.instructions ?? null };
 
-  const feedback = showsPredecessors ? upstreamOf(step).flatMap(feedbackOf) : [];
-  if (feedback.length > 0) context.feedback = feedback;
-  if (item.previous_attempt) context.previous_attempt = item.previous_attempt;
-  if (workspace) context.workspace = workspace;
-  if (workspace?.writable) context.next_action += ` ${HAND_IN_CODE}`;
+  const outputs: Part[] = [];
+  const shown = new Set<Step>();
+  for (const section of ['predecessors', 'all_steps'] as const) {
+    if (!policy.sections.includes(section)) continue;
+    frame[section] = {};
+    const steps =
+      section === 'predecessors' ? predecessorsOf(step) : [...run.latest.values()].filter(hasOutput);
+    for (const earlier of steps.filter((one) => !work.covers?.(lease, one))) {
+      const { node, output: value, output_bytes: bytes } = earlier;
+      outputs.push({
+        path: [section, node.key],
+        value,
+        bytes,
+        hidden,
+        lists: listsIn('steps', node.key, 'output'),
+      });
+      shown.add(earlier);
+    }
+  }
+  parts.push(...withinMaxTokens(policy, outputs));
+
+  const artifacts = [...shown].flatMap(artifactsOf);
+  if (artifacts.length > 0) show('artifacts', artifacts);
+  const feedback = policy.sections.includes('predecessors') ? upstreamOf(step).flatMap(feedbackOf) : [];
+  if (feedback.length > 0) show('feedback', feedback);
+  if (item.previous_attempt) frame.previous_attempt = item.previous_attempt;
+  if (workspace) frame.workspace = workspace;
+  if (workspace?.writable) frame.next_action += ` ${HAND_IN_CODE}`;
   if (role.executor)
-    context.executor = { ...role.executor, mode: workspace?.writable ? 'workspace-write' : 'read-only' };
-  return context;
+    frame.executor = { ...role.executor, mode: workspace?.writable ? 'workspace-write' : 'read-only' };
+  return { frame, parts };
 }
 
 function artifactsOf({ node, artifact_ids }: Step): NonNullable<WorkContext['artifacts']> {

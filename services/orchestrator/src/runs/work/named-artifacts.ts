@@ -1,7 +1,7 @@
 import type { Lease, Run } from '../state.ts';
-import { contextOf } from './context.ts';
+import { contextMentions } from './context.ts';
 
 /** An id cannot be guessed, so one that stands anywhere in a context was put there by someone who had it. */
 export function namesArtifact(run: Run, lease: Lease, artifactId: string): boolean {
-  return JSON.stringify(contextOf(run, lease)).includes(artifactId);
+  return contextMentions(run, lease, artifactId);
 }

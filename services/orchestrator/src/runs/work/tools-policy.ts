@@ -12,8 +12,8 @@ import { toolRule } from '@synod/harness';
 import { requestApproval } from '../approvals/approvals.ts';
 import type { Approval, Lease, Run } from '../state.ts';
 
-/** Without these a holder could neither keep its item nor give it back. */
-const ALWAYS_ALLOWED = ['work.heartbeat', 'work.release', 'work.fail'];
+/** Without these a holder could neither keep its item nor give it back, nor read all that its claim told it. */
+const ALWAYS_ALLOWED = ['work.read_context', 'work.heartbeat', 'work.release', 'work.fail'];
 /** They say who calls and what it has spent, not what is done, and one of them is a secret. */
 const INCIDENTAL_ARGUMENTS = [...seatArguments, 'idempotency_key', 'usage', 'claim_next'];
 
