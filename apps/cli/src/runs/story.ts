@@ -29,22 +29,24 @@ export class Story {
   stepsDone = 0;
   private readonly stepOfItem = new Map<string, ActiveStep>();
 
-  /** What there is to say about the event, if anything. */
+  /** What there is to say about the event, if anything. A type that only a newer server has is passed over. */
   tell({ type, data, at, actor }: EventView): Remark | undefined {
-    const event = { ...data, type } as RunEvent;
-    if (event.type === 'RunRetried')
-      return { subject: 'run', text: `retried by ${actor.principal}`, tone: 'yellow' };
-    if (event.type === 'RunCancelled')
-      return { subject: 'run', text: because(`cancelled by ${actor.principal}`, event.reason), tone: 'red' };
-    if (event.type === 'CommitPinned' && event.uncommitted?.files.length) {
-      const text = `${uncommittedHeading(event.uncommitted).toLowerCase()}: ${named(event.uncommitted.files)}`;
-      return { subject: 'run', text, tone: 'yellow' };
-    }
-    return this.ofStep(event, at) ?? this.ofWork(event) ?? this.ofApproval(event, actor.principal);
+    return this.remarkOn({ ...data, type } as RunEvent, at, actor.principal) ?? undefined;
   }
 
-  private ofStep(event: RunEvent, at: string): Remark | undefined {
+  /** Silence is null, so that this does not compile while an event has no case. */
+  private remarkOn(event: RunEvent, at: string, principal: string): Remark | null {
     switch (event.type) {
+      case 'RunRetried':
+        return { subject: 'run', text: `retried by ${principal}`, tone: 'yellow' };
+      case 'RunCancelled':
+        return { subject: 'run', text: because(`cancelled by ${principal}`, event.reason), tone: 'red' };
+      case 'CommitPinned': {
+        if (!event.uncommitted?.files.length) return null;
+        const text = `${uncommittedHeading(event.uncommitted).toLowerCase()}: ${named(event.uncommitted.files)}`;
+        return { subject: 'run', text, tone: 'yellow' };
+      }
+
       case 'StepStarted': {
         const name = passName(event.node, event.iteration);
         this.active.set(event.step_id, { name, startedAt: at, items: 0, itemsDone: 0, agents: new Map() });
@@ -70,57 +72,37 @@ export class Story {
         };
       case 'StepCancelled':
         return { subject: this.end(event, at).name, text: 'cancelled', tone: 'dim' };
-      default:
-        return undefined;
-    }
-  }
 
-  private ofWork(event: RunEvent): Remark | undefined {
-    if (event.type === 'WorkItemOpened') {
-      const step = this.active.get(event.step_id);
-      if (step) this.stepOfItem.set(event.work_item_id, step);
-      if (step) step.items++;
-      return undefined;
-    }
-    const item = ('work_item_id' in event && event.work_item_id) || '';
-    const step = this.stepOfItem.get(item);
-    if (!step) return undefined;
-    const subject = step.name;
-    const setback = (text: string): Remark => {
-      step.agents.delete(item);
-      return { subject, text, tone: 'yellow' };
-    };
-    switch (event.type) {
-      case 'LeaseGranted':
-        step.agents.set(item, event.agent.agent_id);
-        return { subject, text: `claimed by ${event.agent.agent_id}` };
+      case 'WorkItemOpened': {
+        const step = this.active.get(event.step_id);
+        if (!step) return null;
+        this.stepOfItem.set(event.work_item_id, step);
+        step.items++;
+        return null;
+      }
+      case 'LeaseGranted': {
+        const step = this.stepOfItem.get(event.work_item_id);
+        step?.agents.set(event.work_item_id, event.agent.agent_id);
+        return step ? { subject: step.name, text: `claimed by ${event.agent.agent_id}` } : null;
+      }
       case 'AttemptFailed':
-        return setback(because(`attempt ${event.attempt} failed`, event.error));
+        return this.letGo(event, because(`attempt ${event.attempt} failed`, event.error));
       case 'LeaseExpired':
-        return setback(
+        return this.letGo(
+          event,
           `attempt ${event.attempt} ${event.reason === 'expired' ? 'lost its lease' : 'timed out'}`,
         );
       case 'LeaseReleased':
-        return setback(because('given back', event.reason));
+        return this.letGo(event, because('given back', event.reason));
       case 'WorkItemCompleted':
+        return this.close(
+          event,
+          event.discarded_files && `wrote, but does not hand on: ${named(event.discarded_files)}`,
+        );
       case 'WorkItemFailed':
       case 'WorkItemWithdrawn':
-        step.itemsDone++;
-        step.agents.delete(item);
-        this.stepOfItem.delete(item);
-        if (event.type !== 'WorkItemCompleted' || !event.discarded_files) return undefined;
-        return {
-          subject,
-          text: `wrote, but does not hand on: ${named(event.discarded_files)}`,
-          tone: 'yellow',
-        };
-      default:
-        return undefined;
-    }
-  }
+        return this.close(event);
 
-  private ofApproval(event: RunEvent, principal: string): Remark | undefined {
-    switch (event.type) {
       case 'ApprovalRequested':
         this.approvals.set(event.approval_id, event);
         return { subject: event.node, text: because(`asks for ${event.approval_id}`, event.message) };
@@ -132,10 +114,64 @@ export class Story {
       }
       case 'ApprovalClosed':
         this.approvals.delete(event.approval_id);
-        return undefined;
-      default:
-        return undefined;
+        return null;
+
+      case 'WaitStarted': {
+        const until = event.until_ms === null ? '' : ` until ${new Date(event.until_ms).toISOString()}`;
+        const text = `waits${event.signal ? ` for the signal ${event.signal}` : ''}${until}`;
+        return { subject: this.active.get(event.step_id)?.name ?? event.node, text };
+      }
+      case 'SignalReceived':
+        return { subject: 'run', text: `got the signal ${event.signal} from ${principal}`, tone: 'dim' };
+
+      case 'SignalUsed':
+      case 'RunCreated':
+      case 'RunStarted':
+      case 'RunCompleted':
+      case 'RunFailed':
+      case 'RunStatusChanged':
+      case 'RunClockChanged':
+      case 'ElementsListed':
+      case 'PlanConfirmed':
+      case 'PlanApplied':
+      case 'UsageReported':
+      case 'WorkItemRequeued':
+      case 'WorkItemHeld':
+      case 'ApprovalUsed':
+      case 'ProposalSubmitted':
+      case 'ProposalRevised':
+      case 'ProposalWithdrawn':
+      case 'ClaimAdded':
+      case 'EvidenceAdded':
+      case 'CritiqueSubmitted':
+      case 'CritiqueAnswered':
+      case 'VoteCast':
+      case 'RulingRecorded':
+      case 'RoundOpened':
+      case 'RoundResumed':
+      case 'RoundClosed':
+      case 'DecisionMade':
+      case 'EffectRequested':
+      case 'EffectStarted':
+      case 'EffectFailed':
+      case 'EffectSettled':
+        return null;
     }
+  }
+
+  /** An item's agent no longer holds it. */
+  private letGo({ work_item_id }: { work_item_id: string }, warning?: string): Remark | null {
+    const step = this.stepOfItem.get(work_item_id);
+    step?.agents.delete(work_item_id);
+    return step && warning ? { subject: step.name, text: warning, tone: 'yellow' } : null;
+  }
+
+  private close(item: { work_item_id: string }, warning?: string): Remark | null {
+    const remark = this.letGo(item, warning);
+    const step = this.stepOfItem.get(item.work_item_id);
+    if (step) step.itemsDone++;
+    this.stepOfItem.delete(item.work_item_id);
+    return remark;
   }
 
   private end(

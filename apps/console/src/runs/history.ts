@@ -28,64 +28,108 @@ export function historyOf(events: readonly EventView[]): History {
   const lanes = new Map<string, Lane>();
   const rounds = new Map<string, number>();
 
-  function open(stepId: string, lane: Lane): void {
+  function open(stepId: string, lane: Lane): Lane {
     lanes.set(lane.id, lane);
     if (!steps.get(stepId)?.push(lane)) steps.set(stepId, [lane]);
+    return lane;
   }
 
-  for (const { type, data, at } of events) {
-    const event = { ...data, type } as RunEvent;
-    const fromMs = Date.parse(at);
-    if (event.type === 'RoundOpened') rounds.set(event.step_id, event.round);
-    else if (event.type === 'WorkItemOpened') {
-      const { work_item_id: id, step_id, prompt, seat, index, kind } = event;
-      const round = kind === 'debate' ? `round ${rounds.get(step_id)}, ` : '';
-      const label = seat ? `${round}seat ${seat.number}` : `item ${(index ?? 0) + 1}`;
-      open(step_id, { id, label, prompt, spans: [{ kind: 'queue', status: 'pending', fromMs }] });
-    } else if (event.type === 'ApprovalRequested') {
-      const spans: Span[] = [{ kind: 'approval', status: 'pending', fromMs }];
-      open(event.step_id, { id: event.approval_id, label: 'approval', spans });
-    } else {
-      const lane = lanes.get(String(data.approval_id ?? data.work_item_id));
-      if (lane) advance(lane.spans, event, fromMs);
+  /** Ends a lane's open span, if it has one. */
+  function end(id: string, toMs: number, status: string, error?: string): Lane | null {
+    const lane = lanes.get(id) ?? null;
+    const last = lane?.spans.at(-1);
+    if (last && last.toMs === undefined) Object.assign(last, { toMs, status, error });
+    return lane;
+  }
+
+  /** Returns the event's lane or null, so that it does not compile while an event has no case. */
+  function apply(event: RunEvent, atMs: number): Lane | null {
+    const queued: Span = { kind: 'queue', status: 'pending', fromMs: atMs };
+    switch (event.type) {
+      case 'RoundOpened':
+        rounds.set(event.step_id, event.round);
+        return null;
+      case 'WorkItemOpened': {
+        const { work_item_id: id, step_id, prompt, seat, index, kind } = event;
+        const round = kind === 'debate' ? `round ${rounds.get(step_id)}, ` : '';
+        const label = seat ? `${round}seat ${seat.number}` : `item ${(index ?? 0) + 1}`;
+        return open(step_id, { id, label, prompt, spans: [queued] });
+      }
+      case 'LeaseGranted': {
+        const lane = end(event.work_item_id, atMs, 'claimed');
+        lane?.spans.push({ kind: 'attempt', status: 'running', fromMs: atMs, agent: event.agent.agent_id });
+        return lane;
+      }
+      case 'WorkItemRequeued': {
+        const lane = lanes.get(event.work_item_id) ?? null;
+        if (lane?.spans.at(-1)?.toMs !== undefined) lane.spans.push(queued);
+        return lane;
+      }
+      case 'WorkItemCompleted':
+        return end(event.work_item_id, atMs, 'completed');
+      case 'AttemptFailed':
+        return end(event.work_item_id, atMs, 'failed', event.error);
+      case 'WorkItemFailed':
+        return end(event.work_item_id, atMs, 'failed', event.error.message);
+      case 'LeaseExpired':
+        return end(event.work_item_id, atMs, event.reason);
+      case 'LeaseReleased':
+        return end(event.work_item_id, atMs, 'released');
+      case 'WorkItemWithdrawn':
+        return end(event.work_item_id, atMs, 'withdrawn');
+      case 'ApprovalRequested':
+        return open(event.step_id, {
+          id: event.approval_id,
+          label: 'approval',
+          spans: [{ ...queued, kind: 'approval' }],
+        });
+      case 'ApprovalClosed':
+        return end(event.approval_id, atMs, event.status);
+
+      case 'RunCreated':
+      case 'RunStarted':
+      case 'CommitPinned':
+      case 'RunCompleted':
+      case 'RunFailed':
+      case 'RunCancelled':
+      case 'RunRetried':
+      case 'RunStatusChanged':
+      case 'RunClockChanged':
+      case 'StepStarted':
+      case 'StepSkipped':
+      case 'ElementsListed':
+      case 'StepCompleted':
+      case 'PlanConfirmed':
+      case 'PlanApplied':
+      case 'StepFailed':
+      case 'StepCancelled':
+      case 'UsageReported':
+      case 'WorkItemHeld':
+      case 'WaitStarted':
+      case 'SignalReceived':
+      case 'SignalUsed':
+      case 'ApprovalDecided':
+      case 'ApprovalUsed':
+      case 'ProposalSubmitted':
+      case 'ProposalRevised':
+      case 'ProposalWithdrawn':
+      case 'ClaimAdded':
+      case 'EvidenceAdded':
+      case 'CritiqueSubmitted':
+      case 'CritiqueAnswered':
+      case 'VoteCast':
+      case 'RulingRecorded':
+      case 'RoundResumed':
+      case 'RoundClosed':
+      case 'DecisionMade':
+      case 'EffectRequested':
+      case 'EffectStarted':
+      case 'EffectFailed':
+      case 'EffectSettled':
+        return null;
     }
   }
+
+  for (const { type, data, at } of events) apply({ ...data, type } as RunEvent, Date.parse(at));
   return steps;
-}
-
-function advance(spans: Span[], event: RunEvent, atMs: number): void {
-  const last = spans.at(-1) as Span;
-  const end = (status: string, error?: string): unknown =>
-    last.toMs ?? Object.assign(last, { toMs: atMs, status, error });
-
-  switch (event.type) {
-    case 'LeaseGranted':
-      end('claimed');
-      spans.push({ kind: 'attempt', status: 'running', fromMs: atMs, agent: event.agent.agent_id });
-      break;
-    case 'WorkItemRequeued':
-      if (last.toMs !== undefined) spans.push({ kind: 'queue', status: 'pending', fromMs: atMs });
-      break;
-    case 'WorkItemCompleted':
-      end('completed');
-      break;
-    case 'AttemptFailed':
-      end('failed', event.error);
-      break;
-    case 'WorkItemFailed':
-      end('failed', event.error.message);
-      break;
-    case 'LeaseExpired':
-      end(event.reason);
-      break;
-    case 'LeaseReleased':
-      end('released');
-      break;
-    case 'WorkItemWithdrawn':
-      end('withdrawn');
-      break;
-    case 'ApprovalClosed':
-      end(event.status);
-      break;
-  }
 }
