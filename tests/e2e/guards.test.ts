@@ -165,6 +165,8 @@ describeOnBothBackings('guards', (synod) => {
       ['council.get_run', { run_id }],
       ['council.get_step', { step_id: steps[0].step_id }],
       ['council.list_events', { run_id }],
+      ['council.list_steps', { run_id }],
+      ['work.read_context', { lease_token, part: '/run_input' }],
       ['council.cancel_run', { run_id }],
       ['council.start_run', { harness_id }],
       ['council.start_run', { version_id }],

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
+import { runCli } from '../support/cli.ts';
 import { describeOnBothBackings, expectRefusal, repositoryRoot } from '../support/index.ts';
 import { chain, claimFrom, historyOf, listAll, settled, startRun, task, workOn } from './steps/runs.ts';
 
@@ -148,8 +149,21 @@ describeOnBothBackings('runs', (synod) => {
     const run_id = await startRun(synod, chain({ each, sum: task }), { input: { items: Array(18).fill(0) } });
     const text = 'é'.repeat(524_000);
     for (let count = 0; count < 18; count++) await workOn(worker, run_id, { text });
-    const { context } = await workOn(worker, run_id);
-    expect(context.predecessors.each.results.filter((result) => result.text === text)).toHaveLength(18);
+    const { context, lease_token } = await worker.call('work.claim', {
+      agent_id: 'a',
+      run_id,
+      wait_ms: 20_000,
+    });
+    expect(context.omitted).toEqual([{ part: '/predecessors/each', reason: 'too_large' }]);
+    const asked = { lease_token, part: '/predecessors/each', max_chars: 500_000 };
+    const pages = [];
+    for (let cursor: unknown; cursor !== null; ) {
+      const page = await worker.call('work.read_context', { ...asked, cursor });
+      pages.push(page.text);
+      cursor = page.next_cursor;
+    }
+    expect(JSON.parse(pages.join('')).results.filter((result) => result.text === text)).toHaveLength(18);
+    await worker.call('work.complete', { lease_token });
     const { steps } = await settled(synod, run_id);
     expect(steps[0].truncated).toBe(true);
     expect(
@@ -158,6 +172,39 @@ describeOnBothBackings('runs', (synod) => {
     expect((await historyOf(synod, run_id)).filter(({ data }) => data.output?.text === text)).toHaveLength(
       18,
     );
+  });
+
+  test("a long run's steps and events are read whole in pages, also by the CLI", async () => {
+    const document = {
+      key: 'long',
+      nodes: {
+        pass: { type: 'transform', config: { expression: 'iteration' } },
+        again: { type: 'loop', config: { max_iterations: 600 } },
+        end: { type: 'end' },
+      },
+      edges: [
+        { from: 'pass', to: 'again' },
+        { from: 'again', to: 'pass', on: 'repeat' },
+        { from: 'again', to: 'end', on: 'exhausted' },
+      ],
+    };
+    const run_id = await startRun(synod, document);
+    const { steps, steps_total } = await settled(synod, run_id);
+    expect([steps.length, steps_total]).toEqual([1000, 1201]);
+    const all = await listAll(synod.admin, 'council.list_steps', 'steps', { run_id, limit: 500 });
+    expect([...all.slice(0, 100), ...all.slice(301)]).toEqual(steps);
+    const events = await listAll(synod.admin, 'council.list_events', 'events', { run_id, limit: 333 });
+    expect(events.map(({ seq }) => seq)).toEqual(events.map((_, at) => at + 1));
+    const started = events.filter(({ type }) => type === 'StepStarted');
+    expect(started.map(({ data }) => data.step_id)).toEqual(all.map(({ step_id }) => step_id));
+
+    const variables = { SYNOD_URL: synod.urls[0], SYNOD_TOKEN: synod.admin.token };
+    const [got, watched] = await Promise.all([
+      runCli(['runs', 'get', run_id, '--all', '--json'], variables),
+      runCli(['runs', 'watch', run_id], variables),
+    ]);
+    expect(JSON.parse(got.stdout).steps).toEqual(all);
+    expect(watched.stdout).toContain('1201 steps done');
   });
 
   test('keys that mean something to JavaScript or MongoDB are plain data', async () => {

@@ -4,11 +4,13 @@ import {
   getRun,
   hasEnded,
   listRuns,
+  listSteps,
   type RunStatus,
   type RunSummary,
+  type StepView,
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
-import { printList } from '../client/listing.ts';
+import { LARGEST_PAGE, printList } from '../client/listing.ts';
 import { POLL_GAP_MS } from '../client/patience.ts';
 import { status } from '../terminal/format.ts';
 import { timeColumn } from '../terminal/table.ts';
@@ -44,8 +46,21 @@ export async function get(
       run_id,
       wait_ms: options.wait ? DEFAULT_WAIT_MS : undefined,
     });
-    if (!options.wait || hasEnded(run.status) || run.status === 'waiting_for_user')
+    if (!options.wait || hasEnded(run.status) || run.status === 'waiting_for_user') {
+      if (options.all && run.steps.length < run.steps_total) run.steps = await allSteps(context, run_id);
       return context.answer(run, () => runLines(context.out, run, options));
+    }
     await sleep(POLL_GAP_MS);
   }
+}
+
+async function allSteps(context: Context, run_id: string): Promise<StepView[]> {
+  const steps: StepView[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await context.call(listSteps, { run_id, limit: LARGEST_PAGE, cursor });
+    steps.push(...page.steps);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  return steps;
 }

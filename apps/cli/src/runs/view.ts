@@ -62,7 +62,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
     (step, index) =>
       all || index >= steps.length - LATEST_STEPS || ['running', 'failed'].includes(step.status),
   );
-  const hidden = steps.length - shown.length;
+  const hidden = run.steps_total - shown.length;
   return [
     ...facts({
       Run: run.run_id,

@@ -12,7 +12,7 @@ import { type Remark, Story } from './story.ts';
 import { outcomeLines } from './view.ts';
 
 const LOOK_GAP_MS = 1000;
-/** A view costs as much as its run is long, so a long run is looked at less often. */
+/** A view costs as much as it has steps, so a long run is looked at less often. */
 const LOOK_GAP_PER_STEP_MS = 5;
 
 export async function watch(context: Context, run_id: string): Promise<void> {
@@ -24,16 +24,15 @@ export async function watch(context: Context, run_id: string): Promise<void> {
     ]);
     throw error;
   });
-  context.answer(run, () => [...outcomeLines(run), '', closingLine(run)]);
+  context.answer(run, () => [...outcomeLines(run), '', closingLine(run, watcher.story)]);
   if (run.status === 'failed') context.advise(suggestion('To try again', `synod runs retry ${run_id}`));
   if (run.status === 'completed' && run.change_set.length > 0)
     context.advise(suggestion('To take its changes', `synod runs apply ${run_id}`));
   if (run.status !== 'completed') throw new QuietExit(exitCodes.notCompleted);
 }
 
-function closingLine(run: RunView): Line {
-  const steps = run.steps.filter((step) => step.status === 'completed').length;
-  const tally = [`${counted(steps, 'step')} done`, spending(run.usage)].filter(Boolean).join(', ');
+function closingLine(run: RunView, { stepsDone }: Story): Line {
+  const tally = [`${counted(stepsDone, 'step')} done`, spending(run.usage)].filter(Boolean).join(', ');
   return [
     `${run.run_id} `,
     status(run.status),

@@ -41,6 +41,7 @@ export const operationNames = {
   listHarnesses: 'harness.list',
   listRuns: 'council.list_runs',
   listSessions: 'session.list',
+  listSteps: 'council.list_steps',
   listSubagentRuns: 'list_subagent_runs',
   listTaskPlans: 'task_plan.list',
   promptSession: 'session.prompt',

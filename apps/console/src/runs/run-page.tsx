@@ -36,7 +36,10 @@ function Run({ run }: { run: RunView }): ReactNode {
   const feed = useRunFeed(run.run_id, run.ended_at);
   const history = useMemo(() => historyOf(feed.events), [feed.events]);
   const stepId = useAddress().param('step');
-  const step = run.steps.find(({ step_id }) => step_id === stepId);
+  const inView = run.steps.find(({ step_id }) => step_id === stepId);
+  const isLeftOut = Boolean(stepId) && !inView && run.steps.length < run.steps_total;
+  const leftOut = useRead('getStep', { step_id: stepId ?? '' }, { enabled: isLeftOut });
+  const step = inView ?? leftOut.data;
   return (
     <Page
       title={titleOf(run)}

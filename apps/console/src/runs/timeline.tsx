@@ -1,11 +1,13 @@
 import type { RunView, StepView } from '@synod/contracts';
-import { type ReactNode, useMemo } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { Link } from 'wouter';
+import type { Answer } from '../api/operations.ts';
+import { useList } from '../api/queries.ts';
 import { duration, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { Rows } from '../ui/rows.tsx';
-import { Empty } from '../ui/states.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
 import { StatusMark, type Tone, toneOf } from '../ui/status.tsx';
 import { useNow } from '../ui/time.tsx';
 import type { History, Lane, Span } from './history.ts';
@@ -36,9 +38,45 @@ function toneOfSpan({ kind, status }: Span): Tone {
   return kind === 'attempt' ? toneOf(status) : kind === 'queue' ? 'quiet' : 'waiting';
 }
 
-export function Timeline({ run, history }: { run: RunView; history: History }): ReactNode {
+interface TimelineProps {
+  run: RunView;
+  history: History;
+}
+
+export function Timeline({ run, history }: TimelineProps): ReactNode {
+  const [showsAll, setShowsAll] = useState(false);
+  if (showsAll) return <AllSteps run={run} history={history} />;
+  return (
+    <>
+      {run.steps.length < run.steps_total && (
+        <button type="button" className="more" onClick={() => setShowsAll(true)}>
+          These are the first and the latest steps. Show all {run.steps_total}
+        </button>
+      )}
+      <Steps run={run} history={history} steps={run.steps} />
+    </>
+  );
+}
+
+const stepsOf = (page: Answer<'listSteps'>): StepView[] => page.steps;
+
+function AllSteps({ run, history }: TimelineProps): ReactNode {
+  const list = useList('listSteps', { run_id: run.run_id, limit: 1000 }, stepsOf);
+  return (
+    <Loaded from={list}>
+      {(steps) => <Steps run={run} history={history} steps={steps} onNearEnd={list.loadMore} />}
+    </Loaded>
+  );
+}
+
+function Steps({
+  run,
+  history,
+  steps,
+  onNearEnd,
+}: TimelineProps & { steps: StepView[]; onNearEnd?: () => void }): ReactNode {
   const address = useAddress();
-  const rows = useMemo(() => rowsOf(run.steps, history), [run.steps, history]);
+  const rows = useMemo(() => rowsOf(steps, history), [steps, history]);
   const nowMs = useNow(!run.ended_at && 1000);
   if (rows.length === 0) return <Empty title="No step has started." />;
 
@@ -104,7 +142,7 @@ export function Timeline({ run, history }: { run: RunView; history: History }): 
         </span>
         <span className="figure">Time</span>
       </div>
-      <Rows label="Steps" entries={rows} keyOf={keyOf} height={32}>
+      <Rows label="Steps" entries={rows} keyOf={keyOf} height={32} onNearEnd={onNearEnd}>
         {drawRow}
       </Rows>
       <Legend />

@@ -36,7 +36,10 @@ export const stepView = z.object({
   outcome: z.string().nullable(),
   iteration: z.number().describe('The pass of the innermost loop, from 1.'),
   output: jsonValue,
-  truncated: z.literal(true).optional().describe('The output was cut; council.get_step has all of it.'),
+  truncated: z
+    .literal(true)
+    .optional()
+    .describe('The output or the error was cut; council.get_step has all.'),
   error: failure.nullable(),
   deliberation_id: z.string().nullable(),
   artifact_ids: z.array(z.string()).describe('Those that its agents handed in.'),
@@ -88,7 +91,10 @@ export const runView = runSummary.extend({
   input: jsonObject,
   output: jsonValue,
   error: failure.nullable(),
-  steps: z.array(stepView),
+  steps: z
+    .array(stepView)
+    .describe("Past 1000, the first, the latest and each node's last; council.list_steps has all."),
+  steps_total: z.number(),
   approvals: z.array(approvalView).describe('The pending ones.'),
   usage: z.object({
     tokens: z.number(),
@@ -179,6 +185,14 @@ export const getStep = operation({
   description: 'Read one step of a run with its whole output.',
   input: z.strictObject({ step_id: id.describe("From a run's steps.") }),
   output: stepView,
+});
+
+export const listSteps = operation({
+  ...reads,
+  name: 'council.list_steps',
+  description: "List all of a run's steps, oldest first.",
+  input: z.strictObject({ run_id: runId, ...paging }),
+  output: z.object({ steps: z.array(stepView), next_cursor: nextCursor }),
 });
 
 export const getPatch = operation({

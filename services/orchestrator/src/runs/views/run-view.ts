@@ -2,6 +2,11 @@ import {
   fairShare,
   hasEnded,
   isoTime,
+  type Json,
+  type JsonObject,
+  jsonBytes,
+  jsonPage,
+  limits,
   listedApproval,
   type RunView,
   type StepView,
@@ -14,9 +19,13 @@ import type { Run, Step } from '../state.ts';
 
 /** What the outputs of all steps may take together. One output at its limit fits whole. */
 const STEP_OUTPUTS_BYTES = 2 * 1024 * 1024;
+const STEP_ERRORS_BYTES = 2 * 1024 * 1024;
+const OUTPUT_PREVIEW_BYTES = 4096;
+const ERROR_PREVIEW_CHARS = 500;
+const FIRST_STEPS = 100;
 
-export function stepView(step: Step, maxOutputBytes: number = Number.POSITIVE_INFINITY): StepView {
-  const view: StepView = {
+export function stepView(step: Step): StepView {
+  return {
     step_id: step.id,
     node: step.node.key,
     type: step.node.type,
@@ -32,19 +41,55 @@ export function stepView(step: Step, maxOutputBytes: number = Number.POSITIVE_IN
     ended_at: step.ended_at_ms === null ? null : isoTime(step.ended_at_ms),
     ...step.behaviour.view?.(step),
   };
-  if (step.output_bytes <= maxOutputBytes) return view;
-  const output = { ...truncate(step.output, Math.min(maxOutputBytes, 4096)), see: 'council.get_step' };
-  return { ...view, output, truncated: true };
+}
+
+/** Views that fit in one answer: the longest outputs are cut, and the oldest errors. */
+export function stepViews(steps: Step[]): StepView[] {
+  const share = fairShare(
+    steps.map((step) => step.output_bytes),
+    STEP_OUTPUTS_BYTES,
+  );
+  const standIn = (value: Json, bytes: number): JsonObject => ({
+    ...truncate(value, bytes),
+    see: 'council.get_step',
+  });
+  let errorRoom = STEP_ERRORS_BYTES;
+  const newestFirst = steps.toReversed().map((step) => {
+    const view = stepView(step);
+    if (step.output_bytes > share) {
+      view.output = standIn(step.output, Math.min(share, OUTPUT_PREVIEW_BYTES));
+      view.truncated = true;
+    }
+    const { error } = step;
+    if (!error) return view;
+    if (errorRoom >= 0) errorRoom -= jsonBytes(error);
+    if (errorRoom >= 0 || !jsonPage(error as Json, 2 * ERROR_PREVIEW_CHARS).next) return view;
+    const message = error.message.slice(0, ERROR_PREVIEW_CHARS).replace(/\p{Cs}$/u, '');
+    view.error = {
+      code: error.code,
+      message,
+      details: error.details && standIn(error.details, ERROR_PREVIEW_CHARS),
+    };
+    view.truncated = true;
+    return view;
+  });
+  return newestFirst.reverse();
+}
+
+/** Each node's last step is kept too, so that the view always tells where the whole graph stands. */
+function stepsInView({ steps, latest, running }: Run): Step[] {
+  const { max } = limits.run_view_steps;
+  if (steps.length <= max) return steps;
+  const lastByNode = new Map([...latest.values(), ...running].map((step) => [step.node.key, step]));
+  const kept = new Set([...steps.slice(0, FIRST_STEPS), ...lastByNode.values()]);
+  for (let at = steps.length - 1; kept.size < max; at--) kept.add(steps[at] as Step);
+  return [...kept].sort((a, b) => a.number - b.number);
 }
 
 /** The parts of the run view that the events alone give. */
 export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 'waiting_on'> {
   const { harness_id, harness_key, version_id, version, title, priority, by, at_ms, trace_id, input } =
     run.created;
-  const share = fairShare(
-    run.steps.map((step) => step.output_bytes),
-    STEP_OUTPUTS_BYTES,
-  );
   return {
     run_id: run.id,
     harness_id,
@@ -61,7 +106,8 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     input,
     output: run.output,
     error: run.error,
-    steps: run.steps.map((step) => stepView(step, share)),
+    steps: stepViews(stepsInView(run)),
+    steps_total: run.steps.length,
     approvals: [...run.pending].map(({ view }) => listedApproval(view)),
     usage: {
       tokens: run.usage.tokens,
