@@ -153,7 +153,7 @@ export function isOnThisMachine(address: string): boolean {
 
 /** A repository's address may carry a token, and messages reach other people. */
 export function withoutCredentials(text: string): string {
-  return text.replace(/(:\/\/)[^/\s]+@/g, '$1');
+  return text.replace(/(:\/\/)[^/\s]+@/g, '$1').replace(/(https?:\/\/[^\s?']+)\?[^\s']*/g, '$1');
 }
 
 /** The fields of a command's `-z` output, one character for each byte. */

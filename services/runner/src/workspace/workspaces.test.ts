@@ -78,6 +78,9 @@ test('a clone that fails says why, and leaves nothing', async () => {
 
 test("a repository's address is shown without its credentials", () => {
   expect(withoutCredentials('https://me:p@ss@example.com/a@b')).toBe('https://example.com/a@b');
+  expect(withoutCredentials("to 'https://example.com/a?private_token=1/': no")).toBe(
+    "to 'https://example.com/a': no",
+  );
 });
 
 test.each([{}, { workspace: '/a', repo: 'b' }])('the project %j is told to name one source', (entry) => {

@@ -14,6 +14,8 @@ const manifest = z.object({
   workspace: z.string(),
   changes: z.array(change),
   indexes: z.array(indexRecord).default([]),
+  /** Some of the changed paths that no revert can restore, in words. */
+  unkept: z.string().default(''),
 });
 type Contents = Omit<z.infer<typeof manifest>, 'version'>;
 

@@ -1,9 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { BINARY_PATCH, COUNT_LINES, DIFF, type DiffCounts, parseCounts } from '../diff-summary.ts';
 import { fields } from '../git.ts';
 import { shown } from '../paths.ts';
+import { isGitFolder } from '../snapshot/scan.ts';
 import type { SnapshotStore, TreeFile } from '../snapshot/store.ts';
 import { type Change, concernsFile } from './compare.ts';
 import { originalBlobs, type RecordFiles } from './records.ts';
@@ -60,5 +62,7 @@ function startOf(file: string): Promise<Buffer> {
 }
 
 function side(changes: Change[], when: 'before' | 'after'): TreeFile[] {
-  return changes.flatMap(({ path, [when]: state }) => (state?.blob === undefined ? [] : { path, ...state }));
+  // No tree can hold a submodule's `.git` file.
+  const held = changes.filter(({ path }) => !isGitFolder(posix.basename(path)));
+  return held.flatMap(({ path, [when]: state }) => (state?.blob === undefined ? [] : { path, ...state }));
 }

@@ -1,4 +1,5 @@
-import { stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '@synod/contracts';
 import type { Git } from '../git.ts';
 import { listed, type RawPath, shown } from '../paths.ts';
@@ -50,6 +51,7 @@ export async function revertRecord(
     for (const index of indexes) await index.prepare();
     await revertFiles(record, undos);
     for (const index of indexes) await index.commit();
+    for (const undo of undos) await reattachSubmodule(git, root, undo);
     return reverted;
   } finally {
     for (const index of indexes) await index.unlock();
@@ -67,10 +69,23 @@ async function planOrRefusal(
   const restaged = plans.flatMap((plan) => plan.conflicts);
   if (conflicts.length + restaged.length > 0) throw conflict(conflicts, restaged);
   const index = sorted(plans.flatMap((plan) => plan.restored));
-  return {
-    undos,
-    reverted: { files: files.map(shown), index, warnings: plans.flatMap((plan) => plan.warnings) },
-  };
+  const warnings = plans.flatMap((plan) => plan.warnings);
+  if (record.unkept)
+    warnings.push(
+      `These are ignored or were not kept, so they stay as the task left them: ${record.unkept}.`,
+    );
+  return { undos, reverted: { files: files.map(shown), index, warnings } };
+}
+
+/** `git mv` also writes a submodule's new place into its repository, which lies outside the snapshots. */
+async function reattachSubmodule(git: Git, root: string, { path, before }: Undo): Promise<void> {
+  if (!path.endsWith('/.git') || before?.kind !== 'file') return;
+  const file = join(root, shown(path));
+  const pointer = /^gitdir: (.*)/.exec(await readFile(file, 'utf8').catch(() => ''))?.[1];
+  if (pointer === undefined) return;
+  const own = resolve(dirname(file), pointer);
+  const setting = ['config', '--file', join(own, 'config'), 'core.worktree'];
+  if (await git.find(setting)) await git.run([...setting, relative(own, dirname(file))]);
 }
 
 function conflict(changed: RawPath[], restaged: RawPath[]): Refusal {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
 import { isMissing } from '../failure.ts';
 import type { Git } from '../git.ts';
-import { type RawPath, shown } from '../paths.ts';
+import { listed, type RawPath, shown } from '../paths.ts';
 import { removeFolder } from '../scratch.ts';
 import type { KeptSnapshot, Snapshot, SnapshotStore } from '../snapshot/store.ts';
 import { changedIgnored, compare, concernsFile, splitAt } from './compare.ts';
@@ -119,7 +119,10 @@ export class Watch {
       { repositories: repositoriesOf(root, after), paths, period },
       scratch,
     );
-    const contents = { workspace: root, changes, indexes: inGit.indexes };
+    const ignored_changes = [...compared.unkept, ...(await changedIgnored(root, before, after))]
+      .sort()
+      .map(shown);
+    const contents = { workspace: root, changes, indexes: inGit.indexes, unkept: listed(ignored_changes) };
     const [described] = await records.save(taskId, contents, (files) =>
       Promise.all([
         report(store, changes, files),
@@ -130,11 +133,10 @@ export class Watch {
         ),
       ]),
     );
-    const ignored = [...compared.unkept, ...(await changedIgnored(root, before, after))];
     const found = {
       ...described,
       ...inGit.report,
-      ignored_changes: ignored.sort().map(shown),
+      ignored_changes,
       later_changes,
     };
     await writeWhole(join(this.folder, CHANGES), found);

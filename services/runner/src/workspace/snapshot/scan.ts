@@ -65,7 +65,10 @@ export async function scan(root: string, rules: IgnoreRules, options: ScanOption
       if (seen === undefined) continue;
       const matches = withinMatch || matched.has(path);
       const ignored =
-        isGitFolder(name) || earlier?.ignored.has(path) || (matches && !earlier?.watched.has(path));
+        // A submodule's `.git` is a small file, without which its other files mean nothing to git.
+        (isGitFolder(name) && (folder === '' || seen.kind !== 'file')) ||
+        earlier?.ignored.has(path) ||
+        (matches && !earlier?.watched.has(path));
       const children = !ignored && seen.kind === 'folder' ? namesIn(root, path) : undefined;
       const unreadable = seen.kind === 'special' || (seen.kind === 'folder' && children === undefined);
       if (ignored || unreadable) found.ignored.set(path, seen);

@@ -24,8 +24,8 @@ const INDEX_FILE = /^(index|sharedindex\.[0-9a-f]+)$/;
 const STORAGE_FORMAT = /^\s*(objectformat|refstorage)\s*=\s*\w+/gim;
 
 /** The repository that a workspace lies in, and those that lie in it. */
-export function repositoriesOf(root: string, { ignored }: Scan): Repository[] {
-  const nested = [...ignored.keys()]
+export function repositoriesOf(root: string, { ignored, watched }: Scan): Repository[] {
+  const nested = [...ignored.keys(), ...watched.keys()]
     .filter((path) => path.endsWith('/.git'))
     .flatMap((path) => toText(dirname(path)) ?? [])
     .map((folder) => repositoryAt(join(root, folder)));
