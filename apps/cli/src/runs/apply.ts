@@ -7,6 +7,9 @@ import { indented } from '../terminal/text.ts';
 import { bytesOf, NO_CHANGES, warningsOf } from './patch.ts';
 import { fileLines, versionName } from './view.ts';
 
+const ABOUT_SUBMODULES =
+  '.gitmodules has changed. A submodule that was added or moved arrives as plain files: put it in place with git submodule add or git mv.';
+
 export async function apply(
   context: Context,
   run_id: string,
@@ -22,7 +25,9 @@ export async function apply(
     );
   context.err.print(warnings);
   if (commit === null || artifact_id === null || result.changed_files.length === 0)
-    return context.answer({ top: null, changed_files: [], commits: [] }, () => [NO_CHANGES]);
+    return context.answer({ top: null, changed_files: [], deleted_files: [], commits: [] }, () => [
+      NO_CHANGES,
+    ]);
 
   const run = {
     commit,
@@ -33,22 +38,27 @@ export async function apply(
     branch === undefined
       ? undefined
       : { name: branch, message: messageOf(await context.call(getRun, { run_id })) };
-  const applied = await applyPatch(new Git(variables), run, { folder, branch: onto }).catch(
+  const applied = await applyPatch(new Git(variables), run, { folder, branch: onto, force }).catch(
     (error: unknown) => {
       throw error instanceof WorkspaceFailure
-        ? new CommandError(`Nothing was applied. ${error.message}`)
+        ? new CommandError(`Nothing was applied. ${error.message.replaceAll('\n', ' ')}`)
         : error;
     },
   );
 
-  const { top, changed_files, commits } = applied;
+  const { top, changed_files, deleted_files, commits } = applied;
+  if (changed_files.some((path) => /(^|\/)\.gitmodules$/.test(path))) context.err.print([ABOUT_SUBMODULES]);
+  const deleted = new Set(deleted_files);
+  const listed = indented(
+    fileLines(changed_files.map((path) => (deleted.has(path) ? `${path} (deleted)` : path))),
+  );
   const files = counted(changed_files.length, 'file');
   context.answer(applied, () => {
     if (changed_files.length === 0) return [`The run's changes are in ${branch ?? top} already.`];
-    if (branch === undefined) return [`Changed ${files} in ${top}.`, ...indented(fileLines(changed_files))];
+    if (branch === undefined) return [`Changed ${files} in ${top}.`, ...listed];
     return [
       `Committed ${files} on the branch ${branch}.`,
-      ...indented(fileLines(changed_files)),
+      ...listed,
       ...(uncommitted?.included
         ? ['The uncommitted work that the run started from is on the branch too.']
         : []),

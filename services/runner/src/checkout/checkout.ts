@@ -62,6 +62,7 @@ export class Checkout {
       ...ended.ignored.filter((path) => !coveringEntry(ignored, path)),
       ...ended.passedOver.map((path) => coveringEntry(ignored, path) ?? path),
       ...(await this.files.strayFolders(this.place.root)),
+      ...(await this.files.setAside(ended.tree, this.setUp.tree)),
     ]);
     return { ...own, tree, whole: start === base ? own : await history.diff(base, tree), discarded_files };
   }

@@ -248,3 +248,26 @@ test('a file that is too large for a patch is named, whether it is new or has gr
     });
   }
 });
+
+test('work that an agent leaves in a stash or on another branch is named, unless it is handed on too', async () => {
+  const { user, one, code } = await given();
+  const captured = await attempt(one, code, 'first', (folder) => {
+    user.git(folder, 'switch', '--quiet', '--create', 'side');
+    user.commit(folder, { left: '1', both: '1' });
+    user.git(folder, 'switch', '--quiet', 'main');
+    for (const files of [{ a: 'stashed' }, { new: 'stashed' }]) {
+      write(folder, files);
+      user.git(folder, 'stash', '--include-untracked');
+    }
+    user.commit(folder, { both: '1', kept: 'draft' });
+    write(folder, { kept: 'final' });
+  });
+  expect(captured).toMatchObject({ changed_files: ['both', 'kept'], discarded_files: ['a', 'left', 'new'] });
+});
+
+test("the setup's lines are taken out also where the agent's stand right beside them", async () => {
+  const { user, origin, one, code } = await given({ '.npmrc': 'a=1\n' });
+  const [setup, work] = [{ '.npmrc': 'a=1\ntoken=secret\n' }, { '.npmrc': 'a=2\ntoken=secret\nb=1\n' }];
+  const { patch } = await attempt(one, code, 'first', work, setup);
+  expect(read(user.applied(origin, patch), '.npmrc')).toBe('a=2\nb=1\n');
+});

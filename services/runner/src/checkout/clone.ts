@@ -21,13 +21,16 @@ export interface ClonePlan {
 const NOWHERE = '/dev/null/pushing-is-off/synod-hands-your-changes-on';
 const ORIGIN = 'refs/remotes/origin/';
 
-/** Gives a checkout the `.git` that a developer's clone would have. It borrows every object, and cannot push. */
+/**
+ * Gives a checkout the `.git` that a developer's clone would have. It borrows every object, and cannot push.
+ * Resolves to the ids that its refs hold.
+ */
 export async function furnishClone(
   git: Git,
   history: History,
   folder: string,
   plan: ClonePlan,
-): Promise<void> {
+): Promise<Set<string>> {
   const { part, branch } = plan;
   const { mirror } = part;
   const own = join(folder, '.git');
@@ -51,6 +54,7 @@ export async function furnishClone(
   await writeFile(join(own, 'HEAD'), `${branch === undefined ? part.commit : `ref: refs/heads/${branch}`}\n`);
   const tracks = branch !== undefined && refs.has(ORIGIN + toRaw(branch));
   await appendFile(join(own, 'config'), configText(configOf(plan, tracks)));
+  return new Set([part.commit, ...refs.values()]);
 }
 
 /** The user's `.git/info/exclude`, for another git directory. */

@@ -123,11 +123,7 @@ export class History {
 
   async changes(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
-    const rows = fields(await this.git.run([...DIFF, '--raw', '--no-abbrev', '-z', from, to]));
-    return rows.flatMap((row, index) => {
-      const [, mode = '', , id = '', status = ''] = row.split(' ');
-      return index % 2 === 0 ? [{ path: rows[index + 1] ?? '', mode, id, status }] : [];
-    });
+    return parseChanges(await this.git.run([...DIFF, '-z', from, to]));
   }
 
   async diff(from: string, to: string): Promise<Diff> {
@@ -173,6 +169,15 @@ export class History {
         `Parallel steps made changes that cannot be merged in ${files}. Run those steps one after the other, or give them separate parts.`,
     );
   }
+}
+
+/** Reads the output of `diff-tree -z`. */
+export function parseChanges(output: Buffer): Change[] {
+  const rows = fields(output);
+  return rows.flatMap((row, index) => {
+    const [, mode = '', , id = '', status = ''] = row.split(' ');
+    return index % 2 === 0 ? [{ path: rows[index + 1] ?? '', mode, id, status }] : [];
+  });
 }
 
 /** Where a file clashes with a folder, git moves it aside under the name of its side. */

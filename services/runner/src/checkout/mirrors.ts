@@ -8,18 +8,12 @@ import { FolderTurns } from '../workspace/turns.ts';
 import { Mirror } from './mirror.ts';
 import { gitlinksIn } from './objects.ts';
 import type { Part } from './parts.ts';
-import { configEntries, type Source, sourceOf, submoduleSource } from './source.ts';
+import { type Declaration, declarationsOf, type Source, sourceOf, submoduleSource } from './source.ts';
 
 export interface MirroredPart extends Part {
   mirror: Mirror;
   /** A submodule's name in `.gitmodules`. */
   name?: string;
-}
-
-interface Declaration {
-  name?: string;
-  address?: string;
-  update?: string;
 }
 
 /** The mirrors of a runner's projects and of their submodules. Each is used by one fetch at a time. */
@@ -58,7 +52,8 @@ export class Mirrors {
     for (const parent of parts) {
       if (submodules && !submodules.some((path) => path.startsWith(childOf(parent.path, '')))) continue;
       const links = await gitlinksIn(parent.mirror.git, parent.commit);
-      const declarations = links.size > 0 ? await declarationsOf(parent) : undefined;
+      const declarations =
+        links.size > 0 ? await declarationsOf(parent.mirror.git, parent.commit) : undefined;
       for (const [rawPath, commit] of links) {
         const inParent = toText(rawPath);
         if (inParent === undefined || /\p{Cc}/u.test(inParent)) continue;
@@ -99,18 +94,4 @@ export class Mirrors {
 function isWanted({ name, address, update }: Declaration, { config }: Source): boolean {
   if (address === undefined || config.get(`submodule.${name}.active`) === 'false') return false;
   return (config.get(`submodule.${name}.update`) ?? update) !== 'none';
-}
-
-/** What a commit's `.gitmodules` says, by path. */
-async function declarationsOf({ mirror, commit }: MirroredPart): Promise<Map<string, Declaration>> {
-  const listed = await mirror.git.find(['config', '--list', '-z', '--blob', `${commit}:.gitmodules`]);
-  const config = new Map(configEntries(listed ?? ''));
-  const declarations = new Map<string, Declaration>();
-  for (const [key, path] of config) {
-    const name = /^submodule\.(.+)\.path$/.exec(key)?.[1];
-    if (name === undefined) continue;
-    const [address, update] = ['url', 'update'].map((setting) => config.get(`submodule.${name}.${setting}`));
-    declarations.set(path.replace(/\/$/, ''), { name, address, update });
-  }
-  return declarations;
 }

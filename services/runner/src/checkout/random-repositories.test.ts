@@ -175,7 +175,7 @@ test.each(Object.keys(layouts))(
       expect(filesOf(checkout.folder)).toEqual({ ...near, 'far/away': far });
       expect(user.git(checkout.folder, 'tag')).toBe(user.git(folder, 'tag'));
 
-      await user.apply(folder, code, last.whole.patch);
+      await user.apply(folder, code, last.whole.patch, undefined, true);
       const applied = Object.entries(filesOf(folder)).filter(([name]) => !name.endsWith('.local'));
       expect(Object.fromEntries(applied)).toEqual(isSparse ? near : { ...near, 'far/away': far });
     });

@@ -32,6 +32,13 @@ export interface Source {
   mayBeLocal: boolean;
 }
 
+/** A submodule's entry in `.gitmodules`. */
+export interface Declaration {
+  name?: string;
+  address?: string;
+  update?: string;
+}
+
 /** None of these names a program. */
 const TRANSPORT_KEY = /^(http\.|url\.|lfs\.(url|fetchinclude|fetchexclude)$|remote\..*\.lfsurl$)/;
 
@@ -49,7 +56,7 @@ export async function subfolderOf({ local }: Source, { workspace }: ProjectConfi
 export async function submoduleSource(
   git: Git,
   parent: Source,
-  { path, name, address }: { path: string; name?: string; address?: string },
+  { path, name, address }: Declaration & { path: string },
 ): Promise<Source> {
   const base = originOf(parent) ?? '';
   const configured = parent.config.get(`submodule.${name}.url`);
@@ -90,8 +97,22 @@ export async function openSubmodule(git: Git, parent: Local, path: string): Prom
   return openLocal(git.with({ config: { 'safe.directory': folder } }), folder);
 }
 
+/** What a commit's `.gitmodules` says, by path. */
+export async function declarationsOf(git: Git, commit: string): Promise<Map<string, Declaration>> {
+  const listed = await git.find(['config', '--list', '-z', '--blob', `${commit}:.gitmodules`]);
+  const config = new Map(configEntries(listed ?? ''));
+  const declarations = new Map<string, Declaration>();
+  for (const [key, path] of config) {
+    const name = /^submodule\.(.+)\.path$/.exec(key)?.[1];
+    if (name === undefined) continue;
+    const [address, update] = ['url', 'update'].map((setting) => config.get(`submodule.${name}.${setting}`));
+    declarations.set(path.replace(/\/$/, ''), { name, address, update });
+  }
+  return declarations;
+}
+
 /** Reads the output of `git config --list -z`. A key without a value is true. */
-export function configEntries(output: string): [key: string, value: string][] {
+function configEntries(output: string): [key: string, value: string][] {
   return output.split('\0').map((entry) => {
     const end = entry.indexOf('\n');
     return end === -1 ? [entry, 'true'] : [entry.slice(0, end), entry.slice(end + 1)];

@@ -1,7 +1,9 @@
 import { copyFile, stat, utimes } from 'node:fs/promises';
+import { join } from 'node:path';
 import { limits } from '@synod/contracts';
-import { asFields, fields, type Git } from '../workspace/git.ts';
-import { ancestorsOf, type RawPath } from '../workspace/paths.ts';
+import { asFields, fields, Git } from '../workspace/git.ts';
+import { ancestorsOf, type RawPath, toText } from '../workspace/paths.ts';
+import { IgnoreRules } from '../workspace/snapshot/ignored.ts';
 import { look } from '../workspace/snapshot/scan.ts';
 import { tooLarge } from './too-large.ts';
 
@@ -34,10 +36,16 @@ const EVERY_FILE = ['--untracked-files=all', '--ignored=matching'];
 export async function stage(copy: WorkingCopy, { takesNew, isBounded }: StagingPlan): Promise<Staged> {
   const { folder, git, objectFormat } = copy;
   const anyId = '1'.repeat(objectFormat === 'sha256' ? 64 : 40);
+  const ignoredInNested = new Set<RawPath>();
   for (;;) {
     const found = await statusOf(git);
-    const [untracked, passedOver] = partition(found.untracked, takesNew);
+    const [hidden, visible] = partition(
+      found.untracked,
+      (path) => coveringEntry(ignoredInNested, path) !== undefined,
+    );
+    const [untracked, passedOver] = partition(visible, takesNew);
     const [nested, added] = partition(untracked, (path) => path.endsWith('/'));
+    for (const path of nested) for (const entry of await ignoredIn(copy, path)) ignoredInNested.add(entry);
     const kinds = new Map(found.modified.map((path) => [path, look(folder, path)?.kind]));
     const [modified, replaced] = partition(found.modified, (path) => /file|link/.test(kinds.get(path) ?? ''));
     const edits = [
@@ -50,9 +58,21 @@ export async function stage(copy: WorkingCopy, { takesNew, isBounded }: StagingP
     passedOver.push(...(await add(git, [...modified, ...added])));
     const hidesMore =
       nested.length > 0 || [...found.deleted, ...replaced].some((path) => isFolder(folder, path));
-    if (!hidesMore)
-      return { tree: await git.text(['write-tree', '--missing-ok']), ignored: found.ignored, passedOver };
+    if (hidesMore) continue;
+    const ignored = [
+      ...found.ignored,
+      ...hidden.flatMap((path) => coveringEntry(ignoredInNested, path) ?? []),
+    ];
+    return { tree: await git.text(['write-tree', '--missing-ok']), ignored, passedOver };
   }
+}
+
+/** By a nested repository's own rules, of which the outer one's git reads only the `.gitignore` files. */
+async function ignoredIn({ folder, git }: WorkingCopy, nested: RawPath): Promise<RawPath[]> {
+  const name = toText(nested.slice(0, -1));
+  if (name === undefined) return [];
+  const rules = new IgnoreRules(new Git(git.environment), join(folder, name, '.git'));
+  return (await rules.ignoredIn(join(folder, name))).flatMap((path) => [nested + path, `${nested}${path}/`]);
 }
 
 /** The paths among these that have a `filter` attribute, with its value. */

@@ -89,3 +89,12 @@ test('an untracked file that is too large is named, with both cures', async () =
   const runner = await user.runner({ workspace, uncommitted: 'include' });
   await expect(runner.pin('shop')).rejects.toThrow(/uncommitted work.*dump\.sql.*\.gitignore.*the ref HEAD/);
 });
+
+test('what a clone inside the folder ignores by its own rules is not taken', async () => {
+  const user = new User();
+  const workspace = user.repository({});
+  user.git(workspace, 'clone', '--quiet', user.repository({ a: '' }), 'nest');
+  write(workspace, { 'nest/.git/info/exclude': 'key.pem\nkeys\n', 'nest/key.pem': '', 'nest/keys/one': '' });
+  const runner = await user.runner({ workspace, uncommitted: 'include' });
+  expect((await runner.pin('shop')).uncommitted.files).toEqual(['nest/a']);
+});

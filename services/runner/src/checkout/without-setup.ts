@@ -1,5 +1,7 @@
+import { join } from 'node:path';
+import { DIFF } from '../workspace/diff-summary.ts';
 import { rowsByPath } from '../workspace/git.ts';
-import type { RawPath } from '../workspace/paths.ts';
+import { type RawPath, toText } from '../workspace/paths.ts';
 import { type History, type TreeEntry, withoutSide } from './history.ts';
 
 /** An attempt's tree at three moments. */
@@ -26,14 +28,34 @@ export async function withoutSetup(history: History, { started, setUp, ended }: 
 
   const added = (await history.changes(started, setUp)).filter(({ status }) => status === 'A');
   const bySetup = new Set(added.map(({ path }) => path));
-  const atEnd = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', ended]));
+  const paths = [...new Set([...clashes, ...clashes.map(withoutSide)])];
+  const shared = paths.filter((path) => !bySetup.has(path));
+  const undone = await withoutSetupLines(history, { started, setUp, ended }, shared);
+  const atEnd = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', undone]));
   const settle = (path: RawPath): [RawPath, TreeEntry | null] => {
     const [mode, , id] = atEnd.get(path)?.split(' ') ?? [];
     return [path, mode && id && !bySetup.has(path) ? { mode, id } : null];
   };
-  const paths = [...new Set([...clashes, ...clashes.map(withoutSide)])];
   // Removing a path would also remove a folder that stands there.
   const inMerge = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', tree]));
   const edits = paths.map(settle).filter(([path, entry]) => entry !== null || inMerge.has(path));
   return { tree: await history.edit(tree, edits), leftOut: paths.filter((path) => bySetup.has(path)) };
+}
+
+/** A merge takes neighbouring lines for a clash. The setup's can still be taken out where they stand unchanged. */
+async function withoutSetupLines(
+  history: History,
+  { started, setUp, ended }: Stages,
+  paths: RawPath[],
+): Promise<string> {
+  const env = { GIT_INDEX_FILE: join(history.folder, 'edited-index'), GIT_LITERAL_PATHSPECS: '1' };
+  const git = history.git.with({ env });
+  await git.run(['read-tree', ended]);
+  for (const path of paths.flatMap((raw) => toText(raw) ?? [])) {
+    const input = await git.run([...DIFF, '--patch', '--unified=0', setUp, started, '--', path]);
+    // Lines that the setup only removed leave nothing to find their place by.
+    if (/^@@ -\d+,0 /m.test(input.toString())) continue;
+    await git.attempt(['apply', '--cached', '--unidiff-zero', '--whitespace=nowarn'], { input });
+  }
+  return git.text(['write-tree']);
 }

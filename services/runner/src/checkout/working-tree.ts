@@ -1,15 +1,16 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { asFields, type Git, LFS_FILTER } from '../workspace/git.ts';
+import { asFields, type Git, LFS_FILTER, rowsByPath } from '../workspace/git.ts';
 import type { RawPath } from '../workspace/paths.ts';
 import { isIntact, namesIn } from '../workspace/snapshot/scan.ts';
 import { copyExcludes, furnishClone } from './clone.ts';
-import type { History } from './history.ts';
+import type { Change, History } from './history.ts';
 import { checkOutLfs, withLfsContent } from './lfs.ts';
 import type { MirroredPart } from './mirrors.ts';
-import { createGitFolder, gitlinksIn } from './objects.ts';
+import { createGitFolder, GITLINK, gitlinksIn } from './objects.ts';
 import { flatten, foldersOf, fromTop, ownTree, submodulesOf } from './parts.ts';
+import { setAsideIn } from './set-aside.ts';
 import { copyIndex, type StagingPlan, stage, type WorkingCopy } from './staging.ts';
 
 /** A run's code, rebuilt on this runner. Its trees are flat. */
@@ -25,6 +26,9 @@ export interface Rebuilt {
   lfs: Map<MirroredPart, string>;
 }
 
+/** `known` are the commits that the agent's repository came with. */
+type Copy = WorkingCopy & { known: Set<string> };
+
 export interface Reading {
   /** Flat. */
   tree: string;
@@ -38,14 +42,15 @@ export interface Reading {
  */
 export class WorkingTree {
   private constructor(
+    private readonly git: Git,
     private readonly code: Rebuilt,
-    private readonly copies: Map<MirroredPart, WorkingCopy>,
+    private readonly copies: Map<MirroredPart, Copy>,
   ) {}
 
   /** In each of the agent's repositories HEAD is the pinned commit, and the changes so far are staged. */
   static async fill(git: Git, code: Rebuilt, root: string): Promise<WorkingTree> {
     const { history, parts, start, lfs } = code;
-    const copies = new Map<MirroredPart, WorkingCopy>();
+    const copies = new Map<MirroredPart, Copy>();
     const folders = await foldersOf(history, start, parts);
     for (const part of folders.keys()) {
       const [folder, gitFolder] = [join(root, part.path), `${history.folder}-${copies.size}`];
@@ -73,16 +78,16 @@ export class WorkingTree {
       const copy = { folder, objectFormat: history.objectFormat, git: own.with({ config }) };
       if (lfs.has(part)) await checkOutLfs(history, copy.git);
       const submodules = submodulesOf(part, parts).map(([, submodule]) => submodule);
-      await furnishClone(git, history, folder, {
+      const known = await furnishClone(git, history, folder, {
         part,
         branch: part.path ? undefined : code.branch,
         submodules,
         config,
       });
       await copyIndex(join(gitFolder, 'index'), join(folder, '.git/index'));
-      copies.set(part, copy);
+      copies.set(part, { ...copy, known });
     }
-    return new WorkingTree(code, copies);
+    return new WorkingTree(git, code, copies);
   }
 
   /** The tree that a commit of everything would have. Its paths, and those that `plan` is asked, start at the top. */
@@ -107,6 +112,22 @@ export class WorkingTree {
   async strayFolders(root: string): Promise<RawPath[]> {
     const links = [...(await gitlinksIn(this.code.history.git, this.code.start)).keys()];
     return links.filter((path) => namesIn(root, path)?.length).map((path) => `${path}/`);
+  }
+
+  /** The files of which the agent left a version in a stash or on another branch, and in none of these trees. */
+  async setAside(...trees: string[]): Promise<RawPath[]> {
+    let versions: Change[] = [];
+    for (const [part, { folder, known }] of this.copies) {
+      if (!(await isIntact(folder))) continue;
+      const found = (await setAsideIn(this.git, folder, known)).filter(({ mode }) => mode !== GITLINK);
+      versions = versions.concat(found.map((change) => ({ ...change, path: fromTop(part, change.path) })));
+    }
+    for (const tree of trees) {
+      if (versions.length === 0) break;
+      const rows = rowsByPath(await this.code.history.git.run(['ls-tree', '-r', '-z', tree]));
+      versions = versions.filter(({ path, id }) => !rows.get(path)?.endsWith(id));
+    }
+    return versions.map(({ path }) => path);
   }
 
   private async unlinkLostSubmodules(part: MirroredPart, { git }: WorkingCopy): Promise<void> {

@@ -8,7 +8,7 @@ const LINES = '1\n2\n3\n4\n5\n';
 const WORK = { top: LINES.replace('1', 'run'), 'app/new': 'new\n', 'lib/a': 'run\n', 'a.bin': 'run\0' };
 
 /** A run that started from an untracked file, and changed a file at the top, in a submodule and in LFS. */
-async function given(work = WORK, files = {}) {
+async function given(work = WORK, files = {}, prepare = () => {}) {
   const user = new User();
   const folder = user.repository({
     top: LINES,
@@ -19,10 +19,12 @@ async function given(work = WORK, files = {}) {
   });
   user.addSubmodule(folder, user.repository({ a: '1\n' }), 'lib');
   write(folder, { untracked: 'mine\n' });
+  prepare(user, folder);
   const runner = await user.runner({ workspace: folder, uncommitted: 'include' });
   const code = await pinned(runner);
   const { patch } = await attempt(runner, code, 'first', work);
-  const apply = (from = folder, branch = undefined) => user.apply(from, code, patch, branch);
+  const apply = (from = folder, branch = undefined, force = false) =>
+    user.apply(from, code, patch, branch, force);
   return { user, folder, apply };
 }
 
@@ -116,7 +118,39 @@ test('a branch that exists is built on, unless it is checked out or cannot be ma
     await expect(apply(folder, name)).rejects.toThrow('cannot be the name');
   expect(user.git(join(folder, 'lib'), 'branch', '--list', 'release*')).toBe('');
 
+  expect(() => user.git(folder, 'rebase', '--exec', 'false', 'main')).toThrow();
+  await expect(apply(folder, 'release')).rejects.toThrow('cannot be set');
+  user.git(folder, 'rebase', '--abort');
+
   user.git(folder, 'switch', '--quiet', 'main');
   await apply(folder, 'release');
   expect(user.git(folder, 'show', 'release:top')).toBe('run\n2\n3\n4\nrelease');
+});
+
+test("a run that undoes the user's uncommitted work is applied only by force", async () => {
+  const { folder, apply } = await given((checkout) => rmSync(join(checkout, 'untracked')));
+  await expect(apply()).rejects.toThrow('undoes your uncommitted work in untracked');
+  expect((await apply(folder, undefined, true)).deleted_files).toEqual(['untracked']);
+});
+
+test("a new file arrives as it was written, whatever the user's filters and line ends, and only once", async () => {
+  const work = { 'new.secret': 'plain\n', mixed: 'one\r\ntwo\n' };
+  const { user, folder, apply } = await given(work, { '.gitattributes': '*.secret filter=hidden\n' });
+  user.configure(
+    '[filter "hidden"]\nclean = base64\nsmudge = base64 -d\nrequired = true\n[core]\nautocrlf = input\n',
+  );
+  await apply(folder, 'fix');
+  expect(user.git(folder, 'show', 'fix:new.secret')).toBe(btoa('plain\n'));
+  await apply();
+  expect([read(folder, 'new.secret'), read(folder, 'mixed')]).toEqual(Object.values(work));
+  expect((await apply()).changed_files).toEqual([]);
+});
+
+test('a run that started while a submodule was being removed is applied', async () => {
+  const { user, folder, apply } = await given({ top: 'run\n' }, {}, (user, top) =>
+    user.git(top, 'rm', '--quiet', 'lib'),
+  );
+  await apply(folder, 'fix');
+  expect(user.git(folder, 'ls-tree', 'fix', 'lib')).toBe('');
+  expect((await apply()).changed_files).toEqual(['top']);
 });

@@ -1,14 +1,17 @@
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { WorkspaceFailure } from '../../workspace/failure.ts';
 import { fields, type Git } from '../../workspace/git.ts';
-import { childOf, type RawPath, shown, toRaw, toText } from '../../workspace/paths.ts';
+import { type RawPath, shown } from '../../workspace/paths.ts';
 import { History } from '../history.ts';
 import { borrowObjects, commitOf, gitlinksIn, writeEmptyCommit } from '../objects.ts';
-import type { Part } from '../parts.ts';
-import { type Local, openLocal, openSubmodule } from '../source.ts';
+import { fromTop, type Part } from '../parts.ts';
+import { declarationsOf, type Local, openLocal, openSubmodule } from '../source.ts';
 
 export interface LocalPart extends Part {
-  local: Local;
+  /** None for a submodule that is not checked out. */
+  local?: Local;
+  gitFolder: string;
 }
 
 /** The user's repository, which a run's patch is to go into. */
@@ -35,30 +38,40 @@ export async function findTarget(git: Git, folder: string, commit: string, scrat
   );
 }
 
-/** The parts of a commit that the user's folder has. One that it lacks must not hold any of `touched`. */
+/** The parts of a commit that the user's repository has. One that it lacks must not hold any of `touched`. */
 export async function partsOf(
   git: Git,
   { top, history }: Target,
   commit: string,
   touched: readonly RawPath[],
 ): Promise<LocalPart[]> {
-  const parts: LocalPart[] = [{ path: '', commit, local: top }];
+  await borrowObjects(history.folder, top.commonFolder);
+  const parts: LocalPart[] = [{ path: '', commit, local: top, gitFolder: dirname(top.index) }];
   for (const parent of parts) {
-    await borrowObjects(history.folder, parent.local.commonFolder);
-    const start = parent.path === '' ? '' : `${toRaw(parent.path)}/`;
+    const start = fromTop(parent, '');
     const own = touched.filter((path) => path.startsWith(start)).map((path) => path.slice(start.length));
     // A partial clone fetches what it is asked about.
     const input = Buffer.from(own.map((path) => `${parent.commit}:${path}\n`).join(''), 'latin1');
-    await parent.local.git.attempt(['cat-file', '--batch-check'], { input });
+    await parent.local?.git.attempt(['cat-file', '--batch-check'], { input });
+    const declarations = await declarationsOf(history.git, parent.commit);
     for (const [rawPath, linked] of await gitlinksIn(history.git, parent.commit)) {
-      const inParent = toText(rawPath);
-      const local = inParent === undefined ? undefined : await openSubmodule(git, parent.local, inParent);
-      const path = childOf(parent.path, shown(rawPath));
-      if (local && (await commitOf(local.git, linked))) parts.push({ path, commit: linked, local });
-      else if (own.some((file) => file.startsWith(`${rawPath}/`))) throw lacksSubmodule(path, linked);
+      const [inParent, path] = [shown(rawPath), shown(fromTop(parent, rawPath))];
+      const local = parent.local && (await openSubmodule(git, parent.local, inParent));
+      // Git keeps the repository of a submodule that was removed or moved.
+      const kept = join(parent.gitFolder, 'modules', declarations.get(inParent)?.name ?? inParent);
+      const gitFolder = local?.commonFolder ?? kept;
+      if (existsSync(gitFolder)) await borrowObjects(history.folder, gitFolder);
+      if (await commitOf(history.git, linked)) parts.push({ path, commit: linked, local, gitFolder });
+      else if (own.some((file) => file.startsWith(`${rawPath}/`))) throw lacksSubmodule(path);
     }
   }
   return parts;
+}
+
+/** The user's repository for a part that the run changes. */
+export function localOf({ local, path }: LocalPart): Local {
+  if (!local) throw lacksSubmodule(path);
+  return local;
 }
 
 export async function pathsIn({ git }: History, patch: Uint8Array): Promise<RawPath[]> {
@@ -67,9 +80,9 @@ export async function pathsIn({ git }: History, patch: Uint8Array): Promise<RawP
   return rows.map((row) => row.split('\t').slice(2).join('\t'));
 }
 
-function lacksSubmodule(path: string, commit: string): WorkspaceFailure {
+export function lacksSubmodule(path: string): WorkspaceFailure {
   return new WorkspaceFailure(
     'workspace.unavailable',
-    `The run changed files in the submodule ${path}, which is not checked out here or lacks the commit ${commit}. Run \`git submodule update --init --recursive\`.`,
+    `The run changed files in the submodule ${path}, which is not checked out here or lacks its commit. Run \`git submodule update --init --recursive\`.`,
   );
 }

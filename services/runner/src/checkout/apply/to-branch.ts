@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { BINARY_PATCH } from '../../workspace/diff-summary.ts';
 import { WorkspaceFailure } from '../../workspace/failure.ts';
 import { asFields, type Git } from '../../workspace/git.ts';
-import { shown } from '../../workspace/paths.ts';
-import { conflict, type History, type Merge } from '../history.ts';
+import { type Change, conflict, type History, type Merge } from '../history.ts';
 import { commitOf, GITLINK } from '../objects.ts';
 import { flatten, foldersOf, ownTree, type Part } from '../parts.ts';
+import type { Local } from '../source.ts';
 import { filtersOf } from '../staging.ts';
 import { mergeIntoUsers } from './merge.ts';
-import { type LocalPart, partsOf, type Target } from './target.ts';
+import { type LocalPart, localOf, partsOf, type Target } from './target.ts';
 import type { RunTrees } from './to-folder.ts';
 
 export interface BranchPlan extends RunTrees {
@@ -29,7 +29,7 @@ interface Step {
   from: string;
   to: string;
   message: string;
-  /** Whether its files are as they were written, and have yet to pass the user's filters, such as that of LFS. */
+  /** Whether its LFS files hold their content, and have yet to become pointers. */
   isRaw: boolean;
 }
 
@@ -41,7 +41,7 @@ export async function commitToBranch(
   git: Git,
   target: Target,
   plan: BranchPlan,
-): Promise<{ changed_files: string[]; commits: Committed[] }> {
+): Promise<{ changes: Change[]; commits: Committed[] }> {
   const { top, history, isUnborn } = target;
   const ref = `refs/heads/${plan.name}`;
   if ((await top.git.find(['check-ref-format', '--branch', plan.name])) !== plan.name)
@@ -53,13 +53,12 @@ export async function commitToBranch(
   const parentOf = (part: Part): string | undefined =>
     heads.get(part) ?? (isUnborn && !tip && part.path === '' ? undefined : part.commit);
 
-  const repositories = parts.map(({ path, local }) => ({ path, git: local.git }));
   const merge = (base: string, users: string, runs: string): Promise<Merge> =>
-    mergeIntoUsers(history, repositories, { base, users, runs });
+    mergeIntoUsers(history, parts, { base, users, runs });
 
   // On a branch that has it all, the uncommitted work alone would clash with the run's changes to it.
   const whole = await merge(plan.committed, start, plan.changed);
-  if (whole.tree === start && whole.clashes.length === 0) return { changed_files: [], commits: [] };
+  if (whole.tree === start && whole.clashes.length === 0) return { changes: [], commits: [] };
   let tree = start;
   for (const step of stepsOf(plan)) {
     const merged = await merge(step.from, tree, step.to);
@@ -77,14 +76,14 @@ export async function commitToBranch(
       if (before.get(part) === after.get(part)) continue;
       const from = await ownTree(history, part, before, (inner) => links.get(inner) ?? inner.commit);
       const to = await ownTree(history, part, after, (inner) => heads.get(inner) ?? inner.commit);
-      heads.set(part, await commitIn(part, history, parentOf(part), { ...step, from, to }));
+      heads.set(part, await commitIn(localOf(part), history, parentOf(part), { ...step, from, to }));
     }
     tree = merged.tree;
   }
   const moved = parts.flatMap((part) => (heads.has(part) ? [{ ...part, head: heads.get(part) ?? '' }] : []));
   await moveBranches(moved, ref, plan.name);
   return {
-    changed_files: (await history.changes(start, tree)).map(({ path }) => shown(path)),
+    changes: await history.changes(start, tree),
     commits: moved.map(({ path, head }) => ({ path: path || '.', commit: head })),
   };
 }
@@ -98,7 +97,7 @@ function stepsOf({ committed, base, changed, message }: BranchPlan): Step[] {
 
 /** Makes a commit in one of the user's repositories, through an index and a folder of Synod's own. */
 async function commitIn(
-  { local }: LocalPart,
+  local: Local,
   history: History,
   parent: string | undefined,
   step: Step,
@@ -117,7 +116,9 @@ async function commitIn(
   const files = changes
     .filter(({ status, mode }) => status !== 'D' && mode !== GITLINK)
     .map(({ path }) => path);
-  const filtered = [...(await filtersOf(git, files, '--cached')).keys()];
+  const filtered = [...(await filtersOf(git, files, '--cached'))].flatMap(([path, filter]) =>
+    filter === 'lfs' ? [path] : [],
+  );
   if (filtered.length > 0) {
     const call = { input: asFields(filtered), env: { GIT_LITERAL_PATHSPECS: '1' } };
     await git.run(['checkout-index', '-z', '--stdin'], call);
@@ -137,19 +138,34 @@ async function moveBranches(
 ): Promise<void> {
   const tips = new Map<LocalPart, string>();
   for (const part of moved) {
-    const { git, top } = part.local;
+    const { git } = localOf(part);
     const tip = await commitOf(git, ref);
-    if ((await git.text(['worktree', 'list', '--porcelain'])).split('\n').includes(`branch ${ref}`))
-      throw refusal(`The branch ${name} is checked out in ${top}. Leave --branch out, or name another.`);
+    const worktrees = (await git.text(['worktree', 'list', '--porcelain']))
+      .split('\n\n')
+      .map((lines) => lines.split('\n'));
+    const holder = worktrees.find((lines) => lines.includes(`branch ${ref}`))?.[0]?.replace('worktree ', '');
+    if (holder)
+      throw refusal(`The branch ${name} is checked out in ${holder}. Leave --branch out, or name another.`);
     if (tip !== undefined && tip !== part.commit)
       throw refusal(`The submodule ${part.path} has a branch ${name} with other work on it. Name another.`);
     // A transaction that is only prepared finds a name that clashes with another branch's.
     const input = Buffer.from(`start\nupdate ${ref} ${part.head} ${tip ?? ''}\nprepare\nabort\n`);
-    await git.run(['update-ref', '--stdin'], { input });
+    const trials = [await git.attempt(['update-ref', '--stdin'], { input })];
+    // Setting a branch to its own tip fails while it is being rebased or bisected.
+    if (tip) trials.push(await git.attempt(['branch', '--force', '--no-track', name, tip]));
+    const failed = trials.find(({ exitCode }) => exitCode !== 0);
+    if (failed) throw refusal(`The branch ${name} cannot be set. Name another. git said: ${failed.stderr}`);
     tips.set(part, tip ?? '');
   }
   for (const part of moved.toReversed())
-    await part.local.git.run(['update-ref', '-m', 'synod runs apply', ref, part.head, tips.get(part) ?? '']);
+    await localOf(part).git.run([
+      'update-ref',
+      '-m',
+      'synod runs apply',
+      ref,
+      part.head,
+      tips.get(part) ?? '',
+    ]);
 }
 
 function refusal(message: string): WorkspaceFailure {

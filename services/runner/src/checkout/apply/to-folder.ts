@@ -3,13 +3,13 @@ import { posix } from 'node:path';
 import { BINARY_PATCH } from '../../workspace/diff-summary.ts';
 import { WorkspaceFailure } from '../../workspace/failure.ts';
 import type { Git } from '../../workspace/git.ts';
-import { ancestorsOf, onDisk, type RawPath, shown, toText } from '../../workspace/paths.ts';
+import { ancestorsOf, onDisk, type RawPath, toText } from '../../workspace/paths.ts';
 import { look, looksUntouched, type Sighting } from '../../workspace/snapshot/scan.ts';
-import { conflict, type History } from '../history.ts';
-import { foldersOf, submodulesOf } from '../parts.ts';
+import { type Change, conflict, type History } from '../history.ts';
+import { foldersOf, fromTop, submodulesOf } from '../parts.ts';
 import { readFolder, type UserPart } from '../user-folder.ts';
 import { mergeIntoUsers } from './merge.ts';
-import type { Target } from './target.ts';
+import { type LocalPart, lacksSubmodule, type Target } from './target.ts';
 
 /** Flat trees. */
 export interface RunTrees {
@@ -20,22 +20,34 @@ export interface RunTrees {
   touched: readonly RawPath[];
 }
 
+interface FolderPlan extends RunTrees {
+  /** Of the run's commit. */
+  parts: LocalPart[];
+  force?: boolean;
+}
+
 const APPLY = ['apply', '--index', '--whitespace=nowarn'];
-const OR_BRANCH = 'or commit the changes with --branch NAME and merge that';
+const OR_BRANCH = 'or take the changes with --branch NAME';
 
 /** Resolves to the files that it wrote or removed. The user's index stays as it is. */
-export async function writeToFolder(git: Git, { top, history }: Target, run: RunTrees): Promise<string[]> {
+export async function writeToFolder(git: Git, { top, history }: Target, run: FolderPlan): Promise<Change[]> {
   if (top.isBare) throw unavailable(`${top.top} is a bare repository, and has no files. Use --branch NAME.`);
   const takesNew = concerns(run.touched);
   const { tree, parts } = await readFolder(git, history, top, { committed: run.committed, takesNew });
-  const merged = await mergeIntoUsers(history, parts, { base: run.base, users: tree, runs: run.changed });
+  const merged = await mergeIntoUsers(history, run.parts, { base: run.base, users: tree, runs: run.changed });
   if (merged.clashes.length > 0) {
     throw conflict(
       merged.clashes,
-      (files) => `The run's changes clash with yours in ${files}. Undo or stash yours there, ${OR_BRANCH}.`,
+      (files) =>
+        `The run's changes clash with yours in ${files}. Undo what you have changed there since the run started. Or commit your work, take the changes with --branch NAME, and merge that.`,
     );
   }
   const changes = await history.changes(tree, merged.tree);
+  for (const part of run.parts) {
+    const isChanged = !part.local && changes.some(({ path }) => path.startsWith(fromTop(part, '')));
+    if (isChanged) throw lacksSubmodule(part.path);
+  }
+  if (!run.force) await refuseUndoing(history, run, changes);
   const unseen = changes.filter(({ path, status }) => status === 'D' && !look(top.top, path));
   if (unseen.length > 0) {
     throw conflict(
@@ -49,7 +61,26 @@ export async function writeToFolder(git: Git, { top, history }: Target, run: Run
   await orRestore(top.top, paths, `${history.folder}/backup`, async () => {
     for (const [part, input] of patches) await apply(part, input);
   });
-  return paths.map(shown);
+  return changes;
+}
+
+/** An agent that tidies up with `git stash` or `git reset` undoes work of which the user's git has no copy. */
+async function refuseUndoing(
+  history: History,
+  { committed, base, changed }: RunTrees,
+  changes: Change[],
+): Promise<void> {
+  const undone = new Set(
+    (await history.changes(committed, base)).filter(({ status }) => status !== 'D').map(({ path }) => path),
+  );
+  for (const { path } of await history.changes(committed, changed)) undone.delete(path);
+  const lost = changes.map(({ path }) => path).filter((path) => undone.has(path));
+  if (lost.length === 0) return;
+  throw conflict(
+    lost,
+    (files) =>
+      `The run undoes your uncommitted work in ${files}. Pass --force if that is meant, ${OR_BRANCH}, which keeps that work in a commit.`,
+  );
 }
 
 /** Only an untracked file that is in the way of the patch needs to be read. */
@@ -82,7 +113,10 @@ async function patchesOf(
 
 async function apply({ git, folder }: UserPart, input: Buffer): Promise<void> {
   const { exitCode, stderr } = await git.attempt(APPLY, { input });
-  if (exitCode !== 0) throw unavailable(`git could not write the changes in ${folder}. git said: ${stderr}`);
+  if (exitCode !== 0)
+    throw unavailable(
+      `git could not write the changes in ${folder}. If a file that it ignores or skips is in the way, move that aside, ${OR_BRANCH}. git said: ${stderr}`,
+    );
 }
 
 /** Git removes the old files before it writes the new ones, and stops where a write fails. */

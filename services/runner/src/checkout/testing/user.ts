@@ -73,9 +73,13 @@ export class User {
   }
 
   /** As `synod runs apply` does. */
-  apply(folder, { commit, uncommitted }, patch, name = undefined) {
+  apply(folder, { commit, uncommitted }, patch, name = undefined, force = false) {
     const run = { commit, uncommitted: uncommitted?.patch, patch };
-    return applyPatch(new Git(this.environment), run, { folder, branch: name && { name, message: 'Run' } });
+    return applyPatch(new Git(this.environment), run, {
+      folder,
+      force,
+      branch: name && { name, message: 'Run' },
+    });
   }
 
   /** A clean clone with a patch applied, as a person would do it. */
