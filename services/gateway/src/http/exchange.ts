@@ -98,12 +98,12 @@ export class Exchange {
     if (this.isHeld && !response.writableEnded) response.write(' ');
   }
 
-  /** Resolves when the client has taken the bytes, or has gone. A stopping gateway does not wait for it. */
-  async write(bytes: Buffer): Promise<void> {
+  /** Resolves when the client has taken the bytes, or has gone. Once `hurry` aborts, it no longer waits. */
+  async write(bytes: Buffer, hurry: AbortSignal = this.gone): Promise<void> {
     const { response, connection, gone } = this;
     connection.queuedBytes += bytes.length;
     for (let at = 0; at < bytes.length && !gone.aborted; at += SLICE_BYTES) {
-      if (!response.write(bytes.subarray(at, at + SLICE_BYTES))) await flushed(response, gone, this.draining);
+      if (!response.write(bytes.subarray(at, at + SLICE_BYTES))) await flushed(response, gone, hurry);
     }
     connection.queuedBytes -= bytes.length;
   }

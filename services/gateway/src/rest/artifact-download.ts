@@ -1,12 +1,11 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { pipeline } from 'node:stream/promises';
 import { type ArtifactView, type Caller, getArtifact, LEASE_TOKEN_HEADER, Refusal } from '@synod/contracts';
 import { type Environment, fromStore } from '@synod/eventing';
 import type { Dispatcher } from '../dispatcher.ts';
 import type { Exchange } from '../http/exchange.ts';
 
-/** The most that a blob store reads ahead of its reader. */
-const READ_AHEAD_BYTES = 4 * 1024 * 1024;
+/** A download reads the next part only when its client has taken the one before. */
+const PART_BYTES = 1024 * 1024;
 
 /** `GET /v1/artifacts/<id>/content`. Whoever may call `artifact.get` may have the bytes. */
 export async function serveDownload(
@@ -27,15 +26,20 @@ export async function serveDownload(
       'artifact.get gives its uri.',
     );
 
-  const content = await fromStore(env.log, env.blobs.open({ org: caller.org, id: artifact.artifact_id }));
-  if (!content) throw new Error(`The blob of ${artifact.artifact_id} is missing.`);
-  exchange.countAsQueued(Math.min(artifact.size ?? 0, READ_AHEAD_BYTES));
-  exchange.response.writeHead(200, headersOf(artifact));
-  await pipeline(content, exchange.response).catch((error: NodeJS.ErrnoException) => {
-    // The client has left. Any other failure has broken the connection off, which tells it so.
-    if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE' && error.code !== 'ERR_STREAM_UNABLE_TO_PIPE')
-      env.log.warn({ err: error }, 'A download broke off');
-  });
+  const blob = { org: caller.org, id: artifact.artifact_id };
+  let start = 0;
+  do {
+    const part = await fromStore(env.log, env.blobs.open(blob, { start, end: start + PART_BYTES }));
+    if (!part) throw new Error(`The blob of ${artifact.artifact_id} is missing.`);
+    if (start === 0) exchange.response.writeHead(200, headersOf(artifact));
+    await fromStore(env.log, send(part, exchange));
+    start += PART_BYTES;
+  } while (start < (artifact.size ?? 0) && !exchange.gone.aborted);
+  exchange.end('');
+}
+
+async function send(part: AsyncIterable<Buffer>, exchange: Exchange): Promise<void> {
+  for await (const bytes of part) await exchange.write(bytes);
 }
 
 /** The bytes and their type are an agent's, so a browser must save them and never show or run them. */

@@ -1,6 +1,6 @@
-import { argumentReader, type Caller, hasEnded, type Input, listEvents, type Output } from '@synod/contracts';
+import { argumentReader, type Caller, hasEnded, listEvents, type Output } from '@synod/contracts';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { authorise, type Dispatcher, type Requester } from '../dispatcher.ts';
+import { authorise, type Dispatcher } from '../dispatcher.ts';
 import { EVENT_STREAM_HEADERS, type Exchange } from '../http/exchange.ts';
 
 /** A quiet feed sends a keep-alive, and checks its token again, this often. */
@@ -9,18 +9,18 @@ const POLL_MS = 5000;
 export const BATCH_BYTES = 256 * 1024;
 /** A page can be megabytes, so an organisation's feeds take turns to read theirs. */
 export const PAGES_AT_ONCE = 4;
-const FIRST_PAGE_EVENTS = 32;
+const FIRST_PAGE_EVENTS = 8;
 const MOST_PAGE_EVENTS = 500;
 
 type Page = Output<typeof listEvents>;
 
-/** Messages that are ready to be sent, and where the feed stands after them. */
-interface Batch {
-  messages: Buffer;
-  count: number;
-  lastSeq?: number;
+/** Where a feed stands. */
+interface Position {
+  after_seq: number;
+  /** How many events to ask for, while the feed is behind. */
+  limit: number;
   isBehind: boolean;
-  run_status: Page['run_status'];
+  run_status?: Page['run_status'];
 }
 
 const readArguments = argumentReader(listEvents);
@@ -40,20 +40,33 @@ export class RunFeeds {
     const caller = dispatcher.limits.admit(await authenticate());
     authorise(caller, listEvents);
     const input = readArguments({ run_id: runId, after_seq: exchange.header('last-event-id') });
+    const requester = { caller, ...exchange.trace(), gone, isWaiting: true };
+
+    const read = async (from: Position) => {
+      // A wait cannot hold a turn, and one commit ends the waits of many feeds. So it asks for one event.
+      const asked = from.isBehind ? { limit: from.limit } : { limit: 1, wait_ms: POLL_MS };
+      const page = await dispatcher.forward(
+        listEvents,
+        { ...input, after_seq: from.after_seq, ...asked },
+        requester,
+      );
+      return batchOf(page, from);
+    };
+    // Apart from the loop, whose variables would keep each batch in memory until the next had been read.
+    const sendBatch = async (from: Position): Promise<Position> => {
+      const { messages, position } = await (from.isBehind ? this.turnsOf(caller)(read, from) : read(from));
+      // After the read, so that nothing that happened since a revocation is sent.
+      await authenticate();
+      if (!response.headersSent) response.writeHead(200, EVENT_STREAM_HEADERS);
+      await exchange.write(messages, dispatcher.draining);
+      return position;
+    };
+
     const endWait = dispatcher.limits.beginWait(caller);
     try {
-      for await (const messages of this.follow(input, {
-        caller,
-        ...exchange.trace(),
-        gone,
-        isWaiting: true,
-      })) {
-        // After each read, so that nothing that happened since a revocation is sent.
-        await authenticate();
-        if (!response.headersSent) response.writeHead(200, EVENT_STREAM_HEADERS);
-        await exchange.write(messages);
-      }
-      exchange.end('');
+      let position: Position = { after_seq: input.after_seq, limit: FIRST_PAGE_EVENTS, isBehind: true };
+      while (!isAtEnd(position)) position = await sendBatch(position);
+      exchange.end(messageOf('end', { run_status: position.run_status }));
     } catch (error) {
       if (!response.headersSent) throw error;
       response.end(messageOf('refusal', { error: dispatcher.refuse(error, gone, listEvents) }));
@@ -64,28 +77,6 @@ export class RunFeeds {
     }
   }
 
-  /** Reads nothing until the messages before have been taken. */
-  private async *follow(input: Input<typeof listEvents>, requester: Requester): AsyncGenerator<Buffer> {
-    let { after_seq } = input;
-    let limit = FIRST_PAGE_EVENTS;
-    let isBehind = true;
-    const read = async (asked: { limit: number; wait_ms?: number }): Promise<Batch> =>
-      batchOf(await this.dispatcher.forward(listEvents, { ...input, after_seq, ...asked }, requester));
-    for (;;) {
-      // A wait cannot hold a turn, and one commit ends the waits of many feeds. So it asks for one event.
-      const batch: Batch = isBehind
-        ? await this.turnsOf(requester.caller)(read, { limit })
-        : await read({ limit: 1, wait_ms: POLL_MS });
-      if (isBehind) limit = nextLimit(limit, batch);
-      after_seq = batch.lastSeq ?? after_seq;
-      isBehind = batch.isBehind;
-      yield batch.messages;
-      if (isBehind || !hasEnded(batch.run_status)) continue;
-      yield Buffer.from(messageOf('end', { run_status: batch.run_status }));
-      return;
-    }
-  }
-
   private turnsOf({ org }: Caller): LimitFunction {
     const turns = this.turns.get(org) ?? pLimit(PAGES_AT_ONCE);
     this.turns.set(org, turns);
@@ -93,7 +84,15 @@ export class RunFeeds {
   }
 }
 
-function batchOf({ events, run_status, next_cursor }: Page): Batch {
+function isAtEnd({ isBehind, run_status }: Position): boolean {
+  return !isBehind && run_status !== undefined && hasEnded(run_status);
+}
+
+/** The messages for the start of a page, and the feed's position after them. */
+function batchOf(
+  { events, run_status, next_cursor }: Page,
+  from: Position,
+): { messages: Buffer; position: Position } {
   let text = '';
   let count = 0;
   for (const event of events) {
@@ -101,19 +100,17 @@ function batchOf({ events, run_status, next_cursor }: Page): Batch {
     text += `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`;
     count++;
   }
+  // Pages follow the size of a run's events, so that little is read twice.
+  const grown = count < from.limit ? from.limit : Math.min(2 * from.limit, MOST_PAGE_EVENTS);
   return {
     messages: Buffer.from(text || ': keep-alive\n\n'),
-    count,
-    lastSeq: events[count - 1]?.seq,
-    isBehind: count < events.length || next_cursor !== null,
-    run_status,
+    position: {
+      after_seq: events[count - 1]?.seq ?? from.after_seq,
+      limit: text.length >= BATCH_BYTES ? count : grown,
+      isBehind: count < events.length || next_cursor !== null,
+      run_status,
+    },
   };
-}
-
-/** Pages follow the size of a run's events, so that little is read twice. */
-function nextLimit(limit: number, { messages, count }: Batch): number {
-  if (messages.length >= BATCH_BYTES) return count;
-  return count < limit ? limit : Math.min(2 * limit, MOST_PAGE_EVENTS);
 }
 
 function messageOf(name: 'end' | 'refusal', data: object): string {
