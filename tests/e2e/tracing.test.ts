@@ -195,6 +195,28 @@ describeOnBothBackings(
       expect(spansOf(hidden.trace_id)).toEqual([]);
     });
 
+    test("a caller's tracestate is on the spans of its call, and of the run that it starts", async () => {
+      const { version_id } = await synod.publish(chain({ a: task }, { key: 'stated' }));
+      const headers = { traceparent: newTraceparent(), tracestate: 'ot=th:0,acme=blue' };
+      const response = await fetch(`${synod.urls[0]}/v1/council.start_run`, {
+        method: 'POST',
+        headers: {
+          ...headers,
+          authorization: `Bearer ${synod.admin.token}`,
+          'content-type': 'application/json',
+        },
+        body: JSON.stringify({ version_id }),
+      });
+      const { run_id, trace_id } = await response.json();
+      await synod.admin.call('council.cancel_run', { run_id });
+
+      for (const name of ['council.start_run', 'process orchestrator', 'invoke_workflow stated', 'step a']) {
+        await expect
+          .poll(() => named(trace_id, name).map(({ traceState }) => traceState), { message: name })
+          .toContain(headers.tracestate);
+      }
+    });
+
     test("a run's spans wait for a collector that is away, and then come once each", async () => {
       receiver.outage = { refused: [] };
       const { run_id, trace_id } = await start(chain({ a: task }, { key: 'late' }));

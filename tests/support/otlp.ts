@@ -13,6 +13,7 @@ export interface ReceivedSpan {
   traceId: string;
   spanId: string;
   parentSpanId?: string;
+  traceState?: string;
   links: { traceId: string; spanId: string }[];
   startTimeUnixNano: string;
   endTimeUnixNano: string;

@@ -40,7 +40,8 @@ export class Projecting {
 
   async start(): Promise<Service> {
     const { category } = this.projection.kind;
-    const consumer = await this.env.bus.consume(this.name, category, async (notices) => {
+    // The sweep is enough to start on, and a bus that has lost a server takes seconds to say so.
+    const joining = this.env.bus.consume(this.name, category, async (notices) => {
       await this.project(notices);
       await pause(this.env.clock, Math.min((notices.length - 1) * REST_MS_PER_NOTICE, LONGEST_REST_MS));
     });
@@ -52,7 +53,7 @@ export class Projecting {
     });
     return {
       async stop() {
-        await Promise.all([consumer.close(), sweeper.stop()]);
+        await Promise.all([joining.then((consumer) => consumer.close()), sweeper.stop()]);
       },
     };
   }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConsumerMessages } from '@nats-io/jetstream';
 import type { Backlog } from '../../adapters/backlog.ts';
 import { durableConsumer, replicate } from './durable-consumer.ts';
@@ -7,9 +6,7 @@ import type { Link } from './link.ts';
 const PULL_MESSAGES = 2000;
 const PULL_HEARTBEAT_MS = 2000;
 const RETRY_MS = 1000;
-const REPLICATE_AGAIN_MS = 10_000;
-/** JetStream does not answer for a stream whose servers are away, and a consumer can do without it. */
-const START_WITHIN_MS = 2000;
+const LONGEST_REPLICATION_GAP_MS = 30_000;
 
 /** Keeps pulling a group's notices into a backlog, through lost connections, streams and consumers. */
 export class GroupMember {
@@ -18,7 +15,7 @@ export class GroupMember {
   /** Counts the tries at pulling, so that one that has been overtaken leaves no pull behind. */
   private attempt = 0;
   private isFailing = false;
-  /** Resolves once the first try at pulling has succeeded, has failed, or has taken too long. */
+  /** Resolves once the first try at pulling has succeeded or failed. */
   readonly started: Promise<void>;
   private readonly stopFollowing: () => void;
 
@@ -29,7 +26,7 @@ export class GroupMember {
     private readonly backlog: Backlog,
   ) {
     this.stopFollowing = link.onChange(() => (link.connected ? this.resume() : this.pause()));
-    this.started = Promise.race([this.resume(), sleep(START_WITHIN_MS, undefined, { ref: false })]);
+    this.started = this.resume();
   }
 
   async close(): Promise<void> {
@@ -58,11 +55,12 @@ export class GroupMember {
     void messages.closed().then((error) => this.retryLater(attempt, error));
   }
 
-  private keepReplicating(attempt: number): void {
+  private keepReplicating(attempt: number, gapMs: number = RETRY_MS): void {
     if (attempt !== this.attempt) return;
     replicate(this.link, this.category).catch((error) => {
       this.link.log.debug({ err: error, category: this.category }, 'A stream could not be replicated yet');
-      setTimeout(() => this.keepReplicating(attempt), REPLICATE_AGAIN_MS).unref();
+      const nextGapMs = Math.min(2 * gapMs, LONGEST_REPLICATION_GAP_MS);
+      setTimeout(() => this.keepReplicating(attempt, nextGapMs), gapMs).unref();
     });
   }
 
