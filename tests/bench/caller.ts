@@ -14,13 +14,13 @@ const META = {
  */
 export class Caller {
   private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: 4096 });
-  private readonly url: URL;
+  readonly url: URL;
   private lastId = 0;
   private closed = false;
 
   constructor(
     gatewayUrl: string,
-    private readonly token: string,
+    readonly token: string,
   ) {
     this.url = new URL('/mcp', gatewayUrl);
   }

@@ -1,5 +1,6 @@
 import { createToken, type Role, serviceNames } from '@synod/contracts';
 import { isolatedCluster, startMongo, startNats } from '../servers/index.ts';
+import type { Variables } from '../support/cli.ts';
 import { Deployment } from '../support/deployment.ts';
 import { Caller } from './caller.ts';
 
@@ -16,13 +17,21 @@ export interface Stage {
   processes: Processes;
   /** A caller with a stored token of its own. Its calls in flight fail when the stage is taken down. */
   callerWith(...roles: Role[]): Promise<Caller>;
+  callerIn(org: string, ...roles: Role[]): Promise<Caller>;
 }
 
 /** Runs `use` on new servers and one new process of each service, so that no measurement pays for another's data. */
-export async function onStage<Result>(use: (stage: Stage) => Promise<Result>): Promise<Result> {
+export async function onStage<Result>(
+  use: (stage: Stage) => Promise<Result>,
+  settings: Variables = {},
+): Promise<Result> {
   const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
   const cluster = isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url });
-  const deployment = new Deployment({ cluster, replicas: 1, settings: { SYNOD_LOG_LEVEL: 'warn' } });
+  const deployment = new Deployment({
+    cluster,
+    replicas: 1,
+    settings: { SYNOD_LOG_LEVEL: 'warn', ...settings },
+  });
   const callers: Caller[] = [];
 
   function callerOf(token: string): Caller {
@@ -35,11 +44,13 @@ export async function onStage<Result>(use: (stage: Stage) => Promise<Result>): P
     await deployment.start();
     const admin = callerOf(deployment.access.adminToken);
     const services = serviceNames.map((name) => [name, deployment.processes(name)[0]?.pid]);
+    const callerIn = async (org: string | undefined, ...roles: Role[]): Promise<Caller> =>
+      callerOf((await admin.call(createToken, { name: roles.join('-'), roles, org })).token);
     return await use({
       deployment,
       processes: { ...Object.fromEntries(services), mongod: mongo.pid, nats: nats.pid, load: process.pid },
-      callerWith: async (...roles) =>
-        callerOf((await admin.call(createToken, { name: roles.join('-'), roles })).token),
+      callerWith: (...roles) => callerIn(undefined, ...roles),
+      callerIn,
     });
   } finally {
     for (const caller of callers) caller.close();
