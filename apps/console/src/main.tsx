@@ -2,8 +2,8 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import './styles/index.css';
+import { startSignIn } from './api/credentials.ts';
 import { queries } from './api/queries.ts';
-import { startSignIn } from './auth/credentials.ts';
 import { App } from './shell/app.tsx';
 import { restoreTheme } from './shell/theme.tsx';
 

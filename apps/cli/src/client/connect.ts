@@ -1,9 +1,9 @@
 import type { Connection } from '@synod/client';
 import { CommandError } from '../command-error.ts';
-import { DataFolder } from '../dev/data-folder.ts';
 import { exitCodes } from '../exit-codes.ts';
 import type { Invocation } from '../invocation.ts';
 import { findLocalServer } from '../local/client.ts';
+import { DataFolder } from '../local/data-folder.ts';
 import { outlastingWait } from '../network/long-waits.ts';
 import { clientToken, readSettings, type Settings } from '../settings.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { SynodClient } from '@synod/client';
 import { applyHarness, isRefusal } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
-import type { DataFolder } from './data-folder.ts';
+import type { DataFolder } from '../local/data-folder.ts';
 
 /** Once for a data folder: a later start must not undo the user's changes to an example. */
 export async function publishExamplesOnce(

@@ -2,7 +2,7 @@ import { isRefusal } from '@synod/contracts';
 import { overHttp, type RunnerConfig, type RunnerService, startRunner } from '@synod/runner';
 import type { Logger, Tracer } from '@synod/telemetry';
 import type { Invocation } from '../invocation.ts';
-import type { DataFolder } from './data-folder.ts';
+import type { DataFolder } from '../local/data-folder.ts';
 
 interface LocalRunnerPlan {
   url: string;

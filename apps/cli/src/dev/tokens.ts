@@ -1,7 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { SynodClient } from '@synod/client';
 import { createToken, isRefusal, listRuns, type Role } from '@synod/contracts';
-import type { DataFolder } from './data-folder.ts';
+import { type DataFolder, randomSecret } from '../local/data-folder.ts';
 
 const localRoles = {
   /** Neither `admin` nor `approver`, so that an agent cannot pass its own gates. */
@@ -10,10 +9,6 @@ const localRoles = {
   /** A person's, who must see every agent's tasks. Unlike the first admin's, it can be revoked. */
   console: ['admin'],
 } satisfies Record<string, Role[]>;
-
-export function randomSecret(): string {
-  return randomBytes(32).toString('hex');
-}
 
 export async function keptAdminToken(folder: DataFolder): Promise<string> {
   const kept = await folder.read('admin-token');

@@ -1,7 +1,7 @@
 import { createLogger } from '@synod/telemetry';
 import { CommandError, withoutCredentials } from '../command-error.ts';
-import { DataFolder } from '../dev/data-folder.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
+import { DataFolder } from '../local/data-folder.ts';
 import { readRunnerConfig } from '../runner/config.ts';
 import { readSettings } from '../settings.ts';
 import { type Area, describeFinding, type Finding, ok, problem } from './finding.ts';

@@ -2,10 +2,10 @@ import { getServerStatus, isRefusal, type Output, type RunnerStatus } from '@syn
 import { type Connection, overHttp } from '@synod/runner';
 import type { Logger } from '@synod/telemetry';
 import { messageOf } from '../command-error.ts';
-import type { DataFolder } from '../dev/data-folder.ts';
 import { checkBacking } from '../host/readiness.ts';
 import type { Invocation } from '../invocation.ts';
 import { isAlive, readServerFile } from '../local/client.ts';
+import type { DataFolder } from '../local/data-folder.ts';
 import { proxyFor } from '../network/proxy-choice.ts';
 import { connect as connectAsClient } from '../runner/command.ts';
 import { clusterAddress, connect as connectToCluster } from '../serve/cluster.ts';

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import type { ErrorBody } from '@synod/contracts';
 import type { rebuildViews } from '@synod/projector';
 import { CommandError } from '../command-error.ts';
-import type { DataFolder } from '../dev/data-folder.ts';
+import type { DataFolder } from './data-folder.ts';
 
 /** What the other commands can ask of a running `synod dev`. */
 export interface LocalService {

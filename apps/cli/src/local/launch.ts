@@ -6,9 +6,9 @@ import { parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@synod/client';
 import { CommandError } from '../command-error.ts';
-import type { DataFolder } from '../dev/data-folder.ts';
 import type { Invocation } from '../invocation.ts';
 import { askLocalServer } from './client.ts';
+import type { DataFolder } from './data-folder.ts';
 
 const START_LIMIT_MS = 25_000;
 const LOOK_GAP_MS = 40;

@@ -2,11 +2,10 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { json } from 'node:stream/consumers';
 import { internalError, isRefusal, Refusal, unavailable } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
-import type { DataFolder } from '../dev/data-folder.ts';
-import { randomSecret } from '../dev/tokens.ts';
 import { type Host, refuse } from '../host/host.ts';
 import { sendJson } from '../host/http-port.ts';
 import { type LocalService, pathOf, readServerFile, type ServerFile } from './client.ts';
+import { type DataFolder, randomSecret } from './data-folder.ts';
 
 function sameText(a: string, b: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();

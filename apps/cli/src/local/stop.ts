@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DataFolder } from '../dev/data-folder.ts';
 import type { Invocation } from '../invocation.ts';
 import { askLocalServer, isAlive, readServerFile } from './client.ts';
+import { DataFolder } from './data-folder.ts';
 
 const LOOK_GAP_MS = 25;
 

@@ -1,8 +1,8 @@
 import type { Connection } from '@synod/client';
 import { jsonLine, toolsets } from '@synod/contracts';
 import { CommandError } from '../command-error.ts';
-import { DataFolder } from '../dev/data-folder.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
+import { DataFolder } from '../local/data-folder.ts';
 import { reachLocalServer } from '../local/launch.ts';
 import { clientToken, readSettings, type Settings } from '../settings.ts';
 import { Bridge, type BridgeOptions } from './bridge.ts';

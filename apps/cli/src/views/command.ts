@@ -3,10 +3,10 @@ import type { Backing } from '@synod/eventing';
 import { rebuildViews } from '@synod/projector';
 import { createLogger, type Logger } from '@synod/telemetry';
 import { CommandError } from '../command-error.ts';
-import { DataFolder } from '../dev/data-folder.ts';
 import { environmentOf } from '../host/host.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
 import { askLocalServer } from '../local/client.ts';
+import { DataFolder } from '../local/data-folder.ts';
 import { clusterAddress, connect } from '../serve/cluster.ts';
 import { readSettings } from '../settings.ts';
 

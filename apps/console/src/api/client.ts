@@ -1,7 +1,7 @@
 import { SynodClient } from '@synod/client';
-import { currentToken } from '../auth/credentials.ts';
-import { withRenewal } from '../auth/renewal.ts';
+import { currentToken } from './credentials.ts';
 import { type Answer, type Args, type OperationKey, operationNames } from './operations.ts';
+import { withRenewal } from './renewal.ts';
 
 export function client(): SynodClient {
   return new SynodClient({ url: location.origin, token: currentToken() });

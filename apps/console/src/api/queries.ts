@@ -9,8 +9,8 @@ import {
   useQuery,
 } from '@tanstack/react-query';
 import { useMemo } from 'react';
-import { onCredentialsChange } from '../auth/credentials.ts';
 import { call } from './client.ts';
+import { onCredentialsChange } from './credentials.ts';
 import type { Answer, Args, OperationKey } from './operations.ts';
 
 /** How often what has no feed is read again, while its tab is in view. */

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { askGateway } from '../api/sign-in.ts';
 import { Loading, Problem } from '../ui/states.tsx';
-import { askGateway } from './gateway.ts';
 import { leaveForProvider, returnFromProvider } from './sign-on.ts';
 
 // Before the first render, so that the router never sees the provider's answer.

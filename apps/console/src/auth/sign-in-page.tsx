@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
+import { signIn } from '../api/credentials.ts';
 import { Field, Form } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
-import { signIn } from './credentials.ts';
 import { ProviderButton } from './provider-button.tsx';
 
 export function SignInPage({ refused }: { refused: boolean }): ReactNode {

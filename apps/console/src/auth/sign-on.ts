@@ -1,6 +1,6 @@
 import { randomHex } from '@synod/contracts';
-import { signIn } from './credentials.ts';
-import { askForToken } from './gateway.ts';
+import { signIn } from '../api/credentials.ts';
+import { askForToken } from '../api/sign-in.ts';
 
 const RETURN_PATH = '/signed-in';
 /** Kept for this tab alone, and for one answer, so that a link cannot sign a person in as someone else. */

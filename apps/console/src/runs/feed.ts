@@ -2,7 +2,7 @@ import type { EventView } from '@synod/contracts';
 import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { client } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
-import { withRenewal } from '../auth/renewal.ts';
+import { withRenewal } from '../api/renewal.ts';
 
 /** Events that arrive within this time are drawn together. */
 const BATCH_MS = 100;

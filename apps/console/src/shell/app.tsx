@@ -1,7 +1,7 @@
 import { type ReactNode, Suspense, useEffect, useRef } from 'react';
 import { useLocation } from 'wouter';
+import { useCredentials } from '../api/credentials.ts';
 import { useRead } from '../api/queries.ts';
-import { useCredentials } from '../auth/credentials.ts';
 import { SignInPage } from '../auth/sign-in-page.tsx';
 import { Loaded, Loading } from '../ui/states.tsx';
 import { Boundary } from './boundary.tsx';

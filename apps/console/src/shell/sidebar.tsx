@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { signOut } from '../api/credentials.ts';
 import { useRead } from '../api/queries.ts';
-import { signOut } from '../auth/credentials.ts';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Icon } from '../ui/icon.tsx';

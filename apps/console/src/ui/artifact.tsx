@@ -3,7 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { client } from '../api/client.ts';
 import { useRead } from '../api/queries.ts';
-import { withRenewal } from '../auth/renewal.ts';
+import { withRenewal } from '../api/renewal.ts';
 import { bytes } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Loaded, Problem } from './states.tsx';

@@ -1,6 +1,5 @@
 import type { Caller } from '@synod/contracts';
 import { type Environment, sha256 } from '@synod/eventing';
-import type { JwtVerifier } from '../jwt/verifier.ts';
 import { FIRST_ADMIN } from './first-admin.ts';
 import type { Keyrings } from './keyring.ts';
 import { KeyringCache } from './keyring-cache.ts';
@@ -8,6 +7,11 @@ import { authRequired, expiredToken, unknownToken } from './refusals.ts';
 import { parseToken } from './token-text.ts';
 
 const BEARER = /^bearer +(\S.*)$/i;
+
+/** Checks the tokens that others have issued. */
+interface ForeignTokens {
+  callerOf(token: string, hash: string): Promise<Caller>;
+}
 
 /** Only hashes are compared, so the time that a comparison takes says nothing about a secret. */
 export class Authenticator {
@@ -17,7 +21,7 @@ export class Authenticator {
   constructor(
     private readonly env: Environment,
     keyrings: Keyrings,
-    private readonly jwts: JwtVerifier,
+    private readonly jwts: ForeignTokens,
     adminToken: string | undefined,
   ) {
     this.cache = new KeyringCache(env, keyrings);

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Backing } from '@synod/eventing';
@@ -14,6 +15,11 @@ type FileName =
   | 'runner-token'
   | 'server.json'
   | 'server.log';
+
+/** For the files that stand for a right: whoever can read the folder has it. */
+export function randomSecret(): string {
+  return randomBytes(32).toString('hex');
+}
 
 export class DataFolder {
   constructor(readonly dir: string) {}

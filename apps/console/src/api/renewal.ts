@@ -1,6 +1,6 @@
 import { isRefusal } from '@synod/contracts';
 import { currentToken, isRenewable, replaceToken, signOut } from './credentials.ts';
-import { askForToken } from './gateway.ts';
+import { askForToken } from './sign-in.ts';
 
 /** A token that is refused this soon after it was issued has not expired, and another would fare no better. */
 const SHORTEST_LIFE_MS = 1000;
