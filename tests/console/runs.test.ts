@@ -67,6 +67,27 @@ describeInBrowser('runs', (synod, open) => {
     expect(tops).toEqual([tops[0], tops[0], tops[0]]);
   });
 
+  test('a run that waits says for what, and is sent its signal', async () => {
+    const wait = (config) => ({ type: 'wait', config });
+    const nodes = {
+      bare: wait({ signal: 'go' }),
+      news: wait({ signal: 'news' }),
+      pause: wait({ duration_sec: 3600 }),
+    };
+    const run_id = await startRun(synod, chain(nodes));
+    const page = await open(`/runs/${run_id}`);
+    await press(page, 'Signal');
+    await press(page, 'Send signal');
+    await nodeOf(page, 'news', 'Waiting for signal').waitFor();
+    await press(page, 'Signal');
+    await page.getByLabel('Payload').fill('{"version": 2}');
+    await press(page, 'Send signal');
+    await nodeOf(page, 'pause', 'Waiting for timer').waitFor();
+    await shows(page.getByRole('main'), '"pause" waits until');
+    const { steps } = await synod.admin.call('council.cancel_run', { run_id });
+    expect(steps[1].output.payload).toEqual({ version: 2 });
+  });
+
   test('a group shows the prompt of each of its items', async () => {
     const config = { for_each: 'input.questions', prompt: 'Answer: {{ item }}' };
     const document = chain({ ask: { ...task, type: 'parallel_group', config } });

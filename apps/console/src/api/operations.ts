@@ -51,6 +51,7 @@ export const operationNames = {
   retryStep: 'council.retry_step',
   revertSubagentRun: 'revert_subagent_run',
   snapshotSessions: 'session.snapshot',
+  signalRun: 'council.signal_run',
   startRun: 'council.start_run',
   updateBoardNode: 'board.update_node',
   whoami: 'auth.whoami',

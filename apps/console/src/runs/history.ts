@@ -2,7 +2,7 @@ import type { EventView, RunEvent } from '@synod/contracts';
 
 /** A stretch of time that a step spent in one way. */
 export interface Span {
-  kind: 'queue' | 'attempt' | 'approval';
+  kind: 'queue' | 'attempt' | 'approval' | 'timer' | 'signal';
   /** How it ended, or `running` or `pending` until it has. */
   status: string;
   fromMs: number;
@@ -11,7 +11,7 @@ export interface Span {
   error?: string;
 }
 
-/** A work item or an approval, and its spans in order. */
+/** A work item, an approval or a wait, and its spans in order. */
 export interface Lane {
   id: string;
   label: string;
@@ -85,6 +85,14 @@ export function historyOf(events: readonly EventView[]): History {
         });
       case 'ApprovalClosed':
         return end(event.approval_id, atMs, event.status);
+      case 'WaitStarted': {
+        const kind = event.signal ? 'signal' : 'timer';
+        return open(event.step_id, { id: event.step_id, label: kind, spans: [{ ...queued, kind }] });
+      }
+      case 'StepCompleted':
+        return end(event.step_id, atMs, event.outcome ?? 'done');
+      case 'StepCancelled':
+        return end(event.step_id, atMs, 'cancelled');
 
       case 'RunCreated':
       case 'RunStarted':
@@ -98,14 +106,11 @@ export function historyOf(events: readonly EventView[]): History {
       case 'StepStarted':
       case 'StepSkipped':
       case 'ElementsListed':
-      case 'StepCompleted':
       case 'PlanConfirmed':
       case 'PlanApplied':
       case 'StepFailed':
-      case 'StepCancelled':
       case 'UsageReported':
       case 'WorkItemHeld':
-      case 'WaitStarted':
       case 'SignalReceived':
       case 'SignalUsed':
       case 'ApprovalDecided':

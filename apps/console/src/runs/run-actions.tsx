@@ -1,8 +1,8 @@
-import type { BudgetLimit, RunView } from '@synod/contracts';
+import type { BudgetLimit, JsonObject, RunView } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/queries.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
-import { Field } from '../ui/form.tsx';
+import { Field, Select } from '../ui/form.tsx';
 
 interface Props {
   run: RunView;
@@ -22,6 +22,11 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
           {(close) => <Retry run={run} close={close} />}
         </Opener>
       )}
+      {run.waiting_on.some(({ signal }) => signal) && (
+        <Opener label="Signal" className="button primary">
+          {(close) => <Signal run={run} close={close} />}
+        </Opener>
+      )}
       {!run.ended_at && <Opener label="Cancel">{(close) => <Cancel run={run} close={close} />}</Opener>}
     </>
   );
@@ -38,6 +43,25 @@ function Release({ run: { run_id }, close }: Props): ReactNode {
       onSubmit={() => advance.mutate({ run_id })}
     >
       <p>It was held, and no step has run yet.</p>
+    </ActionDialog>
+  );
+}
+
+function Signal({ run: { run_id, waiting_on }, close }: Props): ReactNode {
+  const send = useAction('signalRun', close);
+  const names = [...new Set(waiting_on.flatMap(({ signal }) => signal ?? []))];
+  const [signal, setSignal] = useState(names[0] ?? '');
+  const [text, setText] = useState('');
+  // The gateway takes an object as JSON text too, and says what is wrong with it.
+  const submit = (): void => send.mutate({ run_id, signal, payload: text.trim() as unknown as JsonObject });
+  return (
+    <ActionDialog title="Send a signal" verb="Send signal" action={send} onClose={close} onSubmit={submit}>
+      <Field label="Name">
+        <Select value={signal} options={names.map((name) => [name, name])} onChange={setSignal} />
+      </Field>
+      <Field label="Payload" optional hint="A JSON object, which the steps that follow can read.">
+        <textarea rows={4} onChange={(event) => setText(event.target.value)} />
+      </Field>
     </ActionDialog>
   );
 }

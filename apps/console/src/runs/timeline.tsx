@@ -30,8 +30,16 @@ function rowsOf(steps: StepView[], history: History): Row[] {
   });
 }
 
+const SPAN_NAMES: Record<Span['kind'], string> = {
+  queue: 'Waiting for an agent',
+  attempt: 'At work',
+  approval: 'Waiting for a person',
+  timer: 'Waiting for a timer',
+  signal: 'Waiting for a signal',
+};
+
 export function describeSpan({ kind, agent }: Span): string {
-  return agent ? visible(agent) : kind === 'queue' ? 'Waiting for an agent' : 'Waiting for a person';
+  return agent ? visible(agent) : SPAN_NAMES[kind];
 }
 
 function toneOfSpan({ kind, status }: Span): Tone {
@@ -152,7 +160,7 @@ function Steps({
 
 const LEGEND: [string, Span['kind'], Tone][] = [
   ['Waiting for an agent', 'queue', 'quiet'],
-  ['Waiting for a person', 'approval', 'waiting'],
+  ['Waiting for a person, timer or signal', 'approval', 'waiting'],
   ['At work', 'attempt', 'busy'],
   ['Completed', 'attempt', 'good'],
   ['Failed', 'attempt', 'bad'],

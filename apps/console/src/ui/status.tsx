@@ -36,6 +36,8 @@ const STATUSES: Record<Exclude<Tone, 'quiet'>, string[]> = {
   waiting: [
     'waiting_for_user',
     'waiting_for_agent',
+    'waiting_for_timer',
+    'waiting_for_signal',
     'pending',
     'queued',
     'draft',
