@@ -21,6 +21,11 @@ export interface Aggregate<State, Event extends DomainEvent> extends Fold<State,
   react?(state: State, nowMs: number): Event[];
   /** Roughly the bytes that a state holds, which bounds the cache. */
   weigh?(state: State): number;
+  /**
+   * Lets a state that the cache has no room for go of its large values, if it can until it weighs `maxBytes`. Reading
+   * one must then call `missed`, and the command is decided again on a state that is replayed whole.
+   */
+  lighten?(state: State, maxBytes: number, missed: () => never): void;
   /** Whether the stream is unlikely to move again, so that the cache need not keep it for long. */
   hasEnded?(state: State): boolean;
   /** The trace that a stream's commits belong to when their caller names none. */

@@ -12,6 +12,8 @@ export interface Folded<State> {
   stream: StreamRef;
   state: State;
   version: number;
+  /** Set once the state has been lightened. */
+  light?: { hasMissed: boolean };
 }
 
 export function unfolded<State>(

@@ -7,7 +7,7 @@ import { findFirstAnswer, type Idempotency } from './idempotency.ts';
 import { type Commit, type StreamRef, streamName } from './ports/event-store.ts';
 import { type Folded, replay, unfolded } from './replay.ts';
 import type { Environment } from './service.ts';
-import { StateCache } from './state-cache.ts';
+import { StateCache, ValueMissed } from './state-cache.ts';
 import { fromStore } from './store-errors.ts';
 
 export type { Command } from './batch.ts';
@@ -102,6 +102,10 @@ export class Repository<State, Event extends DomainEvent> {
         queue.unshift(...left);
       } catch (error) {
         conflicts = 0;
+        if (error instanceof ValueMissed) {
+          queue.unshift(...entries);
+          continue;
+        }
         if (isFromNewerRelease(error)) this.park(streamName(stream), error);
         for (const entry of entries) entry.reject(error);
       }
@@ -132,6 +136,8 @@ export class Repository<State, Event extends DomainEvent> {
 
     const seenVersion = folded.version;
     const { outcomes, isSound } = runBatch(this.aggregate, folded, entries, this.env.clock.now());
+    // A rule may have caught the error, and made an answer of it.
+    if (folded.light?.hasMissed) throw new ValueMissed();
     const commits = outcomes.flatMap(({ commit }) => commit ?? []);
     if (commits.length === 0 && !isFresh) {
       const checked = isSound ? folded : unfolded(this.aggregate, stream);

@@ -71,6 +71,8 @@ export interface Run {
   /** What counts toward `max_duration_sec`: the time up to `since_ms`, and from then on if it runs. */
   clock: { runs: boolean; since_ms: number; active_ms: number };
   data_bytes: number;
+  /** How much of that this state has let go of to stay in the cache. */
+  dropped_bytes: number;
   effects: Effects;
   /** What the latest commit has spent of its allowance. */
   commit: { version: number; cost: number; data_bytes_before: number };
@@ -139,6 +141,7 @@ export interface WorkItem {
 export interface Completion {
   agent: Agent;
   output: JsonObject;
+  output_bytes: number;
   change_set?: string;
   version: number;
   run_status: RunStatus;

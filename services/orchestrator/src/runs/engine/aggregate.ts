@@ -11,9 +11,7 @@ import { evolveWork } from './items.ts';
 import { createdRun, evolveLifecycle } from './lifecycle.ts';
 import { react } from './react.ts';
 import { evolveStep } from './steps.ts';
-
-const BYTES_PER_RUN = 4096;
-const BYTES_PER_RECORD = 900;
+import { lighten, weightOf } from './weight.ts';
 
 /** A run's stream holds no run until its first event. */
 export interface RunStream {
@@ -34,8 +32,8 @@ export const runAggregate: Aggregate<RunStream, RunEvent> = {
     return stream;
   },
   react: ({ run }, nowMs) => (run ? charged(run, (mayMove) => react(run, nowMs, mayMove)) : []),
-  weigh: ({ run }) =>
-    BYTES_PER_RUN + (run ? run.data_bytes + (run.steps.length + run.items.length) * BYTES_PER_RECORD : 0),
+  weigh: ({ run }) => weightOf(run),
+  lighten: ({ run }, maxBytes, missed) => run && lighten(run, maxBytes, missed),
   hasEnded: ({ run }) => run !== undefined && hasEnded(run.status),
   traceparent: ({ run }) => run && traceparentOf(run, run.id),
 };

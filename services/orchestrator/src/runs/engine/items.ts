@@ -166,11 +166,19 @@ function complete(run: Run, item: WorkItem, event: RunEventOf<'WorkItemCompleted
   const { output, artifact_ids = [], change_set, diff } = event;
   takeCode(run, item, event);
   endLease(run, item, 'completed');
-  item.completion = { agent: leaseOf(item).agent, output, change_set, version, run_status: run.status };
+  const output_bytes = jsonBytes(output);
+  item.completion = {
+    agent: leaseOf(item).agent,
+    output,
+    output_bytes,
+    change_set,
+    version,
+    run_status: run.status,
+  };
   item.step.artifact_ids.push(...artifact_ids);
   run.lastCompletion = item.completion;
   run.data_bytes +=
-    jsonBytes(output) + jsonBytes(diff) + jsonBytes(event.discarded_files) + bytesOf(...artifact_ids);
+    output_bytes + jsonBytes(diff) + jsonBytes(event.discarded_files) + bytesOf(...artifact_ids);
   move(run, item, 'completed');
 }
 

@@ -143,6 +143,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0, unreported: 0 },
     clock: { runs: false, since_ms: origin.at_ms, active_ms: 0 },
     data_bytes: jsonBytes(event.input),
+    dropped_bytes: 0,
     effects: new Map(),
     commit: { version: origin.version, cost: 0, data_bytes_before: 0 },
     eventCounts: [0],
