@@ -9,7 +9,7 @@ const PIECE =
 const MAX_PIECES = 20_000;
 
 /** In the units of `limits.expression_cost`. */
-const prices = { test: 4, char: 1 / 2, state: 150, state_instruction: 10, table_entry: 1 / 8, slow_step: 2 };
+const prices = { test: 4, char: 1 / 2, state: 100, state_instruction: 10, scanned: 1 / 4, slow_step: 2 };
 
 const compiled = new LRUCache<string, RE2JS>({
   maxSize: 200_000,
@@ -94,10 +94,13 @@ export class Matching {
     Object.assign(pattern.re2(), { onepass: null, prefilter: null, prefixComplete: false });
     const { dfa } = pattern.re2();
     const { closure, match }: typeof dfa = Object.getPrototypeOf(dfa);
-    const perState = prices.state + Math.ceil((pattern.programSize() + dfa.numClasses) * prices.table_entry);
+    let widest = 0;
     dfa.closure = (...args) => {
       const state = closure.apply(dfa, args);
-      this.spend(perState + state.pcs.length * prices.state_instruction);
+      // Each new state is reached by going through an earlier one, and gets a table of its own.
+      widest = Math.max(widest, state.pcs.length);
+      const scanned = Math.ceil((widest + dfa.numClasses) * prices.scanned);
+      this.spend(prices.state + state.pcs.length * prices.state_instruction + scanned);
       return state;
     };
     dfa.match = (input, ...rest) => {

@@ -123,6 +123,11 @@ const only = (value) => ({ const: value });
 test.each([
   ['base64', { pattern: '^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==)?$', maxLength: 2e6 }, noise],
   ['long lines', { items: { pattern: '^.{1,1000}$' } }, Array(1000).fill('a'.repeat(990))],
+  [
+    'fields with a bound each',
+    { prefixItems: words.slice(0, 20).map((_, at) => ({ pattern: `^.{1,${980 + at}}$` })) },
+    Array(20).fill('a'.repeat(980)),
+  ],
   ['a long enum', { items: { enum: words } }, Array(200_000).fill('w7')],
   ['a oneOf of constants', { items: { oneOf: words.map(only) } }, Array(2000).fill('w7')],
   ['a map', { propertyNames: { pattern: '^k\\d+$' }, additionalProperties: { type: 'number' } }, table],
