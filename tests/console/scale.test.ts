@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chain, listAll, settled, startRun } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, headOf, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, follow, headOf, press, region, rowsOf, shows } from './support/suite.ts';
 
 /** A page of a few rows has some hundreds. */
 const MOST_ELEMENTS = 1500;
@@ -33,6 +33,8 @@ describeInBrowser('at scale', (synod, open) => {
     const [{ approval_id }] = (await settled(synod, run_id)).approvals;
     await synod.admin.call('approval.decide', { approval_id, decision: 'approve' });
 
+    await shows(headOf(page), 'Completed');
+    await press(page, 'These are the first and the latest steps. Show all 2000');
     await scrollToRow(page, 'Steps', 2000);
     await rowsOf(page, 'Steps').nth(-3).click();
     await shows(region(page, 'count').getByRole('region', { name: 'Output' }), '999');

@@ -60,6 +60,7 @@ async function measure(name: string, stage: Stage): Promise<{ row: string[]; not
     result = await send(heavy);
   });
   const before = peaksOf(stage);
+  console.error(`${result}. Restarting.`);
 
   await stage.deployment.killAll();
   await stage.deployment.start();
@@ -79,7 +80,12 @@ export const scenario: Scenario<'heap-mib'> = {
     const results: Awaited<ReturnType<typeof measure>>[] = [];
     for (const name of chosen.size > 0 ? chosen : Object.keys(inputs)) {
       console.error(`Sending ${name}.`);
-      results.push(await onStage((stage) => measure(name, stage), settings));
+      const result = await onStage((stage) => measure(name, stage), settings).catch((error: Error) => {
+        // The other inputs are still worth their figures.
+        process.exitCode = 1;
+        return { row: [name, 'failed'], note: `- ${name} failed: ${error.message.split('\n')[0]}` };
+      });
+      results.push(result);
     }
     const headings = ['Input', 'Slowest quiet call, ms', 'After a restart', 'Runs ended'];
     return [
