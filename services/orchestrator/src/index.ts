@@ -17,6 +17,7 @@ import { councilRoutes } from './runs/routes/council.ts';
 import { deadlineRoutes } from './runs/routes/deadlines.ts';
 import { runEffects } from './runs/routes/effects.ts';
 import { historyRoutes } from './runs/routes/history.ts';
+import { runOrigins } from './runs/routes/origins.ts';
 import { runRoutes } from './runs/routes/runs.ts';
 import { traceRoutes } from './runs/routes/traces.ts';
 import { workRoutes } from './runs/routes/work.ts';
@@ -37,6 +38,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     env,
     runs,
     heldLeases: new Excerpts(env, runs.repository, ({ run }) => run && heldLeasesOf(run)),
+    origins: runOrigins({ runs, heartbeats }),
     artifacts: new Artifacts(env),
     board: new Board(env),
     tasks: new Tasks(env, heartbeats),

@@ -3,6 +3,7 @@ import type { Artifacts } from './artifacts/artifacts.ts';
 import type { Board } from './board/board.ts';
 import type { Heartbeats } from './liveness/heartbeats.ts';
 import type { Reachability } from './liveness/reachability.ts';
+import type { Origins } from './origins.ts';
 import type { Runners } from './runners/runners.ts';
 import type { RunStream } from './runs/engine/aggregate.ts';
 import type { Runs } from './runs/engine/runs.ts';
@@ -15,6 +16,7 @@ export interface Orchestrator {
   env: Environment;
   runs: Runs;
   heldLeases: Excerpts<RunStream, HeldLeases>;
+  origins: Origins;
   artifacts: Artifacts;
   board: Board;
   tasks: Tasks;

@@ -1,7 +1,7 @@
 import { type JsonObject, limits } from '@synod/contracts';
 import { z } from 'zod';
+import { key } from '../fields.ts';
 import { nodeTypes } from '../nodes/node-types.ts';
-import { key } from './fields.ts';
 import { documentShape, edgeShape, nodeShape, policiesShape, roleShape } from './shape.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

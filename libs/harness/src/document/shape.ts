@@ -1,6 +1,6 @@
 import { budget, type JsonObject, jsonObject, jsonValue, taskMode } from '@synod/contracts';
 import { z } from 'zod';
-import { count, key, name, names, seats } from './fields.ts';
+import { count, key, name, names, seats } from '../fields.ts';
 
 const toolsPolicy = z.object({
   allow: names.optional(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, expression, key, names, seconds, template } from '../document/fields.ts';
+import { count, expression, key, names, seconds, template } from '../fields.ts';
 import { nodeType } from './node-type.ts';
 
 export const humanGate = nodeType({

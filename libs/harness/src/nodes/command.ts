@@ -1,6 +1,6 @@
 import { taskMode } from '@synod/contracts';
 import { z } from 'zod';
-import { seconds, templates } from '../document/fields.ts';
+import { seconds, templates } from '../fields.ts';
 import type { HarnessRole } from '../model.ts';
 import { nodeType } from './node-type.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, expression, template } from '../document/fields.ts';
+import { count, expression, template } from '../fields.ts';
 import { nodeType } from './node-type.ts';
 
 export const condition = nodeType({

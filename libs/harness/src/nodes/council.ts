@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, key, seats, seconds } from '../document/fields.ts';
+import { count, key, seats, seconds } from '../fields.ts';
 import type { CouncilWork, SeatedWork } from '../model.ts';
 import { type Conflict, type NodeContext, nodeType } from './node-type.ts';
 import { agentWork, workConfig } from './work.ts';

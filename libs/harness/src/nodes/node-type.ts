@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ExpressionSource } from '../document/fields.ts';
+import type { ExpressionSource } from '../fields.ts';
 import type { Expression, HarnessRole, NodeBehaviour, Template } from '../model.ts';
 
 /** What a node's type may ask for while it compiles one node. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { expression, key, objectSchema, seconds } from '../document/fields.ts';
+import { expression, key, objectSchema, seconds } from '../fields.ts';
 import { compileSchema } from '../schema/schema.ts';
 import { nodeType } from './node-type.ts';
 

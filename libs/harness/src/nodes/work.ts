@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, expression, seconds, template } from '../document/fields.ts';
+import { count, expression, seconds, template } from '../fields.ts';
 import type { AgentWork } from '../model.ts';
 import { type NodeContext, type NodeDefinition, nodeType } from './node-type.ts';
 

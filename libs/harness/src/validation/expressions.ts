@@ -1,7 +1,7 @@
-import { expression, template, templates } from '../document/fields.ts';
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
 import { compileTemplate } from '../expression/template.ts';
+import { expression, template, templates } from '../fields.ts';
 import { type Finding, type Hint, type Path, quote, suggest } from '../finding.ts';
 import { ExpressionError } from '../model.ts';
 import { nodeTypes } from '../nodes/node-types.ts';

@@ -7,9 +7,9 @@ import {
   nearest,
   nestsDeeperThan,
 } from '@synod/contracts';
-import { key as keyField, objectSchema } from '../document/fields.ts';
 import { documentShape, edgeShape, nodeShape, policiesShape, roleShape } from '../document/shape.ts';
 import type { Effort } from '../effort.ts';
+import { key as keyField, objectSchema } from '../fields.ts';
 import { type Finding, formatPath, isWarning, type Path, pastLimit, quote, suggest } from '../finding.ts';
 import { isNodeType, nodeTypes } from '../nodes/node-types.ts';
 import { compileSchemaWithin, keywordsOf, SchemaError } from '../schema/schema.ts';

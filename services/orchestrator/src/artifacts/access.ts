@@ -1,18 +1,16 @@
 import { type ArtifactView, type Caller, hasRole } from '@synod/contracts';
-import type { Lease, Run } from '../runs/state.ts';
-import { namesArtifact } from '../runs/work/named-artifacts.ts';
+import type { Holder } from '../origins.ts';
 import type { Artifact } from './artifacts.ts';
 
-export function isMadeBy(
-  run: Run,
-  { agent }: Lease,
-  { run_id, created_by, agent_id }: ArtifactView,
-): boolean {
-  return run_id === run.id && created_by === agent.principal && agent_id === agent.agent_id;
+export function isMadeBy(holder: Holder, { run_id, created_by, agent_id }: ArtifactView): boolean {
+  return (
+    run_id === holder.run_id && created_by === holder.agent.principal && agent_id === holder.agent.agent_id
+  );
 }
 
-export function leaseMayRead(run: Run, lease: Lease, artifact: ArtifactView): boolean {
-  return isMadeBy(run, lease, artifact) || namesArtifact(run, lease, artifact.artifact_id);
+/** An id cannot be guessed, so one that stands anywhere in a context was put there by someone who had it. */
+export function leaseMayRead(holder: Holder, artifact: ArtifactView): boolean {
+  return isMadeBy(holder, artifact) || holder.isShown(artifact.artifact_id);
 }
 
 /** One principal may hold many seats, so what it made from a lease is not its own to read without one. */

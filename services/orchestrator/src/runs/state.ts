@@ -172,6 +172,7 @@ export interface Lease {
 export interface Approval {
   /** Replaced on each change, never edited, so an answer may hold it. */
   view: ApprovalView;
+  subject_bytes: number;
   /** Set when it is for a call from this item's lease, which it lets pass once. */
   item?: WorkItem;
   used?: true;

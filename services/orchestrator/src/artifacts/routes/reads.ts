@@ -10,15 +10,13 @@ import {
   listArtifacts,
   type Output,
   pageOf,
-  runIdOf,
 } from '@synod/contracts';
 import { callOperation, fromStore, handle, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { leaseTarget } from '../../runs/engine/runs.ts';
+import { hasLease } from '../../origins.ts';
 import { callerMayRead, leaseMayRead, withoutAuthor } from '../access.ts';
 import { noSuchArtifact } from '../artifacts.ts';
 import { cutPage, SPARE_BYTES } from '../content.ts';
-import { hasLease, lookFromLease } from './origin.ts';
 
 const LIST_PAGE = 1000;
 
@@ -36,11 +34,11 @@ export function artifactReadRoutes(orchestrator: Orchestrator): Route[] {
     // The projector hands on the calls that come from a lease.
     handle(listArtifacts, async (input, call) => {
       if (!hasLease(input)) throw leaseRequired(call.operation);
-      const runId = runIdOf(leaseTarget(call.caller.org, input.lease_token).key);
+      const runId = orchestrator.origins.runOf(call, input.lease_token);
       const all = await artifactsOfRun(orchestrator, call, runId, input.cursor);
       // Paging follows the filter, so that neither a cursor nor a short page tells of a hidden artifact.
-      const visible = await lookFromLease(orchestrator, call, input, (run, lease) =>
-        all.filter((artifact) => leaseMayRead(run, lease, artifact)),
+      const visible = await orchestrator.origins.look(call, input, (holder) =>
+        all.filter((artifact) => leaseMayRead(holder, artifact)),
       );
       const { entries, next_cursor } = pageOf(visible, input.limit, ({ artifact_id }) => artifact_id);
       return { artifacts: entries.map(withoutAuthor), next_cursor };
@@ -56,8 +54,8 @@ async function readable(
   const { caller } = call;
   const artifact = await orchestrator.artifacts.load(caller.org, input.artifact_id);
   if (hasLease(input)) {
-    const shown = await lookFromLease(orchestrator, call, input, (run, lease) =>
-      artifact && leaseMayRead(run, lease, artifact.view) ? withoutAuthor(artifact.view) : undefined,
+    const shown = await orchestrator.origins.look(call, input, (holder) =>
+      artifact && leaseMayRead(holder, artifact.view) ? withoutAuthor(artifact.view) : undefined,
     );
     if (shown) return shown;
   } else if (!(['viewer', 'delegate', 'runner'] as const).some((role) => hasRole(caller, role))) {

@@ -8,10 +8,10 @@ import {
 } from '@synod/contracts';
 import { handle, handleMethod, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { hasLease } from '../../origins.ts';
 import { withoutAuthor } from '../access.ts';
 import type { NewArtifact } from '../artifacts.ts';
 import { contentOf } from '../content.ts';
-import { artifactOriginOf, hasLease } from './origin.ts';
 
 export function writeRoutes(orchestrator: Orchestrator): Route[] {
   const { artifacts } = orchestrator;
@@ -27,7 +27,7 @@ export function writeRoutes(orchestrator: Orchestrator): Route[] {
     // A repeat gets its answer even when its lease has ended since.
     let view = (await artifacts.repository.firstAnswer(caller.org, idempotency)) as ArtifactView | undefined;
     if (!view) {
-      const origin = await artifactOriginOf(orchestrator, call, input, UNLEASED_UPLOADERS);
+      const origin = await orchestrator.origins.of(call, input, UNLEASED_UPLOADERS);
       view = await keep({ org: caller.org, key, traceparent, idempotency, name, media_type, ...origin });
     }
     return hasLease(input) ? withoutAuthor(view) : view;

@@ -14,7 +14,6 @@ import {
   updateBoardNode,
 } from '@synod/contracts';
 import { handle, idempotencyOf, type Route } from '@synod/eventing';
-import { artifactOriginOf } from '../../artifacts/routes/origin.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { createNode, nodeIdOf, updateNode } from '../nodes.ts';
 import { readPlan } from '../plan.ts';
@@ -81,7 +80,7 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
       // A repeat gets its answer even when its lease has ended since.
       const first = await board.repository.firstAnswer(call.caller.org, idempotency);
       if (first !== undefined) return first as TaskPlanSummary;
-      const { actor, run_id } = await artifactOriginOf(orchestrator, call, input, ['operator']);
+      const { actor, run_id } = await orchestrator.origins.of(call, input, ['operator']);
       const task_plan_id = planIdOf(call.key);
       return board.change({
         ...commandOf(call),

@@ -118,12 +118,19 @@ export function evolveApproval(run: Run, event: ApprovalEvent, { at_ms, actor }:
     const { allow_requester, expires_at_ms } = event;
     const step = stepOf(run, event.step_id);
     const item = event.work_item_id === undefined ? undefined : itemOf(run, event.work_item_id);
-    const approval = { view: requestedApproval(run.id, event, at_ms), item, allow_requester, expires_at_ms };
+    const subject_bytes = jsonBytes(event.subject);
+    const approval = {
+      view: requestedApproval(run.id, event, at_ms),
+      subject_bytes,
+      item,
+      allow_requester,
+      expires_at_ms,
+    };
     if (item) item.approvals.push(approval);
     else step.approval = approval;
     run.approvals.push(approval);
     run.pending.add(approval);
-    run.data_bytes += jsonBytes(event.subject) + Buffer.byteLength(event.message);
+    run.data_bytes += subject_bytes + Buffer.byteLength(event.message);
     return;
   }
   const approval = approvalOf(run, event.approval_id);

@@ -44,6 +44,13 @@ test('an output that the run has stored already is recorded by reference', () =>
   ]);
 });
 
+test('the size of such an output is that of its JSON', () => {
+  const { steps } = finished().replayed();
+  expect(steps.map(({ output_bytes }) => output_bytes)).toEqual(
+    steps.map(({ output }) => JSON.stringify(output).length),
+  );
+});
+
 test("a replay gives the output and takes the way that were recorded, whatever today's rules say", () => {
   const run = new Scenario(
     harness({ a: 'task', b: 'task', c: 'task', done: 'end' }, 'a>b a>c:failed b>done c>done'),

@@ -42,7 +42,7 @@ export function evolveStep(run: Run, event: StepEvent, { at_ms }: EventOrigin): 
     case 'StepCompleted':
       step.output =
         event.next || event.output !== undefined ? outputIn(run, event) : unrecordedOutput(run, step);
-      step.output_bytes = jsonBytes(step.output);
+      step.output_bytes = event.output_refs ? bytesOfOutputIn(run, event) : jsonBytes(step.output);
       if (event.output !== undefined)
         run.data_bytes += event.output_refs ? jsonBytes(event.output) : step.output_bytes;
       close(run, step, 'completed', at_ms);
@@ -129,19 +129,40 @@ function route(
   }
 }
 
-function outputIn(run: Run, { output = null, output_refs }: RunEventOf<'StepCompleted'>): Json {
+/** Puts an output together from its own fields and what `stored` gives for each reference. */
+function assembled(
+  { output = null, output_refs }: RunEventOf<'StepCompleted'>,
+  stored: (id: string) => Json,
+): Json {
   if (output_refs === undefined) return output;
-  if (typeof output_refs === 'string') return storedAs(run, output_refs);
+  if (typeof output_refs === 'string') return stored(output_refs);
   const fields = Object.entries(output_refs).map(([field, ids]) => [
     field,
-    Array.isArray(ids) ? ids.map((id) => storedAs(run, id)) : storedAs(run, ids),
+    Array.isArray(ids) ? ids.map((id) => (id === null ? null : stored(id))) : stored(ids),
   ]);
   return { ...Object.fromEntries(fields), ...(output as JsonObject | null) };
 }
 
-function storedAs(run: Run, id: string | null): Json {
-  if (id === null) return null;
-  return id.startsWith('approval_')
-    ? approvalOf(run, id).view.subject
-    : (itemOf(run, id).completion?.output ?? null);
+function outputIn(run: Run, event: RunEventOf<'StepCompleted'>): Json {
+  return assembled(event, (id) => storedAs(run, id).output);
+}
+
+/** A fan-out's output may be a hundred megabytes, too many to write out only to count them. */
+function bytesOfOutputIn(run: Run, event: RunEventOf<'StepCompleted'>): number {
+  let bytes = 0;
+  const frame = assembled(event, (id) => {
+    bytes += storedAs(run, id).output_bytes - 'null'.length;
+    return null;
+  });
+  return bytes + jsonBytes(frame);
+}
+
+function storedAs(run: Run, id: string): { output: Json; output_bytes: number } {
+  if (id.startsWith('approval_')) {
+    const { view, subject_bytes } = approvalOf(run, id);
+    return { output: view.subject, output_bytes: subject_bytes };
+  }
+  const { completion } = itemOf(run, id);
+  if (!completion) throw new Error(`${id} has no output.`);
+  return completion;
 }

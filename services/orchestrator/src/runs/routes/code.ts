@@ -18,6 +18,7 @@ import { codeOf, pin } from '../code/workspace.ts';
 import { runTarget } from '../engine/runs.ts';
 import type { Lease, Run } from '../state.ts';
 import { fromLease } from './from-lease.ts';
+import { holderOf } from './origins.ts';
 
 /** What an event keeps of a diff, for gates and reviewers. A list of approvals shows a subject this large whole. */
 const PREVIEW_BYTES = 48 * 1024;
@@ -80,7 +81,7 @@ async function findPatch(
 }
 
 function checkMadeBy(run: Run, lease: Lease, artifact: ArtifactView | undefined): void {
-  if (artifact && !isMadeBy(run, lease, artifact)) throw noSuchArtifact(artifact.artifact_id);
+  if (artifact && !isMadeBy(holderOf(run, lease), artifact)) throw noSuchArtifact(artifact.artifact_id);
 }
 
 /** Looks up the code that a completion names. Once its lease is known, the result refuses what the holder did not make. */

@@ -16,7 +16,7 @@ export interface LeaseCommand<Answer> {
 
 /** A call from the lease that a token names. `input` is all of its arguments, which an approval covers. */
 export async function fromLease<Answer>(
-  orchestrator: Orchestrator,
+  orchestrator: Pick<Orchestrator, 'runs'>,
   call: Call,
   input: LeaseRef,
   { find = (run, nowMs) => currentLease(run, input, nowMs), ...command }: LeaseCommand<Answer>,
@@ -34,7 +34,7 @@ export interface PolicedCommand<Answer> extends LeaseCommand<Answer> {
 
 /** The one way in for a call that is made from a lease. A repeat that its idempotency key answers finds none. */
 export async function underPolicy<Answer>(
-  orchestrator: Orchestrator,
+  orchestrator: Pick<Orchestrator, 'runs'>,
   call: Call,
   input: object,
   command: PolicedCommand<Answer>,
@@ -64,7 +64,7 @@ export async function underPolicy<Answer>(
 
 /** A commit of its own, since a refused call must not use up its idempotency key. Resolves with the refusal. */
 function openApproval(
-  { runs }: Orchestrator,
+  { runs }: Pick<Orchestrator, 'runs'>,
   call: Call,
   input: object,
   { target, find, decide }: PolicedCommand<unknown>,

@@ -2,6 +2,7 @@ import { leaseMayRead } from '../../artifacts/access.ts';
 import { noSuchArtifact } from '../../artifacts/artifacts.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import type { Lease, Run } from '../state.ts';
+import { holderOf } from './origins.ts';
 
 /**
  * Looks up the artifacts that a call names, and resolves with the check to make once its lease is known.
@@ -15,7 +16,7 @@ export async function artifactCheck(
   const found = await Promise.all(ids.map(async (id) => ({ id, artifact: await artifacts.find(org, id) })));
   return (run, lease) => {
     for (const { id, artifact } of found) {
-      if (!artifact || !leaseMayRead(run, lease, artifact)) throw noSuchArtifact(id);
+      if (!artifact || !leaseMayRead(holderOf(run, lease), artifact)) throw noSuchArtifact(id);
     }
   };
 }
