@@ -45,7 +45,7 @@ export function expiryOf(
 }
 
 /** When a lease that lasts until `untilMs` ends, since no heartbeat outlasts the attempt's timeout. */
-export function endOf({ timeout_at_ms }: Pick<LeaseTerms, 'timeout_at_ms'>, untilMs: number): number {
+export function leaseEndOf({ timeout_at_ms }: Pick<LeaseTerms, 'timeout_at_ms'>, untilMs: number): number {
   return Math.min(untilMs, timeout_at_ms ?? untilMs);
 }
 
@@ -65,7 +65,7 @@ export class Heartbeats {
   async renew(org: string, lease: LeaseTerms, shown: Omit<Heartbeat, 'at_ms'> = {}): Promise<number> {
     const at_ms = this.env.clock.now();
     const [row] = await this.rowsOf(org, [lease]);
-    const until_ms = endOf(lease, expiryOf(lease, at_ms));
+    const until_ms = leaseEndOf(lease, expiryOf(lease, at_ms));
     const id = rowIdOf(lease);
     const body = { ...shown, at_ms, until_ms, progress: shown.progress ?? row?.body.progress };
     const version = row ? versionAfter(row.version, heartbeatIn(row, lease).at_ms, at_ms) : at_ms;

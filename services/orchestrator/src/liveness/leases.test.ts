@@ -4,10 +4,12 @@ import {
   fireDeadline,
   getRun,
   heartbeatWork,
+  keyOf,
   newKey,
   proposeLease,
   resolveVersion,
   startRun,
+  tryEffect,
 } from '@synod/contracts';
 import { callMethod, callOperation, handleMethod, serve } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
@@ -52,6 +54,13 @@ async function open() {
 
   async function leased(input = {}) {
     const { run_id } = await call(startRun, { ...argumentReader(startRun)({ harness_id: 'h' }), input });
+    // A large input uses up the first commit.
+    await callMethod(
+      env.bus,
+      tryEffect,
+      { org, category: 'run', key: keyOf(run_id), effect_id: 'continue' },
+      run_id,
+    );
     const claimer = { principal: 'ada', agent_id: 'a', capabilities: [] };
     const proposal = { call: callOf('work.claim'), claimer, lease_sec: LEASE_SEC, run_id };
     const { lease_token, work_item_id: id } = await callMethod(env.bus, proposeLease, proposal, run_id);

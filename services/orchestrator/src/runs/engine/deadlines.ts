@@ -1,5 +1,5 @@
 import type { RunEvent } from '@synod/contracts';
-import { endOf } from '../../liveness/heartbeats.ts';
+import { leaseEndOf } from '../../liveness/heartbeats.ts';
 import { isOverdue } from '../approvals/approvals.ts';
 import { budgetEndsAt } from '../budget/limits.ts';
 import { leaseOf } from '../lookup.ts';
@@ -47,7 +47,7 @@ export function dueAtOf(run: Run, id: string, liveness: Liveness, nowMs: number)
   for (const item of run.leased) {
     if (item.id !== id) continue;
     const lease = leaseOf(item);
-    return endOf(lease, liveness.expiries.get(lease.id) ?? lease.expires_at_ms);
+    return leaseEndOf(lease, liveness.expiries.get(lease.id) ?? lease.expires_at_ms);
   }
   for (const approval of run.pending) if (approval.view.approval_id === id) return approval.expires_at_ms;
   return null;

@@ -1,6 +1,6 @@
 import { fireDeadline, SYSTEM_ACTOR } from '@synod/contracts';
 import { handleMethod, type Route } from '@synod/eventing';
-import { endOf } from '../../liveness/heartbeats.ts';
+import { leaseEndOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines, dueAtOf, type Liveness, leasesPastGrant } from '../engine/deadlines.ts';
 import { runTarget, type Target } from '../engine/runs.ts';
@@ -31,7 +31,7 @@ async function renewedUntil(
   const held = await heldLeases.of(org, key);
   const lease = [...(held?.byTokenHash.values() ?? [])].find(({ work_item_id }) => work_item_id === id);
   if (!lease) return undefined;
-  const untilMs = endOf(lease, await heartbeats.expiry(lease, await heartbeats.last(org, lease)));
+  const untilMs = leaseEndOf(lease, await heartbeats.expiry(lease, await heartbeats.last(org, lease)));
   return untilMs > env.clock.now() ? untilMs : undefined;
 }
 

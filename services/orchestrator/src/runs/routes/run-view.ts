@@ -1,6 +1,6 @@
 import { type Claimer, isoTime, isRefusal, type RunView, recentClaimers } from '@synod/contracts';
 import { callMethod } from '@synod/eventing';
-import { endOf, expiryOf } from '../../liveness/heartbeats.ts';
+import { expiryOf, leaseEndOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { leaseOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
@@ -44,7 +44,7 @@ export async function runViewOf(
       node: lease.item.step.node.key,
       ...lease.agent,
       attempt: lease.attempt,
-      lease_expires_at: isoTime(endOf(lease, expiryOf(lease, heartbeat.at_ms))),
+      lease_expires_at: isoTime(leaseEndOf(lease, expiryOf(lease, heartbeat.at_ms))),
       progress: heartbeat.progress ?? null,
     })),
     waiting_on: [...demands.map((demand) => demandWait(demand, claimers, runners)), ...known],

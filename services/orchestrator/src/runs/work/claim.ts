@@ -12,7 +12,7 @@ import {
   wantsRole,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
-import { endOf } from '../../liveness/heartbeats.ts';
+import { leaseEndOf } from '../../liveness/heartbeats.ts';
 import { blockingLimit, holdItems } from '../budget/reserves.ts';
 import { itemOf, leaseOf } from '../lookup.ts';
 import type { Run, WorkItem } from '../state.ts';
@@ -110,7 +110,7 @@ function claimOf(run: Run, item: WorkItem, secret: string): Claim {
     claimed: true,
     work_item_id: item.id,
     lease_token: leaseTokenOf(item, secret),
-    lease_expires_at: isoTime(endOf(lease, lease.expires_at_ms)),
+    lease_expires_at: isoTime(leaseEndOf(lease, lease.expires_at_ms)),
     attempt: lease.attempt,
     run_id: run.id,
     node: item.step.node.key,
