@@ -5,7 +5,10 @@ import type { Commit, StreamRef } from './ports/event-store.ts';
 import type { Environment } from './service.ts';
 import { fromStore } from './store-errors.ts';
 
-const PAGE_COMMITS = 2000;
+/** A page is held and applied in one go, while many streams may be loading and other calls wait. */
+const FIRST_PAGE_COMMITS = 32;
+const PAGE_EVENTS = 4000;
+const PAGE_BLOB_BYTES = 1024 * 1024;
 
 /** A stream's state as of a version. Replaying changes it in place, so after a throw it must be dropped. */
 export interface Folded<State> {
@@ -35,10 +38,14 @@ export async function replay<State>(
   fold: Fold<State, DomainEvent>,
   folded: Folded<State>,
 ): Promise<void> {
-  for (;;) {
-    const commits = await fromStore(env.log, env.events.read(folded.stream, folded.version, PAGE_COMMITS));
+  for (let limit = FIRST_PAGE_COMMITS; ; ) {
+    const room = { bytes: PAGE_BLOB_BYTES };
+    const commits = await fromStore(env.log, env.events.read(folded.stream, folded.version, limit, room));
     for (const commit of commits) apply(fold, folded, commit);
-    if (commits.length < PAGE_COMMITS) return;
+    if (commits.length < limit && room.bytes >= 0) return;
+    // The next commits are likely to be about as large as these.
+    const events = commits.reduce((count, commit) => count + commit.events.length, 1);
+    limit = room.bytes < 0 ? FIRST_PAGE_COMMITS : Math.ceil((PAGE_EVENTS * commits.length) / events);
   }
 }
 

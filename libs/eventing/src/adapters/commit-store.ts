@@ -60,11 +60,20 @@ export class CommitStore implements EventStore {
     return stored;
   }
 
-  async read(stream: StreamRef, afterVersion: number, limit?: number): Promise<Commit[]> {
+  async read(
+    stream: StreamRef,
+    afterVersion: number,
+    limit?: number,
+    room?: { bytes: number },
+  ): Promise<Commit[]> {
     if (limit === 0) return [];
     const commits: Commit[] = [];
     for (const { id, json } of await this.table.read(stream, afterVersion, limit)) {
-      commits.push(JSON.parse(json ?? (await this.referencedText(stream.org, id))));
+      const text = json ?? (await this.referencedText(stream.org, id));
+      commits.push(JSON.parse(text));
+      if (!room || json) continue;
+      room.bytes -= text.length;
+      if (room.bytes < 0) break;
     }
     return commits;
   }

@@ -157,6 +157,14 @@ onBothBackings((subject) => {
     });
   });
 
+  test('a read ends early once large commits have used up its room, and says so', async () => {
+    const stream = newStream();
+    for (const version of range(3)) await append(commitOf(stream, version, largeText(MiB)));
+    const room = { bytes: 1 };
+    expect((await read(stream, 1, 10, room)).map(({ version }) => version)).toEqual([2]);
+    expect(room.bytes).toBeLessThan(0);
+  });
+
   test('a commit that is larger than a MongoDB document fits', async () => {
     const key = unique();
     const commit = keyed(commitOf(newStream(), 1, largeText(17 * MiB)), key);

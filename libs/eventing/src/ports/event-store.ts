@@ -54,8 +54,11 @@ export interface EventStore {
    */
   appendInOrder(commits: Commit[]): Promise<number>;
 
-  /** The durable commits after a version, in order. It sees every acknowledged append, by any process. */
-  read(stream: StreamRef, afterVersion: number, limit?: number): Promise<Commit[]>;
+  /**
+   * The durable commits after a version, in order. It sees every acknowledged append, by any process.
+   * Commits that are stored as blobs are taken off `room.bytes`, and the read ends early once that is below zero.
+   */
+  read(stream: StreamRef, afterVersion: number, limit?: number, room?: { bytes: number }): Promise<Commit[]>;
 
   findByIdempotencyKey(org: string, key: string): Promise<Commit | undefined>;
 
