@@ -4,7 +4,7 @@ import type { Scenario } from './scenario.ts';
 export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = {
   checkouts: () => import('./checkouts.ts'),
   cli: () => import('./cli.ts'),
-  steps: () => import('./steps/scenario.ts'),
+  steps: () => import('./steps.ts'),
   idle: () => import('./idle.ts'),
   neighbours: () => import('./neighbours/scenario.ts'),
   scale: () => import('./scale.ts'),

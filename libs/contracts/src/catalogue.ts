@@ -6,16 +6,16 @@ import * as auth from './operations/auth.ts';
 import * as board from './operations/board.ts';
 import * as council from './operations/council.ts';
 import * as harness from './operations/harness.ts';
-import * as offers from './operations/offers.ts';
 import * as runs from './operations/runs.ts';
-import * as server from './operations/server.ts';
 import * as sessionReads from './operations/session-reads.ts';
 import * as sessionTurns from './operations/session-turns.ts';
 import * as sessions from './operations/sessions.ts';
 import * as tasks from './operations/tasks.ts';
 import * as work from './operations/work.ts';
 import * as harnessWork from './runners/harness-work.ts';
+import * as offers from './runners/offers.ts';
 import * as runner from './runners/operations.ts';
+import * as server from './runners/server.ts';
 import * as runnerSessions from './runners/session-operations.ts';
 
 function isOperation(value: unknown): value is Operation {

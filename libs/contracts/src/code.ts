@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id, name } from './operations/fields.ts';
+import { id, name } from './fields.ts';
 import { taskFindings } from './tasks/fields.ts';
 
 export const gitId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'must be 40 or 64 hex digits');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { id } from '../fields.ts';
 import { isJsonObject } from '../json.ts';
-import { id } from '../operations/fields.ts';
 
 export const builds = { toolset: 'harness', service: 'builder', roles: ['builder'] } as const;
 export const reads = { ...builds, roles: ['builder', 'viewer'], readOnly: true } as const;

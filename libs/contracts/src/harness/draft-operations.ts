@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { idempotencyKey, longText, name } from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
-import { idempotencyKey, longText, name } from '../operations/fields.ts';
 import { builds, versionId } from './arguments.ts';
 import { harnessProblem } from './problem.ts';
 import { versionRef } from './views.ts';

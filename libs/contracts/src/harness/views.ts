@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { time } from '../fields.ts';
 import { jsonValue } from '../json.ts';
-import { time } from '../operations/fields.ts';
 
 export const harnessSummary = z.object({
   harness_id: z.string(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { id, name, nextCursor, paging, time } from '../fields.ts';
 import { ORG_PATTERN, roles, SYSTEM_ACTOR } from '../identity.ts';
 import { operation } from '../operation.ts';
-import { id, name, nextCursor, paging, time } from './fields.ts';
 
 const admin = { toolset: 'admin', service: 'gateway', roles: ['admin'] } as const;
 const TEN_YEARS_SEC = 10 * 365 * 86_400;

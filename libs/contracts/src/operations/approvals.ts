@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { id, longText, nextCursor, paging, time } from '../fields.ts';
 import { jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
-import { id, longText, nextCursor, paging, time } from './fields.ts';
 
 export const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
 export type ApprovalStatus = z.infer<typeof approvalStatus>;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { Refusal } from '../errors.ts';
+import { id, idempotencyKey, name, nextCursor, paging, time } from '../fields.ts';
 import type { Role } from '../identity.ts';
 import { method } from '../method.ts';
 import { type Call, type Input, type Output, operation } from '../operation.ts';
-import { id, idempotencyKey, name, nextCursor, paging, time } from './fields.ts';
 
 const KiB = 1024;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+(?: *;[ -~]*)?$/;

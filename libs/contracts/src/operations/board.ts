@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { id, idempotencyKey, longText, name, nextCursor, paging, shortText, time } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { id, idempotencyKey, longText, name, nextCursor, paging, shortText, time } from './fields.ts';
 
 export const boardNodeKind = z.enum(['epic', 'feature', 'task', 'bug', 'doc']);
 export const boardNodeStatus = z.enum(['todo', 'in_progress', 'done', 'cancelled']);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { critiqueSeverity, deliberationView, evidenceStance } from '../deliberation-view.ts';
+import { id, idempotencyKey, longText, name, shortText } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { id, idempotencyKey, longText, name, shortText } from './fields.ts';
 
 export type * from '../deliberation-view.ts';
 

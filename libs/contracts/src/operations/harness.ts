@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { id, idempotencyKey, longText, name, nextCursor, paging } from '../fields.ts';
 import { builds, DOCUMENT_FORM, documentText, harnessId, reads, versionId } from '../harness/arguments.ts';
 import { harnessProblem, harnessValidation } from '../harness/problem.ts';
 import { harnessChange, harnessSummary, versionRef, versionSummary } from '../harness/views.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
-import { id, idempotencyKey, longText, name, nextCursor, paging } from './fields.ts';
 
 export * from '../harness/draft-operations.ts';
 export * from '../harness/views.ts';

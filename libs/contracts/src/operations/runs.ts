@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { budget } from '../budget.ts';
 import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
+import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
 import { approvalView } from './approvals.ts';
-import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from './fields.ts';
 
 /** What the `until` of a wait must give. */
 export const rfc3339 = z.iso.datetime({ offset: true });

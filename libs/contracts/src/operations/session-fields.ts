@@ -1,5 +1,5 @@
+import { id } from '../fields.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
-import { id } from './fields.ts';
 
 export const ofSessions = { toolset: 'sessions', service: 'orchestrator', roles: ['delegate'] } as const;
 export const sessionId = id.describe('From session.open or session.list.');

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { id, nextCursor, paging, waitMs } from '../fields.ts';
 import { operation } from '../operation.ts';
 import { sessionProgress } from '../sessions/fields.ts';
 import { itemTypes, sessionItem } from '../sessions/items.ts';
 import { sessionSnapshot, sessionStatus } from '../sessions/views.ts';
-import { id, nextCursor, paging, waitMs } from './fields.ts';
 import { ofSessions, sessionId } from './session-fields.ts';
 
 const read = { ...ofSessions, readOnly: true } as const;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { id, idempotencyKey, waitMs } from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
 import { sessionTurn } from '../sessions/fields.ts';
 import { answerAction } from '../sessions/items.ts';
-import { id, idempotencyKey, waitMs } from './fields.ts';
 import { ofSessions, sessionId, waitsUnlessTold } from './session-fields.ts';
 
 const turnCall = { ...ofSessions, waitsMs: waitsUnlessTold, output: sessionTurn } as const;

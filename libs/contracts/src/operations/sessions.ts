@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { idempotencyKey, name, nextCursor, paging, waitMs } from '../fields.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
 import { configOption, configValue, nativeDeletion, subagentProfile } from '../sessions/fields.ts';
 import { sessionSummary } from '../sessions/views.ts';
-import { idempotencyKey, name, nextCursor, paging, waitMs } from './fields.ts';
 import { ofSessions, sessionId, startRefusals, waitsUnlessTold } from './session-fields.ts';
 
 export const listSubagents = operation({

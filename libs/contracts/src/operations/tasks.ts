@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { id, idempotencyKey, name, nextCursor, paging, time, waitMs } from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
@@ -12,7 +13,6 @@ import {
   taskRefChange,
   taskStatus,
 } from '../tasks/fields.ts';
-import { id, idempotencyKey, name, nextCursor, paging, time, waitMs } from './fields.ts';
 
 const tasks = { toolset: 'tasks', service: 'orchestrator', roles: ['delegate'] } as const;
 const runId = id.describe('From run_subagent.');

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { diffReport, paths, workspaceContext, workspaceFailureCode } from '../code.ts';
 import { seatView } from '../deliberation-view.ts';
+import { id, longText, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
 import { taskMode } from '../tasks/fields.ts';
-import { id, longText, name, nextCursor, paging, shortText, time, waitMs } from './fields.ts';
 import { runStatus } from './runs.ts';
 
 export const attemptEnd = z.enum(['expired', 'timed_out', 'failed']);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { pinnedCode, runWorkspace, workspaceContext } from '../code.ts';
+import { id } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { id } from '../operations/fields.ts';
 import { claimWork } from '../operations/work.ts';
 import { claimJob } from './operations.ts';
 

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../json.ts';
 import { type Method, method } from '../method.ts';
 import type { Call } from '../operation.ts';
-import type { RunnerStatus } from '../operations/server.ts';
 import { type Job, releaseTask } from './operations.ts';
+import type { RunnerStatus } from './server.ts';
 import { releaseSession } from './session-operations.ts';
 
 export interface JobProposal {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { id, name, waitMs } from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
-import { id, name, waitMs } from '../operations/fields.ts';
 import { endedTaskStatus, taskError, taskFindings, taskLogs, taskUsage } from '../tasks/fields.ts';
 import { runnerProfile } from './profile.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { name } from '../operations/fields.ts';
+import { name } from '../fields.ts';
 import { subagentProfile } from '../sessions/fields.ts';
 
 const path = z.string().max(4096);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { id, waitMs } from '../fields.ts';
 import { limits } from '../limits.ts';
 import { operation } from '../operation.ts';
-import { id, waitMs } from '../operations/fields.ts';
 import { closeReason, configOption, sessionError, sessionProgress, turnEnd } from '../sessions/fields.ts';
 import { sessionItem } from '../sessions/items.ts';
 import { sessionOrder } from '../sessions/orders.ts';

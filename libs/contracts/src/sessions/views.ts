@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { time } from '../operations/fields.ts';
+import { time } from '../fields.ts';
 import {
   closeReason,
   sessionConfig,

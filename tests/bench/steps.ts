@@ -1,11 +1,11 @@
 import { applyHarness } from '@synod/contracts';
-import type { Scenario } from '../scenario.ts';
-import { onStage } from '../stage.ts';
-import { installTemporal, measureTemporal } from '../temporal/measure.ts';
-import { dispatches } from '../temporal/server.ts';
-import { type Figures, figuresTable } from './figures.ts';
-import { chainOf, Load, type Mode, modes } from './load.ts';
-import { measure, type Sizes } from './measure.ts';
+import type { Scenario } from './scenario.ts';
+import { onStage } from './stage.ts';
+import { type Figures, figuresTable } from './steps/figures.ts';
+import { chainOf, Load, type Mode, modes } from './steps/load.ts';
+import { measure, type Sizes } from './steps/measure.ts';
+import { installTemporal, measureTemporal } from './temporal/measure.ts';
+import { dispatches } from './temporal/server.ts';
 
 function measureSynod(mode: Mode, sizes: Sizes): Promise<Figures> {
   return onStage(async ({ callerWith, processes }) => {

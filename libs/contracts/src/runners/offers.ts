@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { name } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { projectProfile } from '../runners/profile.ts';
-import { modelCatalogue } from '../runners/queries.ts';
-import { name } from './fields.ts';
+import { projectProfile } from './profile.ts';
+import { modelCatalogue } from './queries.ts';
 
 const offers = { toolset: 'tasks', service: 'orchestrator', roles: ['delegate'], readOnly: true } as const;
 

@@ -1,8 +1,8 @@
 import type { TaskEvent } from '../events/task.ts';
 import type { Actor } from '../identity.ts';
 import type { TaskSummary } from '../operations/tasks.ts';
+import { agentPathOf, taskIdOf } from '../tasks/fields.ts';
 import { isoTime } from '../time.ts';
-import { agentPathOf, taskIdOf } from './fields.ts';
 
 type Queued = Extract<TaskEvent, { type: 'TaskQueued' }>;
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { time } from '../fields.ts';
 import { operation } from '../operation.ts';
-import { runnerProfile } from '../runners/profile.ts';
-import { runnerState } from '../runners/queries.ts';
-import { time } from './fields.ts';
+import { runnerProfile } from './profile.ts';
+import { runnerState } from './queries.ts';
 
 const runnerStatus = z.object({
   ...runnerProfile.omit({ slots: true }).shape,
