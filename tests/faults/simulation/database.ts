@@ -52,7 +52,7 @@ export class Database {
           while (stored < commits.length && (await append(commits[stored] as Commit)) === 'stored') stored++;
           return stored;
         },
-        read: (...args) => read(() => events.read(...args)),
+        read: (stream, afterVersion, limit) => read(() => events.read(stream, afterVersion, limit)),
         findByIdempotencyKey: (...args) => read(() => events.findByIdempotencyKey(...args)),
         scan: (...args) => read(() => events.scan(...args)),
         ping: () => read(() => undefined),
