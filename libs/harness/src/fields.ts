@@ -25,6 +25,9 @@ export const expression = z.union([z.string(), z.boolean(), z.number()], {
 });
 export type ExpressionSource = z.infer<typeof expression>;
 
+/** A time, or an expression for one. */
+export const time = expression.clone();
+
 export const template = z.string();
 
 /** A JSON Schema for an object. */

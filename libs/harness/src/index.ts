@@ -17,5 +17,6 @@ export { diffDocuments, formatChanges } from './presentation/diff.ts';
 export { exportDocument } from './presentation/export.ts';
 export { renderMermaid } from './presentation/mermaid.ts';
 export { compileSchema, SchemaError } from './schema/schema.ts';
+export { millisecondsOf, TIME_FORM } from './time.ts';
 export { toolRule } from './tools-policy.ts';
 export { type HarnessReading, readHarness, validateDraft, validateHarness } from './validation/validate.ts';

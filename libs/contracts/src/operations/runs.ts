@@ -7,9 +7,6 @@ import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
 import { approvalView } from './approvals.ts';
 
-/** What the `until` of a wait must give. */
-export const rfc3339 = z.iso.datetime({ offset: true });
-
 export const runStatus = z.enum([
   'queued',
   'running',

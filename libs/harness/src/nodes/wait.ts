@@ -1,6 +1,8 @@
+import { abridged } from '@synod/contracts';
 import { z } from 'zod';
-import { expression, key, objectSchema, seconds } from '../fields.ts';
+import { key, objectSchema, seconds, time } from '../fields.ts';
 import { compileSchema } from '../schema/schema.ts';
+import { constantIn, millisecondsOf, TIME_FORM, timeSource } from '../time.ts';
 import { nodeType } from './node-type.ts';
 
 const FORMS = ['duration_sec', 'until', 'signal'] as const;
@@ -10,7 +12,7 @@ export const wait = nodeType({
   outcomes: ['done', 'expired'],
   config: z.object({
     duration_sec: seconds.optional(),
-    until: expression.optional(),
+    until: time.optional(),
     signal: key.optional(),
     timeout_sec: seconds.optional(),
     schema: objectSchema.optional(),
@@ -25,6 +27,11 @@ export const wait = nodeType({
         'Give one of duration_sec, until and signal. To limit the wait for a signal, add timeout_sec.';
       return [{ setting: second ?? 'duration_sec', message, hint }];
     }
+    const constant = first === 'until' ? constantIn(config.until) : undefined;
+    if (constant !== undefined && millisecondsOf(constant) === undefined) {
+      const message = `${JSON.stringify(abridged(constant))} is not ${TIME_FORM}.`;
+      return [{ setting: 'until', message, hint: 'Write such a time, or an expression that gives one.' }];
+    }
     return FOR_SIGNALS.filter((setting) => first !== 'signal' && config[setting] !== undefined).map(
       (setting) => ({
         setting,
@@ -36,7 +43,7 @@ export const wait = nodeType({
   compile: ({ duration_sec, until, signal, timeout_sec, schema }, context) => ({
     type: 'wait',
     duration_sec: duration_sec ?? timeout_sec,
-    until: until === undefined ? undefined : context.expression(until),
+    until: until === undefined ? undefined : context.expression(timeSource(until)),
     signal: signal === undefined ? undefined : { name: signal, schema: schema && compileSchema(schema) },
   }),
 });

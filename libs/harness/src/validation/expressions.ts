@@ -1,10 +1,11 @@
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
 import { compileTemplate } from '../expression/template.ts';
-import { expression, template, templates } from '../fields.ts';
+import { expression, template, templates, time } from '../fields.ts';
 import { type Finding, type Hint, type Path, quote, suggest } from '../finding.ts';
 import { ExpressionError } from '../model.ts';
 import { nodeTypes } from '../nodes/node-types.ts';
+import { timeSource } from '../time.ts';
 import type { NodeOutline, Outline } from './outline.ts';
 import { unwrap } from './settings.ts';
 
@@ -64,6 +65,8 @@ function parseNode(
         parse(element, true, { ...at, path: [...path, index] }, keys, effort),
       );
     }
+    if (kind === time && typeof source !== 'object' && source !== undefined)
+      return parse(timeSource(String(source)), false, at, keys, effort);
     return kind === expression || kind === template ? parse(source, kind === template, at, keys, effort) : [];
   });
 }

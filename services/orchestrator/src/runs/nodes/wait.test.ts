@@ -20,6 +20,9 @@ test.each([
   [{ duration_sec: 1, signal: 'go' }, 'signal'],
   [{ duration_sec: 1, timeout_sec: 1 }, 'timeout_sec'],
   [{ until: 'inptu.time' }, 'until'],
+  [{ until: '2030-01-31' }, 'until'],
+  [{ until: '"tomorrow"' }, 'until'],
+  [{ until: 1893456000 }, 'until'],
   [{ signal: 'go', schema: { type: 'strnig' } }, 'schema'],
 ])('a harness with the wait %j is invalid', (config, setting) => {
   const { errors } = validateHarness(harness({ pause: wait(config), done: 'end' }, 'pause>done'));
@@ -57,8 +60,23 @@ describe('a timer', () => {
     const past = until('1970-01-01T00:00:00Z');
     expect([past.open, past.run.effects.size]).toEqual([['work'], 0]);
     for (const time of ['tomorrow', '2030-01-31', '2030-02-31T09:00:00Z', '2030-01-31T09:00:00', 5]) {
-      expect(until(time).view.error.code).toBe('expression.failed');
+      const message = expect.stringContaining(
+        `gave ${JSON.stringify(time)}, which is not a time with its zone`,
+      );
+      expect(until(time).view.error).toMatchObject({ code: 'expression.failed', message });
     }
+  });
+
+  test.each([
+    '2030-01-31T09:00:00Z',
+    '2030-01-31 10:00:00+01:00',
+    '2030-01-31t09:00:00.000z',
+    '2030-01-31T09:00Z',
+    '2030-01-31 10:00:00 +0100',
+    '2030-01-31T09:00:00Z\n',
+  ])('takes the time %j, from an expression or as it stands', (time) => {
+    const runs = [waiting({ until: 'input.time' }, { input: { time } }), waiting({ until: time })];
+    for (const { run } of runs) expect(run.effects.get('timer_1').due_at_ms).toBe(Date.UTC(2030, 0, 31, 9));
   });
 
   test('is withdrawn by a cancel', () => {

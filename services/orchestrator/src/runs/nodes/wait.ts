@@ -1,4 +1,5 @@
 import {
+  abridged,
   isoTime,
   type JsonObject,
   jsonBytes,
@@ -7,11 +8,10 @@ import {
   Refusal,
   type RunEvent,
   type RunEventOf,
-  rfc3339,
   type WaitingOn,
 } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
-import { costSoFar, ExpressionError, type NodeOf, suggest } from '@synod/harness';
+import { costSoFar, ExpressionError, millisecondsOf, type NodeOf, suggest, TIME_FORM } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, refOf } from '../steps/closing.ts';
@@ -68,10 +68,11 @@ function advance(run: Run, step: Step<Wait>, node: Node, nowMs: number): RunEven
 
 function endOfWait(run: Run, step: Step, { duration_sec, until }: Node, nowMs: number): number | null {
   if (!until) return duration_sec === undefined ? null : nowMs + Math.ceil(duration_sec * 1000);
-  const time = rfc3339.safeParse(evaluate(run, step, until));
-  if (time.success) return Date.parse(time.data);
+  const time = evaluate(run, step, until);
+  const atMs = millisecondsOf(time);
+  if (atMs !== undefined) return atMs;
   throw new ExpressionError(
-    `The expression ${until.source} must give an RFC 3339 time, such as "2030-01-31T09:00:00Z".`,
+    `The expression ${until.source} gave ${abridged(JSON.stringify(time))}, which is not ${TIME_FORM}.`,
   );
 }
 
@@ -91,7 +92,7 @@ export function sendSignal(run: Run, signal: string, payload: JsonObject): RunEv
   // However many others are kept, the signal that the run needs to go on gets through.
   const isAwaited = [...run.running].some(({ node }) => node.type === 'wait' && node.signal?.name === signal);
   if (!isAwaited && run.signals.length >= limits.kept_signals.max)
-    throw limitExceeded('kept_signals', 'The run');
+    throw limitExceeded('kept_signals', 'The number of signals that the run has not used yet');
   return [{ type: 'SignalReceived', signal, payload }];
 }
 
