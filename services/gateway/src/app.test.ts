@@ -97,3 +97,16 @@ test('Express finds a request and its response with the prototypes that it would
   const [[{ app }]] = await Promise.all([once(server, 'request'), get('/')]);
   expect([made[0] === app.request, made[1] === app.response]).toEqual([true, true]);
 });
+
+test('a call in the wrong form is told what is wrong with it', async () => {
+  const { url } = await open();
+  const answerTo = async (method, path) => {
+    const response = await fetch(url + path, { method, headers: { authorization } });
+    return `${response.status} ${(await response.json()).error?.message}`;
+  };
+  expect(await answerTo('POST', '/v1/council.list_runs?status=failed')).toMatch(/^400 .*"status".*JSON body/);
+  expect(await answerTo('POST', '/v1/auth.whoami?unrelated=1')).toMatch(/^200/);
+  expect(await answerTo('GET', '/v1/runs')).toMatch(/^404/);
+  expect(await answerTo('GET', '/v1/auth.whoami')).toMatch(/^405/);
+  expect(await answerTo('POST', '/v1/auth.whoami/')).toMatch(/^404 .*ends in a slash/);
+});

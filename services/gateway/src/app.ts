@@ -1,5 +1,5 @@
 import type { ServerOptions } from 'node:http';
-import { abridged, Refusal } from '@synod/contracts';
+import { abridged, findOperation, Refusal } from '@synod/contracts';
 import type { Environment } from '@synod/eventing';
 import compression from 'compression';
 import express, { type ErrorRequestHandler, type Express, type RequestHandler, Router } from 'express';
@@ -92,7 +92,9 @@ function restRoutes({ env, authenticator, dispatcher, version }: Parts): Router 
   routes
     .route('/v1/artifacts')
     .all(only('POST'), async ({ exchange }) => serveUpload(exchange, env, await counted(exchange)));
-  routes.route('/v1/:operation').all(only('POST'), async ({ exchange, params }) => {
+  const named: RequestHandler<{ operation: string }> = ({ method, params }, _response, next) =>
+    next(method === 'POST' || findOperation(params.operation) ? undefined : 'route');
+  routes.route('/v1/:operation').all(named, only('POST'), async ({ exchange, params }) => {
     const { caller, hold } = await admit(authenticator, exchange);
     await serveCall(exchange, dispatcher, params.operation, caller, hold);
   });
@@ -140,7 +142,7 @@ function translated(error: unknown, path: string): unknown {
 function unknownRoute(path: string): Refusal {
   return new Refusal(
     'not_found',
-    `There is no route ${abridged(path)}.`,
+    `There is no route ${abridged(path)}.${/.\/$/.test(path) ? ' No route ends in a slash.' : ''}`,
     'MCP is at /mcp. REST is POST /v1/<operation>, which /v1/openapi.json describes.',
   );
 }
