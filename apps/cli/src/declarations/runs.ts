@@ -133,7 +133,10 @@ function declareReading(runs: Command, finish: Finish): void {
       .description("Merge a run's code changes into the repository that you are in: all of them, or none.")
       .argument('<run>', RUN)
       .option('--branch <name>', 'Commit them on this branch, and leave the folder alone.')
-      .option('--force', 'Take those of a run that was rejected, failed, was cancelled or has not ended.'),
+      .option(
+        '--force',
+        'Take those of a run that was rejected, failed, was cancelled, has not ended, or undoes your uncommitted work.',
+      ),
     {
       examples: ['synod runs apply "$run"', 'synod runs apply "$run" --branch fix-shipping'],
       load: async () => (await import('../runs/apply.ts')).apply,

@@ -7,17 +7,18 @@ import { attempt, filesOf, LFS_ATTRIBUTES, pinned, User } from '../testing/user.
 const LINES = '1\n2\n3\n4\n5\n';
 const WORK = { top: LINES.replace('1', 'run'), 'app/new': 'new\n', 'lib/a': 'run\n', 'a.bin': 'run\0' };
 
-/** A run that started from an untracked file, and changed a file at the top, in a submodule and in LFS. */
+const PLAIN = { top: WORK.top, 'app/new': WORK['app/new'] };
+
+/** A run that started from an untracked file. The repository has LFS and a submodule if `work` writes there. */
 async function given(work = WORK, files = {}, prepare = () => {}) {
   const user = new User();
   const folder = user.repository({
     top: LINES,
     'app/a': '1\n',
-    '.gitattributes': LFS_ATTRIBUTES,
-    'a.bin': '\0',
+    ...('a.bin' in work && { '.gitattributes': LFS_ATTRIBUTES, 'a.bin': '\0' }),
     ...files,
   });
-  user.addSubmodule(folder, user.repository({ a: '1\n' }), 'lib');
+  if ('lib/a' in work) user.addSubmodule(folder, user.repository({ a: '1\n' }), 'lib');
   write(folder, { untracked: 'mine\n' });
   prepare(user, folder);
   const runner = await user.runner({ workspace: folder, uncommitted: 'include' });
@@ -43,7 +44,7 @@ test.each(['app', 'lib'])(
 );
 
 test("the user's later edits and commits are merged, and a clash leaves every file as it was", async () => {
-  const { user, folder, apply } = await given();
+  const { user, folder, apply } = await given({ ...PLAIN, 'lib/a': 'run\n' });
   user.commit(folder, { top: LINES.replace('3', 'committed') });
   write(folder, { top: '1\n2\ncommitted\n4\nedited\n', 'lib/a': 'mine\n', 'app/new': 'mine\n' });
   const before = filesOf(folder);
@@ -57,7 +58,7 @@ test("the user's later edits and commits are merged, and a clash leaves every fi
 });
 
 test('an ignored file of the same name is not overwritten', async () => {
-  const { folder, apply } = await given();
+  const { folder, apply } = await given(PLAIN);
   write(folder, { '.git/info/exclude': 'new\n', 'app/new': 'precious' });
   const before = filesOf(folder);
   await expect(apply()).rejects.toThrow('app/new: already exists');
@@ -65,7 +66,7 @@ test('an ignored file of the same name is not overwritten', async () => {
 });
 
 test('a write that fails halfway is undone', async () => {
-  const { user, folder, apply } = await given({ ...WORK, 'made/by/run': '' });
+  const { user, folder, apply } = await given({ ...PLAIN, 'lib/a': 'run\n', 'made/by/run': '' });
   write(folder, { '.git/modules/lib/info/attributes': 'a filter=broken\n' });
   user.configure('[filter "broken"]\nclean = cat\nsmudge = false\nrequired = true\n');
   const before = filesOf(folder);
@@ -87,7 +88,7 @@ test('a file outside a sparse checkout is written, but its deletion is refused',
 });
 
 test('a repository that lacks the commit or the submodule says what to run', async () => {
-  const { user, folder, apply } = await given();
+  const { user, folder, apply } = await given({ 'lib/a': 'run\n' });
   await expect(apply(user.repository({ other: '' }))).rejects.toThrow('Run `git fetch`');
   await expect(apply(user.clone(folder))).rejects.toThrow('git submodule update --init');
 });
@@ -108,7 +109,7 @@ test('a branch gets the uncommitted work and then the changes, and the folder is
 });
 
 test('a branch that exists is built on, unless it is checked out or cannot be made', async () => {
-  const { user, folder, apply } = await given();
+  const { user, folder, apply } = await given({ ...PLAIN, 'lib/a': 'run\n' });
   user.git(folder, 'switch', '--quiet', '--create', 'release');
   write(folder, { top: LINES.replace('5', 'release') });
   user.git(folder, 'commit', '--quiet', '--all', '--message', 'Release');
@@ -147,9 +148,10 @@ test("a new file arrives as it was written, whatever the user's filters and line
 });
 
 test('a run that started while a submodule was being removed is applied', async () => {
-  const { user, folder, apply } = await given({ top: 'run\n' }, {}, (user, top) =>
-    user.git(top, 'rm', '--quiet', 'lib'),
-  );
+  const { user, folder, apply } = await given({ top: 'run\n' }, {}, (user, top) => {
+    user.addSubmodule(top, user.repository({ a: '1' }), 'lib');
+    user.git(top, 'rm', '--quiet', 'lib');
+  });
   await apply(folder, 'fix');
   expect(user.git(folder, 'ls-tree', 'fix', 'lib')).toBe('');
   expect((await apply()).changed_files).toEqual(['top']);
