@@ -185,7 +185,7 @@ describeOnBothBackings('a running deployment', (synod) => {
     for (const url of synod.processUrls) {
       expect((await fetch(`${url}/healthz`)).status).toBe(200);
       expect(await (await fetch(`${url}/readyz?from=test`)).json()).toMatchObject({ status: 'ready' });
-      expect(await (await fetch(`${url}/metrics`)).text()).toContain('# TYPE synod_commits_total counter');
+      expect(await (await fetch(`${url}/metrics`)).text()).toContain('synod_service_info{');
     }
   });
 
