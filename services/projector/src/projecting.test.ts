@@ -1,6 +1,7 @@
 import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Projecting } from './projecting.ts';
+import { boardNodeProjection, boardNodesView } from './projections/board-nodes.ts';
 import { approvalsView, runProjection, runsView } from './projections/runs.ts';
 import { rebuildViews } from './rebuild.ts';
 import { allRows, runHead, storeGatedRun } from './testing/runs.ts';
@@ -52,4 +53,26 @@ test('a stream that cannot be projected is parked, and stops no other in its bat
 
   expect(await statuses(env)).toEqual(['b waiting_for_user', 'c waiting_for_user']);
   expect(await env.metrics.render()).toContain('synod_parked_streams{consumer="projector_runs"} 1');
+});
+
+test('a replica that starts on a large board writes only what is not stored, in writes of a bounded size', async () => {
+  const env = await openTestEnvironment();
+  const add = (version, count) => {
+    const node = { type: 'NodeCreated', title: 'Node', status: 'todo', description: null, depends_on: [] };
+    const events = Array.from({ length: count }, (_, at) => ({ ...node, node_id: `${version}_${at}` }));
+    return storeCommit(env, { org: 'acme', category: 'board', key: 'main', version }, events);
+  };
+  const put = vi.spyOn(env.views, 'put');
+  async function sizesWrittenByNewReplica() {
+    put.mockClear();
+    const { stop } = await new Projecting(env, boardNodeProjection).start();
+    await env.clock.turn(SWEEP_MS);
+    await stop();
+    return put.mock.calls.filter(([view]) => view === boardNodesView).map(([, rows]) => rows.length);
+  }
+  await add(1, 1500);
+  expect(await sizesWrittenByNewReplica()).toEqual([1000, 500]);
+  await add(2, 3);
+  expect(await sizesWrittenByNewReplica()).toEqual([3]);
+  expect(await allRows(env, boardNodesView)).toHaveLength(1503);
 });

@@ -15,7 +15,7 @@ import {
   unfolded,
 } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
-import { type AnyRow, type Projection, rowsOf, writeRows } from './projection.ts';
+import { type AnyRow, type Projection, ROWS_IN_A_WRITE, rowsOf, writeRows } from './projection.ts';
 
 const CACHED_STREAMS = 10_000;
 /** Under load the consumer rests between batches, so that many commits of a stream make one write. */
@@ -94,6 +94,15 @@ export class Projecting {
     });
   }
 
+  /** A replica that has just folded a large board asks how much of it is stored, and writes only the rest. */
+  private async rowsAfter(folded: Folded<unknown>, version: number): Promise<AnyRow[][]> {
+    const rows = rowsOf(this.projection, folded, version);
+    if (rows.every(({ length }) => length <= ROWS_IN_A_WRITE)) return rows;
+    const { org, key: id } = folded.stream;
+    const [main] = await this.env.views.get<AnyRow['body']>(this.projection.main, [{ org, id }]);
+    return main && main.version > version ? rowsOf(this.projection, folded, main.version) : rows;
+  }
+
   /** Nothing, if the stream had to be parked. */
   private async advance(
     notices: [Notice, ...Notice[]],
@@ -104,7 +113,7 @@ export class Projecting {
     const before = folded.version;
     try {
       if (!applyNotices(this.projection, folded, notices)) await replay(this.env, this.projection, folded);
-      return [{ folded, rows: folded.version > before ? rowsOf(this.projection, folded, before) : [] }];
+      return [{ folded, rows: folded.version > before ? await this.rowsAfter(folded, before) : [] }];
     } catch (error) {
       await this.parking.park(first, error);
       return [];

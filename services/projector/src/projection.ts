@@ -18,6 +18,9 @@ export interface Projection<State = unknown, Event extends DomainEvent = DomainE
   children?: { view: AnyView; rows(state: State): Omit<AnyRow, 'org'>[] };
 }
 
+/** A write is serialised in one go, and a board may have 100,000 rows. */
+export const ROWS_IN_A_WRITE = 1000;
+
 export function viewsOf({ main, children }: Projection): AnyView[] {
   return children ? [children.view, main] : [main];
 }
@@ -41,6 +44,7 @@ export async function writeRows(
 ): Promise<void> {
   for (const [index, view] of viewsOf(projection).entries()) {
     const rows = streams.flatMap((byView) => byView[index] ?? []);
-    if (rows.length > 0) await store.put(view, rows);
+    for (let at = 0; at < rows.length; at += ROWS_IN_A_WRITE)
+      await store.put(view, rows.slice(at, at + ROWS_IN_A_WRITE));
   }
 }
