@@ -45,6 +45,7 @@ async function councils(call) {
     const debater = await claim(call, run_id);
     const { proposal_id } = await debater('council.submit_proposal', { summary: 'A queue.' });
     await debater('council.add_claim', { proposal_id, statement: 'It is fast.' });
+    await debater('council.revise_proposal', { proposal_id, summary: 'A fair queue.' });
     await debater('council.submit_critique', { proposal_id, body: 'It is not.' });
     if (stage === 'debate') continue;
     await debater('work.complete');
@@ -68,7 +69,9 @@ async function runs(call) {
     harness('spread', { spread, tickets: { type: 'create_flow_nodes' } }, { roles, policies }),
   );
   await (await claim(call, busy))('artifact.put', { name: 'notes', text: 'Some notes.' });
-  await claim(call, busy);
+  const holder = await claim(call, busy);
+  await holder('work.heartbeat', { progress: 'Halfway.' });
+  await holder('work.read_context', { part: '/run_input' });
 
   const failed = await start(call, harness('one', { work: task }));
   await (await claim(call, failed))('work.fail', { error: 'No.', retryable: false });
@@ -81,13 +84,19 @@ async function runs(call) {
   if (lease_token) await call('runner.pin_commit', { lease_token, commit: COMMIT });
   await start(call, harness('one', { work: task }), { hold: true });
   const gated = await start(call, harness('gate', { gate: { type: 'human_gate' } }));
-  for (const run_id of [failed, coding, gated]) await call('council.get_run', { run_id });
+  const pause = { type: 'wait', config: { signal: 'go', timeout_sec: 3600 } };
+  const waiting = await start(call, harness('waits', { first: pause, second: pause }));
+  await call('council.signal_run', { run_id: waiting, signal: 'go', payload: { n: 1 } });
+  await call('council.cancel_run', { run_id: await start(call, harness('waits', { first: pause })) });
+  await call('council.get_patch', { run_id: coding });
+  for (const run_id of [failed, coding, gated, waiting]) await call('council.get_run', { run_id });
   await call('council.list_events', { run_id: busy, limit: 1 });
 }
 
 async function board(call) {
   const { node_id } = await call('board.create_node', { title: 'Epic' });
   await call('board.create_node', { title: 'Task', parent_id: node_id });
+  await call('board.update_node', { node_id, status: 'in_progress' });
   const flow_nodes = [
     { key: 'a', title: 'A' },
     { title: 'B', depends_on: ['a'] },
@@ -119,10 +128,11 @@ async function tasks(call) {
   };
   const findings = { ...noFindings(), changed_files: ['a.txt'] };
   for (const stage of ['ended', 'running', 'queued']) {
-    await call('run_subagent', order);
+    const { run_id } = await call('run_subagent', order);
     if (stage === 'queued') continue;
     const lease_token = await takeJob(call, ['runner:mock', 'executor:mock', 'project:shop']);
     await call('runner.start_task', { lease_token, workspace_path: '/shop' });
+    await call('runner.renew_task', { lease_token });
     if (stage === 'running') continue;
     const logs = { stdout: '', stderr: '', executor_log: '' };
     await call('runner.finish_task', {
@@ -132,6 +142,7 @@ async function tasks(call) {
       findings,
       logs,
     });
+    await call('get_task_result', { run_id });
   }
 }
 
