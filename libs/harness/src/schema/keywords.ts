@@ -3,6 +3,7 @@ import { _, type Ajv, type CodeKeywordDefinition, type KeywordCxt } from 'ajv';
 import type { CheckMeter } from './meter.ts';
 
 const MAX_SHOWN_CHARS = 200;
+const CONSTANT_KEYS = new Set(['const', 'title', 'description', 'deprecated', '$comment']);
 const prices = { composite: 24, element: 16, chars: 1 / 2, entry: 16 };
 
 /** Tells whether values are equal as JSON, and charges for it. */
@@ -56,11 +57,35 @@ function passIf(context: KeywordCxt, holds: (value: never) => boolean): void {
   context.pass(_`${context.gen.scopeValue('func', { ref: holds })}(${context.data})`);
 }
 
+/** The values of a choice among distinct constants, which is how generators write an enum with labels. */
+function constantsIn(choices: Json[]): Json[] | undefined {
+  const isConstant = (choice: Json): choice is { const: Json } =>
+    isJsonObject(choice) && 'const' in choice && Object.keys(choice).every((key) => CONSTANT_KEYS.has(key));
+  if (!choices.every(isConstant)) return undefined;
+  const values = choices.map((choice) => choice.const);
+  return new Comparer(unmetered).isUnique(values) ? values : undefined;
+}
+
+/** Makes such a choice one look-up, where Ajv would try every constant on every value. */
+function lookUpConstants(definition: CodeKeywordDefinition, comparer: Comparer): void {
+  const { code, error } = definition;
+  definition.code = (context, type) => {
+    const values = constantsIn(context.schema);
+    return values ? passIf(context, comparer.isAmong(values)) : code(context, type);
+  };
+  definition.error = {
+    message({ schema }) {
+      const values = constantsIn(schema);
+      return values ? `must be one of ${shown(values)}` : String(error?.message);
+    },
+  };
+}
+
 /**
  * Replaces Ajv's keywords that compare values. Its own call a value's `valueOf` and `toString`, which in
  * users' data are ordinary keys, and its `uniqueItems` takes quadratic time.
  */
-export function withOwnComparisons<Compiler extends Pick<Ajv, 'removeKeyword'>>(
+export function withOwnComparisons<Compiler extends Pick<Ajv, 'removeKeyword' | 'getKeyword'>>(
   ajv: Compiler,
   meter: Pick<CheckMeter, 'spend' | 'keysOf'> = unmetered,
 ): Compiler {
@@ -86,5 +111,7 @@ export function withOwnComparisons<Compiler extends Pick<Ajv, 'removeKeyword'>>(
     },
   ];
   for (const definition of definitions) ajv.removeKeyword(definition.keyword).addKeyword(definition);
+  for (const keyword of ['oneOf', 'anyOf'])
+    lookUpConstants(ajv.getKeyword(keyword) as CodeKeywordDefinition, comparer);
   return ajv;
 }

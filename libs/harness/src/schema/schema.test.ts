@@ -129,7 +129,7 @@ test.each([
     Array(20).fill('a'.repeat(980)),
   ],
   ['a long enum', { items: { enum: words } }, Array(200_000).fill('w7')],
-  ['a oneOf of constants', { items: { oneOf: words.map(only) } }, Array(2000).fill('w7')],
+  ['a oneOf of constants', { items: { oneOf: words.map(only) } }, Array(100_000).fill('w7')],
   ['a map', { propertyNames: { pattern: '^k\\d+$' }, additionalProperties: { type: 'number' } }, table],
   [
     'a tagged union',
@@ -189,8 +189,8 @@ test.each([
   ['many errors', { items: { required: [...'abcdefghij'] } }, Array(50_000).fill({})],
   ['a pattern with a new state at each character', { pattern: 'a[ab]{200}[cd]' }, noise],
   ['many patterns on a long text', often({ pattern: '^[ab]*$' }), noise],
-  ['a oneOf of constants on many objects', { items: { oneOf: rows.slice(0, 200).map(only) } }, rows],
-  ['many failing choices', { items: { oneOf: words.map(only) } }, Array(100_000).fill('w0')],
+  ['a wide oneOf on many objects', { items: { oneOf: [...rows.slice(0, 200).map(only), false] } }, rows],
+  ['many failing choices', { items: { oneOf: [...words.map(only), false] } }, Array(100_000).fill('w0')],
   ['many lengths of a long text', often({ maxLength: 2e6 }), noise],
   ['many formats of a long text', often({ format: 'json-pointer' }), noise],
   ['many counts of a large object', often({ maxProperties: 1e6 }), table],
@@ -212,4 +212,17 @@ test('an ordinary schema checks the largest payload', () => {
   expect(
     paths({ items: { $ref: '#/$defs/items' }, $defs: { items } }, Array(80_000).fill({ id: 'abc' })),
   ).toEqual([]);
+});
+
+test.each(['oneOf', 'anyOf'])('a %s of labelled constants is read as an enum', (keyword) => {
+  const { check } = compileSchema({
+    items: { [keyword]: [{ const: 'a', title: 'A' }, { const: { b: 1 } }] },
+  });
+  expect(check(['a', { b: 1 }, 'c'])).toEqual([{ path: '/2', message: 'must be one of "a", {"b":1}' }]);
+  const narrowed = compileSchema({ [keyword]: [{ const: 'a', type: 'number' }, { const: 'b' }] });
+  expect(narrowed.check('a').at(-1).message).toContain(keyword);
+});
+
+test('a constant that a oneOf lists twice matches twice, and so is refused', () => {
+  expect(compileSchema({ oneOf: [only('a'), only('a')] }).check('a')).toHaveLength(1);
 });
