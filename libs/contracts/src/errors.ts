@@ -56,6 +56,11 @@ export const refusalCodes = {
     status: 422,
     meaning: "No `wait` node of the run's harness waits for a signal of this name.",
   },
+  'concurrency.full': {
+    status: 409,
+    meaning:
+      'As many runs with this concurrency key are live as its harness allows; `details.run_ids` has the oldest.',
+  },
   'runner.unavailable': { status: 409, meaning: 'No runner is connected, or the one that is needed is not.' },
   'executor.unavailable': {
     status: 422,
@@ -105,6 +110,8 @@ export const failureCodes = {
   'workspace.conflict': 'The changes of parallel branches clash; `details` names the files.',
   'workspace.setup_failed': "The project's `setup` failed in a checkout.",
   'command.failed': 'A command exited with a status other than 0, and its node has no `check: false`.',
+  'concurrency.full': "A child's harness has `when_full: refuse`, and its concurrency key had no free slot.",
+  'concurrency.deadlock': 'A child would wait for ever for a concurrency slot that its own ancestor holds.',
   'run.failed': 'The run reached an `end` with `status: failed`.',
 } as const satisfies Record<string, string>;
 export type FailureCode = keyof typeof failureCodes;
@@ -116,12 +123,13 @@ export const failure = z.object({
 });
 export type Failure = z.infer<typeof failure>;
 
-export interface ErrorBody {
-  code: RefusalCode;
-  message: string;
-  hint: string;
-  details?: JsonObject;
-}
+export const errorBody = z.object({
+  code: z.enum(Object.keys(refusalCodes) as [RefusalCode]),
+  message: z.string(),
+  hint: z.string(),
+  details: jsonObject.optional(),
+});
+export type ErrorBody = z.infer<typeof errorBody>;
 
 /** An expected "no". The message says what is wrong, the hint what to do. Anything else thrown is a bug. */
 export class Refusal extends Error {

@@ -37,6 +37,10 @@ export const limits = {
   },
   proposals: { max: 300, reason: 'A ranked vote compares every pair of proposals along every path.' },
   item_approvals: { max: 100, reason: "Each one asks for a person's time." },
+  bulk_targets: {
+    max: 1000,
+    reason: 'A call that steers many runs or approvals answers once it has tried them all.',
+  },
   artifact_bytes: { max: 25 * MiB, reason: 'Agents and runners read an artifact whole.' },
   plan_nodes: { max: 1000, reason: 'A plan is checked and applied in one go.' },
   node_dependencies: { max: 100, reason: 'Each is looked at to tell whether a board node is ready.' },

@@ -111,6 +111,8 @@ export type NodeBehaviour =
       min_approvals: number;
       allow_requester: boolean;
       timeout_sec?: number;
+      options?: string[];
+      escalate?: { after_sec: number; add: string[] };
     }
   | {
       type: 'parallel_group';

@@ -195,6 +195,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'LeaseExpired':
     case 'LeaseReleased':
     case 'AttemptFailed':
+    case 'ApprovalEscalated':
     case 'ApprovalDecided':
     case 'ApprovalUsed':
     case 'ProposalSubmitted':

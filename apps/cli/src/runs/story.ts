@@ -110,8 +110,14 @@ export class Story {
         const [verb, tone] =
           event.decision === 'approve' ? (['approved', 'green'] as const) : (['rejected', 'red'] as const);
         const subject = this.approvals.get(event.approval_id)?.node ?? 'run';
-        return { subject, text: because(`${verb} by ${principal}`, event.comment), tone };
+        const option = event.option ? ` with ${event.option}` : '';
+        return { subject, text: because(`${verb}${option} by ${principal}`, event.comment), tone };
       }
+      case 'ApprovalEscalated':
+        return {
+          subject: this.approvals.get(event.approval_id)?.node ?? 'run',
+          text: `escalated to ${event.approvers.join(', ') || 'any approver'}`,
+        };
       case 'ApprovalClosed':
         this.approvals.delete(event.approval_id);
         return null;

@@ -113,6 +113,7 @@ export function historyOf(events: readonly EventView[]): History {
       case 'WorkItemHeld':
       case 'SignalReceived':
       case 'SignalUsed':
+      case 'ApprovalEscalated':
       case 'ApprovalDecided':
       case 'ApprovalUsed':
       case 'ProposalSubmitted':

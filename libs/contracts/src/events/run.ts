@@ -149,9 +149,18 @@ const approvalEvents = [
     min_approvals: z.number(),
     allow_requester: z.boolean(),
     expires_at_ms: z.number().nullable(),
+    options: z.array(z.string()).optional(),
+    escalation: z.object({ at_ms: z.number(), add: z.array(z.string()) }).optional(),
   }),
+  // Who may decide from now on.
+  event('ApprovalEscalated', { ...approval, approvers: z.array(z.string()) }),
   // One person's decision. The commit's actor made it.
-  event('ApprovalDecided', { ...approval, decision: approvalDecision, comment: z.string().nullable() }),
+  event('ApprovalDecided', {
+    ...approval,
+    decision: approvalDecision,
+    comment: z.string().nullable(),
+    option: z.string().optional(),
+  }),
   event('ApprovalClosed', { ...approval, status: approvalStatus.exclude(['pending']) }),
   // The call that it allowed has been made.
   event('ApprovalUsed', approval),
@@ -184,6 +193,7 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
     StepCompleted: 'new',
     RunClockChanged: 'new',
     PlanApplied: 'new',
+    ApprovalEscalated: 'new',
     WaitStarted: 'new',
     SignalReceived: 'new',
     SignalUsed: 'new',

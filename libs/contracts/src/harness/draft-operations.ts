@@ -76,7 +76,7 @@ const nodeConfig = jsonObject
       'debate: max_rounds?, min_instances?, deadline_sec?.',
       'vote: rule? (majority, plurality, supermajority, unanimous, approval, ranked), threshold?, quorum?, self_vote?, min_instances?, deadline_sec?.',
       'judge: allow_authors?. condition, transform: expression. loop: max_iterations, until?.',
-      'human_gate: message?, subject?, approvers?, min_approvals?, allow_requester?, timeout_sec?.',
+      'human_gate: message?, subject?, approvers?, min_approvals?, allow_requester?, timeout_sec?, options? (an approval names one, as output.option), escalate? {after_sec, add}.',
       'parallel_group: for_each?, max_concurrency?, max_failures?. create_flow_nodes: from?.',
       'wait: duration_sec, or until (an RFC 3339 time), or signal with timeout_sec? and schema?.',
       'end: status? (completed, failed), message?, output?.',

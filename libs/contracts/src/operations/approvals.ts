@@ -1,12 +1,25 @@
 import { z } from 'zod';
+import { errorBody } from '../errors.ts';
 import { id, longText, nextCursor, paging, time } from '../fields.ts';
 import { jsonValue } from '../json.ts';
+import { limits } from '../limits.ts';
 import { operation } from '../operation.ts';
 
 export const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
 export type ApprovalStatus = z.infer<typeof approvalStatus>;
 
 export const approvalDecision = z.enum(['approve', 'reject']);
+
+const decisionView = z.object({
+  decision: approvalDecision,
+  decided_by: z.string(),
+  comment: z.string().nullable(),
+  option: z.string().optional(),
+  at: time,
+});
+
+const earlierDecision = decisionView.extend({ approval_id: z.string(), digest: z.string() });
+export type EarlierDecision = z.infer<typeof earlierDecision>;
 
 export const approvalView = z.object({
   approval_id: z.string(),
@@ -20,14 +33,16 @@ export const approvalView = z.object({
   digest: z.string().describe("The SHA-256 of the subject's canonical JSON."),
   approvers: z.array(z.string()).describe('Principals and group:NAME entries. Empty means any approver.'),
   min_approvals: z.number(),
-  decisions: z.array(
-    z.object({
-      decision: approvalDecision,
-      decided_by: z.string(),
-      comment: z.string().nullable(),
-      at: time,
-    }),
-  ),
+  allow_requester: z.boolean().describe('Whether whoever started the run may decide.'),
+  options: z.array(z.string()).optional().describe('An approval must name one of these.'),
+  escalation: z
+    .object({ at: time, add: z.array(z.string()), done: z.boolean() })
+    .optional()
+    .describe('Who else may decide, from when on. Once it is done, they are among `approvers`.'),
+  decisions: z.array(decisionView),
+  earlier_decisions: z
+    .array(earlierDecision)
+    .describe("The latest 20 decisions on this node's earlier requests in the run, oldest first."),
   requested_at: time,
   expires_at: time.nullable(),
 });
@@ -61,19 +76,53 @@ export const getApproval = operation({
   output: approvalView,
 });
 
+const verdict = {
+  decision: approvalDecision.describe('The decision.'),
+  option: id
+    .optional()
+    .describe("One of the request's options, which an approval of such a request must name."),
+  comment: longText.optional().describe('Why. The steps that follow can read it.'),
+};
+
 export const decideApproval = operation({
   name: 'approval.decide',
   description:
-    "Approve or reject a pending request, on a person's behalf. One rejection rejects. Repeating a decision is harmless.",
+    "Approve or reject a pending request, on a person's behalf. One rejection rejects. Repeating a decision is harmless; a comment that comes too late to be stored is refused.",
   toolset: 'approvals',
   service: 'orchestrator',
   roles: ['approver'],
   input: z.strictObject({
     approval_id: approvalId,
-    decision: approvalDecision.describe('The decision.'),
-    comment: longText.optional().describe('Why. The steps that follow can read it.'),
+    ...verdict,
     digest: id.optional().describe('The digest of the subject that was read. Another one is refused.'),
   }),
   output: approvalView.extend({ run_status: z.string() }),
   refusals: ['approval.stale'],
+});
+
+export const decideApprovals = operation({
+  name: 'approval.decide_many',
+  description:
+    "Give one decision on many pending requests, on a person's behalf. Each is decided by itself, so read every result.",
+  toolset: 'approvals',
+  service: 'orchestrator',
+  roles: ['approver'],
+  input: z.strictObject({
+    approvals: z
+      .array(z.strictObject({ approval_id: id, digest: id }))
+      .min(1)
+      .max(limits.bulk_targets.max)
+      .describe('The requests, each with the digest of the subject that was read.'),
+    ...verdict,
+  }),
+  output: z.object({
+    results: z.array(
+      z.object({
+        approval_id: z.string(),
+        ok: z.boolean(),
+        status: approvalStatus.optional(),
+        error: errorBody.optional(),
+      }),
+    ),
+  }),
 });

@@ -4,6 +4,7 @@ import type {
   Budget,
   ChangeSetView,
   CodeDiff,
+  DecisionsByNode,
   Failure,
   Json,
   JsonObject,
@@ -56,6 +57,7 @@ export interface Run {
 
   approvals: Approval[];
   pending: Set<Approval>;
+  decided: DecisionsByNode;
 
   /** Those that no step has used yet, oldest first. */
   signals: { name: string; payload: JsonObject; sent_by: string; at_ms: number }[];
@@ -176,7 +178,6 @@ export interface Approval {
   /** Set when it is for a call from this item's lease, which it lets pass once. */
   item?: WorkItem;
   used?: true;
-  allow_requester: boolean;
   expires_at_ms: number | null;
 }
 

@@ -2,7 +2,7 @@ import { applyDecision } from '@synod/eventing';
 import { validateHarness } from '@synod/harness';
 import { expect } from 'vitest';
 import { expiryOf } from '../liveness/heartbeats.ts';
-import { decide } from '../runs/approvals/approvals.ts';
+import { decide } from '../runs/approvals/decide.ts';
 import { reportUsage } from '../runs/budget/usage.ts';
 import { runAggregate } from '../runs/engine/aggregate.ts';
 import { applyDueDeadlines, leasesPastGrant } from '../runs/engine/deadlines.ts';

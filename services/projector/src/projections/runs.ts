@@ -1,6 +1,7 @@
 import {
   type ApprovalView,
   changedApproval,
+  type DecisionsByNode,
   hasEnded,
   isoTime,
   listedApproval,
@@ -21,6 +22,7 @@ interface RunRows {
   key: string;
   run?: Pick<Row<RunSummary>, 'sort' | 'body'>;
   approvals: Map<string, Omit<Row<ApprovalView>, 'org'>>;
+  decided: DecisionsByNode;
 }
 
 function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: EventOrigin): RunRows {
@@ -44,14 +46,16 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
       return rows;
     case 'ApprovalRequested': {
       const id = event.approval_id;
-      const body = listedApproval(requestedApproval(run_id, event, at_ms));
+      const body = listedApproval(requestedApproval(run_id, event, at_ms, rows.decided));
       rows.approvals.set(id, { id, version, sort: sortByTime(at_ms, id), body });
       return rows;
     }
+    case 'ApprovalEscalated':
     case 'ApprovalDecided':
     case 'ApprovalClosed': {
       const row = rows.approvals.get(event.approval_id);
-      const body = row && listedApproval(changedApproval(row.body, event, actor.principal, at_ms));
+      const body =
+        row && listedApproval(changedApproval(row.body, event, actor.principal, at_ms, rows.decided));
       if (body) rows.approvals.set(row.id, { ...row, version, body });
       return rows;
     }
@@ -108,7 +112,7 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
 
 export const runProjection: Projection<RunRows, RunEvent> = {
   kind: runStream,
-  initial: ({ key }) => ({ key, approvals: new Map() }),
+  initial: ({ key }) => ({ key, approvals: new Map(), decided: new Map() }),
   evolve,
   main: runsView,
   mainRow({ key, run }) {

@@ -108,6 +108,12 @@ class RunStory implements SpanStory<RunEvent> {
       case 'WaitStarted':
         outline.note(event.step_id, { 'synod.signal': event.signal });
         return;
+      case 'ApprovalEscalated':
+        outline.note(event.approval_id, { 'synod.escalated': true });
+        return;
+      case 'ApprovalDecided':
+        outline.note(event.approval_id, { 'synod.option': event.option });
+        return;
       case 'ApprovalClosed':
         outline.end(event.approval_id, at_ms, { outcome: event.status });
         return;
@@ -139,7 +145,6 @@ class RunStory implements SpanStory<RunEvent> {
       case 'SignalUsed':
       case 'PlanApplied':
       case 'PlanConfirmed':
-      case 'ApprovalDecided':
       case 'ApprovalUsed':
       case 'ProposalSubmitted':
       case 'ProposalRevised':

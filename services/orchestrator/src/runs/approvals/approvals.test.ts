@@ -82,3 +82,99 @@ test('a gate cannot be decided after its timeout, even before the expiry is reco
   run.pass(0);
   expect(run.view.error.code).toBe('approval.expired');
 });
+
+test('a comment that comes too late to be stored is refused', () => {
+  const run = atGate();
+  run.decide('approve', { comment: 'Good.' });
+  expect(run.decide('approve', { comment: 'Good.' })).toEqual([]);
+  for (const principal of ['pat', 'sam'])
+    expect(() => run.decide('approve', { principal, comment: 'Not on Friday.' })).toThrow(/was not stored/);
+  expectRefusal(() => run.decide('approve', { principal: 'sam', comment: 'Good.' }), 'state.conflict');
+});
+
+test('a principal is not a group of the same spelling', () => {
+  expectRefusal(
+    () => atGate({ approvers: ['group:sre'] }).decide('approve', { principal: 'group:sre' }),
+    'auth.forbidden',
+  );
+});
+
+test("a reworked request shows the gate's earlier decisions", () => {
+  const again = { type: 'loop', config: { until: 'steps.gate.outcome == "approved"', max_iterations: 30 } };
+  const run = new Scenario(
+    harness(
+      { a: 'task', gate: 'human_gate', again, done: 'end' },
+      'a>gate gate>again gate>again:rejected again>a:repeat again>done',
+    ),
+  );
+  run.work('a', { text: 'first' });
+  const [first] = run.view.approvals;
+  expect(first.earlier_decisions).toEqual([]);
+  run.decide('reject', { comment: 'Shorter.' });
+  run.work('a', { text: 'second' });
+  expect(run.view.approvals[0].earlier_decisions).toMatchObject([
+    {
+      approval_id: first.approval_id,
+      digest: first.digest,
+      decision: 'reject',
+      decided_by: 'pat',
+      comment: 'Shorter.',
+    },
+  ]);
+  for (let pass = 0; pass < 25; pass++) {
+    run.decide('reject', { comment: `No ${pass}.` });
+    run.work('a', { text: `${pass}` });
+  }
+  const { earlier_decisions } = run.replayedView().approvals[0];
+  expect([earlier_decisions.length, earlier_decisions.at(-1).comment]).toEqual([20, 'No 24.']);
+});
+
+test('an approval names one of the options, and all approvers the same', () => {
+  const run = atGate({ options: ['rollback', 'scale'], min_approvals: 2 });
+  expectRefusal(() => run.decide('approve'), 'input.invalid', { options: ['rollback', 'scale'] });
+  expectRefusal(() => run.decide('approve', { option: 'ignore' }), 'input.invalid');
+  expectRefusal(() => run.decide('reject', { option: 'scale' }), 'input.invalid');
+  run.decide('approve', { option: 'scale' });
+  expectRefusal(() => run.decide('approve', { option: 'rollback' }), 'state.conflict');
+  expectRefusal(() => run.decide('approve', { principal: 'sam', option: 'rollback' }), 'state.conflict', {
+    option: 'scale',
+  });
+  run.decide('approve', { principal: 'sam', option: 'scale' });
+  expect(run.view.steps[1].output.option).toBe('scale');
+  expectRefusal(() => run.decide('approve', { principal: 'kim', option: 'rollback' }), 'state.conflict');
+  expectRefusal(() => atGate().decide('approve', { option: 'scale' }), 'input.invalid');
+});
+
+const escalating = { approvers: ['kim'], escalate: { after_sec: 60, add: ['group:managers'] } };
+const manager = { principal: 'sam', groups: ['managers'] };
+
+test('escalation widens who may decide the same request', () => {
+  const run = atGate(escalating);
+  const [asked] = run.view.approvals;
+  expectRefusal(() => run.decide('approve', manager), 'auth.forbidden');
+  run.nowMs += 60_000;
+  run.settle('timer_2');
+  expect(run.view).toMatchObject({
+    status: 'waiting_for_user',
+    approvals: [
+      { approval_id: asked.approval_id, approvers: ['kim', 'group:managers'], escalation: { done: true } },
+    ],
+  });
+  run.decide('approve', manager);
+  expect(run.open).toEqual(['b']);
+});
+
+test('escalation holds from its time, however late its timer, and leaves no timer behind', () => {
+  const run = atGate(escalating);
+  run.nowMs += 60_000;
+  run.decide('approve', manager);
+  expect([run.open, run.run.effects.size]).toEqual([['b'], 0]);
+});
+
+test('escalation never narrows a gate that any approver may decide', () => {
+  const run = atGate({ escalate: escalating.escalate });
+  run.nowMs += 60_000;
+  run.settle('timer_2');
+  run.decide('approve');
+  expect(run.open).toEqual(['b']);
+});

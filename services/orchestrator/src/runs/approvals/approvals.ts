@@ -1,12 +1,8 @@
 import {
-  type Caller,
   canonicalJson,
   changedApproval,
   childId,
-  type decideApproval,
-  type Input,
   jsonBytes,
-  Refusal,
   type RunEvent,
   type RunEventOf,
   requestedApproval,
@@ -18,7 +14,8 @@ import { refOf } from '../steps/closing.ts';
 
 type Requested = RunEventOf<'ApprovalRequested'>;
 type Terms = Pick<Requested, 'approvers' | 'min_approvals' | 'allow_requester' | 'expires_at_ms'>;
-type Request = Pick<Requested, 'work_item_id' | 'message' | 'subject'> & Partial<Terms>;
+type Request = Pick<Requested, 'work_item_id' | 'message' | 'subject' | 'options' | 'escalation'> &
+  Partial<Terms>;
 
 const ANY_ONE_APPROVER: Terms = {
   approvers: [],
@@ -53,78 +50,28 @@ export function isOverdue(approval: Approval, nowMs: number): boolean {
   );
 }
 
-export function decide(
-  run: Run,
-  input: Input<typeof decideApproval>,
-  caller: Caller,
-  nowMs: number,
-): RunEvent[] {
-  const approval = approvalOf(run, input.approval_id);
-  const { approval_id, digest, decisions, min_approvals } = approval.view;
-  checkApprover(run, approval, caller);
-  if (input.digest !== undefined && input.digest !== digest) {
-    throw new Refusal(
-      'approval.stale',
-      'The digest is not that of the subject of this approval.',
-      'Read the approval again with approval.get, and decide on what it shows.',
-    );
-  }
-
-  const status = isOverdue(approval, nowMs) ? 'expired' : approval.view.status;
-  const asked = input.decision === 'approve' ? 'approved' : 'rejected';
-  const own = decisions.find(({ decided_by }) => decided_by === caller.principal);
-  if (own ? own.decision === input.decision : status === asked) return [];
-  if (own || status !== 'pending') {
-    const message = own ? `You already chose to ${own.decision}.` : `The approval is already ${status}.`;
-    throw new Refusal(
-      'state.conflict',
-      message,
-      'A decision cannot be changed. Read the run to see where it stands.',
-      { status },
-    );
-  }
-
-  const events: RunEvent[] = [
-    { type: 'ApprovalDecided', approval_id, decision: input.decision, comment: input.comment ?? null },
-  ];
-  if (asked === 'rejected' || decisions.length + 1 >= min_approvals) {
-    events.push({ type: 'ApprovalClosed', approval_id, status: asked });
-  }
-  return events;
+/** Widens who may decide, if that is still to come. A request that any approver may decide stays so. */
+export function escalate({ view }: Approval): RunEventOf<'ApprovalEscalated'>[] {
+  const { approval_id, status, escalation, approvers } = view;
+  if (status !== 'pending' || !escalation || escalation.done) return [];
+  const widened = approvers.length > 0 ? [...new Set([...approvers, ...escalation.add])] : [];
+  return [{ type: 'ApprovalEscalated', approval_id, approvers: widened }];
 }
 
-function checkApprover(run: Run, { view, allow_requester }: Approval, caller: Caller): void {
-  const names = [caller.principal, ...caller.groups.map((group) => `group:${group}`)];
-  if (view.approvers.length > 0 && !view.approvers.some((approver) => names.includes(approver))) {
-    throw new Refusal(
-      'auth.forbidden',
-      'You are not an approver of this gate.',
-      `Ask ${view.approvers.join(' or ')}.`,
-    );
-  }
-  if (!allow_requester && caller.principal === run.created.by) {
-    throw new Refusal(
-      'auth.forbidden',
-      'Whoever started the run may not decide this gate.',
-      'Ask another approver.',
-    );
-  }
-}
-
-type ApprovalEvent = RunEventOf<'ApprovalRequested' | 'ApprovalDecided' | 'ApprovalClosed' | 'ApprovalUsed'>;
+type ApprovalEvent = RunEventOf<
+  'ApprovalRequested' | 'ApprovalEscalated' | 'ApprovalDecided' | 'ApprovalClosed' | 'ApprovalUsed'
+>;
 
 export function evolveApproval(run: Run, event: ApprovalEvent, { at_ms, actor }: EventOrigin): void {
   if (event.type === 'ApprovalRequested') {
-    const { allow_requester, expires_at_ms } = event;
     const step = stepOf(run, event.step_id);
     const item = event.work_item_id === undefined ? undefined : itemOf(run, event.work_item_id);
     const subject_bytes = jsonBytes(event.subject);
     const approval = {
-      view: requestedApproval(run.id, event, at_ms),
+      view: requestedApproval(run.id, event, at_ms, run.decided),
       subject_bytes,
       item,
-      allow_requester,
-      expires_at_ms,
+      expires_at_ms: event.expires_at_ms,
     };
     if (item) item.approvals.push(approval);
     else step.approval = approval;
@@ -135,7 +82,7 @@ export function evolveApproval(run: Run, event: ApprovalEvent, { at_ms, actor }:
   }
   const approval = approvalOf(run, event.approval_id);
   if (event.type === 'ApprovalUsed') approval.used = true;
-  else approval.view = changedApproval(approval.view, event, actor.principal, at_ms);
+  else approval.view = changedApproval(approval.view, event, actor.principal, at_ms, run.decided);
   if (event.type === 'ApprovalDecided') run.data_bytes += Buffer.byteLength(event.comment ?? '');
   if (event.type === 'ApprovalClosed') run.pending.delete(approval);
 }

@@ -63,6 +63,7 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
       evolveStep(run, event, origin);
       break;
     case 'ApprovalRequested':
+    case 'ApprovalEscalated':
     case 'ApprovalDecided':
     case 'ApprovalClosed':
     case 'ApprovalUsed':

@@ -135,6 +135,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     leased: new Set(),
     approvals: [],
     pending: new Set(),
+    decided: new Map(),
     signals: [],
     debate_rounds: 0,
     code: event.workspace && newCode(event.workspace),

@@ -1,10 +1,11 @@
 import type { RunEvent } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
-import { requestApproval } from '../approvals/approvals.ts';
+import { escalate, requestApproval } from '../approvals/approvals.ts';
 import type { Behaviour } from '../behaviour.ts';
 import { changeSubjectOf } from '../code/views.ts';
 import type { Approval, Run, Step } from '../state.ts';
 import { completeStep } from '../steps/closing.ts';
+import { hasStepEffect, requestStepEffect, TIMER } from '../steps/effects.ts';
 import { checkDepth, evaluate, scopeOf } from '../steps/expressions.ts';
 import { outputsByNode, predecessorsOf } from '../steps/sources.ts';
 
@@ -14,7 +15,11 @@ export const whenRejected: Behaviour['unrouted'] = {
 
 export function humanGate(node: NodeOf<'human_gate'>): Behaviour {
   return {
-    advance: (run, step, nowMs) => (step.approval ? close(step, step.approval) : ask(run, step, node, nowMs)),
+    advance: (run, step, nowMs) => {
+      if (!step.approval) return ask(run, step, node, nowMs);
+      if (step.approval.view.status !== 'pending') return close(step, step.approval);
+      return hasStepEffect(run, step, TIMER) ? [] : escalate(step.approval);
+    },
     isGate: true,
     showsSources: true,
     seesCode: true,
@@ -23,7 +28,9 @@ export function humanGate(node: NodeOf<'human_gate'>): Behaviour {
 }
 
 function ask(run: Run, step: Step, node: NodeOf<'human_gate'>, nowMs: number): RunEvent[] {
-  return requestApproval(run, step, {
+  const after = (seconds: number): number => nowMs + Math.ceil(seconds * 1000);
+  const escalation = node.escalate && { at_ms: after(node.escalate.after_sec), add: node.escalate.add };
+  const request = requestApproval(run, step, {
     message: node.message?.render(scopeOf(run, step)) ?? `Approve "${node.key}"?`,
     subject: node.subject
       ? evaluate(run, step, node.subject)
@@ -31,14 +38,17 @@ function ask(run: Run, step: Step, node: NodeOf<'human_gate'>, nowMs: number): R
     approvers: node.approvers,
     min_approvals: node.min_approvals,
     allow_requester: node.allow_requester,
-    expires_at_ms: node.timeout_sec === undefined ? null : nowMs + Math.ceil(node.timeout_sec * 1000),
+    expires_at_ms: node.timeout_sec === undefined ? null : after(node.timeout_sec),
+    options: node.options,
+    escalation,
   });
+  return escalation ? [...request, requestStepEffect(step, TIMER, escalation.at_ms)] : request;
 }
 
 /** The output names the decision that closed the gate; the approval has all of them. */
 function close(step: Step, { view }: Approval): RunEvent[] {
-  if (view.status === 'pending') return [];
   const last = view.status === 'expired' ? undefined : view.decisions.at(-1);
-  const { decision = null, comment = null, decided_by = null } = last ?? {};
-  return completeStep(step, view.status, { decision, comment, decided_by }, { subject: view.approval_id });
+  const { decision = null, comment = null, decided_by = null, option = null } = last ?? {};
+  const output = { decision, comment, decided_by, ...(view.options && { option }) };
+  return completeStep(step, view.status, output, { subject: view.approval_id });
 }

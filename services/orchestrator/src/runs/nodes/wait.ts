@@ -15,11 +15,9 @@ import { costSoFar, ExpressionError, millisecondsOf, type NodeOf, suggest, TIME_
 import type { Behaviour } from '../behaviour.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, refOf } from '../steps/closing.ts';
-import { hasStepEffect, requestStepEffect } from '../steps/effects.ts';
+import { hasStepEffect, requestStepEffect, TIMER } from '../steps/effects.ts';
 import { evaluate } from '../steps/expressions.ts';
 import { describeViolations } from '../violations.ts';
-
-export const TIMER = 'timer';
 
 type Node = NodeOf<'wait'>;
 type Wait = RunEventOf<'WaitStarted'>;

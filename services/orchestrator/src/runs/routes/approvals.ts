@@ -1,34 +1,56 @@
 import {
+  type Call,
   checkCursor,
   decideApproval,
+  decideApprovals,
   getApproval,
+  type Input,
   listApprovals,
   listedApproval,
   numberOf,
+  type Output,
   pageOf,
 } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
+import { forEachTarget } from '../../bulk.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { decide } from '../approvals/approvals.ts';
+import { decide } from '../approvals/decide.ts';
 import { childTarget, madeBy, runTarget } from '../engine/runs.ts';
 import { approvalOf } from '../lookup.ts';
 
-export function approvalRoutes({ runs }: Orchestrator): Route[] {
+export function approvalRoutes({ env, runs }: Orchestrator): Route[] {
+  async function decideOne(
+    input: Input<typeof decideApproval>,
+    call: Call,
+  ): Promise<Output<typeof decideApproval>> {
+    return runs.change(childTarget(call.caller.org, 'approval', input.approval_id), {
+      ...madeBy(call),
+      decide: (run, nowMs) => decide(run, input, call.caller, nowMs),
+      answer: (run) => ({
+        ...listedApproval(approvalOf(run, input.approval_id).view),
+        run_status: run.status,
+      }),
+    });
+  }
+
   return [
     handle(getApproval, async ({ approval_id }, { caller }) =>
       runs.read(childTarget(caller.org, 'approval', approval_id), (run) => approvalOf(run, approval_id).view),
     ),
 
-    handle(decideApproval, async (input, call) =>
-      runs.change(childTarget(call.caller.org, 'approval', input.approval_id), {
-        ...madeBy(call),
-        decide: (run, nowMs) => decide(run, input, call.caller, nowMs),
-        answer: (run) => ({
-          ...listedApproval(approvalOf(run, input.approval_id).view),
-          run_status: run.status,
-        }),
-      }),
-    ),
+    handle(decideApproval, decideOne),
+
+    handle(decideApprovals, async ({ approvals, ...verdict }, call) => ({
+      results: await forEachTarget(
+        env.log,
+        approvals,
+        ({ approval_id }) => ({ approval_id }),
+        async (approval) => {
+          const { status } = await decideOne({ ...approval, ...verdict }, call);
+          return { status };
+        },
+      ),
+    })),
 
     // The projector passes on a list that names a run, so that it is fresh.
     handle(listApprovals, async ({ run_id = '', status, limit, cursor }, { caller }) => {

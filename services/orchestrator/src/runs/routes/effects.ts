@@ -4,8 +4,7 @@ import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
-import { TIMER } from '../nodes/wait.ts';
-
+import { TIMER } from '../steps/effects.ts';
 import { applyPlan, undoPlan } from './plans.ts';
 
 /** It only makes a commit, in which the run moves on by itself. */

@@ -3,6 +3,9 @@ import { type Effect, requestEffect, withdrawEffect } from '../../effects/state.
 import { stepOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 
+/** An effect that only wakes its step when it is due. */
+export const TIMER = 'timer';
+
 /** A step has at most one effect of a kind. It is withdrawn when the step ends, unless a try has begun. */
 export function requestStepEffect(step: Step, kind: string, due_at_ms?: number): RunEvent {
   return requestEffect(idOf(step, kind), kind, { due_at_ms, args: { step_id: step.id } });
