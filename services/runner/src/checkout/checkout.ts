@@ -72,8 +72,7 @@ export class Checkout {
     const { history, start } = this.code;
     const { tree, passedOver } = await this.files.read({ takesNew: () => false });
     const changes = await history.changes(this.setUp.tree, tree);
-    const added = changes.length > 0 ? await history.changes(start, this.setUp.tree) : [];
-    const bySetup = new Set(added.filter(({ status }) => status === 'A').map(({ path }) => path));
+    const bySetup = changes.length > 0 ? await history.added(start, this.setUp.tree) : new Set();
     const tracked = changes.map(({ path }) => path).filter((path) => !bySetup.has(path));
     return { tracked: sorted(tracked), untracked: sorted(passedOver) };
   }

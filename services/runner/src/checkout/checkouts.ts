@@ -2,7 +2,7 @@ import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isRefusal } from '@synod/contracts';
 import { WorkspaceFailure } from '../workspace/failure.ts';
-import type { Git } from '../workspace/git.ts';
+import { type Git, ONLY_READS } from '../workspace/git.ts';
 import { shown } from '../workspace/paths.ts';
 import { newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
 import { isIntact } from '../workspace/snapshot/scan.ts';
@@ -16,6 +16,7 @@ import { type MirroredPart, Mirrors } from './mirrors.ts';
 import { borrowObjects, writeEmptyCommit } from './objects.ts';
 import { flatten } from './parts.ts';
 import { type Local, subfolderOf } from './source.ts';
+import { standInFor } from './stand-in.ts';
 import { hasFiles, outside, readFolder } from './user-folder.ts';
 import { type Rebuilt, WorkingTree } from './working-tree.ts';
 
@@ -41,6 +42,9 @@ export interface Code extends Pin {
   changeSets: readonly ChangeSet[];
   signal?: AbortSignal;
 }
+
+const ONLY_GLOBAL_FILTERS =
+  "A runner runs no filter that only a repository's own config names, since agents can write there. Define it with `git config --global`.";
 
 /** Gives each attempt of a run a checkout of its own. Each method's `stop` ends a fetch. */
 export class Checkouts {
@@ -154,9 +158,15 @@ export class Checkouts {
     includes: boolean,
   ): Promise<{ tree?: string; uncommitted: Pin['uncommitted'] }> {
     const isUsers = outside(local.top, this.options.ownPaths ?? []);
-    const plan = { committed, isBounded: true, takesNew: (path: string) => includes && isUsers(path) };
+    const git = this.options.git.with(ONLY_READS);
+    const plan = {
+      committed,
+      isBounded: true,
+      takesNew: (path: string) => includes && isUsers(path),
+      gitFor: (each: Local) => standInFor(git, each, history),
+    };
     try {
-      const { tree, passedOver } = await readFolder(this.options.git, history, local, plan);
+      const { tree, passedOver } = await readFolder(git, history, local, plan);
       if (includes) {
         const { changed_files: files, patch } = await history.diff(committed, tree);
         return { tree, uncommitted: { files, patch: files.length > 0 ? patch : undefined } };
@@ -167,7 +177,8 @@ export class Checkouts {
       if (!(error instanceof WorkspaceFailure || isRefusal(error))) throw error;
       // A run that starts from the commit needs nothing of the folder's files.
       if (!includes) return { uncommitted: undefined };
-      const message = `The run cannot start from the uncommitted work in ${local.top}. ${error.message} With the ref HEAD, it starts from the last commit.`;
+      const cure = /clean filter '.*' failed/.test(error.message) ? ` ${ONLY_GLOBAL_FILTERS}` : '';
+      const message = `The run cannot start from the uncommitted work in ${local.top}. ${error.message}${cure} With the ref HEAD, it starts from the last commit.`;
       throw new WorkspaceFailure('workspace.unavailable', message, error.details);
     }
   }

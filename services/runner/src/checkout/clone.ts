@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { appendFile, copyFile, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Git, withoutCredentials } from '../workspace/git.ts';
 import { toRaw } from '../workspace/paths.ts';
@@ -8,6 +7,7 @@ import type { Mirror } from './mirror.ts';
 import type { MirroredPart } from './mirrors.ts';
 import { borrowObjects } from './objects.ts';
 import { originOf, type Source } from './source.ts';
+import { copyFromRepository } from './stand-in.ts';
 
 export interface ClonePlan {
   part: MirroredPart;
@@ -36,7 +36,7 @@ export async function furnishClone(
   const own = join(folder, '.git');
   await git.run(['init', '--quiet', '--template=', `--object-format=${history.objectFormat}`, folder]);
   for (const lender of [mirror.folder, history.folder]) await borrowObjects(own, lender);
-  await copyIfThere(join(mirror.folder, 'shallow'), join(own, 'shallow'));
+  await copyFromRepository(mirror.folder, 'shallow', own);
   await copyExcludes(mirror.source, own);
 
   const [refs, main] = [await refsOf(mirror), toRaw((await mirror.defaultBranch()) ?? '')];
@@ -59,7 +59,7 @@ export async function furnishClone(
 
 /** The user's `.git/info/exclude`, for another git directory. */
 export async function copyExcludes({ local }: Source, gitFolder: string): Promise<void> {
-  if (local) await copyIfThere(join(local.commonFolder, 'info/exclude'), join(gitFolder, 'info/exclude'));
+  if (local) await copyFromRepository(local.commonFolder, 'info/exclude', gitFolder);
 }
 
 /** Where the source has no branches of an `origin`, its own stand for them. */
@@ -113,12 +113,6 @@ function configText(entries: [key: string, value: string][]): string {
     return `[${section}${subsection === undefined ? '' : ` ${quote(subsection)}`}]\n\t${name} = ${quote(value)}\n`;
   });
   return lines.join('');
-}
-
-async function copyIfThere(from: string, to: string): Promise<void> {
-  if (!existsSync(from)) return;
-  await mkdir(dirname(to), { recursive: true });
-  await copyFile(from, to);
 }
 
 async function writeInside(path: string, content: Buffer): Promise<void> {

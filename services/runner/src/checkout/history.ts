@@ -126,6 +126,12 @@ export class History {
     return parseChanges(await this.git.run([...DIFF, '-z', from, to]));
   }
 
+  async added(from: string, to: string): Promise<Set<RawPath>> {
+    return new Set(
+      (await this.changes(from, to)).filter(({ status }) => status === 'A').map(({ path }) => path),
+    );
+  }
+
   async diff(from: string, to: string): Promise<Diff> {
     const outputFile = join(this.folder, `${randomUUID()}.patch`);
     await this.git.run([...BINARY_PATCH, from, to], { outputFile });

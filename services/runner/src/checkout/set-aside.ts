@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Git } from '../workspace/git.ts';
+import { type Git, ONLY_READS } from '../workspace/git.ts';
 import { type Change, parseChanges } from './history.ts';
-
-const ONLY_READS = { config: { 'protocol.allow': 'never' }, env: { GIT_NO_LAZY_FETCH: '1' } };
 
 /**
  * The versions of files that an agent put in a stash, or committed on a branch that it then left. `known` are the

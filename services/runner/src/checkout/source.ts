@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { join, posix, relative, resolve } from 'node:path';
+import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import { WorkspaceFailure } from '../workspace/failure.ts';
-import { type Git, isOnThisMachine } from '../workspace/git.ts';
+import { type Git, isOnThisMachine, ONLY_READS } from '../workspace/git.ts';
 import type { ProjectConfig } from '../workspace/project.ts';
 import { isRepository } from '../workspace/snapshot/ignored.ts';
+import { isIntact } from '../workspace/snapshot/scan.ts';
 
 /** A repository of the user's, on this machine. */
 export interface Local {
@@ -44,7 +45,7 @@ const TRANSPORT_KEY = /^(http\.|url\.|lfs\.(url|fetchinclude|fetchexclude)$|remo
 
 export async function sourceOf(git: Git, { workspace, repo }: ProjectConfig): Promise<Source> {
   if (workspace === undefined) return sourceAt(git, undefined, repo);
-  return sourceAt(git, await openLocal(git, workspace));
+  return sourceAt(git, await openLocal(git.with(ONLY_READS), workspace));
 }
 
 /** The project's folder within its repository. */
@@ -60,7 +61,7 @@ export async function submoduleSource(
 ): Promise<Source> {
   const base = originOf(parent) ?? '';
   const configured = parent.config.get(`submodule.${name}.url`);
-  const local = parent.local && (await openSubmodule(git, parent.local, path));
+  const local = parent.local && (await openSubmodule(git.with(ONLY_READS), parent.local, path));
   const source = await sourceAt(git, local, configured ?? (address && resolveAddress(base, address)));
   const mayBeLocal = local !== undefined || configured !== undefined || isOnThisMachine(base);
   return { ...source, transport: local ? source.transport : withoutLfs(parent.transport), mayBeLocal };
@@ -72,28 +73,41 @@ export function originOf({ remotes, local }: Source): string | undefined {
 }
 
 export async function openLocal(git: Git, folder: string): Promise<Local> {
-  const asked = ['--is-inside-work-tree', '--show-object-format', '--git-common-dir', '--git-path', 'index'];
+  const asked = ['--is-inside-work-tree', '--show-object-format', '--git-common-dir', '--git-dir'];
   const user = git.with({ asUser: true });
   const found = await user.attempt(['-C', folder, 'rev-parse', ...asked, '--show-cdup']);
   if (found.exitCode !== 0) throw unusable(folder, found.stderr);
-  const [hasFiles, objectFormat = '', common = '', index = '', up = ''] = found.stdout.toString().split('\n');
+  const [hasFiles, objectFormat = '', common = '', own = '', up = ''] = found.stdout.toString().split('\n');
   const real = await realpath(folder);
   const [commonFolder, isBare] = [resolve(real, common), hasFiles !== 'true'];
-  const top = isBare ? commonFolder : resolve(real, up);
+  const [top, gitFolder] = [isBare ? commonFolder : resolve(real, up), resolve(real, own)];
+  if (!isBare) checkBelongs(real, top, gitFolder);
   return {
     top,
     isBare,
     commonFolder,
-    index: resolve(real, index),
+    index: join(gitFolder, 'index'),
     objectFormat,
     git: user.with({ cwd: top }),
   };
 }
 
+/** Whoever can write a `.git` can aim it at other files, or at another folder's repository. */
+function checkBelongs(folder: string, top: string, gitFolder: string): void {
+  const nearest = (at: string): string =>
+    isRepository(at) || at === dirname(at) ? at : nearest(dirname(at));
+  const isAnothers = basename(gitFolder) === '.git' && dirname(gitFolder) !== top;
+  if (nearest(folder) === top && !isAnothers) return;
+  throw new WorkspaceFailure(
+    'workspace.unavailable',
+    `The .git of ${folder} leads elsewhere: to the files in ${top} and the repository ${gitFolder}. Mend it, or unset its core.worktree.`,
+  );
+}
+
 /** Undefined for one that is not checked out. Whoever trusts a repository's owner trusts its submodules too. */
 export async function openSubmodule(git: Git, parent: Local, path: string): Promise<Local | undefined> {
   const folder = join(parent.top, path);
-  if (parent.isBare || !isRepository(folder)) return undefined;
+  if (parent.isBare || !isRepository(folder) || !(await isIntact(folder))) return undefined;
   return openLocal(git.with({ config: { 'safe.directory': folder } }), folder);
 }
 
@@ -119,16 +133,23 @@ function configEntries(output: string): [key: string, value: string][] {
   });
 }
 
+/** A git's config, in the order in which later entries win. `isOwn` marks those of the repository itself. */
+export async function settingsOf(git: Git): Promise<{ key: string; value: string; isOwn: boolean }[]> {
+  const listed = configEntries(await git.text(['config', '--list', '-z', '--show-scope']));
+  // Each entry follows the name of its scope.
+  return listed.flatMap(([key, value], index) =>
+    index % 2 === 0
+      ? []
+      : { key, value, isOwn: ['local', 'worktree'].includes(listed[index - 1]?.[0] ?? '') },
+  );
+}
+
 async function sourceAt(git: Git, local: Local | undefined, address?: string): Promise<Source> {
-  const user = local?.git ?? git.with({ asUser: true });
-  const listed = configEntries(await user.text(['config', '--list', '-z', '--show-scope']));
   const [config, remotes] = [new Map<string, string>(), new Map<string, string>()];
   const transport: Source['transport'] = {};
-  for (const [index, [key, value]] of listed.entries()) {
-    // Each entry follows the name of its scope.
-    if (index % 2 === 0) continue;
+  for (const { key, value, isOwn } of await settingsOf(local?.git ?? git.with({ asUser: true }))) {
     config.set(key, value);
-    if (!local || !['local', 'worktree'].includes(listed[index - 1]?.[0] ?? '')) continue;
+    if (!local || !isOwn) continue;
     if (TRANSPORT_KEY.test(key)) transport[key] = value;
     const remote = /^remote\.(.+)\.url$/.exec(key)?.[1];
     if (remote === undefined || remotes.has(remote)) continue;

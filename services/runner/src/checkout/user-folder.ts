@@ -23,6 +23,8 @@ export interface FolderState {
 export interface FolderPlan extends StagingPlan {
   /** The flat tree of the run's commit. A submodule that is not checked out counts as unchanged from it. */
   committed: string;
+  /** The git that reads a repository's files. By default, the user's own. */
+  gitFor?(local: Local): Promise<Git>;
 }
 
 /** With a split or a sparse index, git would write beside the user's own or leave folders unread. */
@@ -41,7 +43,11 @@ export async function readFolder(
   const state: Omit<FolderState, 'tree'> = { parts: [], passedOver: [] };
 
   async function read(local: Local, path: string, commit: string): Promise<string> {
-    const part = { path, commit, ...(await workingCopyOf(local, history)) };
+    const part = {
+      path,
+      commit,
+      ...(await workingCopyOf({ ...local, git: (await plan.gitFor?.(local)) ?? local.git }, history)),
+    };
     state.parts.push(part);
     const takesNew = (inPart: RawPath): boolean => plan.takesNew(fromTop(part, inPart));
     const { tree, passedOver } = await stage(part, { ...plan, takesNew });

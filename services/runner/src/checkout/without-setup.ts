@@ -26,8 +26,7 @@ export async function withoutSetup(history: History, { started, setUp, ended }: 
   const { tree, clashes } = await history.mergeFrom(setUp, started, ended);
   if (clashes.length === 0) return { tree, leftOut: [] };
 
-  const added = (await history.changes(started, setUp)).filter(({ status }) => status === 'A');
-  const bySetup = new Set(added.map(({ path }) => path));
+  const bySetup = await history.added(started, setUp);
   const paths = [...new Set([...clashes, ...clashes.map(withoutSide)])];
   const shared = paths.filter((path) => !bySetup.has(path));
   const undone = await withoutSetupLines(history, { started, setUp, ended }, shared);

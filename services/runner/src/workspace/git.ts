@@ -32,6 +32,9 @@ export const LFS_FILTER = {
   'filter.lfs.required': 'true',
 };
 
+/** A repository's config could name a program for a fetch, which a partial clone starts by itself. */
+export const ONLY_READS: GitCall = { env: { GIT_ALLOW_PROTOCOL: 'none', GIT_NO_LAZY_FETCH: '1' } };
+
 const MAX_OUTPUT_BYTES = 1024 ** 3;
 const BYTES = { objectMode: false };
 const NO_SIDE_EFFECTS = {

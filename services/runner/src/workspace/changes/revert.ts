@@ -1,11 +1,12 @@
-import { readFile, stat } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import { Refusal } from '@synod/contracts';
 import type { Git } from '../git.ts';
 import { listed, type RawPath, shown } from '../paths.ts';
 import { concernsFile } from './compare.ts';
 import { frozenAt } from './git/changes.ts';
 import { type IndexPlan, IndexRevert } from './git/index-revert.ts';
+import { repositoryAt } from './git/repositories.ts';
 import type { ChangeRecord } from './records.ts';
 import { revertFiles } from './revert-files.ts';
 import { planRevert, type Undo } from './revert-plan.ts';
@@ -80,12 +81,10 @@ async function planOrRefusal(
 /** `git mv` also writes a submodule's new place into its repository, which lies outside the snapshots. */
 async function reattachSubmodule(git: Git, root: string, { path, before }: Undo): Promise<void> {
   if (!path.endsWith('/.git') || before?.kind !== 'file') return;
-  const file = join(root, shown(path));
-  const pointer = /^gitdir: (.*)/.exec(await readFile(file, 'utf8').catch(() => ''))?.[1];
-  if (pointer === undefined) return;
-  const own = resolve(dirname(file), pointer);
-  const setting = ['config', '--file', join(own, 'config'), 'core.worktree'];
-  if (await git.find(setting)) await git.run([...setting, relative(own, dirname(file))]);
+  const { top, gitFolder } = repositoryAt(dirname(join(root, shown(path)))) ?? {};
+  if (top === undefined || gitFolder === undefined) return;
+  const setting = ['config', '--file', join(gitFolder, 'config'), 'core.worktree'];
+  if (await git.find(setting)) await git.run([...setting, relative(gitFolder, top)]);
 }
 
 function conflict(changed: RawPath[], restaged: RawPath[]): Refusal {

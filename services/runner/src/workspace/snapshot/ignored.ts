@@ -1,10 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { fields, type Git, type GitResult } from '../git.ts';
+import { fields, type Git, type GitResult, ONLY_READS } from '../git.ts';
 import { ancestorsOf, type RawPath, toRaw } from '../paths.ts';
-
-/** A repository's config could name a program for a fetch, which a partial clone starts by itself. */
-const ONLY_READS = { asUser: true, config: { 'protocol.allow': 'never' }, env: { GIT_NO_LAZY_FETCH: '1' } };
 
 /** Asks the user's git what it ignores, so that every ignore file counts. It runs no hook and no filter. */
 export class IgnoreRules {
@@ -40,7 +37,7 @@ export class IgnoreRules {
   }
 
   private async ask(top: string, args: string[]): Promise<GitResult> {
-    const git = this.git.with(ONLY_READS).with({ cwd: top, env: { GIT_WORK_TREE: top } });
+    const git = this.git.with(ONLY_READS).with({ asUser: true, cwd: top, env: { GIT_WORK_TREE: top } });
     const own = isRepository(top) && (await git.attempt(args, { env: { GIT_DIR: join(top, '.git') } }));
     if (own && own.exitCode <= 1) return own;
     return git.attempt(args, { env: { GIT_DIR: this.gitFolder } });
