@@ -15,7 +15,7 @@ roles:
   chair:
     instructions: The vote was tied. Pick the design that is easiest to undo if it proves wrong.
   planner:
-    instructions: Turn the winning design into tasks of a day or less, with their dependencies.
+    instructions: Turn the winning design into tasks of a day or less, with their dependencies. Heed any feedback.
 
 nodes:
   debate:
@@ -37,6 +37,9 @@ nodes:
   sign_off:
     type: human_gate
     config: { message: "Is this the plan for: {{ input.question }}" }
+  signed:
+    type: loop
+    config: { until: steps.sign_off.outcome == "approved", max_iterations: 3 }
   tickets:
     type: create_flow_nodes
   done:
@@ -48,7 +51,10 @@ edges:
   - { from: vote, to: tiebreak, on: undecided }
   - { from: tiebreak, to: plan }
   - { from: plan, to: sign_off }
-  - { from: sign_off, to: tickets }
+  - { from: sign_off, to: signed }
+  - { from: sign_off, to: signed, on: rejected }
+  - { from: signed, to: plan, on: repeat }
+  - { from: signed, to: tickets }
   - { from: tickets, to: done }
 
 policies:

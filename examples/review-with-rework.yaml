@@ -1,6 +1,6 @@
 key: review-with-rework
 name: Review with rework
-description: A writer drafts, two reviewers read it side by side until both approve, and a person signs off.
+description: A writer drafts, two reviewers read it side by side until both approve, and a person signs off or sends it back.
 
 input_schema:
   type: object
@@ -10,7 +10,7 @@ input_schema:
 
 roles:
   writer:
-    instructions: Write short, plain prose. If reviewers asked for changes, make all of them.
+    instructions: Write short, plain prose. If reviewers or feedback ask for changes, make all of them.
     output_schema:
       type: object
       required: [text]
@@ -29,11 +29,8 @@ nodes:
   draft:
     type: agent_task
     role: writer
-    config:
-      # A later pass finds the reviews in its context, and may go to an agent that has not seen the draft.
-      prompt: >-
-        Write a release note about {{ input.topic }}.{{
-        iteration > 1 ? " The reviewers read this draft: " + steps.draft.output.text : "" }}
+    # A later pass finds the last draft in its context, with the reviews or the person's comment.
+    config: { prompt: "Write a release note about {{ input.topic }}." }
   check_facts:
     type: review
     role: reviewer
@@ -52,6 +49,9 @@ nodes:
     config:
       message: "Publish the note about {{ input.topic }}?"
       subject: steps.draft.output
+  signed:
+    type: loop
+    config: { until: steps.sign_off.outcome == "approved", max_iterations: 3 }
   done:
     type: end
     config: { output: steps.draft.output }
@@ -64,4 +64,7 @@ edges:
   - { from: check_style, to: rework }
   - { from: rework, to: draft, on: repeat }
   - { from: rework, to: sign_off }
-  - { from: sign_off, to: done }
+  - { from: sign_off, to: signed }
+  - { from: sign_off, to: signed, on: rejected }
+  - { from: signed, to: draft, on: repeat }
+  - { from: signed, to: done }

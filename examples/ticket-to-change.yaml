@@ -1,7 +1,7 @@
 # Needs runners with Claude Code, Codex and a project that has allow_commands. See docs/coding-harnesses.md.
 key: ticket-to-change
 name: From a ticket to a patch
-description: Claude Code works on a ticket until the tests pass and Codex agrees. A person then accepts the patch.
+description: Claude Code works on a ticket until the tests pass and Codex agrees. A person then accepts the patch, or sends it back.
 
 input_schema:
   type: object
@@ -13,7 +13,7 @@ roles:
   author:
     instructions: >-
       Resolve the ticket, and cover the change with a test. Leave unrelated code alone. If predecessors holds
-      failed tests or a review, deal with every point in them.
+      failed tests or a review, or feedback a person's comment, deal with every point in them.
     executor: { agent: claude, mode: workspace-write }
   critic:
     instructions: Look for bugs, missing cases and changes that the ticket does not ask for. Do not object to style.
@@ -47,6 +47,9 @@ nodes:
   accept:
     type: human_gate
     config: { message: The tests pass and the reviewer agrees. Take this patch? }
+  accepted:
+    type: loop
+    config: { until: steps.accept.outcome == "approved", max_iterations: 3 }
   done:
     type: end
 
@@ -57,7 +60,10 @@ edges:
   - { from: review, to: good_enough }
   - { from: good_enough, to: write, on: repeat }
   - { from: good_enough, to: accept }
-  - { from: accept, to: done }
+  - { from: accept, to: accepted }
+  - { from: accept, to: accepted, on: rejected }
+  - { from: accepted, to: write, on: repeat }
+  - { from: accepted, to: done }
 
 policies:
   budget: { max_cost_usd: 10 }

@@ -32,7 +32,10 @@ export class Heavy {
   /** Each must end, or let itself be cancelled, after a restart. */
   readonly runIds: string[] = [];
 
-  constructor(readonly caller: Caller) {}
+  constructor(
+    readonly caller: Caller,
+    readonly setClocksBack: () => void,
+  ) {}
 
   /** The nodes run in a row, unless `edges` names them, each as `from>to` or `from>to:outcome`. */
   async start(nodes: JsonObject, input: JsonObject, { edges, ...rest }: JsonObject = {}): Promise<string> {
@@ -221,6 +224,26 @@ async function board({ caller }: Heavy): Promise<string> {
   return `${first.length} done nodes made room for ${(await addPlan()).length} more`;
 }
 
+async function clock(heavy: Heavy): Promise<string> {
+  const { caller } = heavy;
+  const run_id = await heavy.start({ task }, {});
+  async function secondsFor(
+    claimed: boolean,
+    terms: { lease_sec?: number; wait_ms: number; role?: string },
+  ): Promise<string> {
+    const startMs = performance.now();
+    const claim = await caller.call(claimWork, { agent_id: 'heavy', run_id, ...terms });
+    if (claim.claimed !== claimed) throw new Error(`A claim gave ${JSON.stringify(claim).slice(0, 100)}.`);
+    return shown((performance.now() - startMs) / 1000, 1);
+  }
+  const poll = secondsFor(false, { role: 'nobody', wait_ms: 2000 });
+  await sleep(500);
+  heavy.setClocksBack();
+  const polled = await poll;
+  await secondsFor(true, { lease_sec: 2, wait_ms: BUSY_MS });
+  return `an open poll of 2 s ended after ${polled}, and a new lease of 2 s after ${await secondsFor(true, { wait_ms: WAIT_MS })}`;
+}
+
 /** By option: what is sent, and how. `send` resolves to what came of it, and throws on a wrong answer. */
 export const inputs: Record<string, { what: string; send(heavy: Heavy): Promise<string> }> = {
   loop: { what: '1,700 passes of a quadratic expression', send: loop },
@@ -231,5 +254,6 @@ export const inputs: Record<string, { what: string; send(heavy: Heavy): Promise<
   feeds: { what: '184 feeds of an 18 MB run that nobody reads', send: feeds },
   steps: { what: '48,000 steps', send: steps },
   failures: { what: '150 failures with 1 MB of details', send: failures },
+  clock: { what: "Every service's clock set back an hour", send: clock },
   board: { what: '100,000 board nodes', send: board },
 };

@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { cancelRun, getRun, hasEnded, serviceNames } from '@synod/contracts';
+import { skewOnSignal } from '../../support/skew.ts';
 import type { Caller } from '../caller.ts';
 import { shown, table } from '../report.ts';
 import { peakResidentMiB } from '../resources.ts';
@@ -11,6 +12,7 @@ import type { Slowest } from './quiet.ts';
 
 /** How long the heavy runs are left to go on after the restart. */
 const RESUMED_MS = 2000;
+const HOUR_MS = 3_600_000;
 
 /** Resolves to the quiet organisation's slowest call while `action` ran. */
 async function beside(quiet: Caller, action: () => Promise<void>): Promise<string> {
@@ -29,11 +31,11 @@ async function beside(quiet: Caller, action: () => Promise<void>): Promise<strin
   }
 }
 
-function peaksOf({ deployment }: Stage): number[] {
+function pidsOf({ deployment }: Stage): number[] {
   return serviceNames.map((name) => {
     const pid = deployment.processes(name)[0]?.pid;
     if (pid === undefined) throw new Error(`The ${name} died.`);
-    return peakResidentMiB(pid);
+    return pid;
   });
 }
 
@@ -53,13 +55,15 @@ async function endRuns({ caller, runIds }: Heavy): Promise<string> {
 
 async function measure(name: string, stage: Stage): Promise<{ row: string[]; note: string }> {
   const { what, send } = inputs[name] as (typeof inputs)[string];
-  const heavy = new Heavy(await stage.callerIn('heavy', 'admin'));
+  const heavy = new Heavy(await stage.callerIn('heavy', 'admin'), () => {
+    for (const pid of pidsOf(stage)) process.kill(pid, 'SIGUSR2');
+  });
   const quiet = await stage.callerIn('quiet', 'admin');
   let [result, ends] = ['', ''];
   const slowest = await beside(quiet, async () => {
     result = await send(heavy);
   });
-  const before = peaksOf(stage);
+  const before = pidsOf(stage).map((pid) => peakResidentMiB(pid));
   console.error(`${result}. Restarting.`);
 
   await stage.deployment.killAll();
@@ -67,7 +71,9 @@ async function measure(name: string, stage: Stage): Promise<{ row: string[]; not
   const slowestAfter = await beside(quiet, async () => {
     ends = await endRuns(heavy);
   });
-  const peaks = peaksOf(stage).map((peak, at) => shown(Math.max(peak, before[at] as number), 0));
+  const peaks = pidsOf(stage).map((pid, at) =>
+    shown(Math.max(peakResidentMiB(pid), before[at] as number), 0),
+  );
   return { row: [name, slowest, slowestAfter, ends, ...peaks], note: `- ${name}: ${what}: ${result}.` };
 }
 
@@ -76,7 +82,7 @@ export const scenario: Scenario<'heap-mib'> = {
   sizes: { 'heap-mib': 320 },
   switches: Object.keys(inputs),
   async run({ 'heap-mib': heapMiB }, chosen) {
-    const settings = { NODE_OPTIONS: `--max-old-space-size=${heapMiB}` };
+    const settings = { NODE_OPTIONS: `--max-old-space-size=${heapMiB} ${skewOnSignal(-HOUR_MS)}` };
     const results: Awaited<ReturnType<typeof measure>>[] = [];
     for (const name of chosen.size > 0 ? chosen : Object.keys(inputs)) {
       console.error(`Sending ${name}.`);

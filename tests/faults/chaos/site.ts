@@ -3,17 +3,11 @@ import type { ServiceName } from '@synod/contracts';
 import { type LocalServer, startNatsCluster } from '../../servers/index.ts';
 import type { ServerProcess } from '../../support/cli.ts';
 import { Deployment } from '../../support/deployment.ts';
+import { skewOnSignal } from '../../support/skew.ts';
 import { Cable } from './cable.ts';
 import { MongoSet } from './mongo-set.ts';
 
 export const SKEW_MS = 5000;
-
-/** Makes SIGUSR2 move a process's clock, and the next one move it back. */
-function skewOnSignal(skewMs: number): string {
-  const code = `const { now } = Date; let skew = 0; Date.now = () => now() + skew;
-    process.on('SIGUSR2', () => { skew = skew ? 0 : ${skewMs}; });`;
-  return `--import=data:text/javascript,${encodeURIComponent(code)}`;
-}
 
 /** Three MongoDB members, three NATS servers, and two zones that each run every service. One zone reaches NATS by cables. */
 export class Site {

@@ -2,6 +2,7 @@ import {
   type ApprovalStatus,
   type ApprovalView,
   decideApproval,
+  decideApprovals,
   getApproval,
   getRun,
   listApprovals,
@@ -15,7 +16,10 @@ import { timeColumn } from '../terminal/table.ts';
 import { indented, type Line, linesIn } from '../terminal/text.ts';
 import { valueLines } from '../terminal/value.ts';
 
+type Decision = 'approve' | 'reject';
+
 interface DecisionOptions {
+  option?: string;
   comment?: string;
   digest?: string;
 }
@@ -44,22 +48,25 @@ export async function get(context: Context, id: string): Promise<void> {
   context.answer(approval, () => approvalLines(approval));
 }
 
-export function approve(context: Context, id: string, options: DecisionOptions): Promise<void> {
-  return decide(context, id, 'approve', options);
+export function approve(context: Context, ids: string[], options: DecisionOptions): Promise<void> {
+  return decide(context, ids, 'approve', options);
 }
 
-export function reject(context: Context, id: string, options: DecisionOptions): Promise<void> {
-  return decide(context, id, 'reject', options);
+export function reject(context: Context, ids: string[], options: DecisionOptions): Promise<void> {
+  return decide(context, ids, 'reject', options);
 }
 
 async function decide(
   context: Context,
-  id: string,
-  decision: 'approve' | 'reject',
-  { comment, digest }: DecisionOptions,
+  ids: string[],
+  decision: Decision,
+  options: DecisionOptions,
 ): Promise<void> {
+  const [id = ''] = ids;
+  if (ids.length > 1) return decideMany(context, ids, decision, options);
+  const { option, comment, digest } = options;
   const approval_id = await approvalIdOf(context, id);
-  const decided = await context.call(decideApproval, { approval_id, decision, comment, digest });
+  const decided = await context.call(decideApproval, { approval_id, decision, option, comment, digest });
   const missing = decided.min_approvals - decided.decisions.length;
   context.answer(decided, () => [
     decided.status === 'pending'
@@ -67,6 +74,32 @@ async function decide(
       : [`${approval_id} is `, status(decided.status), '.'],
     standingLine({ run_id: decided.run_id, status: decided.run_status }),
   ]);
+}
+
+/** Every id is looked up before any is decided, so that a mistyped one changes nothing. */
+async function decideMany(
+  context: Context,
+  ids: string[],
+  decision: Decision,
+  { option, comment, digest }: DecisionOptions,
+): Promise<void> {
+  const approvals = [];
+  for (const id of ids) {
+    const found = await context.call(getApproval, { approval_id: await approvalIdOf(context, id) });
+    approvals.push({ approval_id: found.approval_id, digest: digest ?? found.digest });
+  }
+  const decided = await context.call(decideApprovals, { approvals, decision, option, comment });
+  context.answer(decided, () =>
+    decided.results.map(
+      ({ approval_id, status: now, error }): Line =>
+        error
+          ? `${approval_id} was not decided. ${error.message} ${error.hint}`
+          : [`${approval_id} is `, status(now ?? ''), '.'],
+    ),
+  );
+  const refused = decided.results.filter(({ ok }) => !ok).length;
+  if (refused > 0)
+    throw new CommandError(`${refused} of ${counted(ids.length, 'approval')} could not be decided.`);
 }
 
 async function approvalIdOf(context: Context, id: string): Promise<string> {
@@ -81,23 +114,35 @@ async function approvalIdOf(context: Context, id: string): Promise<string> {
 }
 
 function approvalLines(approval: ApprovalView): Line[] {
-  const { approvers, min_approvals, decisions } = approval;
-  const decided = decisions.flatMap(({ decision, decided_by, at, comment }) => [
-    `${decided_by}: ${decision}, at ${at}`,
-    ...indented(linesIn(comment ?? '')),
-  ]);
+  const { approvers, min_approvals, escalation } = approval;
   return [
     ...facts({
       Approval: approval.approval_id,
       Status: status(approval.status),
       Run: `${approval.run_id}, at ${approval.node}`,
       Needs: `${counted(min_approvals, 'approval')} from ${approvers.join(', ') || 'any approver'}`,
+      Options: approval.options?.join(', '),
+      Escalates: escalation && `to ${escalation.add.join(', ')}, at ${escalation.at}`,
       Asked: approval.requested_at,
       Expires: approval.expires_at,
       Digest: approval.digest,
     }),
     ...section('Message', indented(linesIn(approval.message))),
     ...section('Subject', indented(valueLines(approval.subject))),
-    ...section('Decisions', indented(decided)),
+    ...section('Earlier decisions', indented(approval.earlier_decisions.flatMap(decisionLines))),
+    ...section('Decisions', indented(approval.decisions.flatMap(decisionLines))),
+  ];
+}
+
+function decisionLines({
+  decision,
+  option,
+  decided_by,
+  at,
+  comment,
+}: ApprovalView['decisions'][number]): Line[] {
+  return [
+    `${decided_by}: ${decision}${option ? ` with ${option}` : ''}, at ${at}`,
+    ...indented(linesIn(comment ?? '')),
   ];
 }

@@ -36,14 +36,15 @@ export function declareApprovals(program: Command, finish: Finish): void {
   );
 
   for (const [decision, description, comment] of [
-    ['approve', 'Approve a pending request.', 'Ship it'],
-    ['reject', 'Reject a pending request.', 'It needs a test'],
+    ['approve', 'Approve pending requests.', 'Ship it'],
+    ['reject', 'Reject pending requests.', 'It needs a test'],
   ] as const) {
     finish(
       approvals
         .command(decision)
         .description(description)
-        .argument('<approval>', APPROVAL)
+        .argument('<approval...>', `${APPROVAL} Name several to give them all the same decision.`)
+        .option('--option <name>', "Which of the request's options to take, when approving.")
         .option('-c, --comment <text>', 'Why. The steps that follow can read it.')
         .option('--digest <sha256>', 'Decide only if the subject has this digest.'),
       {
