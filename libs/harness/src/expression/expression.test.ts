@@ -26,6 +26,7 @@ test.each([
   ['[1, "a", null, {"k": [true], 2: 0.5}]', [1, 'a', null, { k: [true], 2: 0.5 }]],
   ['input.n > 5 ? "big" : null', 'big'],
   ['{"a": [1]} == {"a": [1.0]} && [1] != [1, 2] && input.none != 0', true],
+  ['[input.xs.slice(0, 2), input.xs.slice(2, size(input.xs)), input.xs.slice(3, 3)]', [[10, 20], [30], []]],
   ['input.xs + [1]', [10, 20, 30, 1]],
   ['[size(input.word), input.word.substring(5, 6), input.word.indexOf("!")]', [7, '😀', 6]],
   ['" a,b ".trim().split(",").join("+").upperAscii().replace("+", "$&")', 'A$&B'],
@@ -53,6 +54,8 @@ test.each([
 test.each([
   ['input.nope', 'no key "nope"'],
   ['input.xs[3]', 'no index 3 in a list of 3'],
+  ['input.xs.slice(0, 5)', 'A list of 3 has no range 0 to 5'],
+  ['input.xs.slice(-1, 2)', 'no range -1 to 2'],
   ['input.xs[0.5]', 'no index 0.5'],
   ['input.xs.length', 'no key "length"'],
   ['input.constructor', 'no key "constructor"'],

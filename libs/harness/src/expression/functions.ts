@@ -89,6 +89,15 @@ function substring(meter: Meter, text: Json, start: Json, end?: Json): string {
   return typeof part === 'string' ? part : part.join('');
 }
 
+function slice(meter: Meter, list: Json, start: Json, end: Json): Json[] {
+  const [elements, from, to] = [asList(list), asInteger(start), asInteger(end)];
+  if (from < 0 || from > to || to > elements.length) {
+    throw new ExpressionError(`A list of ${elements.length} has no range ${from} to ${to}.`);
+  }
+  meter.spend(to - from);
+  return elements.slice(from, to);
+}
+
 function indexOf(meter: Meter, text: Json, part: Json): number {
   const at = find(meter, asString(text), asString(part));
   return at < 0 ? at : size(meter, asString(text).slice(0, at));
@@ -151,6 +160,7 @@ export const builtins: ReadonlyMap<string, Builtin> = new Map(
     matches: { arity: [2, 2], apply: matches },
     indexOf: { arity: [2, 2], apply: indexOf },
     substring: { arity: [2, 3], apply: substring },
+    slice: { arity: [3, 3], apply: slice },
     split: { arity: [2, 2], apply: split },
     join: { arity: [1, 2], apply: join },
     replace: { arity: [3, 3], apply: replace },
