@@ -21,6 +21,7 @@ export * from './ids.ts';
 export * from './json.ts';
 export * from './json-schema.ts';
 export * from './limits.ts';
+export * from './lineage.ts';
 export * from './listings/sessions.ts';
 export * from './listings/tasks.ts';
 export * from './method.ts';

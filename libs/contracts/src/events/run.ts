@@ -33,6 +33,8 @@ const runEvents = [
     trace_flags: z.string(),
     // Without it, the run's reports do not say whether they gave a cost, so no attempt counts as unreported.
     counts_unreported: z.boolean().optional(),
+    // A child's: the ids of the runs above it, from the root to its parent. The commit's actor started the root.
+    ancestors: z.array(z.string()).optional(),
   }),
   event('RunStarted', {}),
   event('CommitPinned', pinnedCode.shape),

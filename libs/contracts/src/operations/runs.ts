@@ -4,6 +4,7 @@ import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
 import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
+import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
 import { approvalView } from './approvals.ts';
 
@@ -85,6 +86,7 @@ const waitingOn = z.object({
 export type WaitingOn = z.infer<typeof waitingOn>;
 
 export const runView = runSummary.extend({
+  ...lineage.shape,
   input: jsonObject,
   output: jsonValue,
   error: failure.nullable(),

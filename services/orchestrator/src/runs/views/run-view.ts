@@ -7,6 +7,7 @@ import {
   jsonBytes,
   jsonPage,
   limits,
+  lineageOf,
   listedApproval,
   type RunView,
   type StepView,
@@ -92,6 +93,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     run.created;
   return {
     run_id: run.id,
+    ...lineageOf(run.id, run.created),
     harness_id,
     harness_key,
     version_id,
