@@ -129,6 +129,12 @@ export function compileHarness(source: JsonObject): Harness {
     key: document.key,
     input_schema: document.input_schema && compileSchema(document.input_schema),
     output_schema: document.output_schema && compileSchema(document.output_schema),
+    concurrency: document.concurrency && {
+      limit: 1,
+      when_full: 'queue',
+      ...document.concurrency,
+      key: compileTemplate(document.concurrency.key ?? '', new Set()),
+    },
     nodes,
     edges,
     loops: new Map(loops.map((loop) => [loop.key, loop])),

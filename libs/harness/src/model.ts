@@ -1,4 +1,4 @@
-import type { Budget, Json, JsonObject, TaskMode } from '@synod/contracts';
+import type { Budget, Concurrency, Json, JsonObject, TaskMode } from '@synod/contracts';
 
 /** What an expression can read. */
 export interface Scope {
@@ -172,6 +172,7 @@ export interface Harness {
   key: string;
   input_schema?: Schema;
   output_schema?: Schema;
+  concurrency?: Omit<Concurrency, 'key'> & { key: Template };
   /** In topological order, ties broken by key, so the first is the start. */
   nodes: ReadonlyMap<string, HarnessNode>;
   edges: Edge[];

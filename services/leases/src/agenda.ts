@@ -179,6 +179,9 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'EffectSettled':
       return noteEffect(agenda, event);
     case 'RunStarted':
+    case 'SlotRequested':
+    case 'SlotTaken':
+    case 'SlotReturned':
     case 'CommitPinned':
     case 'RunCompleted':
     case 'RunFailed':

@@ -37,6 +37,7 @@ import { noClaim } from './no-claim.ts';
 import type { LeasesPart } from './part.ts';
 import { reportQueue } from './queue-metrics.ts';
 import { Schedule } from './schedule.ts';
+import { followSlots } from './slots.ts';
 
 /** Matches the work items of runs to agents, and fires the runs' deadlines. */
 export async function startWork(env: Environment): Promise<LeasesPart> {
@@ -67,7 +68,7 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     return typeof found === 'string' ? noClaim(found) : found;
   }
 
-  const tracking = await tracker.start();
+  const tracking = await Promise.all([tracker.start(), followSlots(env, schedule)]);
   const routes = [
     handle(claimWork, async (input, call, signals) => serveClaim(claimOf(input, call), input, call, signals)),
 
@@ -108,7 +109,7 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     routes,
     async stop() {
       schedule.stop();
-      await tracking.stop();
+      await Promise.all(tracking.map((each) => each.stop()));
     },
   };
 }

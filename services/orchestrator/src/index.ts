@@ -1,4 +1,4 @@
-import { type Environment, Excerpts, type Service, serve } from '@synod/eventing';
+import { type Environment, Excerpts, Repository, type Service, serve } from '@synod/eventing';
 import { Artifacts } from './artifacts/artifacts.ts';
 import { artifactRoutes } from './artifacts/routes/index.ts';
 import { Board } from './board/board.ts';
@@ -19,12 +19,14 @@ import { runEffects } from './runs/routes/effects.ts';
 import { historyRoutes } from './runs/routes/history.ts';
 import { runOrigins } from './runs/routes/origins.ts';
 import { runRoutes } from './runs/routes/runs.ts';
+import { slotEffects } from './runs/routes/slot-effects.ts';
 import { traceRoutes } from './runs/routes/traces.ts';
 import { workRoutes } from './runs/routes/work.ts';
 import { heldLeasesOf } from './runs/work/held-leases.ts';
 import { sessionEffects } from './sessions/routes/closing.ts';
 import { sessionRoutes } from './sessions/routes/index.ts';
 import { Sessions } from './sessions/sessions.ts';
+import { slotsAggregate } from './slots/state.ts';
 import { delegatingRoutes } from './tasks/routes/delegating.ts';
 import { executingRoutes } from './tasks/routes/executing.ts';
 import { steeringRoutes } from './tasks/routes/steering.ts';
@@ -38,6 +40,8 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     env,
     runs,
     heldLeases: new Excerpts(env, runs.repository, ({ run }) => run && heldLeasesOf(run)),
+    slots: new Repository(env, slotsAggregate),
+    effects: new EffectDriver(env),
     origins: runOrigins({ runs, heartbeats }),
     artifacts: new Artifacts(env),
     board: new Board(env),
@@ -65,7 +69,10 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     executingRoutes,
     sessionRoutes,
   ];
-  const effects = new EffectDriver(env).host(runEffects(orchestrator)).host(sessionEffects(orchestrator));
+  const effects = orchestrator.effects
+    .host(runEffects(orchestrator))
+    .host(slotEffects(orchestrator))
+    .host(sessionEffects(orchestrator));
   const server = await serve(env, 'orchestrator', [
     effects.route,
     ...routes.flatMap((routesOf) => routesOf(orchestrator)),

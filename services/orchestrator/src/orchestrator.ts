@@ -1,6 +1,8 @@
-import type { Environment, Excerpts } from '@synod/eventing';
+import type { SlotsEvent } from '@synod/contracts';
+import type { Environment, Excerpts, Repository } from '@synod/eventing';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import type { Board } from './board/board.ts';
+import type { EffectDriver } from './effects/driver.ts';
 import type { Heartbeats } from './liveness/heartbeats.ts';
 import type { Reachability } from './liveness/reachability.ts';
 import type { Origins } from './origins.ts';
@@ -9,6 +11,7 @@ import type { RunStream } from './runs/engine/aggregate.ts';
 import type { Runs } from './runs/engine/runs.ts';
 import type { HeldLeases } from './runs/work/held-leases.ts';
 import type { Sessions } from './sessions/sessions.ts';
+import type { Slots } from './slots/state.ts';
 import type { Tasks } from './tasks/tasks.ts';
 
 /** What the handlers share. */
@@ -16,6 +19,8 @@ export interface Orchestrator {
   env: Environment;
   runs: Runs;
   heldLeases: Excerpts<RunStream, HeldLeases>;
+  slots: Repository<Slots, SlotsEvent>;
+  effects: EffectDriver;
   origins: Origins;
   artifacts: Artifacts;
   board: Board;

@@ -103,6 +103,11 @@ export class Story {
       case 'WorkItemWithdrawn':
         return this.close(event);
 
+      case 'SlotRequested':
+        return { subject: 'run', text: 'asks for a concurrency slot' };
+      case 'SlotTaken':
+        return { subject: 'run', text: 'has a concurrency slot' };
+
       case 'ApprovalRequested':
         this.approvals.set(event.approval_id, event);
         return { subject: event.node, text: because(`asks for ${event.approval_id}`, event.message) };
@@ -143,6 +148,7 @@ export class Story {
       case 'UsageReported':
       case 'WorkItemRequeued':
       case 'WorkItemHeld':
+      case 'SlotReturned':
       case 'ApprovalUsed':
       case 'ProposalSubmitted':
       case 'ProposalRevised':

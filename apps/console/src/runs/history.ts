@@ -96,6 +96,9 @@ export function historyOf(events: readonly EventView[]): History {
 
       case 'RunCreated':
       case 'RunStarted':
+      case 'SlotRequested':
+      case 'SlotTaken':
+      case 'SlotReturned':
       case 'CommitPinned':
       case 'RunCompleted':
       case 'RunFailed':

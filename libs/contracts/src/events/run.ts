@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
 import { codeDiff, pinnedCode } from '../code.ts';
+import { concurrency } from '../concurrency.ts';
 import { agent, requirements } from '../eligibility.ts';
 import { failure } from '../errors.ts';
 import { jsonObject, jsonValue } from '../json.ts';
@@ -29,6 +30,7 @@ const runEvents = [
     workspace: z
       .object({ project: z.string(), ref: z.string(), default_ref: z.boolean().optional() })
       .optional(),
+    concurrency: concurrency.optional(),
     trace_id: z.string(),
     trace_flags: z.string(),
     // Without it, the run's reports do not say whether they gave a cost, so no attempt counts as unreported.
@@ -37,6 +39,10 @@ const runEvents = [
     ancestors: z.array(z.string()).optional(),
   }),
   event('RunStarted', {}),
+  // With a concurrency key, a run asks for a slot whenever it becomes active, and is queued until it has one.
+  event('SlotRequested', {}),
+  event('SlotTaken', {}),
+  event('SlotReturned', {}),
   event('CommitPinned', pinnedCode.shape),
   event('RunCompleted', { output: jsonValue }),
   event('RunFailed', { error: failure, step_id: z.string().nullable() }),
@@ -196,6 +202,9 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
     RunClockChanged: 'new',
     PlanApplied: 'new',
     ApprovalEscalated: 'new',
+    SlotRequested: 'new',
+    SlotTaken: 'new',
+    SlotReturned: 'new',
     WaitStarted: 'new',
     SignalReceived: 'new',
     SignalUsed: 'new',

@@ -4,6 +4,7 @@ import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
 import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
+import { limits } from '../limits.ts';
 import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
 import { approvalView } from './approvals.ts';
@@ -69,6 +70,7 @@ export type RunSummary = z.infer<typeof runSummary>;
 const waitingOn = z.object({
   reason: z.enum([
     'held',
+    'concurrency',
     'no_agent',
     'no_eligible_agent',
     'queued',
@@ -87,6 +89,7 @@ export type WaitingOn = z.infer<typeof waitingOn>;
 
 export const runView = runSummary.extend({
   ...lineage.shape,
+  concurrency_key: z.string().optional(),
   input: jsonObject,
   output: jsonValue,
   error: failure.nullable(),
@@ -165,8 +168,22 @@ export const startRun = operation({
     hold: z.boolean().default(false).describe('Stay queued until council.advance_run.'),
     idempotency_key: idempotencyKey,
   }),
-  output: z.object({ run_id: z.string(), status: runStatus, trace_id: z.string() }),
-  refusals: ['version.not_published', 'input.schema_violation', 'workspace.required', 'idempotency.conflict'],
+  output: z.object({
+    run_id: z.string(),
+    status: runStatus,
+    trace_id: z.string(),
+    joined: z
+      .literal(true)
+      .optional()
+      .describe('No run was started. This is the oldest live one with the same concurrency key.'),
+  }),
+  refusals: [
+    'concurrency.full',
+    'version.not_published',
+    'input.schema_violation',
+    'workspace.required',
+    'idempotency.conflict',
+  ],
 });
 
 export const getRun = operation({
@@ -273,7 +290,13 @@ export const signalRun = operation({
   description:
     'Send a run a signal that one of its wait nodes waits for. A signal that comes early is kept, and each is used once, in order.',
   input: z.strictObject({
-    run_id: runId,
+    run_id: runId.optional(),
+    harness_id: id.optional().describe("In place of run_id, with concurrency_key: a harness's id or key."),
+    concurrency_key: z
+      .string()
+      .max(limits.concurrency_key_chars.max)
+      .optional()
+      .describe('The signal goes to the oldest live run with this key.'),
     signal: name.describe(
       "The config.signal of a wait node. A run's waiting_on names those that it waits for now.",
     ),

@@ -1,6 +1,6 @@
-import { budget, type JsonObject, jsonObject, jsonValue, taskMode } from '@synod/contracts';
+import { budget, type JsonObject, jsonObject, jsonValue, taskMode, whenFull } from '@synod/contracts';
 import { z } from 'zod';
-import { count, key, name, names, seats } from '../fields.ts';
+import { count, key, name, names, seats, template } from '../fields.ts';
 
 const toolsPolicy = z.object({
   allow: names.optional(),
@@ -61,12 +61,19 @@ export const harnessKey = key.refine(
   'must not look like a harness id',
 );
 
+export const concurrencyShape = z.object({
+  key: template.optional(),
+  limit: count.max(10_000).optional(),
+  when_full: whenFull.optional(),
+});
+
 export const documentShape = z.object({
   key: harnessKey,
   name: name.optional(),
   description: z.string().max(10_000).optional(),
   input_schema: jsonObject.optional(),
   output_schema: jsonObject.optional(),
+  concurrency: concurrencyShape.optional(),
   roles: jsonObject,
   nodes: jsonObject,
   edges: z.array(jsonValue),
@@ -80,6 +87,7 @@ export type HarnessDocument = {
   description?: string;
   input_schema?: JsonObject;
   output_schema?: JsonObject;
+  concurrency?: z.infer<typeof concurrencyShape>;
   roles: Record<string, RoleDocument>;
   nodes: Record<string, NodeDocument>;
   edges: EdgeDocument[];

@@ -11,7 +11,8 @@ import { unwrap } from './settings.ts';
 
 /** One setting that holds an expression or a template, and parses. */
 export interface Reading {
-  node: string;
+  /** None for a template that is rendered as the run starts. */
+  node?: string;
   path: Path;
   hasItem: boolean;
   reads: string[][];
@@ -72,11 +73,14 @@ function parseNode(
 }
 
 export function parseExpressions(
-  { nodes }: Outline,
+  { nodes, atStart }: Outline,
   effort: Effort,
 ): { readings: Reading[]; findings: Finding[] } {
   const keys = new Set(nodes.keys());
-  const parsed = [...nodes].flatMap(([key, node]) => parseNode(key, node, keys, effort));
+  const parsed = [
+    ...atStart.flatMap(({ path, source }) => parse(source, true, { path, hasItem: false }, keys, effort)),
+    ...[...nodes].flatMap(([key, node]) => parseNode(key, node, keys, effort)),
+  ];
   return {
     readings: parsed.filter((entry) => 'reads' in entry),
     findings: parsed.filter((entry) => 'code' in entry),
@@ -97,9 +101,13 @@ function suggestStep(name: string, steps: string[]): string {
 
 function checkRead(
   [variable = '', first, second]: string[],
-  hasItem: boolean,
+  { node, hasItem }: Reading,
   steps: string[],
 ): Complaint | undefined {
+  if (node === undefined && variable !== 'run')
+    return variable === 'input'
+      ? undefined
+      : [`There is no ${variable} as a run starts.`, 'Read input or run.'];
   if (itemVariables.includes(variable)) {
     if (hasItem) return undefined;
     return [
@@ -118,9 +126,10 @@ function checkRead(
 /** Finds the variables, steps and fields that expressions read and no run has. */
 export function checkReads(readings: Reading[], { nodes }: Outline): Finding[] {
   const steps = [...nodes.keys()];
-  return readings.flatMap(({ path, reads, hasItem }) => {
+  return readings.flatMap((reading) => {
+    const { path, reads } = reading;
     const complaints = reads
-      .map((read) => checkRead(read, hasItem, steps))
+      .map((read) => checkRead(read, reading, steps))
       .filter((found) => found !== undefined);
     return [...new Map(complaints)].map(
       ([message, hint]): Finding => ({ code: 'expression.invalid', path, message, hint }),

@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
 import type { EdgeDocument } from '../document/shape.ts';
+import type { Path } from '../finding.ts';
 import type { GraphNode } from '../graph/graph.ts';
 import { isNodeType } from '../nodes/node-types.ts';
 
@@ -13,6 +14,8 @@ export interface Outline {
   roles: ReadonlyMap<string, JsonObject>;
   nodes: ReadonlyMap<string, NodeOutline>;
   edges: (EdgeDocument | undefined)[];
+  /** The templates that are rendered as a run starts, before it has any step. */
+  atStart: { path: Path; source: Json | undefined }[];
 }
 
 export function asMap(value: Json | undefined): JsonObject {
@@ -35,10 +38,11 @@ function outlineEdge(edge: Json): EdgeDocument | undefined {
   return { from, to, on: typeof on === 'string' ? on : undefined };
 }
 
-export function outlineOf({ roles, nodes, edges }: JsonObject): Outline {
+export function outlineOf({ roles, nodes, edges, concurrency }: JsonObject): Outline {
   return {
     roles: new Map(Object.entries(asMap(roles)).map(([key, role]) => [key, asMap(role)])),
     nodes: new Map(Object.entries(asMap(nodes)).map(([key, node]) => [key, outlineNode(node)])),
     edges: asList(edges).map(outlineEdge),
+    atStart: [{ path: ['concurrency', 'key'], source: asMap(concurrency).key }],
   };
 }

@@ -35,6 +35,8 @@ export interface Run {
   /** As last recorded by a `RunStatusChanged`. */
   status: RunStatus;
   status_since_ms: number;
+  /** `turn` counts the times that it has asked for a concurrency slot. */
+  slot: { turn: number; status: 'none' | 'asked' | 'held' };
   output: Json;
   error: Failure | null;
   /** The step whose outcome no edge takes. It fails the run. */

@@ -63,6 +63,8 @@ export class Scenario {
       title: null,
       priority: 0,
       hold: false,
+      run_id: `run_${STREAM.key}`,
+      started_by: 'starter',
       trace_id: '1'.repeat(32),
       trace_flags: '01',
     };

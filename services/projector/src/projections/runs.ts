@@ -61,6 +61,9 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
     }
     case 'RunStarted':
     case 'RunClockChanged':
+    case 'SlotRequested':
+    case 'SlotTaken':
+    case 'SlotReturned':
     case 'CommitPinned':
     case 'RunCompleted':
     case 'RunFailed':

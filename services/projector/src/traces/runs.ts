@@ -68,6 +68,12 @@ class RunStory implements SpanStory<RunEvent> {
         outline.note(this.stretchId, { 'synod.code.commit': id, 'synod.code.uncommitted_files': files });
         return;
       }
+      case 'SlotRequested':
+        outline.start(`${this.stretchId}/slot`, this.stretchId, 'wait_for_slot', at_ms, {});
+        return;
+      case 'SlotTaken':
+        outline.end(`${this.stretchId}/slot`, at_ms, { outcome: 'taken' });
+        return;
       case 'RunRetried':
         this.startStretch(at_ms);
         return;
@@ -145,6 +151,7 @@ class RunStory implements SpanStory<RunEvent> {
       case 'SignalUsed':
       case 'PlanApplied':
       case 'PlanConfirmed':
+      case 'SlotReturned':
       case 'ApprovalUsed':
       case 'ProposalSubmitted':
       case 'ProposalRevised':

@@ -1,8 +1,10 @@
+import { lacksSlot } from '../concurrency/turns.ts';
 import type { Run, Step } from '../state.ts';
 
 /** A run's duration leaves out the time that it is queued, or that all of its steps are in a wait that is free. */
-export function shouldClockRun({ phase, running }: Run): boolean {
-  if (phase !== 'active') return false;
+export function shouldClockRun(run: Run): boolean {
+  const { phase, running } = run;
+  if (phase !== 'active' || lacksSlot(run)) return false;
   for (const step of running) if (!stopsClock(step)) return true;
   return running.size === 0;
 }

@@ -2,6 +2,7 @@ import { hasEnded, type RunEvent, runStream } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
 import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
+import { evolveSlot } from '../concurrency/turns.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
 import type { Run, Step } from '../state.ts';
@@ -87,6 +88,11 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'EffectFailed':
     case 'EffectSettled':
       evolveEffects(run.effects, event);
+      break;
+    case 'SlotRequested':
+    case 'SlotTaken':
+    case 'SlotReturned':
+      evolveSlot(run, event);
       break;
     case 'SignalReceived':
       keepSignal(run, event, origin);

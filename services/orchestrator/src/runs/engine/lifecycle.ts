@@ -13,17 +13,27 @@ import { type EventOrigin, SortedMap } from '@synod/eventing';
 import { setClock } from '../budget/active-time.ts';
 import { checkRaise, tighteningOf } from '../budget/limits.ts';
 import { checkNeedsNoWorkspace, codeOf, newCode, takePin } from '../code/workspace.ts';
+import { concurrencyOf } from '../concurrency/key.ts';
+import { lacksSlot } from '../concurrency/turns.ts';
 import { Flow } from '../flow.ts';
 import { stepOf } from '../lookup.ts';
 import type { Run } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
+import { scopeAtStart } from '../steps/expressions.ts';
 import { describeViolations } from '../violations.ts';
 import { isBetweenCommits, withdrawContinuation } from './allowance.ts';
 import { compiled } from './compiled.ts';
 
-type Start = Omit<RunEventOf<'RunCreated'>, 'type' | keyof PublishedVersion> & { hold: boolean };
+type Start = Omit<RunEventOf<'RunCreated'>, 'type' | 'concurrency' | keyof PublishedVersion> & {
+  hold: boolean;
+  run_id: string;
+  started_by: string;
+};
 
-export function createRun(version: PublishedVersion, { hold, budget, ...start }: Start): RunEvent[] {
+export function createRun(
+  version: PublishedVersion,
+  { hold, budget, run_id, started_by, ...start }: Start,
+): [RunEventOf<'RunCreated'>, ...RunEvent[]] {
   const { harness, behaviours } = compiled(version.document);
   const { input_schema, policies } = harness;
   const violations = input_schema?.check(start.input) ?? [];
@@ -36,11 +46,13 @@ export function createRun(version: PublishedVersion, { hold, budget, ...start }:
     );
   }
   if (!start.workspace) checkNeedsNoWorkspace(behaviours);
-  const created: RunEvent = {
+  const scope = scopeAtStart({ ...version, ...start, by: started_by }, run_id);
+  const created: RunEventOf<'RunCreated'> = {
     type: 'RunCreated',
     ...version,
     ...start,
     budget: budget && tighteningOf(policies.budget, budget),
+    concurrency: concurrencyOf(harness, scope),
     counts_unreported: true,
   };
   return hold ? [created] : [created, { type: 'RunStarted' }];
@@ -104,7 +116,7 @@ export function retry(
 }
 
 export function statusOf(run: Run): RunStatus {
-  if (run.phase === 'held') return 'queued';
+  if (run.phase === 'held' || lacksSlot(run)) return 'queued';
   if (run.phase !== 'active') return run.phase;
   if (run.leased.size > 0) return 'running';
   if (run.open.size > 0) return 'waiting_for_agent';
@@ -123,6 +135,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     phase: 'held',
     status: 'queued',
     status_since_ms: origin.at_ms,
+    slot: { turn: 0, status: 'none' },
     output: null,
     error: null,
     flow: new Flow(harness),

@@ -4,6 +4,7 @@ import { withdrawIdleApprovals } from '../approvals/approvals.ts';
 import { shouldClockRun } from '../budget/active-time.ts';
 import { budgetEndsAt, exhaustion, OverBudget, overspending } from '../budget/limits.ts';
 import { releaseHeld } from '../budget/reserves.ts';
+import { followSlot, lacksSlot } from '../concurrency/turns.ts';
 import { limitFailure } from '../limit-failure.ts';
 import { behaviourOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
@@ -19,9 +20,9 @@ import { startOf } from './steps.ts';
  * commit has spent its allowance.
  */
 export function react(run: Run, nowMs: number, mayMove: boolean = true): RunEvent[] {
-  const idle = [...withdrawIdleApprovals(run), ...withdrawIdleEffects(run)];
+  const idle = [...withdrawIdleApprovals(run), ...withdrawIdleEffects(run), ...followSlot(run)];
   if (idle.length > 0) return idle;
-  const events = run.phase === 'active' ? moveWithinBudget(run, nowMs, mayMove) : [];
+  const events = run.phase === 'active' && !lacksSlot(run) ? moveWithinBudget(run, nowMs, mayMove) : [];
   if (events.length > 0) return events;
   const status = statusOf(run);
   const clock_runs = isBetweenCommits(run) || shouldClockRun(run);

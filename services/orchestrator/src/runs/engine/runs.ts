@@ -54,7 +54,7 @@ export interface Change<Answer> {
   answer(run: Run, events: RunEvent[]): Answer;
 }
 
-export function madeBy({ caller, traceparent }: Call): Pick<Change<unknown>, 'actor' | 'traceparent'> {
+export function madeBy({ caller, traceparent }: Call): { actor: Actor; traceparent?: string } {
   return { actor: { principal: caller.principal }, traceparent };
 }
 

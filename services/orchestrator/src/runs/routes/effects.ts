@@ -1,11 +1,13 @@
 import type { RunEvent } from '@synod/contracts';
 import type { EffectHost } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { ASK_FOR_SLOT, RETURN_SLOT } from '../concurrency/turns.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
 import { TIMER } from '../steps/effects.ts';
 import { applyPlan, undoPlan } from './plans.ts';
+import { askForSlot, returnSlot } from './slot-effects.ts';
 
 /** It only makes a commit, in which the run moves on by itself. */
 const wake = { settle: (): RunEvent[] => [] };
@@ -18,6 +20,8 @@ export function runEffects(orchestrator: Orchestrator): EffectHost<RunStream, Ru
     kinds: {
       [TIMER]: wake,
       [CONTINUE]: wake,
+      [ASK_FOR_SLOT]: askForSlot(orchestrator),
+      [RETURN_SLOT]: returnSlot(orchestrator),
       [APPLY_PLAN]: applyPlan(orchestrator),
       [UNDO_PLAN]: undoPlan(orchestrator),
     },

@@ -8,27 +8,25 @@ import {
   hasRole,
   type Input,
   type Output,
-  Refusal,
   type RunEvent,
   type RunStatus,
   type RunView,
-  resolveVersion,
   retryStep,
-  runIdOf,
   signalRun,
   startRun,
 } from '@synod/contracts';
-import { callMethod, handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
-import { beginTrace } from '@synod/telemetry';
+import { handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines } from '../engine/deadlines.ts';
-import { cancel, createRun, releaseHold, retry } from '../engine/lifecycle.ts';
+import { cancel, releaseHold, retry } from '../engine/lifecycle.ts';
 import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { sendSignal } from '../nodes/wait.ts';
 import { stepView } from '../views/run-view.ts';
+import { runNamedBy } from './admission.ts';
 import { livenessOf } from './deadlines.ts';
 import { runViewOf, snapshotOf } from './run-view.ts';
+import { start } from './start.ts';
 
 export function runRoutes(orchestrator: Orchestrator): Route[] {
   const { env, runs } = orchestrator;
@@ -60,14 +58,19 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
         ...applyDueDeadlines(run, liveness, nowMs),
       ]);
     }),
-    handle(signalRun, async (input, call) =>
-      runs.change(runTarget(call.caller.org, input.run_id), {
+    handle(signalRun, async (input, call) => {
+      const { org } = call.caller;
+      const idempotency = idempotencyOf(call, input);
+      // By now the key may have another run, or none.
+      const first = await runs.repository.firstAnswer(org, idempotency);
+      if (first) return first as Output<typeof signalRun>;
+      return runs.change(runTarget(org, await runNamedBy(orchestrator, call, input)), {
         ...madeBy(call),
-        idempotency: idempotencyOf(call, input),
+        idempotency,
         decide: (run) => sendSignal(run, input.signal, input.payload ?? {}),
         answer: (run) => ({ run_id: run.id, run_status: run.status }),
-      }),
-    ),
+      });
+    }),
     handle(retryStep, async (input, call, signals) => {
       // A view is too large and too short-lived to keep as the key's answer, so a repeat gets the present one.
       await runs.change(runTarget(call.caller.org, input.run_id), {
@@ -79,59 +82,6 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
       return get(orchestrator, { run_id: input.run_id }, call, signals);
     }),
   ];
-}
-
-async function start(
-  { env, runs }: Orchestrator,
-  input: Input<typeof startRun>,
-  call: Call,
-): Promise<Output<typeof startRun>> {
-  const { org, principal } = call.caller;
-  const { harness_id, version_id, priority, hold } = input;
-  if (harness_id === undefined && version_id === undefined) {
-    throw new Refusal(
-      'input.invalid',
-      'Name what to run.',
-      'Give harness_id or version_id. harness.list shows them.',
-    );
-  }
-  // A repeat is answered even if the harness has changed since.
-  const workspace = input.workspace && { ...input.workspace, ref: input.workspace.ref ?? 'HEAD' };
-  // Stored fingerprints are of arguments with their defaults filled in.
-  const filledIn = { ...input, ...(workspace && { workspace }) };
-  const idempotency = idempotencyOf(call, filledIn);
-  const first = await runs.repository.firstAnswer(org, idempotency);
-  if (first) return first as Output<typeof startRun>;
-
-  const version = await callMethod(env.bus, resolveVersion, { org, harness_id, version_id }, org);
-  const { traceId, flags } = beginTrace(env.tracer, call);
-  const trace = { trace_id: traceId, trace_flags: flags };
-  return runs.repository.execute({
-    org,
-    key: call.key,
-    isNew: true,
-    actor: { principal },
-    traceparent: call.traceparent,
-    tracestate: call.tracestate,
-    idempotency,
-    decide({ run }) {
-      if (run) throw new Error(`The key of ${run.id} was minted twice.`);
-      return createRun(version, {
-        input: input.input ?? {},
-        title: input.title ?? null,
-        priority,
-        budget: input.budget,
-        workspace: workspace && { ...workspace, default_ref: input.workspace?.ref === undefined },
-        hold,
-        ...trace,
-      });
-    },
-    answer: ({ run }) => ({
-      run_id: runIdOf(call.key),
-      status: run?.status ?? 'queued',
-      trace_id: trace.trace_id,
-    }),
-  });
 }
 
 function needsNoAgent(status: RunStatus): boolean {

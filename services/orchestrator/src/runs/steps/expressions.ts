@@ -7,14 +7,33 @@ import { StepFailure } from './closing.ts';
 /** Room for the wrapping that gates, fan-outs and expressions put around a payload at its limit. */
 const WRAPPING_LEVELS = 32;
 
-export function scopeOf(run: Run, step: Step, element?: { item: Json; index: number }): Scope {
-  const { input, title, harness_id, version, by } = run.created;
+const PENDING = { status: 'pending', outcome: null, output: null, error: null };
+
+/** What a template can read before the run has a step. */
+export function scopeAtStart(
+  {
+    input,
+    title,
+    harness_id,
+    version,
+    by,
+  }: Pick<Run['created'], 'input' | 'title' | 'harness_id' | 'version' | 'by'>,
+  id: string,
+): Scope {
   return {
     input,
-    run: { id: run.id, title, harness_id, version, started_by: by },
+    run: { id, title, harness_id, version, started_by: by },
+    step: () => PENDING,
+    iteration: 1,
+  };
+}
+
+export function scopeOf(run: Run, step: Step, element?: { item: Json; index: number }): Scope {
+  return {
+    ...scopeAtStart(run.created, run.id),
     step(key) {
       const latest = run.latest.get(key);
-      if (!latest) return { status: 'pending', outcome: null, output: null, error: null };
+      if (!latest) return PENDING;
       return { status: latest.status, outcome: latest.outcome, output: latest.output, error: latest.error };
     },
     iteration: step.iteration,

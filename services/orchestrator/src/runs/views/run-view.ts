@@ -105,6 +105,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     created_at: isoTime(at_ms),
     ended_at: hasEnded(run.status) ? isoTime(run.status_since_ms) : null,
     trace_id,
+    ...(run.created.concurrency && { concurrency_key: run.created.concurrency.key }),
     input,
     output: run.output,
     error: run.error,

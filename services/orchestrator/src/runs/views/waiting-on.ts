@@ -9,6 +9,7 @@ import {
   wantsRole,
 } from '@synod/contracts';
 import { failingEffects } from '../../effects/state.ts';
+import { slotWaits } from '../concurrency/turns.ts';
 import type { Approval, Run, Step, WorkItem } from '../state.ts';
 import { isOffered } from '../work/claim.ts';
 import { needsOf } from '../work/items.ts';
@@ -26,7 +27,11 @@ export interface Demand {
 
 /** What a run waits on. Its demands are put in words once it is known who has been asking for work. */
 export function waitsOf(run: Run, nowMs: number): { known: WaitingOn[]; demands: Demand[] } {
-  const known: WaitingOn[] = [...[...run.pending].map(approvalWait), ...failingEffects(run.effects)];
+  const known: WaitingOn[] = [
+    ...[...run.pending].map(approvalWait),
+    ...slotWaits(run),
+    ...failingEffects(run.effects),
+  ];
   if (run.phase === 'held')
     known.push({ reason: 'held', message: 'The run is held until council.advance_run starts it.' });
   const demands: Demand[] = [];

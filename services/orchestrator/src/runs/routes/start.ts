@@ -1,0 +1,101 @@
+import {
+  type Call,
+  type Input,
+  isRefusal,
+  type Output,
+  Refusal,
+  resolveVersion,
+  runIdOf,
+  type startRun,
+} from '@synod/contracts';
+import { callMethod, idempotencyOf } from '@synod/eventing';
+import { beginTrace } from '@synod/telemetry';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { askingId } from '../concurrency/turns.ts';
+import { createRun } from '../engine/lifecycle.ts';
+import { runTarget } from '../engine/runs.ts';
+import { startIfRoom } from './admission.ts';
+
+type Started = Output<typeof startRun>;
+
+export async function start(
+  orchestrator: Orchestrator,
+  input: Input<typeof startRun>,
+  call: Call,
+): Promise<Started> {
+  const { env, runs } = orchestrator;
+  const { org, principal } = call.caller;
+  const { harness_id, version_id, priority, hold } = input;
+  if (harness_id === undefined && version_id === undefined) {
+    throw new Refusal(
+      'input.invalid',
+      'Name what to run.',
+      'Give harness_id or version_id. harness.list shows them.',
+    );
+  }
+  // A repeat is answered even if the harness has changed since.
+  const workspace = input.workspace && { ...input.workspace, ref: input.workspace.ref ?? 'HEAD' };
+  // Stored fingerprints are of arguments with their defaults filled in.
+  const filledIn = { ...input, ...(workspace && { workspace }) };
+  const idempotency = idempotencyOf(call, filledIn);
+  const first = await runs.repository.firstAnswer(org, idempotency);
+  if (first) return first as Started;
+
+  const version = await callMethod(env.bus, resolveVersion, { org, harness_id, version_id }, org);
+  const { traceId, flags } = beginTrace(env.tracer, call);
+  const eventsFor = (key: string): ReturnType<typeof createRun> =>
+    createRun(version, {
+      run_id: runIdOf(key),
+      started_by: principal,
+      input: input.input ?? {},
+      title: input.title ?? null,
+      priority,
+      budget: input.budget,
+      workspace: workspace && { ...workspace, default_ref: input.workspace?.ref === undefined },
+      hold,
+      trace_id: traceId,
+      trace_flags: flags,
+    });
+  const own = eventsFor(call.key);
+  const { concurrency } = own[0];
+
+  async function create(key: string): Promise<Started> {
+    const started = await runs.repository.execute({
+      org,
+      key,
+      isNew: true,
+      actor: { principal },
+      traceparent: call.traceparent,
+      tracestate: call.tracestate,
+      idempotency,
+      decide({ run }) {
+        if (run) throw new Refusal('state.conflict', `${run.id} exists already.`, 'Start the run again.');
+        return key === call.key ? own : eventsFor(key);
+      },
+      answer: ({ run }) => ({ run_id: runIdOf(key), status: run?.status ?? 'queued', trace_id: traceId }),
+    });
+    return concurrency && !hold ? afterAsking(orchestrator, org, started) : started;
+  }
+
+  if (concurrency?.when_full === 'join' || concurrency?.when_full === 'refuse')
+    return startIfRoom(orchestrator, call, {
+      harness_id: version.harness_id,
+      concurrency,
+      idempotency,
+      create,
+    });
+  return create(call.key);
+}
+
+/** Asks for the run's slot before the answer goes out, so that starts queue in the order in which they were made. */
+async function afterAsking({ runs, effects }: Orchestrator, org: string, started: Started): Promise<Started> {
+  const target = runTarget(org, started.run_id);
+  try {
+    await effects.try(runs.streamOf(target), askingId(1));
+    return { ...started, status: await runs.read(target, ({ status }) => status) };
+  } catch (error) {
+    // The run is stored, and its effect will be tried again.
+    if (isRefusal(error, 'unavailable')) return started;
+    throw error;
+  }
+}
