@@ -41,6 +41,8 @@ export const limits = {
     max: 1000,
     reason: 'A call that steers many runs or approvals answers once it has tried them all.',
   },
+  labels: { max: 20, reason: "Each of a run's labels has an entry in the index of the runs." },
+  label_chars: { max: 256, reason: "A label's value is in every row that lists its run." },
   artifact_bytes: { max: 25 * MiB, reason: 'Agents and runners read an artifact whole.' },
   plan_nodes: { max: 1000, reason: 'A plan is checked and applied in one go.' },
   node_dependencies: { max: 100, reason: 'Each is looked at to tell whether a board node is ready.' },

@@ -135,6 +135,12 @@ export function compileHarness(source: JsonObject): Harness {
       ...document.concurrency,
       key: compileTemplate(document.concurrency.key ?? '', new Set()),
     },
+    labels: Object.fromEntries(
+      Object.entries(document.labels ?? {}).map(([name, source]) => [
+        name,
+        compileTemplate(String(source), surroundings.keys),
+      ]),
+    ),
     nodes,
     edges,
     loops: new Map(loops.map((loop) => [loop.key, loop])),

@@ -173,6 +173,8 @@ export interface Harness {
   input_schema?: Schema;
   output_schema?: Schema;
   concurrency?: Omit<Concurrency, 'key'> & { key: Template };
+  /** Rendered when a run starts, so they read only `input` and `run`. */
+  labels: Record<string, Template>;
   /** In topological order, ties broken by key, so the first is the start. */
   nodes: ReadonlyMap<string, HarnessNode>;
   edges: Edge[];

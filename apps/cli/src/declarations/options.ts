@@ -91,6 +91,12 @@ export function fieldOption(): Option {
   ).argParser(pairs);
 }
 
+export function labelOption(description: string): Option {
+  return new Option('-l, --label <name=value>', `${description} Repeatable.`).argParser(
+    (text, earlier: Record<string, string> = {}) => Object.fromEntries(pairs(text, Object.entries(earlier))),
+  );
+}
+
 export function budgetOption(description: string): Option {
   return new Option('--budget <limit=number>', `${description} Repeatable.`).argParser(
     (text, earlier: Record<string, number> = {}) => {

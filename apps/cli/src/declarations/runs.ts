@@ -6,6 +6,7 @@ import {
   choiceOption,
   fieldOption,
   idempotencyOption,
+  labelOption,
   limitOption,
   rawFieldOption,
   wholeNumber,
@@ -43,7 +44,8 @@ function declareStarting(runs: Command, finish: Finish): void {
       .addOption(rawFieldOption())
       .addOption(fieldOption())
       .option('-w, --watch', WATCH)
-      .option('-t, --title <text>', 'A label for people.')
+      .option('-t, --title <text>', 'A name for people.')
+      .addOption(labelOption('A label to find the run by.'))
       .option('--project <name>', "The code to work on: a project in the runners' configs.")
       .option(
         '--ref <ref>',

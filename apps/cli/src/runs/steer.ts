@@ -1,4 +1,4 @@
-import { type Budget, cancelRun, retryStep, signalRun, startRun } from '@synod/contracts';
+import { type Budget, cancelRun, type Labels, retryStep, signalRun, startRun } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { type FieldOptions, readPayload } from '../client/payload.ts';
 import { CommandError } from '../command-error.ts';
@@ -12,6 +12,7 @@ interface StartOptions extends FieldOptions {
   input?: string;
   watch?: boolean;
   title?: string;
+  label?: Labels;
   project?: string;
   ref?: string;
   priority?: number;
@@ -27,6 +28,7 @@ export async function start(context: Context, harness: string, options: StartOpt
     input: await readPayload(context.invocation, options.input, options),
     ...(await chooseVersion(context, harness)),
     title,
+    labels: options.label,
     priority,
     budget,
     workspace: project === undefined ? undefined : { project, ref },

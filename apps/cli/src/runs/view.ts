@@ -24,6 +24,12 @@ export function versionName({ harness_key, version }: RunSummary): string {
   return `${harness_key}@${version}`;
 }
 
+export function labelsText({ labels }: RunSummary): string {
+  return Object.entries(labels)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+}
+
 export function standingLine(run: Pick<RunSummary, 'run_id'> & { status: string }): Line {
   return [`${run.run_id} is `, status(run.status), '.'];
 }
@@ -67,6 +73,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
     ...facts({
       Run: run.run_id,
       Title: run.title,
+      Labels: labelsText(run) || null,
       Harness: versionName(run),
       Status: status(run.status),
       Started: `${run.created_at} by ${run.started_by}`,

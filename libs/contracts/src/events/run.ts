@@ -5,6 +5,7 @@ import { concurrency } from '../concurrency.ts';
 import { agent, requirements } from '../eligibility.ts';
 import { failure } from '../errors.ts';
 import { jsonObject, jsonValue } from '../json.ts';
+import { runLabels } from '../labels.ts';
 import { approvalDecision, approvalStatus } from '../operations/approvals.ts';
 import { runStatus } from '../operations/runs.ts';
 import { councilEvents } from './council.ts';
@@ -24,6 +25,7 @@ const runEvents = [
     document: jsonObject,
     input: jsonObject,
     title: z.string().nullable(),
+    labels: runLabels.optional(),
     priority: z.number(),
     // Only where it is tighter than the document's.
     budget: budget.optional(),

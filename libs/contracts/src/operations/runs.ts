@@ -4,6 +4,7 @@ import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
 import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
+import { labels, runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
@@ -58,6 +59,7 @@ export const runSummary = z.object({
   version_id: z.string(),
   version: z.number(),
   title: z.string().nullable(),
+  labels: runLabels,
   priority: z.number(),
   status: runStatus,
   started_by: z.string(),
@@ -153,7 +155,10 @@ export const startRun = operation({
     harness_id: id.optional().describe("A harness's id or key."),
     version_id: id.optional().describe('A published version.'),
     input: jsonObject.optional().describe("The run's input, checked against the harness's input schema."),
-    title: shortText.optional().describe('A label for people.'),
+    title: shortText.optional().describe('A name for people.'),
+    labels: labels
+      .optional()
+      .describe("Up to 20 pairs of strings to find the run by. They are laid over the harness's own."),
     priority: z
       .number()
       .int()

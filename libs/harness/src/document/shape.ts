@@ -1,4 +1,12 @@
-import { budget, type JsonObject, jsonObject, jsonValue, taskMode, whenFull } from '@synod/contracts';
+import {
+  budget,
+  type JsonObject,
+  jsonObject,
+  jsonValue,
+  labelsOf,
+  taskMode,
+  whenFull,
+} from '@synod/contracts';
 import { z } from 'zod';
 import { count, key, name, names, seats, template } from '../fields.ts';
 
@@ -67,6 +75,10 @@ export const concurrencyShape = z.object({
   when_full: whenFull.optional(),
 });
 
+export const labelTemplates = labelsOf(
+  z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }),
+);
+
 export const documentShape = z.object({
   key: harnessKey,
   name: name.optional(),
@@ -74,6 +86,7 @@ export const documentShape = z.object({
   input_schema: jsonObject.optional(),
   output_schema: jsonObject.optional(),
   concurrency: concurrencyShape.optional(),
+  labels: labelTemplates.optional(),
   roles: jsonObject,
   nodes: jsonObject,
   edges: z.array(jsonValue),
@@ -88,6 +101,7 @@ export type HarnessDocument = {
   input_schema?: JsonObject;
   output_schema?: JsonObject;
   concurrency?: z.infer<typeof concurrencyShape>;
+  labels?: Record<string, string | number | boolean>;
   roles: Record<string, RoleDocument>;
   nodes: Record<string, NodeDocument>;
   edges: EdgeDocument[];

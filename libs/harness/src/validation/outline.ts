@@ -38,11 +38,14 @@ function outlineEdge(edge: Json): EdgeDocument | undefined {
   return { from, to, on: typeof on === 'string' ? on : undefined };
 }
 
-export function outlineOf({ roles, nodes, edges, concurrency }: JsonObject): Outline {
+export function outlineOf({ roles, nodes, edges, concurrency, labels }: JsonObject): Outline {
   return {
     roles: new Map(Object.entries(asMap(roles)).map(([key, role]) => [key, asMap(role)])),
     nodes: new Map(Object.entries(asMap(nodes)).map(([key, node]) => [key, outlineNode(node)])),
     edges: asList(edges).map(outlineEdge),
-    atStart: [{ path: ['concurrency', 'key'], source: asMap(concurrency).key }],
+    atStart: [
+      { path: ['concurrency', 'key'], source: asMap(concurrency).key },
+      ...Object.entries(asMap(labels)).map(([name, source]) => ({ path: ['labels', name], source })),
+    ],
   };
 }

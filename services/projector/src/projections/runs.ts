@@ -29,12 +29,12 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
   const run_id = runIdOf(rows.key);
   switch (event.type) {
     case 'RunCreated': {
-      const { harness_id, harness_key, version_id, title, priority, trace_id } = event;
+      const { harness_id, harness_key, version_id, title, labels = {}, priority, trace_id } = event;
       const harness = { harness_id, harness_key, version_id, version: event.version };
       const start = { started_by: actor.principal, created_at: isoTime(at_ms), ended_at: null };
       rows.run = {
         sort: sortByTime(at_ms, rows.key),
-        body: { run_id, ...harness, title, priority, status: 'queued', ...start, trace_id },
+        body: { run_id, ...harness, title, labels, priority, status: 'queued', ...start, trace_id },
       };
       return rows;
     }

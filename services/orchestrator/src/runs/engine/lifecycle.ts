@@ -2,6 +2,7 @@ import {
   type Budget,
   type Failure,
   jsonBytes,
+  type Labels,
   type PublishedVersion,
   Refusal,
   type RunEvent,
@@ -23,16 +24,18 @@ import { scopeAtStart } from '../steps/expressions.ts';
 import { describeViolations } from '../violations.ts';
 import { isBetweenCommits, withdrawContinuation } from './allowance.ts';
 import { compiled } from './compiled.ts';
+import { labelsAtStart } from './labels.ts';
 
 type Start = Omit<RunEventOf<'RunCreated'>, 'type' | 'concurrency' | keyof PublishedVersion> & {
   hold: boolean;
   run_id: string;
   started_by: string;
+  inherited_labels?: Labels;
 };
 
 export function createRun(
   version: PublishedVersion,
-  { hold, budget, run_id, started_by, ...start }: Start,
+  { hold, budget, run_id, started_by, inherited_labels, ...start }: Start,
 ): [RunEventOf<'RunCreated'>, ...RunEvent[]] {
   const { harness, behaviours } = compiled(version.document);
   const { input_schema, policies } = harness;
@@ -51,6 +54,7 @@ export function createRun(
     type: 'RunCreated',
     ...version,
     ...start,
+    labels: labelsAtStart(harness, scope, start.labels, inherited_labels),
     budget: budget && tighteningOf(policies.budget, budget),
     concurrency: concurrencyOf(harness, scope),
     counts_unreported: true,

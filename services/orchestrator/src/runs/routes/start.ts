@@ -49,6 +49,7 @@ export async function start(
       started_by: principal,
       input: input.input ?? {},
       title: input.title ?? null,
+      labels: input.labels,
       priority,
       budget: input.budget,
       workspace: workspace && { ...workspace, default_ref: input.workspace?.ref === undefined },

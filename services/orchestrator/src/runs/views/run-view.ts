@@ -99,6 +99,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     version_id,
     version,
     title,
+    labels: run.created.labels ?? {},
     priority,
     status: run.status,
     started_by: by,
