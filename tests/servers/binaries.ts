@@ -16,6 +16,7 @@ interface Source {
 }
 
 const sources = {
+  bwrap: { path: 'usr/bin/bwrap', unpack: fromDebian('bubblewrap') },
   mongod: { path: 'bin/mongod', unpack: fromCondaForge('mongodb=8.0') },
   'nats-server': { path: 'usr/sbin/nats-server', unpack: fromDebian('nats-server') },
   'docker-compose': { path: 'bin/docker-compose', unpack: fromCondaForge('docker-compose=5') },

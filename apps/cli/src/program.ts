@@ -1,13 +1,14 @@
-import { Command } from 'commander';
+import { Command, type Option } from 'commander';
 import { declareApprovals } from './declarations/approvals.ts';
 import { declareCall } from './declarations/call.ts';
 import { defaultDataOf, examplesText, finisher } from './declarations/client-command.ts';
 import { declareHarness } from './declarations/harness.ts';
-import { configOption, dataOption, portOption } from './declarations/options.ts';
+import { choiceOption, configOption, dataOption, portOption } from './declarations/options.ts';
 import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTokens } from './declarations/tokens.ts';
 import type { Invocation } from './invocation.ts';
+import type { RunnerFlags } from './runner/config.ts';
 
 const CLOSING_HELP = `${examplesText(
   'synod dev',
@@ -26,9 +27,13 @@ Exit codes:
   5    Synod did not answer
   130  Interrupted`;
 
-interface Paths {
+interface Paths extends RunnerFlags {
   data?: string;
-  config?: string;
+}
+
+function sandboxOption(): Option {
+  const remark = "How agents are confined, in place of the config's mode. By default basic.";
+  return choiceOption('--sandbox <mode>', ['off', 'basic', 'strict'], remark);
 }
 
 /** Each action imports its code when it runs, which keeps `--help` quick and drivers unloaded until needed. */
@@ -68,10 +73,11 @@ function declareHosting(program: Command, invocation: Invocation): void {
     .addOption(portOption())
     .addOption(dataOption())
     .addOption(configOption())
+    .addOption(sandboxOption())
     .addHelpText('after', examplesText('synod dev', 'synod dev --port 8000 --config runner.yaml'))
-    .action(async ({ port, data = defaultData, config }: Paths & { port?: number }) => {
+    .action(async ({ port, data = defaultData, ...flags }: Paths & { port?: number }) => {
       const { dev } = await import('./dev/command.ts');
-      await dev(invocation, { port, data, config });
+      await dev(invocation, { port, data, ...flags });
     });
 
   program
@@ -82,6 +88,7 @@ function declareHosting(program: Command, invocation: Invocation): void {
     .option('--toolsets <names>', 'List only these toolsets, such as tasks,artifacts.')
     .addOption(dataOption())
     .addOption(configOption())
+    .addOption(sandboxOption())
     .addHelpText('after', examplesText('synod mcp --toolsets tasks,artifacts'))
     .action(async ({ data = defaultData, ...options }: Paths & { toolsets?: string }) => {
       const { mcp } = await import('./mcp/command.ts');
@@ -104,11 +111,12 @@ function declareHosting(program: Command, invocation: Invocation): void {
       'Run coding agents on this machine for the Synod at SYNOD_URL, with the token in SYNOD_TOKEN.',
     )
     .addOption(configOption())
+    .addOption(sandboxOption())
     .addOption(dataOption())
     .addHelpText('after', examplesText('synod runner --config runner.yaml'))
-    .action(async ({ data = defaultData, config }: Paths) => {
+    .action(async ({ data = defaultData, ...flags }: Paths) => {
       const { runner } = await import('./runner/command.ts');
-      await runner(invocation, { data, config });
+      await runner(invocation, { data, ...flags });
     });
 
   program
@@ -126,6 +134,7 @@ function declareHosting(program: Command, invocation: Invocation): void {
     .command('doctor')
     .description('Check git, the agents, a runner config and the servers, and say how to mend what is wrong.')
     .addOption(configOption())
+    .addOption(sandboxOption())
     .addOption(dataOption())
     .option('--json', 'Print the findings as JSON.')
     .addHelpText('after', examplesText('synod doctor --config runner.yaml'))

@@ -5,6 +5,7 @@ import type { RunnerConfig } from './config/load.ts';
 import type { RunnerSettings } from './config/schema.ts';
 import type { findExecutors } from './executors/index.ts';
 import { type Host, knownSecrets, Redactor } from './process/index.ts';
+import { strictest } from './sandbox/config.ts';
 import { withoutCredentials } from './workspace/git.ts';
 
 /** Threads and change sets lie in the state folder on this machine, so those two are what a runner is known by. */
@@ -26,6 +27,7 @@ export function profileOf(
     lease_sec,
     ...settings
   } = config.settings;
+  const { mode = 'basic' } = settings.sandbox;
   return {
     runner_id: runnerIdOf(name, config, stateFolder),
     name,
@@ -45,8 +47,12 @@ export function profileOf(
       repo: project.repo === undefined ? null : withoutCredentials(project.repo),
       default_executor: project.default_executor ?? null,
       allow_commands: project.allow_commands,
+      sandbox: strictest(mode, project.sandbox?.mode),
     })),
     allowed_workspaces: [...allowed_workspaces],
+    sandbox: mode,
+    sandbox_problem: null,
+    contained: settings.contained,
     lease_sec,
   };
 }

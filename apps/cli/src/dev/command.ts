@@ -8,7 +8,7 @@ import { startTelemetry } from '../host/telemetry.ts';
 import { type Invocation, stopped, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { LocalRoutes } from '../local/routes.ts';
-import { readRunnerConfig } from '../runner/config.ts';
+import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
 import { readSettings, secretsIn } from '../settings.ts';
 import { publishExamplesOnce } from './examples.ts';
 import { allowUnlessTooWide, startLocalRunner } from './runner.ts';
@@ -17,10 +17,10 @@ import { welcome } from './welcome.ts';
 
 export async function dev(
   invocation: Invocation,
-  options: { port?: number; data: string; config?: string },
+  options: RunnerFlags & { port?: number; data: string },
 ): Promise<void> {
   const settings = readSettings(invocation.variables);
-  const config = await readRunnerConfig(invocation, options.config);
+  const config = await readRunnerConfig(invocation, options);
   const log = createLogger(settings.SYNOD_LOG_LEVEL);
 
   // The folder comes before the port: for a second `synod dev`, it is the refusal that says what is wrong.

@@ -2,15 +2,14 @@ import { createLogger } from '@synod/telemetry';
 import { CommandError, withoutCredentials } from '../command-error.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
-import { readRunnerConfig } from '../runner/config.ts';
+import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
 import { readSettings } from '../settings.ts';
 import { type Area, describeFinding, type Finding, ok, problem } from './finding.ts';
 import { checkAgents, checkFolders, checkGit, checkSubagents } from './machine.ts';
 import { checkServers } from './servers.ts';
 
-interface DoctorOptions {
+interface DoctorOptions extends RunnerFlags {
   data: string;
-  config?: string;
   json?: boolean;
 }
 
@@ -18,7 +17,7 @@ interface DoctorOptions {
 export async function doctor(invocation: Invocation, options: DoctorOptions): Promise<void> {
   const checks = Promise.all([
     checkGit(invocation.variables),
-    checkRunner(invocation, options.config).catch(asProblem('config', 'Correct the config.')),
+    checkRunner(invocation, options).catch(asProblem('config', 'Correct the config.')),
     checkDeployment(invocation, options.data).catch(asProblem('settings', 'Correct or unset the variable.')),
   ]);
   const findings = (await unlessStopped(invocation.stop, checks))?.flat().map(masked);
@@ -33,8 +32,8 @@ export async function doctor(invocation: Invocation, options: DoctorOptions): Pr
   if (problems > 0) throw new CommandError(`Found ${problems} ${problems === 1 ? 'problem' : 'problems'}.`);
 }
 
-async function checkRunner(invocation: Invocation, path: string | undefined): Promise<Finding[]> {
-  const { settings } = await readRunnerConfig(invocation, path);
+async function checkRunner(invocation: Invocation, flags: RunnerFlags): Promise<Finding[]> {
+  const { settings, path } = await readRunnerConfig(invocation, flags);
   return [
     ok('config', path ? `${path} is valid.` : 'No runner config was given, so the defaults hold.'),
     ...checkAgents(settings, invocation.variables),

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@synod/client';
 import { CommandError } from '../command-error.ts';
 import type { Invocation } from '../invocation.ts';
+import type { RunnerFlags } from '../runner/config.ts';
 import { askLocalServer } from './client.ts';
 import type { DataFolder } from './data-folder.ts';
 
@@ -14,10 +15,9 @@ const START_LIMIT_MS = 25_000;
 const LOOK_GAP_MS = 40;
 const RELAUNCH_GAP_MS = 2000;
 
-export interface LocalPlan {
+export interface LocalPlan extends RunnerFlags {
   folder: DataFolder;
   port: number;
-  config?: string;
 }
 
 /**
@@ -45,13 +45,15 @@ export async function reachLocalServer(invocation: Invocation, plan: LocalPlan):
 /** It starts in the root folder, which is never allowed, so it has only the folders that editors bring. */
 async function launch(
   { script, variables }: Invocation,
-  { folder, port, config }: LocalPlan,
+  { folder, port, config, sandbox }: LocalPlan,
 ): Promise<ChildProcess> {
   await mkdir(folder.dir, { recursive: true, mode: 0o700 });
   const args = ['dev', '--data', folder.dir, '--port', String((await isFree(port)) ? port : 0)];
+  if (config) args.push('--config', config);
+  if (sandbox) args.push('--sandbox', sandbox);
   const log = await open(folder.path('server.log'), 'a', 0o600);
   try {
-    const child = spawn(process.execPath, [script, ...args, ...(config ? ['--config', config] : [])], {
+    const child = spawn(process.execPath, [script, ...args], {
       cwd: parse(folder.dir).root,
       env: variables,
       detached: true,

@@ -4,13 +4,13 @@ import { CommandError } from '../command-error.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { reachLocalServer } from '../local/launch.ts';
+import type { RunnerFlags } from '../runner/config.ts';
 import { clientToken, readSettings, type Settings } from '../settings.ts';
 import { Bridge, type BridgeOptions } from './bridge.ts';
 import { withFolderResolved } from './messages.ts';
 
-interface McpOptions {
+interface McpOptions extends RunnerFlags {
   data: string;
-  config?: string;
   toolsets?: string;
 }
 type Upstream = Pick<BridgeOptions, 'reach' | 'prepare'>;
@@ -50,11 +50,11 @@ function remote(url: string, settings: Settings): Upstream {
 async function local(
   invocation: Invocation,
   settings: Settings,
-  { data, config }: McpOptions,
+  { data, config, sandbox }: McpOptions,
 ): Promise<Upstream> {
   // A bad config is told here, where the editor shows it, and not only in the server's log.
-  if (config) await (await import('../runner/config.ts')).readRunnerConfig(invocation, config);
-  const plan = { folder: new DataFolder(data), port: settings.SYNOD_PORT, config };
+  if (config) await (await import('../runner/config.ts')).readRunnerConfig(invocation, { config });
+  const plan = { folder: new DataFolder(data), port: settings.SYNOD_PORT, config, sandbox };
   let reaching: Promise<Connection> | undefined;
   return {
     reach() {

@@ -9,18 +9,15 @@ import { startTracing } from '../host/telemetry.ts';
 import { type Invocation, stopped } from '../invocation.ts';
 import { clientToken, clientUrl, readSettings, type Settings, secretsIn } from '../settings.ts';
 import { tlsFiles } from '../tls/files.ts';
-import { readRunnerConfig } from './config.ts';
+import { type RunnerFlags, readRunnerConfig } from './config.ts';
 
 /** A runner often starts together with its server. */
 const PATIENCE_MS = 10_000;
 
-export async function runner(
-  invocation: Invocation,
-  options: { config?: string; data: string },
-): Promise<void> {
+export async function runner(invocation: Invocation, options: RunnerFlags & { data: string }): Promise<void> {
   const { version, variables } = invocation;
   const settings = readSettings(variables);
-  const config = await readRunnerConfig(invocation, options.config);
+  const config = await readRunnerConfig(invocation, options);
   const log = createLogger(settings.SYNOD_LOG_LEVEL);
   const { tracer, stop: stopTelemetry } = await startTracing(invocation, 'synod-runner', log);
   const { connection, close } = await connect(settings, log);

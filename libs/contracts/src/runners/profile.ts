@@ -4,12 +4,20 @@ import { subagentProfile } from '../sessions/fields.ts';
 
 const path = z.string().max(4096);
 
+/** How a runner confines what it starts, from the least to the most. */
+export const sandboxModes = ['off', 'basic', 'strict'] as const;
+export const sandboxMode = z.enum(sandboxModes);
+export type SandboxMode = z.infer<typeof sandboxMode>;
+
 export const projectProfile = z.object({
   name,
   workspace: path.nullable(),
   repo: path.nullable(),
   default_executor: name.nullable(),
   allow_commands: z.boolean(),
+  sandbox: sandboxMode
+    .default('off')
+    .describe("The runner's mode, or the project's own if that is stricter."),
 });
 
 /** What a runner has. It holds no secret. */
@@ -27,6 +35,14 @@ export const runnerProfile = z.object({
   default_executor: name.nullable(),
   projects: z.array(projectProfile).max(200),
   allowed_workspaces: z.array(path).max(200),
+  sandbox: sandboxMode.default('off').describe('How it confines agents and commands.'),
+  sandbox_problem: z
+    .string()
+    .max(2000)
+    .nullable()
+    .default(null)
+    .describe('Why its machine cannot confine, with the cures. It then takes no work.'),
+  contained: z.boolean().default(false).describe('Whether it has a container to itself.'),
   lease_sec: z.number().min(1).max(3600),
 });
 export type RunnerProfile = z.infer<typeof runnerProfile>;

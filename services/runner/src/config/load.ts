@@ -44,6 +44,11 @@ function makePathsAbsolute(settings: RunnerSettings, absolute: (path: string) =>
     project.workspace &&= absolute(project.workspace);
     project.repo &&= ifLocal(project.repo);
   }
+  for (const { sandbox } of [settings, ...Object.values(settings.projects)]) {
+    if (!sandbox) continue;
+    sandbox.allow_read = sandbox.allow_read.map(absolute);
+    sandbox.allow_write = sandbox.allow_write.map(absolute);
+  }
   for (const agent of [...Object.values(settings.executors), ...Object.values(settings.subagents)]) {
     if (agent.path?.includes('/')) agent.path = absolute(agent.path);
     agent.command &&= agent.command.map(ifLocal);

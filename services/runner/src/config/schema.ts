@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { subagentsConfig } from '../acp/index.ts';
 import { agentTypes } from '../executors/config.ts';
 import { executorsConfig, pricesConfig } from '../executors/index.ts';
+import { sandboxConfig } from '../sandbox/config.ts';
 import { projectConfig } from '../workspace/index.ts';
 
 const DAY_SEC = 86_400;
@@ -22,6 +23,9 @@ export const settingsShape = {
   /** With the time to stop an agent, the default stays under the 30 seconds after which Kubernetes kills a pod. */
   drain_sec: z.number().min(0).max(DAY_SEC).default(20),
   allowed_workspaces: z.array(z.string().min(1)).max(100).default([]),
+  sandbox: sandboxConfig.prefault({}),
+  /** Its container holds nothing but its own token, so it may work where no sandbox can be had. */
+  contained: z.boolean().default(false),
   projects: z.record(word, projectConfig).default({}),
   executors: executorsConfig.default({}),
   prices: pricesConfig.default({}),

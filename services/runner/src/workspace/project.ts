@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { configuredVariables } from '../executors/config.ts';
+import { sandboxConfig } from '../sandbox/config.ts';
 
 /** One entry under `projects` in a runner's config. */
 export const projectConfig = z
@@ -20,6 +21,7 @@ export const projectConfig = z
       .enum(['include', 'ignore'])
       .optional()
       .describe("Whether a run without a `ref` starts from the folder's uncommitted work."),
+    sandbox: sandboxConfig.optional().describe("Adds to the runner's own."),
     allow_commands: z
       .boolean()
       .default(false)
