@@ -1,4 +1,6 @@
-import { defineConfig, type Plugin } from 'vite';
+import type * as Contracts from '@synod/contracts';
+import { defineConfig, type Plugin, runnerImport } from 'vite';
+import type { Declaration } from './src/api/operations.ts';
 
 const CONTRACTS = /libs\/contracts\/src\//;
 
@@ -22,12 +24,25 @@ const pureContracts: Plugin = {
   },
 };
 
+/** What the console needs to know of each public operation, by the name of its export. */
+async function declarations(): Promise<Record<string, Declaration>> {
+  const { module: contracts } = await runnerImport<typeof Contracts>('@synod/contracts');
+  const keys = new Map<unknown, string>(Object.entries(contracts).map(([key, value]) => [value, key]));
+  return Object.fromEntries(
+    contracts.operations.map((op) => [
+      keys.get(op),
+      { name: op.name, roles: op.roles, takesIdempotencyKey: 'idempotency_key' in op.input.shape },
+    ]),
+  );
+}
+
 export default defineConfig({
+  define: { DECLARATIONS: JSON.stringify(await declarations()) },
   plugins: [pureContracts],
   server: { proxy: { '^/(v1|auth)/': process.env.SYNOD_URL ?? 'http://127.0.0.1:7420' } },
   build: {
-    // The first browsers with light-dark(), on which the themes rest.
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    // The first browsers with light-dark(), on which the themes rest, and AbortSignal.any().
+    target: ['chrome123', 'firefox124', 'safari17.5'],
     // The content security policy allows no data: URL.
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },

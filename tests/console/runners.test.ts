@@ -90,6 +90,7 @@ describeInBrowser('work on a runner', (synod, open) => {
     await press(page, 'Send');
     await shows(transcript, 'You said: Thanks.');
     await press(page, 'Close session');
+    await press(page, 'Close it');
     await shows(headOf(page), 'Closed');
   });
 });

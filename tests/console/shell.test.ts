@@ -42,7 +42,7 @@ describeInBrowser('the shell', (synod, open) => {
     await page.keyboard.type('ga');
     await page.getByRole('link', { name: /Go on\?/ }).waitFor();
     await page.keyboard.type('j\n');
-    const approve = page.getByRole('button', { name: 'Approve' });
+    const approve = page.getByRole('button', { name: 'Approve', disabled: false });
     await approve.waitFor();
     await expect
       .poll(async () => page.keyboard.press('Tab').then(() => page.locator(':focus').allInnerTexts()))

@@ -9,9 +9,11 @@ export interface Visit extends BrowserContextOptions {
   token?: string | null;
   /** The browser's reports of failed requests that the test brings about. */
   expected?: RegExp;
+  /** The gateway or the proxy that the browser talks to; by default the first gateway. */
+  through?: { url: string };
 }
 
-/** Opens a path in a new browser profile, which is closed when the test ends. */
+/** Opens a path in a new browser context, which is closed when the test ends. Two people are two calls. */
 export type Open = (path: string, visit?: Visit) => Promise<Page>;
 
 /** Whatever goes wrong in a page: errors, warnings, breaches of its security policy, alerts and outside requests. */
@@ -40,12 +42,13 @@ export function describeInBrowser(
 
   const openOn =
     (synod: Synod): Open =>
-    async (path, { token = synod.admin.token, expected, ...profile } = {}) => {
-      const origin = synod.urls[0] as string;
-      const page = await browser.newPage({ viewport: { width: 1360, height: 860 }, ...profile });
+    async (path, { token = synod.admin.token, expected, through, ...profile } = {}) => {
+      const origin = through?.url ?? (synod.urls[0] as string);
+      const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, ...profile });
+      const page = await context.newPage();
       const faults = watch(page, origin);
       onTestFinished(async () => {
-        await page.context().close();
+        await context.close();
         expect(faults.filter((fault) => !expected?.test(fault))).toEqual([]);
       });
       await page.goto(`${origin}${path}${token ? `#token=${token}` : ''}`);

@@ -1,9 +1,12 @@
-import { useSyncExternalStore } from 'react';
+import { forgetAll } from './kept.ts';
+import { Store, useStore } from './store.ts';
 
 // The token is kept for this origin, so that links open in new tabs.
 const KEY = 'synod.token';
 /** Set only after single sign-on. It is apart from the first token, since a change of that one means another person. */
 const RENEWED_KEY = 'synod.renewed-token';
+/** Changes when the person signs out, which tells the other tabs to drop their unsent text. */
+const LEFT_KEY = 'synod.signed-out';
 
 export interface Credentials {
   token: string | null;
@@ -11,28 +14,15 @@ export interface Credentials {
   refused: boolean;
 }
 
-let current: Credentials = { token: null, refused: false };
-const listeners = new Set<() => void>();
-
-function announce(next: Credentials): void {
-  current = next;
-  for (const listener of listeners) listener();
-}
-
-/** A link signs in with `#token=…`. A fragment never reaches a server, and is taken out of the address at once. */
-function takeTokenFromLink(): void {
-  const token = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('token');
-  if (token === null) return;
-  history.replaceState(null, '', location.pathname + location.search);
-  signIn(token);
-}
+const credentials = new Store<Credentials>({ token: null, refused: false });
 
 export function startSignIn(): void {
-  const readKept = (): void => announce({ token: localStorage.getItem(KEY), refused: false });
+  const readKept = (): void => credentials.set({ token: localStorage.getItem(KEY), refused: false });
   readKept();
-  takeTokenFromLink();
-  addEventListener('hashchange', takeTokenFromLink);
-  addEventListener('storage', ({ key }) => (key === KEY || key === null) && readKept());
+  addEventListener('storage', ({ key }) => {
+    if (key === LEFT_KEY) forgetAll();
+    if (key === KEY || key === null) readKept();
+  });
 }
 
 export function signIn(text: string, { renewable = false } = {}): void {
@@ -42,18 +32,22 @@ export function signIn(text: string, { renewable = false } = {}): void {
     if (renewable) localStorage.setItem(RENEWED_KEY, token);
     else endRenewals();
     localStorage.setItem(KEY, token);
-    announce({ token, refused: false });
+    credentials.set({ token, refused: false });
   } else signOut({ refused: true });
 }
 
 export function signOut({ refused = false } = {}): void {
   endRenewals();
   localStorage.removeItem(KEY);
-  announce({ token: null, refused });
+  if (!refused) {
+    forgetAll();
+    localStorage.setItem(LEFT_KEY, String(Date.now()));
+  }
+  credentials.set({ token: null, refused });
 }
 
 export function currentToken(): string {
-  return localStorage.getItem(RENEWED_KEY) ?? current.token ?? '';
+  return localStorage.getItem(RENEWED_KEY) ?? credentials.get().token ?? '';
 }
 
 export function isRenewable(): boolean {
@@ -71,11 +65,8 @@ function endRenewals(): void {
   localStorage.removeItem(RENEWED_KEY);
 }
 
-export function onCredentialsChange(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
+export const onCredentialsChange = credentials.subscribe;
 
 export function useCredentials(): Credentials {
-  return useSyncExternalStore(onCredentialsChange, () => current);
+  return useStore(credentials);
 }

@@ -1,62 +1,19 @@
 import type * as contracts from '@synod/contracts';
 
-/** The operations that the console calls. Only their names are shipped; their types come from the contracts. */
-export const operationNames = {
-  advanceRun: 'council.advance_run',
-  allowToolCall: 'session.allow',
-  answerQuestion: 'session.answer',
-  applyHarness: 'harness.apply',
-  applyTaskPlan: 'task_plan.apply',
-  approveToolCall: 'session.approve',
-  archiveHarness: 'harness.archive',
-  cancelRun: 'council.cancel_run',
-  cancelSubagentRun: 'cancel_subagent_run',
-  cancelTurn: 'session.cancel',
-  checkHarness: 'harness.validate',
-  closeSession: 'session.close',
-  confirmTaskPlan: 'task_plan.confirm',
-  createBoardNode: 'board.create_node',
-  decideApproval: 'approval.decide',
-  diffVersions: 'harness.diff',
-  discardTaskPlan: 'task_plan.discard',
-  exportHarness: 'harness.export',
-  getApproval: 'approval.get',
-  getArtifact: 'artifact.get',
-  getBoardNode: 'board.get_node',
-  getDeliberation: 'council.get_deliberation',
-  getHarness: 'harness.get',
-  getPatch: 'council.get_patch',
-  getRun: 'council.get_run',
-  getServerStatus: 'get_server_status',
-  getSessionItem: 'session.item',
-  getSessionStatus: 'session.status',
-  getStep: 'council.get_step',
-  getTaskPlan: 'task_plan.get',
-  getTaskResult: 'get_task_result',
-  getTaskStatus: 'get_task_status',
-  getVersion: 'harness.get_version',
-  listApprovals: 'approval.list',
-  listArtifacts: 'artifact.list',
-  listBoardNodes: 'board.list_nodes',
-  listHarnesses: 'harness.list',
-  listRuns: 'council.list_runs',
-  listSessions: 'session.list',
-  listSteps: 'council.list_steps',
-  listSubagentRuns: 'list_subagent_runs',
-  listTaskPlans: 'task_plan.list',
-  promptSession: 'session.prompt',
-  publishVersion: 'harness.publish',
-  rejectToolCall: 'session.reject',
-  restoreHarness: 'harness.restore',
-  retryStep: 'council.retry_step',
-  revertSubagentRun: 'revert_subagent_run',
-  snapshotSessions: 'session.snapshot',
-  signalRun: 'council.signal_run',
-  startRun: 'council.start_run',
-  updateBoardNode: 'board.update_node',
-  whoami: 'auth.whoami',
-} as const satisfies Partial<Record<keyof typeof contracts, string>>;
+type Contracts = typeof contracts;
 
-export type OperationKey = keyof typeof operationNames;
-export type Args<Key extends OperationKey> = contracts.Arguments<(typeof contracts)[Key]>;
-export type Answer<Key extends OperationKey> = contracts.Output<(typeof contracts)[Key]>;
+/** An operation, by the name under which the contracts export it. */
+export type OperationKey = {
+  [Key in keyof Contracts]: Contracts[Key] extends contracts.Operation ? Key : never;
+}[keyof Contracts];
+export type Args<Key extends OperationKey> = contracts.Arguments<Contracts[Key]>;
+export type Answer<Key extends OperationKey> = contracts.Output<Contracts[Key]>;
+
+export interface Declaration extends Pick<contracts.Operation, 'name' | 'roles'> {
+  takesIdempotencyKey: boolean;
+}
+
+declare const DECLARATIONS: Record<OperationKey, Declaration>;
+
+/** The build takes these from the contracts, whose schemas are too large to ship. */
+export const declarations = DECLARATIONS;

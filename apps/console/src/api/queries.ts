@@ -2,10 +2,8 @@ import { isRefusal } from '@synod/contracts';
 import {
   keepPreviousData,
   QueryClient,
-  type UseMutationResult,
   type UseQueryResult,
   useInfiniteQuery,
-  useMutation,
   useQuery,
 } from '@tanstack/react-query';
 import { useMemo } from 'react';
@@ -98,18 +96,4 @@ export function useList<Key extends Paged, Entry>(
       ? () => list.isFetchingNextPage || list.isFetchNextPageError || list.fetchNextPage()
       : undefined,
   };
-}
-
-export type Action<Key extends OperationKey> = UseMutationResult<Answer<Key>, Error, Args<Key>>;
-
-/** A call that changes something. Afterwards, whatever is on the page is read again. */
-export function useAction<Key extends OperationKey>(
-  key: Key,
-  onDone?: (answer: Answer<Key>) => void,
-): Action<Key> {
-  return useMutation({
-    mutationFn: (args: Args<Key>) => call(key, args),
-    onSuccess: (answer) => onDone?.(answer),
-    onSettled: () => void queries.invalidateQueries(),
-  });
 }

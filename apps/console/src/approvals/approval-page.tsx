@@ -1,14 +1,15 @@
 import type { ApprovalView } from '@synod/contracts';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useAction, useRead } from '../api/queries.ts';
-import { useMay } from '../auth/identity.tsx';
+import { useAction } from '../api/actions.ts';
+import { useKept } from '../api/kept.ts';
+import { useRead } from '../api/queries.ts';
 import { RunLink } from '../runs/run-link.tsx';
 import { visible } from '../text/visible.ts';
+import { ActionButton, Refused } from '../ui/action.tsx';
 import { Field } from '../ui/form.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
-import { Problem } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
@@ -74,30 +75,24 @@ function Approval({ approval }: { approval: ApprovalView }): ReactNode {
 
 /** A decision names the digest of the subject on the page, so it holds for nothing else. */
 function Decide({ approval: { approval_id, digest } }: { approval: ApprovalView }): ReactNode {
-  const may = useMay();
-  const [comment, setComment] = useState('');
-  const decide = useAction('decideApproval', () => setComment(''));
-  const send = (decision: 'approve' | 'reject'): void =>
-    decide.mutate({ approval_id, digest, decision, comment: comment || undefined });
-  if (!may('approver')) return <p className="muted">Deciding needs a token with the role approver.</p>;
+  const [comment, setComment, forget] = useKept(`comment ${approval_id}`, '');
+  const decide = useAction('decideApproval', 'record your decision', forget);
+  const send = (decision: 'approve' | 'reject'): unknown =>
+    decide.send({ approval_id, digest, decision, comment: comment || undefined });
+  if (!decide.isOffered) return <p className="muted">Deciding needs a token with the role approver.</p>;
   return (
     <>
       <Field label="Comment" optional hint="The steps that follow can read it.">
         <textarea rows={3} value={comment} onChange={(event) => setComment(event.target.value)} />
       </Field>
-      <Problem error={decide.error} />
+      <Refused action={decide} />
       <div className="row">
-        <button
-          type="button"
-          className="button primary"
-          disabled={decide.isPending}
-          onClick={() => send('approve')}
-        >
+        <ActionButton action={decide} kind="primary" onClick={() => send('approve')}>
           Approve
-        </button>
-        <button type="button" className="button" disabled={decide.isPending} onClick={() => send('reject')}>
+        </ActionButton>
+        <ActionButton action={decide} onClick={() => send('reject')}>
           Reject
-        </button>
+        </ActionButton>
       </div>
     </>
   );

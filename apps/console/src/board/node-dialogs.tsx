@@ -1,16 +1,18 @@
-import { type BoardNodeView, randomHex } from '@synod/contracts';
-import { type ReactNode, useState } from 'react';
+import type { BoardNodeView } from '@synod/contracts';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useAction, useRead } from '../api/queries.ts';
-import { useMay } from '../auth/identity.tsx';
+import { useAction } from '../api/actions.ts';
+import { useKept } from '../api/kept.ts';
+import { useRead } from '../api/queries.ts';
 import { RunLink } from '../runs/run-link.tsx';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
+import { Refused } from '../ui/action.tsx';
 import { useAddress } from '../ui/address.ts';
 import { ActionDialog, Dialog } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 import { Facts, Section } from '../ui/page.tsx';
-import { Loaded, Problem } from '../ui/states.tsx';
+import { Loaded } from '../ui/states.tsx';
 import { StatusMark } from '../ui/status.tsx';
 import { Text } from '../ui/text.tsx';
 
@@ -30,8 +32,7 @@ export function NodeDialog({ id, close }: { id: string; close(): void }): ReactN
 
 function NodeDetails({ node }: { node: BoardNodeView }): ReactNode {
   const { node_id, parent_id, run_id } = node;
-  const may = useMay();
-  const update = useAction('updateBoardNode');
+  const update = useAction('updateBoardNode', `move “${node.title}”`);
   const parts = useRead('listBoardNodes', { parent_id: node_id, limit: 100 }).data?.nodes ?? [];
   const related = {
     'Part of': parent_id ? [parent_id] : [],
@@ -44,13 +45,13 @@ function NodeDetails({ node }: { node: BoardNodeView }): ReactNode {
       <Facts strip of={{ Kind: words(node.kind), 'Made by': run_id && <RunLink id={run_id} /> }} />
       <Field label="Status">
         <Select
-          disabled={!may('operator')}
+          disabled={!update.isOffered}
           value={node.status}
           options={optionsOf(STATUSES)}
-          onChange={(status) => update.mutate({ node_id, status: status as BoardNodeView['status'] })}
+          onChange={(status) => update.send({ node_id, status: status as BoardNodeView['status'] })}
         />
       </Field>
-      <Problem error={update.error} />
+      <Refused action={update} />
       {Object.entries(related).map(
         ([title, ids]) =>
           ids.length > 0 && (
@@ -77,19 +78,22 @@ function NodeLink({ id }: { id: string }): ReactNode {
 }
 
 export function NewNodeDialog({ close }: { close(): void }): ReactNode {
-  const create = useAction('createBoardNode', close);
-  const [node, setNode] = useState({
+  const [node, setNode, forget] = useKept('new node', {
     title: '',
     kind: 'task' as BoardNodeView['kind'],
     description: '',
-    idempotency_key: randomHex(16),
   });
-  const submit = (): void => create.mutate({ ...node, description: node.description || undefined });
+  const create = useAction('createBoardNode', 'add the node', () => {
+    forget();
+    close();
+  });
+  const submit = (): unknown => create.send({ ...node, description: node.description || undefined });
   return (
     <ActionDialog title="New node" verb="Add" action={create} onClose={close} onSubmit={submit}>
-      <Field label="Title">
+      <Field label="Title" name="title">
         <input
           required
+          value={node.title}
           maxLength={1000}
           onChange={(event) => setNode({ ...node, title: event.target.value })}
         />
@@ -102,7 +106,11 @@ export function NewNodeDialog({ close }: { close(): void }): ReactNode {
         />
       </Field>
       <Field label="Description" optional>
-        <textarea rows={4} onChange={(event) => setNode({ ...node, description: event.target.value })} />
+        <textarea
+          rows={4}
+          value={node.description}
+          onChange={(event) => setNode({ ...node, description: event.target.value })}
+        />
       </Field>
     </ActionDialog>
   );

@@ -1,8 +1,9 @@
 import type { TaskPlanSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { useAction, useRead } from '../api/queries.ts';
+import { useAction } from '../api/actions.ts';
+import { useRead } from '../api/queries.ts';
 import { counted } from '../text/format.ts';
-import { ActionDialog, Opener } from '../ui/dialog.tsx';
+import { ActionDialog, Confirm, Opener } from '../ui/dialog.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Some } from '../ui/text.tsx';
 import { Value } from '../ui/value.tsx';
@@ -18,7 +19,12 @@ export function Plans({ status }: { status: 'draft' | 'confirmed' }): ReactNode 
           key={plan.task_plan_id}
           tone="waiting"
           title={`A plan of ${counted(plan.node_count, 'node')} by ${plan.created_by} waits to be ${awaited}.`}
-          action={<Opener label="Review">{(close) => <PlanDialog plan={plan} close={close} />}</Opener>}
+          action={
+            <>
+              <Opener label="Review">{(close) => <PlanDialog plan={plan} close={close} />}</Opener>
+              <Discard plan={plan} />
+            </>
+          }
         />
       )}
     </Some>
@@ -33,20 +39,35 @@ function PlanDialog({
   close(): void;
 }): ReactNode {
   const whole = useRead('getTaskPlan', { task_plan_id });
-  const advance = useAction(status === 'draft' ? 'confirmTaskPlan' : 'applyTaskPlan', close);
-  const discard = useAction('discardTaskPlan', close);
+  const advance = useAction(
+    status === 'draft' ? 'confirmTaskPlan' : 'applyTaskPlan',
+    'advance the plan',
+    close,
+  );
   return (
     <ActionDialog
       title="Plan"
       verb={status === 'draft' ? 'Confirm' : 'Put on the board'}
-      action={discard.isIdle ? advance : discard}
+      action={advance}
       onClose={close}
-      onSubmit={() => advance.mutate({ task_plan_id })}
+      onSubmit={() => advance.send({ task_plan_id })}
     >
       <Loaded from={whole}>{({ flow_nodes }) => <Value of={flow_nodes} />}</Loaded>
-      <button type="button" className="more" onClick={() => discard.mutate({ task_plan_id })}>
-        Discard this plan
-      </button>
     </ActionDialog>
+  );
+}
+
+function Discard({ plan: { task_plan_id } }: { plan: TaskPlanSummary }): ReactNode {
+  const discard = useAction('discardTaskPlan', 'discard the plan');
+  return (
+    <Confirm
+      label="Discard"
+      title="Discard this plan?"
+      verb="Discard plan"
+      action={discard}
+      onConfirm={() => discard.send({ task_plan_id })}
+    >
+      <p>None of its nodes reaches the board, and it cannot be brought back.</p>
+    </Confirm>
   );
 }

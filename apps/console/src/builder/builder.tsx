@@ -1,10 +1,13 @@
 import type { HarnessValidation } from '@synod/contracts';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { navigate } from 'wouter/use-browser-location';
-import { useAction, useRead } from '../api/queries.ts';
+import { useAction } from '../api/actions.ts';
+import { useRead } from '../api/queries.ts';
 import { Graph, type NodeState } from '../graph/graph.tsx';
+import { ActionButton, Refused } from '../ui/action.tsx';
+import { Confirm } from '../ui/dialog.tsx';
 import { Card, Page } from '../ui/page.tsx';
-import { Loaded, Notice, Problem } from '../ui/states.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { useDraft } from './draft.ts';
 import { Editor, moveCaret } from './editor.tsx';
@@ -43,13 +46,13 @@ function useReading(text: string): Reading | undefined {
 
 export function Builder({ harnessKey, source, original }: Props): ReactNode {
   const area = useRef<HTMLTextAreaElement>(null);
-  const { text, settled, setText } = useDraft(source, original);
+  const { text, settled, setText, forget } = useDraft(source, original);
   const reading = useReading(settled);
   const validation = useRead('checkHarness', { document: settled }, { keepPrevious: true });
   const harnesses = useRead('listHarnesses', { limit: 1000 }).data?.harnesses;
   const other = harnesses?.find(({ key }) => key === reading?.key && key !== harnessKey);
-  const apply = useAction('applyHarness', ({ key, version }) => {
-    setText(original);
+  const apply = useAction('applyHarness', 'save the harness', ({ key, version }) => {
+    forget();
     navigate(`/harnesses/${key}?version=${version}`);
   });
 
@@ -58,26 +61,27 @@ export function Builder({ harnessKey, source, original }: Props): ReactNode {
   const actions = (
     <>
       {text !== original && (
-        <button type="button" className="button plain" onClick={() => setText(original)}>
-          Discard changes
-        </button>
+        <Confirm
+          label="Discard changes"
+          className="button plain"
+          title="Discard your changes?"
+          verb="Discard"
+          onConfirm={forget}
+        >
+          <p>What you have typed since the last save is lost.</p>
+        </Confirm>
       )}
-      <button
-        type="button"
-        className="button"
-        disabled={apply.isPending}
-        onClick={() => apply.mutate({ document: text, publish: false })}
-      >
+      <ActionButton action={apply} onClick={() => apply.send({ document: text, publish: false })}>
         Save draft
-      </button>
-      <button
-        type="button"
-        className="button primary"
-        disabled={apply.isPending || !validation.data?.valid}
-        onClick={() => apply.mutate({ document: text })}
+      </ActionButton>
+      <ActionButton
+        action={apply}
+        kind="primary"
+        disabled={!validation.data?.valid}
+        onClick={() => apply.send({ document: text })}
       >
         Publish
-      </button>
+      </ActionButton>
     </>
   );
   return (
@@ -87,7 +91,7 @@ export function Builder({ harnessKey, source, original }: Props): ReactNode {
       status={text !== original && <Status of="unsaved" />}
       actions={actions}
     >
-      <Problem error={apply.error} />
+      <Refused action={apply} />
       {other && (
         <Notice tone="waiting" title={`A harness with the key ${other.key} exists.`}>
           Saving makes a new version of it. For a separate harness, change the key.

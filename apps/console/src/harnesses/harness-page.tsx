@@ -1,19 +1,21 @@
 import type { VersionSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { useAction } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
-import { useAction, useRead } from '../api/queries.ts';
+import { useRead } from '../api/queries.ts';
 import { May } from '../auth/identity.tsx';
 import { Graph } from '../graph/graph.tsx';
 import { outlineOf } from '../graph/outline.ts';
 import { RunsTable } from '../runs/runs-page.tsx';
 import { visible } from '../text/visible.ts';
+import { ActionButton, Refused } from '../ui/action.tsx';
 import { useAddress } from '../ui/address.ts';
 import { Opener } from '../ui/dialog.tsx';
 import { Select } from '../ui/form.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Facts, Page } from '../ui/page.tsx';
-import { Empty, Loaded, Problem } from '../ui/states.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Tabs, useChoice } from '../ui/tabs.tsx';
 import { Text } from '../ui/text.tsx';
@@ -55,8 +57,11 @@ function Harness({ harness, version }: Props): ReactNode {
   const tab = useChoice('tab', TABS);
   const { version_id, status } = version;
   const content = useRead('getVersion', { version_id }, { live: status === 'draft' });
-  const publish = useAction('publishVersion');
-  const shelve = useAction(harness.archived ? 'restoreHarness' : 'archiveHarness');
+  const publish = useAction('publishVersion', 'publish the version');
+  const shelve = useAction(
+    harness.archived ? 'restoreHarness' : 'archiveHarness',
+    `${harness.archived ? 'restore' : 'archive'} the harness`,
+  );
   const actions = (
     <>
       <Select
@@ -66,30 +71,29 @@ function Harness({ harness, version }: Props): ReactNode {
         onChange={(chosen) => address.change({ version: chosen, from: undefined })}
       />
       <May as="builder">
-        <button
-          type="button"
-          className="button"
-          onClick={() => shelve.mutate({ harness_id: harness.harness_id })}
-        >
+        <ActionButton action={shelve} onClick={() => shelve.send({ harness_id: harness.harness_id })}>
           {harness.archived ? 'Restore' : 'Archive'}
-        </button>
+        </ActionButton>
         {!harness.archived && (
           <Link href={`/harnesses/${harness.key}/edit?version=${version.version}`} className="button">
             Edit
           </Link>
         )}
         {!harness.archived && status === 'draft' && (
-          <button type="button" className="button primary" onClick={() => publish.mutate({ version_id })}>
+          <ActionButton
+            key={version_id}
+            action={publish}
+            kind="primary"
+            onClick={() => publish.send({ version_id })}
+          >
             Publish
-          </button>
+          </ActionButton>
         )}
       </May>
       {!harness.archived && status === 'published' && (
-        <May as="operator">
-          <Opener label="Start a run" className="button primary">
-            {(close) => content.data && <StartDialog version={content.data} close={close} />}
-          </Opener>
-        </May>
+        <Opener label="Start a run" needs="startRun" className="button primary">
+          {(close) => content.data && <StartDialog version={content.data} close={close} />}
+        </Opener>
       )}
     </>
   );
@@ -109,7 +113,8 @@ function Harness({ harness, version }: Props): ReactNode {
           Published: version.published_at && <When at={version.published_at} />,
         }}
       />
-      <Problem error={publish.error ?? shelve.error} />
+      <Refused action={publish} />
+      <Refused action={shelve} />
       <div className="card">
         <Loaded from={content}>{({ document }) => <Graph outline={outlineOf(document)} />}</Loaded>
       </div>

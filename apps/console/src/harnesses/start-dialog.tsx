@@ -1,8 +1,8 @@
-import { isJsonObject, type JsonObject, randomHex } from '@synod/contracts';
+import { isJsonObject, type JsonObject } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
+import { useAction } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
-import { useAction } from '../api/queries.ts';
 import { useSchemaForm } from '../schema-form/schema-form.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
@@ -13,20 +13,17 @@ function usesRunners({ roles, nodes }: JsonObject): boolean {
 }
 
 export function StartDialog({ version, close }: { version: Answer<'getVersion'>; close(): void }): ReactNode {
-  const start = useAction('startRun', ({ run_id }) => navigate(`/runs/${run_id}`));
+  const start = useAction('startRun', 'start the run', ({ run_id }) => navigate(`/runs/${run_id}`));
   const input = useSchemaForm(version.document.input_schema, 'Input');
   const [title, setTitle] = useState('');
   const [code, setCode] = useState({ project: '', ref: '' });
   const workspace = code.project ? { project: code.project, ref: code.ref || undefined } : undefined;
-  // Sending the form again after a lost answer starts no second run.
-  const [idempotency_key] = useState(() => randomHex(16));
-  const submit = (): void =>
-    start.mutate({
+  const submit = (): unknown =>
+    start.send({
       version_id: version.version_id,
       input: input.read(),
       title: title || undefined,
       workspace,
-      idempotency_key,
     });
   return (
     <ActionDialog

@@ -1,9 +1,8 @@
-import type { HarnessChange, Json, VersionSummary } from '@synod/contracts';
+import type { Json, VersionSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/queries.ts';
-import type { PatchFile, PatchLine } from '../text/patch.ts';
 import { useAddress } from '../ui/address.ts';
-import { FileDiff } from '../ui/diff.tsx';
+import { TextDiff } from '../ui/diff.tsx';
 import { Select } from '../ui/form.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Some } from '../ui/text.tsx';
@@ -17,14 +16,8 @@ export function versionOptions(versions: VersionSummary[]): [string, string][] {
     ]);
 }
 
-function linesOf(kind: PatchLine['kind'], value: Json | undefined): PatchLine[] {
-  if (value === undefined) return [];
-  const whole = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
-  return whole.split('\n').map((text) => ({ kind, text }));
-}
-
-function fileOf({ path, before, after }: HarnessChange): PatchFile {
-  return { name: path, lines: [...linesOf('removed', before), ...linesOf('added', after)] };
+function textOf(value: Json | undefined): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? '');
 }
 
 export function VersionChanges({
@@ -62,7 +55,14 @@ export function VersionChanges({
             <Empty title="The two are the same." />
           ) : (
             <Some of={changes}>
-              {(change) => <FileDiff key={`${change.change} ${change.path}`} file={fileOf(change)} />}
+              {({ change, path, before, after }) => (
+                <TextDiff
+                  key={`${change} ${path}`}
+                  name={path}
+                  before={textOf(before)}
+                  after={textOf(after)}
+                />
+              )}
             </Some>
           )
         }

@@ -1,19 +1,15 @@
-import type { FileDiff as Edit, SessionItem } from '@synod/contracts';
-import { createPatch } from 'diff';
-import { memo, type ReactNode, useMemo, useState } from 'react';
+import type { SessionItem } from '@synod/contracts';
+import { memo, type ReactNode, useState } from 'react';
 import { useRead } from '../api/queries.ts';
-import { readPatch } from '../text/patch.ts';
 import { visible } from '../text/visible.ts';
-import { FileDiff } from '../ui/diff.tsx';
+import { TextDiff } from '../ui/diff.tsx';
+import { Markdown } from '../ui/markdown.tsx';
 import { Card } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { StatusMark } from '../ui/status.tsx';
 import { Fold, Text } from '../ui/text.tsx';
 import { Payload } from '../ui/value.tsx';
 import { ApprovalRequest, Question } from './requests.tsx';
-
-/** Comparing two long texts that have little in common would freeze the page. */
-const COMPARE_MS = 200;
 
 interface Props {
   session: string;
@@ -61,7 +57,7 @@ function Content({ session, item }: Props): ReactNode {
       );
     case 'reply':
     case 'agent_message':
-      return <Text>{item.text}</Text>;
+      return <Markdown>{item.text}</Markdown>;
     case 'thinking':
       return (
         <Fold className="muted" summary="Thinking">
@@ -101,22 +97,12 @@ function ToolCall({ call }: { call: Extract<SessionItem, { type: 'tool_call' }> 
   return (
     <Fold className="card tool-call" summary={summary}>
       <div className="padded stack">
-        {call.diffs?.map((edit, index) => (
-          <EditDiff key={index} edit={edit} />
+        {call.diffs?.map(({ path, old_text, new_text }, index) => (
+          <TextDiff key={index} name={path} before={old_text ?? ''} after={new_text} />
         ))}
         <Payload title="Input" of={call.input ?? null} />
         {call.output != null && <Payload title="Output" of={call.output} />}
       </div>
     </Fold>
   );
-}
-
-function EditDiff({ edit: { path, old_text, new_text } }: { edit: Edit }): ReactNode {
-  const patch = useMemo(
-    () => createPatch('', old_text ?? '', new_text, '', '', { timeout: COMPARE_MS }),
-    [old_text, new_text],
-  );
-  if (patch === undefined)
-    return <Payload title={visible(path)} of={{ before: old_text, after: new_text }} />;
-  return <FileDiff file={{ name: path, lines: readPatch(patch).at(-1)?.lines ?? [] }} />;
 }

@@ -1,11 +1,11 @@
 import type { SessionItem } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { useAction } from '../api/queries.ts';
+import { useAction } from '../api/actions.ts';
 import { useSchemaForm } from '../schema-form/schema-form.tsx';
+import { ActionButton, Refused } from '../ui/action.tsx';
 import { Diff } from '../ui/diff.tsx';
 import { Form } from '../ui/form.tsx';
 import { Card } from '../ui/page.tsx';
-import { Problem } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Text } from '../ui/text.tsx';
 import { Payload, Value } from '../ui/value.tsx';
@@ -17,41 +17,36 @@ interface Props<Type> {
 
 export function ApprovalRequest({ session, item }: Props<'approval'>): ReactNode {
   const [approve, allow, reject] = [
-    useAction('approveToolCall'),
-    useAction('allowToolCall'),
-    useAction('rejectToolCall'),
+    useAction('approveToolCall', 'approve the request'),
+    useAction('allowToolCall', 'allow the request'),
+    useAction('rejectToolCall', 'reject the request'),
   ];
   const verdicts = Object.entries({ Approve: approve, 'Allow for this session': allow, Reject: reject });
-  const isSending = verdicts.some(([, { isPending }]) => isPending);
   return (
     <Card title="Approval" aside={<Status of={item.status} />}>
       <Text>{item.title}</Text>
       {item.diff && <Diff patch={item.diff} />}
       {item.input != null && <Payload title="Input" of={item.input} />}
       {item.status === 'pending' && (
-        <>
-          <Problem error={approve.error ?? allow.error ?? reject.error} />
-          <div className="row wrap">
-            {verdicts.map(([label, verdict]) => (
-              <button
-                key={label}
-                type="button"
-                className={verdict === approve ? 'button primary' : 'button'}
-                disabled={isSending}
-                onClick={() => verdict.mutate({ session, approval_id: item.approval_id, wait_ms: 0 })}
-              >
-                {label}
-              </button>
-            ))}
-          </div>
-        </>
+        <div className="row wrap">
+          {verdicts.map(([label, verdict]) => (
+            <ActionButton
+              key={label}
+              action={[approve, allow, reject]}
+              kind={verdict === approve ? 'primary' : undefined}
+              onClick={() => verdict.send({ session, approval_id: item.approval_id, wait_ms: 0 })}
+            >
+              {label}
+            </ActionButton>
+          ))}
+        </div>
       )}
     </Card>
   );
 }
 
 export function Question({ session, item }: Props<'question'>): ReactNode {
-  const answer = useAction('answerQuestion');
+  const answer = useAction('answerQuestion', 'answer the question');
   const form = useSchemaForm(item.requested_schema, 'Answer');
   const asked = { session, question_id: item.question_id, wait_ms: 0 };
   return (
@@ -59,21 +54,16 @@ export function Question({ session, item }: Props<'question'>): ReactNode {
       <Text>{item.message}</Text>
       {item.content && <Value of={item.content} />}
       {item.status === 'pending' && (
-        <Form onSubmit={() => answer.mutate({ ...asked, content: form.read() })}>
+        <Form action={answer} onSubmit={() => answer.send({ ...asked, content: form.read() })}>
           {form.controls}
-          <Problem error={answer.error} />
+          <Refused action={answer} />
           <div className="row">
-            <button type="submit" className="button primary" disabled={answer.isPending}>
+            <ActionButton action={answer} kind="primary">
               Answer
-            </button>
-            <button
-              type="button"
-              className="button"
-              disabled={answer.isPending}
-              onClick={() => answer.mutate({ ...asked, action: 'decline' })}
-            >
+            </ActionButton>
+            <ActionButton action={answer} onClick={() => answer.send({ ...asked, action: 'decline' })}>
               Decline
-            </button>
+            </ActionButton>
           </div>
         </Form>
       )}

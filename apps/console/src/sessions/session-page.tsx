@@ -1,11 +1,15 @@
 import type { SessionStatus } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
-import { useAction, useRead } from '../api/queries.ts';
+import { useAction } from '../api/actions.ts';
+import { useKept } from '../api/kept.ts';
+import { useRead } from '../api/queries.ts';
 import { count, words } from '../text/format.ts';
+import { ActionButton, Refused } from '../ui/action.tsx';
+import { Confirm } from '../ui/dialog.tsx';
 import { Form } from '../ui/form.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
-import { Empty, Loaded, Notice, Problem } from '../ui/states.tsx';
+import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { Id } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
 import { useFollow } from './follow.ts';
@@ -23,19 +27,20 @@ export function SessionPage({ id }: { id: string }): ReactNode {
 
 function Session({ status }: { status: SessionStatus }): ReactNode {
   const { session, state } = status;
-  const close = useAction('closeSession');
+  const close = useAction('closeSession', 'close the session');
   const conversation = useFollow();
   const isInTurn = state === 'RUNNING' || state === 'ASKING' || state === 'QUESTIONING';
   const error = status.error ?? status.turn?.error;
   const actions = state !== 'CLOSED' && (
-    <button
-      type="button"
-      className="button"
-      disabled={close.isPending}
-      onClick={() => close.mutate({ session })}
+    <Confirm
+      label="Close session"
+      title="Close this session?"
+      verb="Close it"
+      action={close}
+      onConfirm={() => close.send({ session })}
     >
-      Close session
-    </button>
+      <p>Its agent is ended, with any turn that it is in. The transcript stays.</p>
+    </Confirm>
   );
   return (
     <Page
@@ -44,7 +49,6 @@ function Session({ status }: { status: SessionStatus }): ReactNode {
       status={stateOf(status)}
       actions={actions}
     >
-      <Problem error={close.error} />
       <div className="split">
         <div ref={conversation} className="stack">
           <Transcript session={session} isBusy={state === 'RUNNING'} />
@@ -102,13 +106,17 @@ function Transcript({ session, isBusy }: { session: string; isBusy: boolean }): 
 }
 
 function Composer({ session, isInTurn }: { session: string; isInTurn: boolean }): ReactNode {
-  const [text, setText] = useState('');
-  const cancel = useAction('cancelTurn');
+  const [text, setText, forget] = useKept(`message ${session}`, '');
+  const cancel = useAction('cancelTurn', 'stop the turn');
   // While a request is pending, a prompt is answered with that request and is not sent, so its text must stay.
-  const prompt = useAction('promptSession', ({ approval, question }) => approval || question || setText(''));
+  const prompt = useAction(
+    'promptSession',
+    'send the message',
+    ({ approval, question }) => approval || question || forget(),
+  );
   return (
-    <Form className="stack tight" onSubmit={() => prompt.mutate({ session, text, wait_ms: 0 })}>
-      <Problem error={prompt.error ?? cancel.error} />
+    <Form className="stack tight" onSubmit={() => prompt.send({ session, text, wait_ms: 0 })}>
+      <Refused action={prompt} />
       <textarea
         aria-label="Message"
         placeholder="Message the agent"
@@ -119,13 +127,13 @@ function Composer({ session, isInTurn }: { session: string; isInTurn: boolean })
       />
       <div className="row end">
         {isInTurn && (
-          <button type="button" className="button" onClick={() => cancel.mutate({ session })}>
+          <ActionButton action={cancel} onClick={() => cancel.send({ session })}>
             Stop the turn
-          </button>
+          </ActionButton>
         )}
-        <button type="submit" className="button" disabled={isInTurn || prompt.isPending}>
+        <ActionButton action={prompt} expected disabled={isInTurn}>
           Send
-        </button>
+        </ActionButton>
       </div>
     </Form>
   );

@@ -1,13 +1,14 @@
-import { type ReactNode, Suspense, useEffect, useRef } from 'react';
+import { type ReactNode, Suspense, useEffect, useLayoutEffect, useRef } from 'react';
 import { useLocation } from 'wouter';
 import { useCredentials } from '../api/credentials.ts';
+import { keepFor } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { SignInPage } from '../auth/sign-in-page.tsx';
-import { Loaded, Loading } from '../ui/states.tsx';
-import { Boundary } from './boundary.tsx';
-import { Outage } from './outage.tsx';
+import { Boundary } from '../ui/boundary.tsx';
+import { Loaded, Loading, Notice } from '../ui/states.tsx';
 import { Routes } from './routes.tsx';
 import { Sidebar } from './sidebar.tsx';
+import { Tray } from './tray.tsx';
 
 export function App(): ReactNode {
   const { token, refused } = useCredentials();
@@ -23,7 +24,7 @@ function Shell(): ReactNode {
       </a>
       <Sidebar />
       <Content key={path} />
-      <Outage />
+      <Tray />
     </div>
   );
 }
@@ -31,6 +32,9 @@ function Shell(): ReactNode {
 /** Made anew for each page, which then starts at its top and with the focus, as a loaded one would. */
 function Content(): ReactNode {
   const caller = useRead('whoami', {});
+  const person = caller.data && `${caller.data.org}/${caller.data.principal}`;
+  // Before the page is painted, so that nobody sees another's unsent text.
+  useLayoutEffect(() => void (person && keepFor(person)), [person]);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     scrollTo(0, 0);
@@ -38,11 +42,24 @@ function Content(): ReactNode {
   }, []);
   return (
     <main ref={main} id="content" tabIndex={-1}>
-      <Boundary>
+      <Boundary fallback={broken}>
         <Suspense fallback={<Loading />}>
           <Loaded from={caller}>{() => <Routes />}</Loaded>
         </Suspense>
       </Boundary>
     </main>
+  );
+}
+
+function broken({ message }: Error): ReactNode {
+  const reload = (
+    <button type="button" className="button" onClick={() => location.reload()}>
+      Reload
+    </button>
+  );
+  return (
+    <Notice tone="bad" title="This page could not be shown." action={reload}>
+      {message}
+    </Notice>
   );
 }

@@ -21,10 +21,8 @@ export function Outage(): ReactNode {
   const failure = useSyncExternalStore(subscribe, refreshFailure);
   if (!failure) return null;
   return (
-    <div className="outage">
-      <Notice tone="waiting" title="This page may be out of date.">
-        {failure}
-      </Notice>
-    </div>
+    <Notice tone="waiting" title="This page may be out of date.">
+      {failure}
+    </Notice>
   );
 }

@@ -1,7 +1,7 @@
 import { historyLines } from '@synod/contracts';
 import type { ReactNode } from 'react';
+import { useAction } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
-import { useAction } from '../api/queries.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Text } from '../ui/text.tsx';
 
@@ -28,7 +28,7 @@ export function TaskActions({ task }: { task: TaskResult }): ReactNode {
 }
 
 function Cancel({ task: { run_id }, close }: Props): ReactNode {
-  const cancel = useAction('cancelSubagentRun', close);
+  const cancel = useAction('cancelSubagentRun', 'cancel the task', close);
   return (
     <ActionDialog
       danger
@@ -36,7 +36,7 @@ function Cancel({ task: { run_id }, close }: Props): ReactNode {
       verb="Cancel task"
       action={cancel}
       onClose={close}
-      onSubmit={() => cancel.mutate({ run_id })}
+      onSubmit={() => cancel.send({ run_id })}
     >
       <p>The changes that it has made so far stay, and can be reverted.</p>
     </ActionDialog>
@@ -46,7 +46,7 @@ function Cancel({ task: { run_id }, close }: Props): ReactNode {
 function Revert({ task, close }: Props): ReactNode {
   const { run_id, changed_files, index_changes } = task;
   const kept = historyLines(task.commits, task.ref_changes);
-  const revert = useAction('revertSubagentRun', close);
+  const revert = useAction('revertSubagentRun', 'revert the task', close);
   return (
     <ActionDialog
       danger
@@ -54,7 +54,7 @@ function Revert({ task, close }: Props): ReactNode {
       verb="Revert changes"
       action={revert}
       onClose={close}
-      onSubmit={() => revert.mutate({ run_id })}
+      onSubmit={() => revert.send({ run_id })}
     >
       <p>
         These files go back to what they were before it, also in git's index. If any has been changed or

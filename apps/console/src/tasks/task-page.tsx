@@ -5,6 +5,7 @@ import { count, counted, dollars, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { ArtifactById } from '../ui/artifact.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
+import { Markdown } from '../ui/markdown.tsx';
 import { Card, Facts, Page, Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Fold, Id, Text } from '../ui/text.tsx';
@@ -116,7 +117,7 @@ function Result({ task }: { task: TaskResult }): ReactNode {
   return (
     <>
       <Card title="Answer">
-        {summary ? <Text>{summary}</Text> : <p className="muted">The agent gave none.</p>}
+        {summary ? <Markdown>{summary}</Markdown> : <p className="muted">The agent gave none.</p>}
         {artifacts.map(({ artifact_id }) => (
           <ArtifactById key={artifact_id} id={artifact_id} />
         ))}

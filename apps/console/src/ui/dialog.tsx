@@ -1,7 +1,9 @@
 import { type ReactNode, useId, useState } from 'react';
+import { type ActionState, useMayCall } from '../api/actions.ts';
+import type { OperationKey } from '../api/operations.ts';
+import { ActionButton, Refused } from './action.tsx';
 import { Form } from './form.tsx';
 import { Icon } from './icon.tsx';
-import { Problem } from './states.tsx';
 
 interface DialogProps {
   title: string;
@@ -13,7 +15,11 @@ interface DialogProps {
 export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
   const id = useId();
   return (
-    <dialog ref={open} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      ref={open}
+      aria-labelledby={id}
+      onClose={(event) => event.target === event.currentTarget && onClose()}
+    >
       <h2 id={id}>{title}</h2>
       {children}
       <button
@@ -36,7 +42,8 @@ interface ActionDialogProps extends DialogProps {
   /** The button's label. */
   verb: string;
   danger?: boolean;
-  action: { isPending: boolean; error: Error | null };
+  /** None for what changes only this tab. */
+  action?: ActionState;
   onSubmit(): void;
 }
 
@@ -50,17 +57,13 @@ export function ActionDialog({
 }: ActionDialogProps): ReactNode {
   return (
     <Dialog {...dialog}>
-      <Form onSubmit={onSubmit}>
+      <Form onSubmit={onSubmit} action={action}>
         {children}
-        <Problem error={action.error} />
+        {action && <Refused action={action} />}
         <div className="row end">
-          <button
-            type="submit"
-            className={`button ${danger ? 'danger' : 'primary'}`}
-            disabled={action.isPending}
-          >
+          <ActionButton action={action} kind={danger ? 'danger' : 'primary'} expected={!danger}>
             {verb}
-          </button>
+          </ActionButton>
         </div>
       </Form>
     </Dialog>
@@ -69,13 +72,17 @@ export function ActionDialog({
 
 interface OpenerProps {
   label: string;
+  /** It is offered only to those who may call this. */
+  needs?: OperationKey;
   className?: string;
   children(close: () => void): ReactNode;
 }
 
 /** A button, and the dialog that it opens. */
-export function Opener({ label, className = 'button', children }: OpenerProps): ReactNode {
+export function Opener({ label, needs, className = 'button', children }: OpenerProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
+  const mayCall = useMayCall();
+  if (needs && !mayCall(needs)) return null;
   return (
     <>
       <button type="button" className={className} onClick={() => setOpen(true)}>
@@ -83,5 +90,28 @@ export function Opener({ label, className = 'button', children }: OpenerProps): 
       </button>
       {isOpen && children(() => setOpen(false))}
     </>
+  );
+}
+
+interface ConfirmProps extends Pick<ActionDialogProps, 'title' | 'verb' | 'action' | 'children'> {
+  label: string;
+  className?: string;
+  /** The question stays open if this resolves to false, as a refused `send` does. */
+  onConfirm(): unknown;
+}
+
+/** A button for what cannot be undone. It asks first, and its children say what will be lost. */
+export function Confirm({ label, className, onConfirm, ...dialog }: ConfirmProps): ReactNode {
+  return (
+    <Opener label={label} className={className} needs={dialog.action?.operation}>
+      {(close) => (
+        <ActionDialog
+          {...dialog}
+          danger
+          onClose={close}
+          onSubmit={async () => (await onConfirm()) === false || close()}
+        />
+      )}
+    </Opener>
   );
 }

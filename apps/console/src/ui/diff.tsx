@@ -1,4 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
+import { compareLines } from '../text/compare.ts';
 import { type PatchFile, type PatchLine, readPatch } from '../text/patch.ts';
 import { visible } from '../text/visible.ts';
 import { Fold, Some } from './text.tsx';
@@ -15,6 +16,12 @@ export function Diff({ patch }: { patch: string }): ReactNode {
       </Some>
     </div>
   );
+}
+
+/** How one text became another, line by line. */
+export function TextDiff({ name, before, after }: Record<'name' | 'before' | 'after', string>): ReactNode {
+  const lines = useMemo(() => compareLines(before, after), [before, after]);
+  return <FileDiff file={{ name, lines }} />;
 }
 
 export function FileDiff({ file, open = true }: { file: PatchFile; open?: boolean }): ReactNode {

@@ -1,6 +1,6 @@
-import { isJsonObject, isRefusal } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import type { Reading } from '../api/queries.ts';
+import { explain } from '../text/refusal.ts';
 import { visible } from '../text/visible.ts';
 import { Icon } from './icon.tsx';
 import type { Tone } from './status.tsx';
@@ -44,18 +44,25 @@ export function Loading(): ReactNode {
   );
 }
 
-/** A refusal's own words, with the faults or files that it lists. */
+/** Why something was refused, and what a person can do about it. */
+export function Reasons({ error }: { error: Error }): ReactNode {
+  const { message, advice, faults } = explain(error);
+  const unsaid = faults.filter((fault) => !message.includes(fault.message));
+  const lines = unsaid.map((fault) => [fault.path, fault.message].filter(Boolean).join(': '));
+  return (
+    <>
+      <p className="text">{visible([message, advice].filter(Boolean).join(' '))}</p>
+      {lines.length > 0 && <pre>{visible(lines.join('\n'))}</pre>}
+    </>
+  );
+}
+
+/** A read that failed. A change that failed is shown by `Refused`. */
 export function Problem({ error, action }: { error: Error | null; action?: ReactNode }): ReactNode {
   if (!error) return null;
-  if (!isRefusal(error)) return <Notice tone="bad" title={error.message} action={action} />;
-  const listed = error.details?.errors ?? error.details?.conflicts;
-  const lines = (Array.isArray(listed) ? listed.slice(0, 20) : []).map((entry) =>
-    isJsonObject(entry) ? [entry.path, entry.message].filter(Boolean).join(': ') : String(entry),
-  );
   return (
-    <Notice tone="bad" title={error.message} action={action}>
-      {error.code === 'unavailable' ? 'Try again in a moment.' : error.hint}
-      {lines.length > 0 && <pre>{visible(lines.join('\n'))}</pre>}
+    <Notice tone="bad" title="That did not work." action={action}>
+      <Reasons error={error} />
     </Notice>
   );
 }

@@ -4,14 +4,25 @@ import { counted } from '../text/format.ts';
 import { isPatch } from '../text/patch.ts';
 import { visible } from '../text/visible.ts';
 import { Diff } from './diff.tsx';
+import { Markdown } from './markdown.tsx';
 import { Copy, Fold, Some, Text } from './text.tsx';
 
 /** Beyond about this many values, the parts of a value start folded. */
 const OPEN_VALUES = 400;
 
+interface ValueProps {
+  of: Json;
+  /** An agent wrote it, so its texts of several lines are Markdown. */
+  prose?: boolean;
+  room?: number;
+}
+
 /** A user's JSON, laid out to be read: fields by name, text as text and patches as diffs. */
-export function Value({ of, room = OPEN_VALUES }: { of: Json; room?: number }): ReactNode {
-  if (typeof of === 'string' && of !== '') return isPatch(of) ? <Diff patch={of} /> : <Text>{of}</Text>;
+export function Value({ of, prose, room = OPEN_VALUES }: ValueProps): ReactNode {
+  if (typeof of === 'string' && of !== '') {
+    if (isPatch(of)) return <Diff patch={of} />;
+    return prose && of.includes('\n') ? <Markdown>{of}</Markdown> : <Text>{of}</Text>;
+  }
   const entries = typeof of === 'object' && of !== null ? Object.entries(of) : [];
   if (entries.length === 0) return <code className="literal">{JSON.stringify(of)}</code>;
 
@@ -22,7 +33,7 @@ export function Value({ of, room = OPEN_VALUES }: { of: Json; room?: number }): 
         {([key, inner]) => (
           <div key={key} className={!isList && needsWidth(inner) ? 'wide' : undefined}>
             <span className="key">{isList ? Number(key) + 1 : visible(key)}</span>
-            <Value of={inner} room={Math.max(room, entries.length) / entries.length - 1} />
+            <Value of={inner} prose={prose} room={Math.max(room, entries.length) / entries.length - 1} />
           </div>
         )}
       </Some>
@@ -38,7 +49,7 @@ function needsWidth(value: Json): boolean {
 }
 
 /** A titled value that can also be seen, and copied, as JSON. */
-export function Payload({ title, of }: { title: string; of: Json }): ReactNode {
+export function Payload({ title, of, prose }: { title: string } & Omit<ValueProps, 'room'>): ReactNode {
   const [isRaw, setRaw] = useState(false);
   const json = (): string => JSON.stringify(of, null, 2);
   return (
@@ -55,7 +66,7 @@ export function Payload({ title, of }: { title: string; of: Json }): ReactNode {
         </button>
         <Copy label={title.toLowerCase()} text={json} />
       </div>
-      {isRaw ? <Text code>{json()}</Text> : <Value of={of} />}
+      {isRaw ? <Text code>{json()}</Text> : <Value of={of} prose={prose} />}
     </section>
   );
 }

@@ -1,0 +1,38 @@
+import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { Boundary } from './boundary.tsx';
+import { Text } from './text.tsx';
+
+const Formatted = lazy(async () => ({ default: (await import('./formatted.tsx')).Formatted }));
+
+/** Parsing more than this could freeze the page. */
+const LONGEST = 50_000;
+/** Text without any of these looks the same either way, and needs no switch. */
+const MARKS = /[*`|]|\]\(|~~|\b_|https?:\/\/|^\s*(#+ |[-+>] |\d+[.)] |---)/m;
+
+/** An agent's prose. Commands, paths and logs belong in `Text`, where every character is shown. */
+export function Markdown({ children }: { children: string }): ReactNode {
+  const [isPlain, setPlain] = useState(false);
+  const plain = <Text>{children}</Text>;
+  if (children.length > LONGEST || !MARKS.test(children)) return plain;
+  return (
+    <div className="prose">
+      {isPlain ? (
+        plain
+      ) : (
+        <Boundary fallback={() => plain}>
+          <Suspense fallback={plain}>
+            <Formatted source={children} />
+          </Suspense>
+        </Boundary>
+      )}
+      <button
+        type="button"
+        className="button plain slim"
+        aria-pressed={isPlain}
+        onClick={() => setPlain(!isPlain)}
+      >
+        Plain text
+      </button>
+    </div>
+  );
+}

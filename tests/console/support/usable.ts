@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import axe from 'axe-core';
+import type { Page } from 'playwright-core';
+import { expect } from 'vitest';
+
+const PHONE = { width: 360, height: 740 };
+
+async function faultsIn(page: Page, options: axe.RunOptions): Promise<string[]> {
+  // A colour that is still fading in would be judged half way.
+  await page.evaluate(
+    'document.getAnimations().forEach((one) => one.effect.getTiming().iterations === 1 && one.finish())',
+  );
+  const run = `axe.run(${JSON.stringify({ ...options, resultTypes: ['violations'] })}).then((all) => all.violations)`;
+  const violations: axe.Result[] = await page.evaluate(run);
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+}
+
+/**
+ * The page as it stands has no fault that axe calls serious, in either theme, and fits a phone.
+ * With SYNOD_TEST_SCREENSHOTS, pictures of it are saved in that folder under `name`.
+ */
+export async function expectUsable(page: Page, name: string): Promise<void> {
+  const folder = process.env.SYNOD_TEST_SCREENSHOTS;
+  const picture = async (view: string): Promise<unknown> =>
+    folder && page.screenshot({ path: join(folder, `${name}-${view}.png`), fullPage: true });
+  const desk = page.viewportSize() ?? PHONE;
+  if (await page.evaluate('!window.axe')) await page.evaluate(axe.source);
+
+  await picture('light');
+  expect.soft(await faultsIn(page, {}), `${name}, light`).toEqual([]);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.setViewportSize(PHONE);
+  await expect
+    .poll(() => page.evaluate('document.documentElement.scrollWidth'), { message: `${name}, on a phone` })
+    .toBe(PHONE.width);
+  await picture('phone');
+  const runOnly = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable'];
+  expect.soft(await faultsIn(page, { runOnly }), `${name}, dark and on a phone`).toEqual([]);
+  await page.emulateMedia({ colorScheme: null });
+  await page.setViewportSize(desk);
+}
