@@ -63,7 +63,7 @@ export interface HarnessRole {
   distinct_by: 'agent' | 'principal';
   reserve?: { tokens?: number; cost_usd?: number };
   tools?: ToolsPolicy;
-  executor?: { agent: string; model?: string; mode: TaskMode };
+  executor?: { agent: string; model?: string; mode: TaskMode; mcp_servers?: string[] };
 }
 
 /** What every node that agents work on has. */

@@ -39,6 +39,9 @@ export function profileOf(
       name,
       problem: `${message} ${hint}`,
     })),
+    mcp_servers: [...found.executors.keys()].flatMap((executor) =>
+      Object.keys(settings.executors[executor]?.mcp_servers ?? {}).map((server) => ({ executor, server })),
+    ),
     subagents,
     default_executor: settings.default_executor ?? null,
     projects: Object.entries(settings.projects).map(([name, project]) => ({

@@ -30,7 +30,12 @@ export const workContext = z.object({
     .describe('What the steps shown here handed in. Read one with artifact.get.'),
   workspace: workspaceContext.optional().describe("The run's code, as this step finds it."),
   executor: z
-    .object({ agent: z.string(), model: z.string().optional(), mode: taskMode })
+    .object({
+      agent: z.string(),
+      model: z.string().optional(),
+      mode: taskMode,
+      mcp_servers: z.array(z.string()).optional(),
+    })
     .optional()
     .describe('The coding agent that a runner does this work with.'),
   command: z.array(z.string()).optional().describe('For a runner: the program to run, and its arguments.'),

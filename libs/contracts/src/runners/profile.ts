@@ -9,6 +9,11 @@ export const sandboxModes = ['off', 'basic', 'strict'] as const;
 export const sandboxMode = z.enum(sandboxModes);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
+/** It stands in tools' names and in agents' settings. */
+export const mcpServerName = z
+  .string()
+  .regex(/^[A-Za-z][\w-]{0,31}$/, 'must be 1 to 32 letters, digits, "_" or "-", a letter first');
+
 export const projectProfile = z.object({
   name,
   workspace: path.nullable(),
@@ -31,6 +36,10 @@ export const runnerProfile = z.object({
   executors: z.array(name).max(200),
   /** Configured or built in, but not usable, each with the cause and the fix. */
   missing_executors: z.array(z.object({ name, problem: z.string().max(2000) })).max(200),
+  mcp_servers: z
+    .array(z.object({ executor: name, server: mcpServerName }))
+    .max(200)
+    .default([]),
   subagents: z.array(subagentProfile).max(200).default([]),
   default_executor: name.nullable(),
   projects: z.array(projectProfile).max(200),
@@ -55,12 +64,15 @@ export const need = {
   /** Sessions take no slot, so a runner claims them apart from its other jobs, with this offer alone. */
   sessions: (runnerId: string): string => `sessions:${runnerId}`,
   commands: (project: string): string => `commands:${project}`,
+  mcpServer: (executor: string, server: string): string => `mcp_server:${executor}/${server}`,
 };
 
 export function offersOf(runner: RunnerProfile): string[] {
   return [
     need.runner(runner.runner_id),
     ...runner.executors.map(need.executor),
+    // A profile that release 0.1.0 stored has none.
+    ...(runner.mcp_servers ?? []).map(({ executor, server }) => need.mcpServer(executor, server)),
     ...runner.projects.map((project) => need.project(project.name)),
     ...runner.projects.filter((project) => project.allow_commands).map(({ name }) => need.commands(name)),
   ];

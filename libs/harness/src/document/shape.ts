@@ -4,6 +4,7 @@ import {
   jsonObject,
   jsonValue,
   labelsOf,
+  mcpServerName,
   taskMode,
   whenFull,
 } from '@synod/contracts';
@@ -49,7 +50,14 @@ export const roleShape = z.object({
   distinct_by: z.enum(['agent', 'principal']).optional(),
   reserve: z.object({ tokens: tally.optional(), cost_usd: amount.optional() }).optional(),
   tools: toolsPolicy.optional(),
-  executor: z.object({ agent: name, model: name.optional(), mode: taskMode.optional() }).optional(),
+  executor: z
+    .object({
+      agent: name,
+      model: name.optional(),
+      mode: taskMode.optional(),
+      mcp_servers: z.array(mcpServerName).max(20).optional(),
+    })
+    .optional(),
 });
 export type RoleDocument = z.infer<typeof roleShape>;
 

@@ -53,4 +53,6 @@ function makePathsAbsolute(settings: RunnerSettings, absolute: (path: string) =>
     if (agent.path?.includes('/')) agent.path = absolute(agent.path);
     agent.command &&= agent.command.map(ifLocal);
   }
+  for (const { mcp_servers = {} } of Object.values(settings.executors))
+    for (const server of Object.values(mcp_servers)) server.command &&= server.command.map(ifLocal);
 }

@@ -1,12 +1,13 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { type Exit, LineSplitter, StartError, type Variables } from '../process/index.ts';
-import type { Agent, Invocation } from './agent.ts';
+import { type Exit, LineSplitter, StartError } from '../process/index.ts';
+import type { Agent, AgentRequest, Invocation } from './agent.ts';
 import { presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { failureOf } from './failure.ts';
 import { placeFiles } from './files.ts';
 import { JournalReader } from './journals/journal.ts';
 import { type ExecutorSetup, environmentFor, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
+import { pickMcpServers } from './mcp-servers.ts';
 import { agentModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
 import { withScratchFolder } from './scratch.ts';
@@ -29,11 +30,15 @@ export function agentExecutor(agent: Agent, setup: ExecutorSetup): Executor {
   };
 }
 
-function invocationFor(agent: Agent, run: ExecutorRun, scratch: string, environment: Variables): Invocation {
+function invocationFor(
+  agent: Agent,
+  run: ExecutorRun,
+  given: Pick<AgentRequest, 'scratch' | 'environment' | 'mcpServers'>,
+): Invocation {
   const { prompt, mode, model, thread, outputSchema: schema } = run;
   const shaped =
     schema && !agent.takesSchema(schema) ? { prompt: askForShape(prompt, schema) } : { prompt, schema };
-  const invocation = agent.invoke({ ...shaped, mode, model, threadId: thread?.id, scratch, environment });
+  const invocation = agent.invoke({ ...shaped, mode, model, threadId: thread?.id, ...given });
   const bytes = Buffer.byteLength(invocation.input);
   if (agent.longestInputBytes && bytes > agent.longestInputBytes) {
     throw new StartError(
@@ -50,9 +55,10 @@ async function runAgent(
   scratch: string,
 ): Promise<ExecutorResult> {
   const environment = environmentFor(setup, agent.vendor);
-  const invocation = invocationFor(agent, run, scratch, environment);
+  const mcp = pickMcpServers(setup.config, run.mcpServers ?? []);
+  const invocation = invocationFor(agent, run, { scratch, environment, mcpServers: mcp.servers });
   await placeFiles(invocation.files ?? {});
-  const launch = new Launch(setup, run, { vendor: agent.vendor, env: invocation.env });
+  const launch = new Launch(setup, run, { vendor: agent.vendor, env: { ...invocation.env, ...mcp.env } });
   const { redactor } = launch;
   const tally = new Tally(setup.prices, run.thread?.totals);
   const transcript = new Transcript(agent, redactor, tally);

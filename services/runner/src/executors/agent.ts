@@ -2,6 +2,7 @@ import type { Json, JsonObject } from '@synod/contracts';
 import type { Variables, Vendor } from '../process/index.ts';
 import type { Counts, Mode, Model, RiskFlag } from './executor.ts';
 import type { Journal } from './journals/journal.ts';
+import type { McpServer } from './mcp-servers.ts';
 
 /** All that is particular to one CLI. Its own functions are pure. */
 export interface Agent {
@@ -33,6 +34,7 @@ export interface AgentRequest {
   threadId?: string;
   /** Only one that `takesSchema` accepted. */
   schema?: JsonObject;
+  mcpServers?: McpServer[];
   /** An empty folder outside the workspace, removed after the run. */
   scratch: string;
   /** What the CLI inherits, and what its config adds. */

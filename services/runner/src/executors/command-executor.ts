@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import { newAnswer, presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { describeExit, withCause } from './failure.ts';
+import { placeFiles } from './files.ts';
 import { type ExecutorSetup, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
+import { mcpConfigText, pickMcpServers } from './mcp-servers.ts';
 import { offeredModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
 import { withScratchFolder } from './scratch.ts';
@@ -25,7 +27,16 @@ export function commandExecutor(setup: ExecutorSetup): Executor {
 async function runCommand(setup: ExecutorSetup, run: ExecutorRun, scratch: string): Promise<ExecutorResult> {
   const { prompt, mode, model, outputSchema } = run;
   const usageFile = new UsageFile(join(scratch, 'usage.json'), (text) => redactFor(setup, text));
-  const env = { SYNOD_MODE: mode, SYNOD_MODEL: model, SYNOD_USAGE_FILE: usageFile.path };
+  const mcp = pickMcpServers(setup.config, run.mcpServers ?? []);
+  const mcpFile = mcp.servers.length > 0 ? join(scratch, 'mcp.json') : undefined;
+  if (mcpFile) await placeFiles({ [mcpFile]: mcpConfigText(mcp.servers) });
+  const env = {
+    ...mcp.env,
+    SYNOD_MODE: mode,
+    SYNOD_MODEL: model,
+    SYNOD_USAGE_FILE: usageFile.path,
+    SYNOD_MCP_CONFIG: mcpFile,
+  };
   const launch = new Launch(setup, run, { env });
   const answer = newAnswer();
   const running = launch.toEnd({

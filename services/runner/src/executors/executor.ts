@@ -25,6 +25,8 @@ export interface ExecutorRun {
   folder: string;
   mode: Mode;
   model?: string;
+  /** The names of those among the executor's MCP servers that the agent gets. */
+  mcpServers?: readonly string[];
   /** From the result of the thread's previous run, in the same folder. */
   thread?: Thread;
   /** Asks for an answer of this shape. The caller checks what comes back. */

@@ -13,6 +13,7 @@ import {
 import { type ExecutorConfig, modelId } from './config.ts';
 import type { ExecutorResult, ExecutorRun, OutputChannel } from './executor.ts';
 import { LONGEST_CAUSE } from './failure.ts';
+import { pickMcpServers } from './mcp-servers.ts';
 import type { PriceTable } from './prices.ts';
 
 /** What an executor is made from. */
@@ -93,7 +94,8 @@ export function environmentFor({ host, config }: ExecutorSetup, vendor?: Vendor)
 }
 
 export function redactFor(setup: ExecutorSetup, text: string, vendor?: Vendor): string {
-  return new Redactor(knownSecrets(setup.host, environmentFor(setup, vendor))).text(text);
+  const environment = { ...environmentFor(setup, vendor), ...pickMcpServers(setup.config).env };
+  return new Redactor(knownSecrets(setup.host, environment)).text(text);
 }
 
 export function wasStopped({ stop, kill }: ExecutorRun): boolean {

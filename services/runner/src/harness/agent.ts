@@ -66,6 +66,7 @@ async function ask(
       ...run,
       mode,
       model,
+      mcpServers: wanted.mcp_servers,
       traceparent,
       stop,
       kill,

@@ -66,13 +66,17 @@ export function childEnvironment(host: Host, { vendor, env, traceparent }: Envir
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|HEADERS)(_|$)/i;
 const PASSWORD_IN_URL = /^(?:[a-z][\w+.-]*:\/\/)?[^/:@\s]*:([^/@\s]+)@/i;
 
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
 /**
  * What to redact from a child's output: Synod's tokens, and the secrets in the environment that it was given.
  * The runner's other secrets do not count, as a password such as `postgres` would blot out ordinary text.
  */
 export function knownSecrets(host: Host, environment: Variables): string[] {
   const found = Object.entries(environment).map(([name, value]) =>
-    SECRET_NAME.test(name) ? value : value?.match(PASSWORD_IN_URL)?.[1],
+    isSecretName(name) ? value?.replace(/^(Bearer|Basic|token) /i, '') : value?.match(PASSWORD_IN_URL)?.[1],
   );
   return [...host.secrets, ...found.filter((value) => value !== undefined)];
 }

@@ -1,5 +1,12 @@
 export { type Child, type ChildPlan, type Exit, StartError, startChild } from './child.ts';
-export { childEnvironment, type Host, knownSecrets, type Variables, type Vendor } from './environment.ts';
+export {
+  childEnvironment,
+  type Host,
+  isSecretName,
+  knownSecrets,
+  type Variables,
+  type Vendor,
+} from './environment.ts';
 export { findProgram } from './find-program.ts';
 export { LineSplitter } from './lines.ts';
 export { type RedactingStream, Redactor } from './redaction.ts';

@@ -53,7 +53,11 @@ export function runnerNeedsOf(run: Run, { role, runnerNeeds }: Work): Requiremen
   const { executor } = role;
   return (
     executor && {
-      needs: [need.executor(executor.agent), ...projects.map(need.project)],
+      needs: [
+        need.executor(executor.agent),
+        ...projects.map(need.project),
+        ...(executor.mcp_servers ?? []).map((server) => need.mcpServer(executor.agent, server)),
+      ],
       only: false,
       model: executor.model,
     }

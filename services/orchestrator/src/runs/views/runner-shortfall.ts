@@ -38,6 +38,11 @@ export function shortfallOf(needs: Requirements, runners: RunnerProfile[]): stri
   const agents = runners.flatMap(({ executors }) => executors);
   if (agent !== undefined && !agents.includes(agent))
     return `no runner has the agent "${agent}". Agents on offer: ${namesOf(agents)}.`;
+  const offers = runners.flatMap(offersOf);
+  const prefix = need.mcpServer(agent ?? '', '');
+  const server = needs.runner?.needs.find((each) => each.startsWith(prefix) && !offers.includes(each));
+  if (server)
+    return `no runner's config gives the agent "${agent}" the MCP server "${server.slice(prefix.length)}".`;
   const capability = needs.capabilities.find(
     (one) => !runners.some((each) => each.capabilities.includes(one)),
   );

@@ -1,11 +1,15 @@
+import { join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
 import type { Agent, Fact } from '../agent.ts';
 import { amount, object, objects, subjectOf, text } from '../fields.ts';
 import { callIn, claudeJournal, countsOf, threadTotals } from '../journals/claude.ts';
+import { mcpConfigText } from '../mcp-servers.ts';
 import { isPlainSchema } from '../output-schema.ts';
 
+const MCP_FILE = 'mcp.json';
+
 const modeArgs = {
-  // `--tools` does not cover the tools of MCP servers, so none is loaded.
+  // `--tools` does not cover the tools of MCP servers, so none is loaded but those that were picked.
   'read-only': ['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob', '--strict-mcp-config'],
   'workspace-write': ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
 };
@@ -84,16 +88,22 @@ export const claude: Agent = {
   vendor: 'anthropic',
   takesSchema: isPlainSchema,
 
-  invoke: ({ prompt, mode, model, threadId, schema }) => ({
+  invoke: ({ prompt, mode, model, threadId, schema, scratch, mcpServers = [] }) => ({
     args: [
       ...['-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
       ...modeArgs[mode],
+      ...mcpServers.flatMap(({ name }) => ['--allowedTools', `mcp__${name}`]),
+      ...(mcpServers.length > 0 ? ['--mcp-config', join(scratch, MCP_FILE)] : []),
       ...(model ? ['--model', model] : []),
       ...(threadId ? ['--resume', threadId] : []),
       ...(schema ? ['--json-schema', JSON.stringify(schema)] : []),
     ],
     // Without `client_composed`, it would run a leading `/word` and attach the file that an `@word` names.
     input: `${JSON.stringify({ type: 'user', message: { role: 'user', content: prompt }, client_composed: true })}\n`,
+    // Without `alwaysLoad`, their tools would be hidden behind a search.
+    ...(mcpServers.length > 0 && {
+      files: { [join(scratch, MCP_FILE)]: mcpConfigText(mcpServers, { alwaysLoad: true }) },
+    }),
     // Work in the background would go on after the result, which is where a run ends.
     env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
   }),

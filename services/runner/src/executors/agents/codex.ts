@@ -4,6 +4,7 @@ import type { Agent, Fact } from '../agent.ts';
 import type { Model } from '../executor.ts';
 import { object, objects, parseJson, text } from '../fields.ts';
 import { codexJournal, countsOf } from '../journals/codex.ts';
+import type { McpServer } from '../mcp-servers.ts';
 import { isStrictSchema } from '../output-schema.ts';
 
 /** The message may be the provider's whole answer, as JSON. */
@@ -48,6 +49,20 @@ function readCatalogue(stdout: string): Model[] {
   });
 }
 
+/** These JSON values are TOML too. Codex passes a variable on only under its own name, so a shell renames it. */
+function mcpArgs({ name, command = [], url, settings }: McpServer): string[] {
+  const pairs = Object.entries(settings);
+  const renaming = `${pairs.map(([variable, holder]) => `${variable}="$${holder}" `).join('')}exec "$@"`;
+  const reach = url
+    ? { url, ...Object.fromEntries(pairs.map(([header, holder]) => [`env_http_headers.${header}`, holder])) }
+    : { command: 'sh', args: ['-c', renaming, 'sh', ...command], env_vars: Object.values(settings) };
+  const all = { ...reach, required: true, default_tools_approval_mode: 'approve' };
+  return Object.entries(all).flatMap(([key, value]) => [
+    '-c',
+    `mcp_servers.${name}.${key}=${JSON.stringify(value)}`,
+  ]);
+}
+
 export const codex: Agent = {
   title: 'Codex',
   program: 'codex',
@@ -55,7 +70,7 @@ export const codex: Agent = {
   vendor: 'openai',
   takesSchema: isStrictSchema,
 
-  invoke({ prompt, mode, model, threadId, schema, scratch }) {
+  invoke({ prompt, mode, model, threadId, schema, scratch, mcpServers = [] }) {
     const schemaFile = join(scratch, 'schema.json');
     return {
       // A resumed thread remembers neither its sandbox nor its model, and both must come before `resume`.
@@ -63,6 +78,7 @@ export const codex: Agent = {
         ...['exec', '--json', '--skip-git-repo-check', '-c', 'approval_policy="never"', '-s', mode],
         // A rule that allows a command lets it run outside the sandbox.
         ...(mode === 'read-only' ? ['--ignore-rules'] : []),
+        ...mcpServers.flatMap(mcpArgs),
         ...(model ? ['-m', model] : []),
         ...(schema ? ['--output-schema', schemaFile] : []),
         ...(threadId ? ['resume', threadId] : []),
