@@ -4,6 +4,7 @@ import { declareCall } from './declarations/call.ts';
 import { defaultDataOf, examplesText, finisher } from './declarations/client-command.ts';
 import { declareHarness } from './declarations/harness.ts';
 import { choiceOption, configOption, dataOption, portOption } from './declarations/options.ts';
+import { declareLogin } from './declarations/login.ts';
 import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTokens } from './declarations/tokens.ts';
@@ -17,7 +18,8 @@ const CLOSING_HELP = `${examplesText(
   'synod approvals list',
 )}
 
-Without SYNOD_URL and SYNOD_TOKEN, commands use the local synod dev.
+Commands use the gateway at SYNOD_URL, with SYNOD_TOKEN or after synod login,
+and otherwise the local synod dev.
 
 Exit codes:
   1    Refused or failed
@@ -54,6 +56,7 @@ export function createProgram(invocation: Invocation): Command {
     declareApprovals,
     declareTasks,
     declareTokens,
+    declareLogin,
     declareCall,
   ])
     declare(program, finisher(invocation));

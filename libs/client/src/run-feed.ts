@@ -32,6 +32,7 @@ export async function* followRun(
         yield event;
       }
     } catch (error) {
+      if (isRefusal(error, 'auth.required')) await connection.renew?.();
       const isReplaced = isRefusal(error, 'auth.required') && currentToken(connection.token) !== token;
       if (!isReplaced && !isRefusal(error, 'unavailable', 'rate.limited')) throw error;
     }

@@ -11,6 +11,8 @@ export interface Connection {
   /** Where the gateway is, such as `http://127.0.0.1:7420`. */
   url: string;
   token: Token;
+  /** Awaited before each request, for a token that has to be renewed when it is about to expire. */
+  renew?(): Promise<void>;
   /** More options for a call's `fetch`. Node's needs some to wait for longer than five minutes. */
   fetchOptions?(operation: string, args: object): Promise<RequestInit>;
 }
@@ -25,6 +27,7 @@ interface Exchange extends RequestInit {
 
 /** Resolves to a successful response, and throws any other as a `Refusal`. */
 export async function send(connection: Connection, path: string, exchange: Exchange): Promise<Response> {
+  if (connection.renew) await connection.renew();
   const url = `${connection.url.replace(/\/+$/, '')}${path}`;
   const headers = { ...exchange.headers, authorization: `Bearer ${currentToken(connection.token)}` };
   const response = await overNetwork(connection, fetch(url, { ...exchange, headers }), exchange.signal);

@@ -29,6 +29,8 @@ export interface Caller {
   principal: string;
   groups: string[];
   roles: Role[];
+  /** Why the token has fewer roles than its holder may expect, and what to do about it. */
+  notice?: string;
 }
 
 /** Who caused an event. */

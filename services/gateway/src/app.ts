@@ -71,7 +71,7 @@ function adopt(app: Express, { IncomingMessage, ServerResponse }: MessageClasses
 function mcpRoute({ authenticator, mcp }: Parts): RequestHandler {
   return async ({ exchange }) => {
     // Before the method is looked at, since some clients begin their sign-in with a GET.
-    const { caller, hold } = await admit(authenticator, exchange);
+    const { caller, hold } = await admit(authenticator, exchange, true);
     exchange.allowOnly('POST');
     await mcp.serve(exchange, caller, hold);
   };
@@ -112,8 +112,8 @@ function restRoutes({ env, authenticator, dispatcher, version }: Parts): Router 
 }
 
 /** Who is calling, and how a long wait of theirs is kept open for as long as their token holds. */
-async function admit(authenticator: Authenticator, exchange: Exchange) {
-  const authenticate = () => authenticator.authenticate(exchange.header('authorization'));
+async function admit(authenticator: Authenticator, exchange: Exchange, overMcp = false) {
+  const authenticate = () => authenticator.authenticate(exchange.header('authorization'), overMcp);
   const hold = () => {
     exchange.hold();
     return authenticate();

@@ -215,7 +215,7 @@ export function authorise(caller: Caller, op: Operation): void {
   throw new Refusal(
     'auth.forbidden',
     `${op.name} needs the role ${op.roles.join(' or ')}, and this token has ${caller.roles.join(', ')}.`,
-    'Ask an admin for a token with that role.',
+    caller.notice ?? 'Ask an admin for a token with that role.',
     { needs: [...op.roles] },
   );
 }

@@ -28,9 +28,10 @@ export function accessOptions(settings: Settings, host: string): AccessOptions {
 function oidcOptions(settings: Settings): AccessOptions['oidc'] {
   const { SYNOD_OIDC_ISSUER: issuer, SYNOD_PUBLIC_URL: publicUrl, SYNOD_OIDC_CLIENT_ID: id } = settings;
   const { SYNOD_OIDC_ROLES_CLAIM: rolesClaim, SYNOD_OIDC_GROUP_ROLES: groupRoles } = settings;
-  if (settings.SYNOD_OIDC_CLIENT_SECRET && !id)
-    throw needs('SYNOD_OIDC_CLIENT_SECRET', 'SYNOD_OIDC_CLIENT_ID');
+  const { SYNOD_OIDC_CLIENT_SECRET: secret, SYNOD_OIDC_CLI_CLIENT_ID: cliId } = settings;
+  if (secret && !id) throw needs('SYNOD_OIDC_CLIENT_SECRET', 'SYNOD_OIDC_CLIENT_ID');
   if (id && !issuer) throw needs('SYNOD_OIDC_CLIENT_ID', 'SYNOD_OIDC_ISSUER');
+  if (cliId && !issuer) throw needs('SYNOD_OIDC_CLI_CLIENT_ID', 'SYNOD_OIDC_ISSUER');
   if (!issuer) return undefined;
   if (!publicUrl) throw needs('SYNOD_OIDC_ISSUER', 'SYNOD_PUBLIC_URL');
   if (!rolesClaim && !groupRoles) {
@@ -44,7 +45,10 @@ function oidcOptions(settings: Settings): AccessOptions['oidc'] {
     publicUrl,
     audiences: settings.SYNOD_OIDC_AUDIENCE,
     scopes: settings.SYNOD_OIDC_SCOPES,
-    client: id ? { id, secret: settings.SYNOD_OIDC_CLIENT_SECRET } : undefined,
+    client: id ? { id, secret } : undefined,
+    cliClientId: cliId ?? (secret ? undefined : id),
+    trustedClients: settings.SYNOD_OIDC_TRUSTED_CLIENTS,
+    agentRoles: settings.SYNOD_OIDC_AGENT_ROLES,
     principalClaim: settings.SYNOD_OIDC_PRINCIPAL_CLAIM,
     orgClaim: settings.SYNOD_OIDC_ORG_CLAIM,
     groupsClaim: settings.SYNOD_OIDC_GROUPS_CLAIM,

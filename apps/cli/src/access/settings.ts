@@ -12,7 +12,7 @@ const account = z.strictObject({
   groups: z.array(z.string().min(1)).optional(),
 });
 
-function listOf(parse: (text: string) => string | undefined): (text: string) => string[] | undefined {
+function listOf<Item>(parse: (text: string) => Item | undefined): (text: string) => Item[] | undefined {
   return (text) => {
     const items = text.match(/[^,\s]+/g)?.map(parse);
     return items?.every((item) => item !== undefined) ? items : undefined;
@@ -34,7 +34,7 @@ function origin(text: string): string | undefined {
 }
 
 /** Whoever could change keys on their way could sign in as anyone. The text is kept, as issuers are compared exactly. */
-function trustedUrl(text: string): string | undefined {
+export function trustedUrl(text: string): string | undefined {
   const url = /^https?:\/\/[^\s?#@]+$/.test(text) ? URL.parse(text) : null;
   return url && (url.protocol === 'https:' || LOOPBACK.test(url.hostname)) ? text : undefined;
 }
@@ -114,8 +114,25 @@ export const accessSettings = {
     description: "That client's secret, unless it is a public client. It never leaves for the browser.",
     ...word,
   },
+  SYNOD_OIDC_CLI_CLIENT_ID: {
+    description:
+      "The public client as which `synod login` signs people in, by the device flow. Unset, the console's, if that has no secret.",
+    ...word,
+  },
+  SYNOD_OIDC_TRUSTED_CLIENTS: {
+    description:
+      "The clients, besides the console's and the CLI's, whose tokens keep all their roles outside `/mcp`. Any other client is taken for an agent.",
+    rule: 'must be client ids without spaces, separated by commas',
+    parse: listOf(word.parse),
+  },
+  SYNOD_OIDC_AGENT_ROLES: {
+    description:
+      "The most that an agent may have of its user's roles. Unset, all but `approver` and `admin`.",
+    rule: `must be roles, separated by commas. ${ROLE_NAMES}`,
+    parse: listOf((text) => roles.find((role) => role === text.toLowerCase())),
+  },
   SYNOD_OIDC_SCOPES: {
-    description: 'The scopes that the console and MCP clients ask the provider for.',
+    description: 'The scopes that the console, the CLI and MCP clients ask the provider for.',
     rule: 'must be scopes separated by spaces',
     parse: matching(/^[ !#-[\]-~]+$/),
     default: 'openid',

@@ -4,6 +4,7 @@ import { exitCodes } from '../exit-codes.ts';
 import type { Invocation } from '../invocation.ts';
 import { findLocalServer } from '../local/client.ts';
 import { DataFolder } from '../local/data-folder.ts';
+import { LoginFile } from '../login/logins.ts';
 import { outlastingWait } from '../network/long-waits.ts';
 import { clientToken, readSettings, type Settings } from '../settings.ts';
 
@@ -29,7 +30,7 @@ export async function findServer(variables: Invocation['variables'], folders: Fo
 async function locate(variables: Invocation['variables'], { data, defaultData }: Folders): Promise<Server> {
   const settings = readSettings(variables);
   const { SYNOD_URL, SYNOD_ADMIN_TOKEN } = settings;
-  if (SYNOD_URL && !data) return remote(SYNOD_URL, givenToken(settings));
+  if (SYNOD_URL && !data) return remoteServer(SYNOD_URL, settings, defaultData);
 
   const folder = new DataFolder(data ?? defaultData);
   const url = await findLocalServer(folder);
@@ -56,12 +57,16 @@ function givenToken(settings: Settings): Credential | undefined {
   return tokenSource && { token: clientToken(settings), tokenSource };
 }
 
-function remote(url: string, given: Credential | undefined): Server {
+/** A token that is given comes before a sign-in. */
+export async function remoteServer(url: string, settings: Settings, defaultData: string): Promise<Server> {
   if (!url.startsWith('http') || !URL.canParse(url))
     throw new CommandError("For this command, SYNOD_URL must be a gateway's http:// or https:// URL.");
+  const given = givenToken(settings);
   if (given) return { url, ...given };
+  const signedIn = await new LoginFile(new DataFolder(defaultData), url).connection();
+  if (signedIn) return { ...signedIn, tokenSource: 'synod login' };
   throw new CommandError(
-    'SYNOD_URL is set, but SYNOD_TOKEN is not. An admin makes a token with synod tokens create.',
+    'SYNOD_URL is set, but SYNOD_TOKEN is not. Run synod login, or have an admin make a token with synod tokens create.',
     exitCodes.notAllowed,
   );
 }

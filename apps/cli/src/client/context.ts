@@ -34,6 +34,11 @@ export class Context {
     return this.finding;
   }
 
+  /** Undefined for a command that has not looked for its server. */
+  async tokenSource(): Promise<string | undefined> {
+    return (await this.finding)?.tokenSource;
+  }
+
   async client(): Promise<SynodClient> {
     return new SynodClient(await this.server());
   }

@@ -27,7 +27,8 @@ export async function perform(
 async function reportRefusal(context: Context, refusal: Refusal): Promise<QuietExit> {
   const { code, message, hint } = refusal;
   const isAuth = code.startsWith('auth.');
-  const source = isAuth ? ` The token came from ${(await context.server()).tokenSource}.` : '';
+  const tokenSource = isAuth && (await context.tokenSource());
+  const source = tokenSource ? ` The token came from ${tokenSource}.` : '';
   if (context.wantsJson)
     context.out.printJson({ error: { ...refusal.toJSON(), message: withoutCredentials(message) } });
   complain(context, `${message} [${code}]`, hint + source);

@@ -12,6 +12,8 @@ export interface ClientCommand {
   load(): Promise<Handler>;
   /** In place of the usual description of `--json`. False if the command has no such option. */
   json?: string | false;
+  /** It has nothing to do with a local server, and so takes no `--data`. */
+  isRemote?: boolean;
 }
 
 /** Finishes the declaration of a command that calls Synod's operations. */
@@ -26,10 +28,10 @@ export function examplesText(...examples: string[]): string {
 }
 
 export function finisher(invocation: Invocation): Finish {
-  return (command, { examples, load, json = 'Print the result as JSON.' }) => {
+  return (command, { examples, load, isRemote, json = 'Print the result as JSON.' }) => {
     if (json) command.option('--json', json);
+    if (!isRemote) command.addOption(dataOption('Use the local server with this data folder.'));
     command
-      .addOption(dataOption('Use the local server with this data folder.'))
       .addHelpText('after', examplesText(...examples))
       .action(async () => {
         const [{ perform }, handler] = await Promise.all([import('../client/perform.ts'), load()]);

@@ -11,6 +11,7 @@ type FileName =
   | 'agent-token'
   | 'console-token'
   | 'examples-published'
+  | `login-${string}`
   | 'runner'
   | 'runner-token'
   | 'server.json'

@@ -1,11 +1,13 @@
 import type { Connection } from '@synod/client';
 import { jsonLine, toolsets } from '@synod/contracts';
+import { remoteServer } from '../client/connect.ts';
 import { CommandError } from '../command-error.ts';
+import { defaultDataOf } from '../declarations/client-command.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { reachLocalServer } from '../local/launch.ts';
 import type { RunnerFlags } from '../runner/config.ts';
-import { clientToken, readSettings, type Settings } from '../settings.ts';
+import { readSettings, type Settings } from '../settings.ts';
 import { Bridge, type BridgeOptions } from './bridge.ts';
 import { withFolderResolved } from './messages.ts';
 
@@ -19,7 +21,7 @@ export async function mcp(invocation: Invocation, options: McpOptions): Promise<
   const settings = readSettings(invocation.variables);
   const query = queryOf(options.toolsets);
   const upstream = settings.SYNOD_URL
-    ? remote(settings.SYNOD_URL, settings)
+    ? remote(await remoteServer(settings.SYNOD_URL, settings, defaultDataOf(invocation)))
     : await local(invocation, settings, options);
   const bridge = new Bridge({
     ...upstream,
@@ -40,11 +42,14 @@ function queryOf(list = ''): string {
   return names.length > 0 ? `?toolsets=${names.join(',')}` : '';
 }
 
-function remote(url: string, settings: Settings): Upstream {
-  if (!url.startsWith('http'))
-    throw new CommandError("For synod mcp, SYNOD_URL must be a gateway's http:// or https:// URL.");
-  const connection = { url, token: clientToken(settings) };
-  return { reach: async () => connection, prepare: (request) => request };
+function remote(connection: Connection): Upstream {
+  return {
+    async reach() {
+      await connection.renew?.();
+      return connection;
+    },
+    prepare: (request) => request,
+  };
 }
 
 async function local(

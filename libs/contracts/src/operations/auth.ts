@@ -15,5 +15,18 @@ export const whoami = operation({
     principal: z.string(),
     roles: z.array(z.enum(roles)),
     groups: z.array(z.string()),
+    notice: z.string().optional().describe('Why the token has fewer roles than its user, if it has.'),
   }),
 });
+
+export const CLI_SIGN_IN_PATH = '/auth/cli';
+
+/** What a gateway answers there: how `synod login` asks the identity provider for a token. */
+export const cliSignIn = z.object({
+  issuer: z.url(),
+  client_id: z.string(),
+  scope: z.string(),
+  audience: z.string(),
+  resource: z.string().optional(),
+});
+export type CliSignIn = z.infer<typeof cliSignIn>;

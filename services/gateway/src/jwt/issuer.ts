@@ -14,5 +14,5 @@ export interface Issuer {
   /** Whether a token, not yet verified, says that it is from here. */
   isNamedBy(claims: JWTPayload): boolean;
   /** Whom a verified token stands for. Refuses with `auth.forbidden`, as signing in again would not help. */
-  callerOf(claims: JWTPayload): Caller;
+  callerOf(claims: JWTPayload, overMcp: boolean): Caller;
 }

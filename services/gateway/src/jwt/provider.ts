@@ -1,7 +1,8 @@
-import type { Caller } from '@synod/contracts';
+import type { Caller, Role } from '@synod/contracts';
 import type { Environment } from '@synod/eventing';
 import { createLocalJWKSet, type JSONWebKeySet, type JWTPayload } from 'jose';
 import { z } from 'zod';
+import { agentOf, clientOf } from './agents.ts';
 import { type ClaimMapping, callerFrom } from './claims.ts';
 import type { Issuer, SigningKeys } from './issuer.ts';
 import { ISSUER_TIMEOUT_MS, Published } from './published.ts';
@@ -16,6 +17,12 @@ export interface OidcOptions extends ClaimMapping {
   scopes: string;
   /** As whom the console signs people in. */
   client?: { id: string; secret?: string };
+  /** The public client as which `synod login` signs people in. */
+  cliClientId?: string;
+  /** Besides those two, the clients whose tokens are not an agent's. */
+  trustedClients?: string[];
+  /** The most that an agent's token may have. */
+  agentRoles?: Role[];
 }
 
 function configurationOf(issuer: string) {
@@ -49,9 +56,20 @@ export class Provider implements Issuer {
     return iss === this.options.issuer;
   }
 
-  callerOf(claims: JWTPayload): Caller {
-    return callerFrom(claims, this.options);
+  /** MCP clients may register themselves, so every client that is not known is taken for one. */
+  callerOf(claims: JWTPayload, overMcp: boolean): Caller {
+    const { client, cliClientId, trustedClients = [], agentRoles } = this.options;
+    const person = callerFrom(claims, this.options);
+    const issuedTo = clientOf(claims);
+    const isTrusted = [client?.id, cliClientId, ...trustedClients].some((id) => id && id === issuedTo);
+    return isTrusted && !overMcp ? person : agentOf(person, agentRoles);
   }
+}
+
+/** What a token is asked for. Auth0 reads `audience`; a provider that has an audience of its own may refuse `resource`. */
+export function targetOf({ audiences, publicUrl }: OidcOptions): { audience: string; resource?: string } {
+  const resource = `${publicUrl}/mcp`;
+  return audiences?.[0] ? { audience: audiences[0] } : { audience: resource, resource };
 }
 
 async function discover(issuer: string): Promise<Configuration & SigningKeys> {

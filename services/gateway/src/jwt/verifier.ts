@@ -16,6 +16,7 @@ const TOKENS_KEPT = 20_000;
 
 interface Verified {
   caller: Caller;
+  mcpCaller: Caller;
   expiresAtMs: number;
 }
 
@@ -28,10 +29,10 @@ export class JwtVerifier {
     private readonly issuers: Issuer[],
   ) {}
 
-  async callerOf(token: string, hash: string): Promise<Caller> {
-    const { caller, expiresAtMs } = this.verified.get(hash) ?? (await this.verify(token, hash));
-    if (expiresAtMs <= this.clock.now()) throw expiredToken();
-    return caller;
+  async callerOf(token: string, hash: string, overMcp: boolean): Promise<Caller> {
+    const verified = this.verified.get(hash) ?? (await this.verify(token, hash));
+    if (verified.expiresAtMs <= this.clock.now()) throw expiredToken();
+    return overMcp ? verified.mcpCaller : verified.caller;
   }
 
   private async verify(token: string, hash: string): Promise<Verified> {
@@ -48,7 +49,7 @@ export class JwtVerifier {
       .catch((error: unknown) => {
         throw isRefusal(error) ? error : refusalOf(error, issuer);
       });
-    const verified = { caller: issuer.callerOf(claims), expiresAtMs: Number(claims.exp) * 1000 };
+    const verified = { caller: issuer.callerOf(claims, false), mcpCaller: issuer.callerOf(claims, true), expiresAtMs: Number(claims.exp) * 1000 };
     this.verified.set(hash, verified);
     return verified;
   }

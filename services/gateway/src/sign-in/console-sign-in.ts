@@ -3,7 +3,7 @@ import { abridged, isRefusal, Refusal, tryParse, unavailable } from '@synod/cont
 import { z } from 'zod';
 import { malformedBody, readJson } from '../http/body.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { askProvider, type OidcOptions, type Provider } from '../jwt/provider.ts';
+import { askProvider, type OidcOptions, type Provider, targetOf } from '../jwt/provider.ts';
 import type { Authenticator } from '../tokens/authenticator.ts';
 
 const COOKIE = 'synod_refresh';
@@ -41,7 +41,8 @@ export class ConsoleSignIn {
   async issue(exchange: Exchange): Promise<void> {
     const { options, client, token_endpoint } = await this.setUp();
     const grant = await grantIn(exchange, options);
-    const answer = await redeem(token_endpoint, client, { ...grant, ...resourceOf(options) });
+    const { resource } = targetOf(options);
+    const answer = await redeem(token_endpoint, client, { ...grant, ...(resource && { resource }) });
     if ('error' in answer) throw signInAgain(`The identity provider answered "${abridged(answer.error)}".`);
 
     const { access_token, refresh_token = grant.refresh_token } = answer;
@@ -69,7 +70,7 @@ export class ConsoleSignIn {
       redirect_uri: redirectUri(options),
       scope: options.scopes,
     };
-    for (const [name, value] of Object.entries({ ...query, ...resourceOf(options) }))
+    for (const [name, value] of Object.entries({ ...query, ...targetOf(options) }))
       url.searchParams.set(name, value);
     return url.href;
   }
@@ -97,11 +98,6 @@ export class ConsoleSignIn {
 
 function redirectUri({ publicUrl }: OidcOptions): string {
   return `${publicUrl}/signed-in`;
-}
-
-/** A provider that was given an audience of its own may refuse this parameter. */
-function resourceOf({ audiences, publicUrl }: OidcOptions): Record<string, string> {
-  return audiences ? {} : { resource: `${publicUrl}/mcp` };
 }
 
 async function grantIn(exchange: Exchange, options: OidcOptions): Promise<Record<string, string>> {

@@ -10,7 +10,7 @@ const BEARER = /^bearer +(\S.*)$/i;
 
 /** Checks the tokens that others have issued. */
 interface ForeignTokens {
-  callerOf(token: string, hash: string): Promise<Caller>;
+  callerOf(token: string, hash: string, overMcp: boolean): Promise<Caller>;
 }
 
 /** Only hashes are compared, so the time that a comparison takes says nothing about a secret. */
@@ -29,14 +29,14 @@ export class Authenticator {
   }
 
   /** Refuses with `auth.required` or `auth.forbidden`, or with `unavailable` when the store or an issuer cannot say. */
-  async authenticate(authorization: string | undefined): Promise<Caller> {
+  async authenticate(authorization: string | undefined, overMcp = false): Promise<Caller> {
     const text = authorization && BEARER.exec(authorization)?.[1];
     if (!text) throw authRequired('The request has no bearer token.');
     const hash = sha256(text);
     if (hash === this.adminHash) return FIRST_ADMIN;
 
     const named = parseToken(text);
-    if (!named) return this.jwts.callerOf(text, hash);
+    if (!named) return this.jwts.callerOf(text, hash, overMcp);
     const token = await this.cache.find(named.org, named.token_id);
     if (token?.token_hash !== hash) throw unknownToken();
     if (token.revoked_at_ms !== null) throw authRequired('The bearer token has been revoked.');

@@ -3,10 +3,11 @@ import { handle, type Route } from '@synod/eventing';
 
 export const whoamiRoute: Route = handle(
   whoami,
-  async (_, { caller: { org, principal, roles, groups } }) => ({
+  async (_, { caller: { org, principal, roles, groups, notice } }) => ({
     org,
     principal,
     roles,
     groups,
+    notice,
   }),
 );
