@@ -1,13 +1,14 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { revokeToken, whoami } from '@synod/contracts';
 import { decodeJwt, decodeProtectedHeader, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { describeOnBothBackings, expectRefusal } from '../support/index.ts';
+import { connectStdioMcp, describeOnBothBackings, expectRefusal } from '../support/index.ts';
 import { startIngress } from '../support/ingress.ts';
-import { EDITOR, startProvider } from './steps/provider.ts';
+import { launch } from './steps/cli.ts';
+import { browser, EDITOR, startProvider } from './steps/provider.ts';
 import { run } from './steps/tasks.ts';
 
 const ingress = await startIngress();
@@ -17,17 +18,31 @@ afterAll(() => {
   provider.close();
 });
 
-/** Follows the provider's redirects as a browser would, and resolves to the query that it sends back. */
+/** Resolves to the query that the provider sends back. */
 async function visit(authorizationUrl) {
-  const cookies = [];
-  let url = new URL(authorizationUrl);
-  while (url.pathname !== EDITOR.path) {
-    const { headers } = await fetch(url, { redirect: 'manual', headers: { cookie: cookies.join('; ') } });
-    cookies.unshift(...headers.getSetCookie().map((cookie) => cookie.split(';')[0]));
-    expect(headers.get('location'), `a redirect from ${url}`).not.toBeNull();
-    url = new URL(headers.get('location'), url);
+  const open = browser(({ pathname }) => pathname === EDITOR.path);
+  return (await open(new URL(authorizationUrl))).url.searchParams;
+}
+
+/** A person's own machine, on which `login` runs the device flow and answers the provider's page. */
+function laptop() {
+  const HOME = mkdtempSync(join(tmpdir(), 'synod-home-'));
+  onTestFinished(() => rmSync(HOME, { recursive: true }));
+  const variables = { HOME, SYNOD_URL: ingress.url };
+  const synod = (...args) => launch(args, variables).ended;
+  async function login(answer = { confirm: 'yes' }) {
+    const { prints, ended, child } = launch(['login', `${ingress.url}/mcp/`], { HOME });
+    let shown = '';
+    child.stderr.on('data', (chunk) => (shown += chunk));
+    await prints('the code');
+    const [url, open] = [new URL(/Open (\S+)/.exec(shown)[1]), browser()];
+    const xsrf = /name="xsrf" value="(\w+)"/.exec((await open(url)).text)[1];
+    await open(new URL(url.pathname, url), { xsrf, user_code: /the code (\S+)\./.exec(shown)[1], ...answer });
+    return ended;
   }
-  return url.searchParams;
+  const file = () => join(HOME, '.synod', readdirSync(join(HOME, '.synod'))[0]);
+  const kept = () => JSON.parse(readFileSync(file(), 'utf8'));
+  return { variables, synod, login, file, kept };
 }
 
 /** What an editor keeps while it signs its user in. */
@@ -54,10 +69,10 @@ describeOnBothBackings(
     const whoIs = (token) => synod.withToken(token).call(whoami, {});
     beforeEach(() => {
       ingress.route(synod.urls);
-      provider.state.tokenLifeSec = 3600;
+      Object.assign(provider.state, { tokenLifeSec: 3600, refreshes: 0 });
     });
 
-    test('an MCP client that knows only the URL finds the provider, and calls as the person who signs in', async () => {
+    test('an MCP client that knows only the URL finds the provider, and calls as the person, without their power to approve', async () => {
       const authProvider = editorsMemory();
       const transport = () =>
         new StreamableHTTPClientTransport(new URL(`${ingress.url}/mcp`), { authProvider });
@@ -72,14 +87,62 @@ describeOnBothBackings(
       expect((await signedIn.callTool({ name: 'auth_whoami' })).structuredContent).toEqual({
         org: 'acme',
         principal: 'ada@example.com',
-        roles: ['operator', 'approver'],
+        roles: ['operator'],
         groups: ['sre'],
+        notice: expect.stringContaining('role approver'),
       });
+      const overRest = synod.withToken(authProvider.kept.tokens.access_token);
+      const refusal = await expectRefusal(overRest.call('approval.decide', {}), 'auth.forbidden');
+      expect(refusal.hint).toContain('synod login');
       // An ID token is made out to the client, and so is no pass for Synod.
       expect(
         (await expectRefusal(whoIs(authProvider.kept.tokens.id_token), 'auth.required')).message,
       ).toContain('audience');
     });
+
+    test('synod login gives a person all their roles, renews once for many commands, and synod logout ends it', async () => {
+      const { variables, synod: cli, login, file, kept } = laptop();
+      expect(await login()).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('as ada@example.com, with the roles operator, approver.'),
+      });
+      expect(statSync(file()).mode & 0o777).toBe(0o600);
+
+      const first = kept();
+      writeFileSync(file(), JSON.stringify({ ...first, access_token: 'expired', renew_at_ms: 0 }));
+      for (const { stdout } of await Promise.all([1, 2, 3].map(() => cli('call', 'auth.whoami', '--json'))))
+        expect(JSON.parse(stdout).roles).toEqual(['operator', 'approver']);
+      expect(provider.state.refreshes).toBe(1);
+      expect(kept().refresh_token).not.toBe(first.refresh_token);
+
+      const editor = await connectStdioMcp('1.x', { cwd: variables.HOME, variables });
+      onTestFinished(() => editor.sdk.close());
+      expect((await editor.call('auth_whoami')).roles).toEqual(['operator']);
+
+      const [path, last] = [file(), kept()];
+      expect(JSON.parse((await cli('logout', '--json')).stdout)).toEqual({ signed_out: true, revoked: true });
+      await expectRefusal(editor.call('auth_whoami'), 'auth.required');
+      writeFileSync(path, JSON.stringify({ ...last, renew_at_ms: 0 }));
+      expect(await cli('runs', 'list')).toMatchObject({
+        code: 4,
+        stderr: expect.stringMatching(/invalid_grant.*Run synod login/s),
+      });
+    });
+
+    test.runIf(synod.backing === 'embedded')(
+      'a sign-in that the person turns down keeps nothing',
+      async () => {
+        const { synod: cli, login } = laptop();
+        expect(await login({ abort: 'yes' })).toMatchObject({
+          code: 4,
+          stderr: expect.stringContaining('access_denied'),
+        });
+        expect(await cli('runs', 'list')).toMatchObject({
+          code: 4,
+          stderr: expect.stringContaining('Run synod login'),
+        });
+      },
+    );
 
     test('expired, wrong-audience, unsigned, wrongly signed and revoked tokens are refused, with a challenge', async () => {
       const good = await provider.machineToken();

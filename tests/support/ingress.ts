@@ -8,6 +8,8 @@ export interface Ingress {
   url: string;
   /** From now on, requests go to these gateways in turn, with their own headers and these. */
   route(gatewayUrls: string[], headers?: OutgoingHttpHeaders): void;
+  /** How many requests it has passed on whose answers have not ended. */
+  unanswered(): number;
   /** Cuts the open connections, and goes on listening. */
   hangUp(): void;
   close(): void;
@@ -20,6 +22,7 @@ export interface Ingress {
 export async function startIngress(admits: (path: string) => boolean = () => true): Promise<Ingress> {
   let upstream = { gatewayUrls: [] as string[], headers: {} };
   let turn = 0;
+  let unanswered = 0;
   const server = patientServer((incoming, outgoing) => {
     if (!admits(incoming.url ?? '')) return;
     const { gatewayUrls, headers } = upstream;
@@ -33,6 +36,8 @@ export async function startIngress(admits: (path: string) => boolean = () => tru
     const forwarded = request(gateway, options, (answer) =>
       pipeline(answer, outgoing.writeHead(answer.statusCode ?? 502, answer.headers), () => {}),
     );
+    unanswered++;
+    outgoing.on('close', () => unanswered--);
     incoming.pipe(forwarded).on('error', () => outgoing.destroy());
     outgoing.on('close', () => outgoing.writableFinished || forwarded.destroy());
   }).listen(0, '127.0.0.1');
@@ -42,6 +47,7 @@ export async function startIngress(admits: (path: string) => boolean = () => tru
     route(gatewayUrls, headers = {}) {
       upstream = { gatewayUrls, headers };
     },
+    unanswered: () => unanswered,
     hangUp: () => server.closeAllConnections(),
     close: () => server.close().closeAllConnections(),
   };

@@ -56,7 +56,7 @@ export async function startGateway(
   ]);
   const service = await serve(env, 'gateway', [relayRoute(authenticator, dispatcher)]);
   const connections = new Connections(env);
-  const mcp = new McpEndpoint(env.log, dispatcher, version);
+  const mcp = new McpEndpoint(env, dispatcher, version);
 
   return {
     listener: createApp({ ...options, env, authenticator, dispatcher, connections, mcp, provider }),

@@ -9,6 +9,8 @@ const CONSOLE = { id: 'console', secret: 'the:secret%of+the-console' };
 /** A public client, which the provider sends back to a page of its own. */
 export const EDITOR = { id: 'editor', path: '/back-to-editor' };
 
+const CLI = { id: 'cli' };
+
 const people = {
   ada: { email: 'ada@example.com', tenant: 'acme', groups: ['sre'] },
   bob: { email: 'bob@example.com', tenant: 'acme', groups: [] },
@@ -18,6 +20,10 @@ const people = {
 async function newKey(kid: string) {
   const { privateKey } = await generateKeyPair('RS256', { extractable: true });
   return { ...(await exportJWK(privateKey)), kid };
+}
+
+function page(context, form = 'Done') {
+  context.body = form;
 }
 
 /** A real OpenID provider on loopback. Its login asks nothing: it signs in `state.person`, or refuses without one. */
@@ -35,7 +41,7 @@ export async function startProvider(publicUrl: string) {
   function configure(): Provider {
     const forPeople = { grant_types: ['authorization_code', 'refresh_token'] };
     const hour = 3600;
-    return new Provider(issuer, {
+    const configured = new Provider(issuer, {
       jwks: { keys },
       cookies: { keys: ['for tests'] },
       clients: [
@@ -57,11 +63,24 @@ export async function startProvider(publicUrl: string) {
           token_endpoint_auth_method: 'none',
           redirect_uris: [issuer + EDITOR.path],
         },
+        {
+          client_id: CLI.id,
+          token_endpoint_auth_method: 'none',
+          grant_types: ['urn:ietf:params:oauth:grant-type:device_code', 'refresh_token'],
+          response_types: [],
+        },
       ],
       pkce: { required: () => true },
       features: {
         devInteractions: { enabled: false },
         clientCredentials: { enabled: true },
+        revocation: { enabled: true },
+        deviceFlow: {
+          enabled: true,
+          userCodeInputSource: page,
+          userCodeConfirmSource: page,
+          successSource: page,
+        },
         resourceIndicators: {
           getResourceServerInfo: (_context, audience) => ({
             audience,
@@ -84,10 +103,23 @@ export async function startProvider(publicUrl: string) {
         context.body = error;
       },
       ttl: {
-        ...{ Grant: hour, IdToken: hour, Interaction: hour, RefreshToken: hour, Session: hour },
+        ...{
+          DeviceCode: hour,
+          Grant: hour,
+          IdToken: hour,
+          Interaction: hour,
+          RefreshToken: hour,
+          Session: hour,
+        },
         ...{ AccessToken: () => state.tokenLifeSec, ClientCredentials: () => state.tokenLifeSec },
       },
     });
+    // Told no interval, a client asks every five seconds.
+    configured.use(async (context, next) => {
+      await next();
+      if (context.body?.device_code) context.body.interval = 0.1;
+    });
+    return configured;
   }
 
   async function logIn(request, response): Promise<void> {
@@ -116,6 +148,7 @@ export async function startProvider(publicUrl: string) {
       SYNOD_OIDC_GROUP_ROLES: '{"sre": ["operator", "approver"]}',
       SYNOD_OIDC_CLIENT_ID: CONSOLE.id,
       SYNOD_OIDC_CLIENT_SECRET: CONSOLE.secret,
+      SYNOD_OIDC_CLI_CLIENT_ID: CLI.id,
     },
     async machineToken(resource = `${publicUrl}/mcp`): Promise<string> {
       const response = await fetch(`${issuer}/token`, {
@@ -131,5 +164,22 @@ export async function startProvider(publicUrl: string) {
       provider = configure();
     },
     close: () => server.close().closeAllConnections(),
+  };
+}
+
+/** A browser without pages: it keeps cookies, and follows redirects until there is none or `stopsAt` says so. */
+export function browser(stopsAt = (_url: URL) => false) {
+  const cookies: string[] = [];
+  return async function open(url: URL, form?: Record<string, string>): Promise<{ url: URL; text: string }> {
+    if (stopsAt(url)) return { url, text: '' };
+    const post = form && { method: 'POST', body: new URLSearchParams(form) };
+    const response = await fetch(url, {
+      ...post,
+      redirect: 'manual',
+      headers: { cookie: cookies.join('; ') },
+    });
+    cookies.unshift(...response.headers.getSetCookie().map((cookie) => cookie.split(';')[0]));
+    const next = response.headers.get('location');
+    return next ? open(new URL(next, url)) : { url, text: await response.text() };
   };
 }

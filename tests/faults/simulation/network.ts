@@ -35,6 +35,7 @@ interface Listener {
 export class Network {
   private readonly replicas = new Set<Replica>();
   private readonly listeners = new Set<Listener>();
+  private readonly hearers = new Set<{ host: Host; topic: string; hear(text: string): void }>();
 
   constructor(
     private readonly random: Random,
@@ -50,6 +51,11 @@ export class Network {
         join(this.listeners, { host, topic: 'key' in filter ? streamName(filter) : filter.category, hear }),
       consume: async (group, topic, handler) =>
         join(this.listeners, { host, topic, group, hear: inBatches(handler) }),
+      broadcast: (topic, text) => {
+        for (const hearer of this.hearers)
+          if (hearer.topic === topic) this.send(host, hearer.host, () => hearer.hear(text));
+      },
+      hear: (topic, hear) => join(this.hearers, { host, topic, hear }),
       ping: async () => {},
     };
   }

@@ -15,6 +15,7 @@ test.each([
   ['SYNOD_RATE_LIMIT_WAITS', '-1'],
   ['SYNOD_OIDC_ISSUER', 'http://id.example.com'],
   ['SYNOD_OIDC_ISSUER', 'http://127.0.0.1.example.com'],
+  ['SYNOD_OIDC_AGENT_ROLES', 'worker,root'],
   ['SYNOD_OIDC_SCOPES', 'openid "x'],
   ['SYNOD_OIDC_GROUP_ROLES', 'sre=operator'],
   ['SYNOD_OIDC_GROUP_ROLES', '{"sre": ["root"]}'],

@@ -31,14 +31,12 @@ export function finisher(invocation: Invocation): Finish {
   return (command, { examples, load, isRemote, json = 'Print the result as JSON.' }) => {
     if (json) command.option('--json', json);
     if (!isRemote) command.addOption(dataOption('Use the local server with this data folder.'));
-    command
-      .addHelpText('after', examplesText(...examples))
-      .action(async () => {
-        const [{ perform }, handler] = await Promise.all([import('../client/perform.ts'), load()]);
-        const options = command.opts();
-        await perform(invocation, { ...options, defaultData: defaultDataOf(invocation) }, (context) =>
-          handler(context, ...([...command.processedArgs, options] as never[])),
-        );
-      });
+    command.addHelpText('after', examplesText(...examples)).action(async () => {
+      const [{ perform }, handler] = await Promise.all([import('../client/perform.ts'), load()]);
+      const options = command.opts();
+      await perform(invocation, { ...options, defaultData: defaultDataOf(invocation) }, (context) =>
+        handler(context, ...([...command.processedArgs, options] as never[])),
+      );
+    });
   };
 }

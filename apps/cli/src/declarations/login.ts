@@ -21,6 +21,10 @@ export function declareLogin(program: Command, finish: Finish): void {
       .command('logout')
       .description('Forget the sign-in, and have the identity provider revoke it.')
       .argument(...URL_ARGUMENT),
-    { examples: ['synod logout'], isRemote: true, load: async () => (await import('../login/commands.ts')).logout },
+    {
+      examples: ['synod logout'],
+      isRemote: true,
+      load: async () => (await import('../login/commands.ts')).logout,
+    },
   );
 }

@@ -1,5 +1,14 @@
 import { SynodClient } from '@synod/client';
-import { CLI_SIGN_IN_PATH, type CliSignIn, cliSignIn, type ErrorBody, isRefusal, Refusal, unavailable, whoami } from '@synod/contracts';
+import {
+  CLI_SIGN_IN_PATH,
+  type CliSignIn,
+  cliSignIn,
+  type ErrorBody,
+  isRefusal,
+  Refusal,
+  unavailable,
+  whoami,
+} from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { CommandError, messageOf } from '../command-error.ts';
 import { defaultDataOf } from '../declarations/client-command.ts';
@@ -15,7 +24,11 @@ export async function login(context: Context, url: string | undefined): Promise<
   const plan = await planAt(file.url, stop);
   const tokens = await signIn(plan, (invitation) => context.err.print(linesOf(invitation)), stop);
   // A token that Synod refuses is not kept, and leaves an earlier sign-in as it was.
-  const me = await new SynodClient({ url: file.url, token: tokens.access_token }).call(whoami, {}, { signal: stop });
+  const me = await new SynodClient({ url: file.url, token: tokens.access_token }).call(
+    whoami,
+    {},
+    { signal: stop },
+  );
   await file.change(async () => ({ plan, ...tokens }));
 
   const { SYNOD_URL, SYNOD_TOKEN, SYNOD_TOKEN_FILE } = readSettings(variables);
@@ -32,7 +45,10 @@ export async function login(context: Context, url: string | undefined): Promise<
 export async function logout(context: Context, url: string | undefined): Promise<void> {
   const file = loginFileOf(context, url);
   let ended = await file.read();
-  if (!ended) return context.answer({ signed_out: false, revoked: false }, () => [`You are not signed in to ${file.url}.`]);
+  if (!ended)
+    return context.answer({ signed_out: false, revoked: false }, () => [
+      `You are not signed in to ${file.url}.`,
+    ]);
   await file.change(async (kept) => {
     ended = kept ?? ended;
     return undefined;
@@ -47,13 +63,18 @@ export async function logout(context: Context, url: string | undefined): Promise
     }));
   context.answer({ signed_out: true, revoked }, () => [
     `Signed out of ${file.url}.`,
-    ...(refresh_token && !revoked ? ['The identity provider has not revoked the sign-in. End it there.'] : []),
+    ...(refresh_token && !revoked
+      ? ['The identity provider has not revoked the sign-in. End it there.']
+      : []),
   ]);
 }
 
 function loginFileOf({ invocation }: Context, url = readSettings(invocation.variables).SYNOD_URL): LoginFile {
   if (url) return new LoginFile(new DataFolder(defaultDataOf(invocation)), url);
-  throw new CommandError("Give the gateway's URL, or set SYNOD_URL. The local server needs no sign-in.", exitCodes.usage);
+  throw new CommandError(
+    "Give the gateway's URL, or set SYNOD_URL. The local server needs no sign-in.",
+    exitCodes.usage,
+  );
 }
 
 async function planAt(url: string, signal: AbortSignal): Promise<CliSignIn> {
@@ -64,7 +85,9 @@ async function planAt(url: string, signal: AbortSignal): Promise<CliSignIn> {
   const { data } = cliSignIn.safeParse(body);
   if (data) return data;
   if (body?.error?.hint) throw Refusal.from(body.error);
-  throw new CommandError(`${url} is not a Synod gateway that offers synod login (HTTP status ${response.status}).`);
+  throw new CommandError(
+    `${url} is not a Synod gateway that offers synod login (HTTP status ${response.status}).`,
+  );
 }
 
 function linesOf({ verification_uri, verification_uri_complete, user_code }: Invitation): string[] {

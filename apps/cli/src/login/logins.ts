@@ -49,11 +49,17 @@ export class LoginFile {
    * Replaces or removes the login. Commands take turns at it, because a provider that rotates refresh tokens ends
    * the whole sign-in when one is used twice.
    */
-  async change<Next extends Login | undefined>(next: (login: Login | undefined) => Promise<Next>): Promise<Next> {
+  async change<Next extends Login | undefined>(
+    next: (login: Login | undefined) => Promise<Next>,
+  ): Promise<Next> {
     const { lock } = (await import('proper-lockfile')).default;
     await mkdir(this.folder.dir, { recursive: true, mode: 0o700 });
     // The lock counts as compromised after a laptop has slept on it. The change is then still worth storing.
-    const unlock = await lock(this.folder.path(this.name), { realpath: false, retries: LOCK_RETRIES, onCompromised() {} });
+    const unlock = await lock(this.folder.path(this.name), {
+      realpath: false,
+      retries: LOCK_RETRIES,
+      onCompromised() {},
+    });
     try {
       const login = await next(await this.read());
       await (login ? this.folder.write(this.name, JSON.stringify(login)) : this.folder.remove(this.name));

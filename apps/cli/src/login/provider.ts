@@ -17,13 +17,22 @@ export interface Tokens {
 export type Invitation = oidc.DeviceAuthorizationResponse;
 
 /** The device flow (RFC 8628). Resolves once the person has confirmed. */
-export function signIn(plan: CliSignIn, invite: (invitation: Invitation) => void, signal: AbortSignal): Promise<Tokens> {
+export function signIn(
+  plan: CliSignIn,
+  invite: (invitation: Invitation) => void,
+  signal: AbortSignal,
+): Promise<Tokens> {
   return withProvider(plan, async (provider) => {
     const { device_authorization_endpoint, scopes_supported } = provider.serverMetadata();
     if (!device_authorization_endpoint)
-      throw new CommandError(`The identity provider ${plan.issuer} does not offer the device flow. Set SYNOD_TOKEN.`);
+      throw new CommandError(
+        `The identity provider ${plan.issuer} does not offer the device flow. Set SYNOD_TOKEN.`,
+      );
     // Without it, most providers give no refresh token.
-    const scopes = new Set([...plan.scope.split(/ +/), ...(scopes_supported?.includes(OFFLINE) ? [OFFLINE] : [])]);
+    const scopes = new Set([
+      ...plan.scope.split(/ +/),
+      ...(scopes_supported?.includes(OFFLINE) ? [OFFLINE] : []),
+    ]);
     const invitation = await oidc.initiateDeviceAuthorization(provider, {
       scope: [...scopes].join(' '),
       audience: plan.audience,
@@ -31,7 +40,9 @@ export function signIn(plan: CliSignIn, invite: (invitation: Invitation) => void
     });
     invite(invitation);
     // With a signal of its own, the library goes on until the provider says that the code has expired.
-    return tokensIn(await oidc.pollDeviceAuthorizationGrant(provider, invitation, resourceOf(plan), { signal }));
+    return tokensIn(
+      await oidc.pollDeviceAuthorizationGrant(provider, invitation, resourceOf(plan), { signal }),
+    );
   });
 }
 
@@ -68,7 +79,12 @@ async function withProvider<Result>(
   if (!trustedUrl(issuer)) throw new CommandError(`The identity provider ${issuer} is not reached over TLS.`);
   const execute = issuer.startsWith('http:') ? [oidc.allowInsecureRequests] : [];
   try {
-    return await ask(await oidc.discovery(new URL(issuer), client_id, undefined, oidc.None(), { execute, timeout: TIMEOUT_SEC }));
+    return await ask(
+      await oidc.discovery(new URL(issuer), client_id, undefined, oidc.None(), {
+        execute,
+        timeout: TIMEOUT_SEC,
+      }),
+    );
   } catch (error) {
     if (error instanceof CommandError) throw error;
     if (error instanceof oidc.ResponseBodyError && error.status < 500 && error.status !== 429) {

@@ -45,6 +45,21 @@ onBothBackings((subject) => {
     expect(ofStream.notices.length).toBe(1);
   });
 
+  test('a broadcast reaches every listener of its topic, in the sending process too, until it closes', async () => {
+    const heard = [];
+    const hear = ({ bus }, topic, name) =>
+      closedAfterTest(bus.hear(topic, (text) => heard.push(`${name} ${text}`)));
+    const here = hear(subject.backing, 'news', 'here');
+    hear(subject.other, 'news', 'there');
+    hear(subject.other, '*', 'wild');
+    await subject.other.bus.ping();
+    subject.backing.bus.broadcast('news', 'één');
+    await eventually(() => heard.toSorted()).toEqual(['here één', 'there één']);
+    await here.close();
+    subject.backing.bus.broadcast('news', 'twee');
+    await eventually(() => heard.slice(2)).toEqual(['there twee']);
+  });
+
   test('a wildcard in a filter is plain text', async () => {
     const stream = newStream();
     const wild = await Promise.all(['*', '>', 'a b', ''].map((key) => watch({ ...stream, key })));

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import type { ServiceName } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
 import { Backlog } from '../adapters/backlog.ts';
@@ -23,6 +24,7 @@ export class LocalBus implements Bus {
   private readonly watchers = new Map<string, Set<Watcher>>();
   /** By category, then by name. */
   private readonly groups = new Map<string, Map<string, Group>>();
+  private readonly topics = new EventEmitter().setMaxListeners(0);
   private closed = false;
 
   constructor(private readonly log: Logger) {}
@@ -87,6 +89,15 @@ export class LocalBus implements Bus {
     const member = new Backlog(handler, this.log);
     group.join(member);
     return { close: () => group.leave(member) };
+  }
+
+  broadcast(topic: string, text: string): void {
+    setImmediate(() => this.closed || this.topics.emit(topic, text));
+  }
+
+  hear(topic: string, listener: (text: string) => void): Subscription {
+    this.topics.on(topic, listener);
+    return { close: async () => void this.topics.off(topic, listener) };
   }
 
   async ping(): Promise<void> {

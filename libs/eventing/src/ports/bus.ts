@@ -23,7 +23,7 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
-/** Everything on the bus is copied as JSON. Notices may be lost, repeated or reordered. */
+/** Everything on the bus is copied as JSON. Notices and broadcasts may be lost, repeated or reordered. */
 export interface Bus {
   /**
    * Answers requests as one replica of a service. Closing stops new requests from arriving and resolves
@@ -53,6 +53,12 @@ export interface Bus {
     category: string,
     handler: (notices: Notice[]) => Promise<void>,
   ): Promise<Subscription>;
+
+  /** A few words for every process that listens to the topic now, this one included. Never throws and never waits. */
+  broadcast(topic: string, text: string): void;
+
+  /** The listener must not throw. */
+  hear(topic: string, listener: (text: string) => void): Subscription;
 
   /** Throws unless the bus is connected. */
   ping(): Promise<void>;

@@ -29,7 +29,8 @@ export function agentOf(person: Caller, agentRoles: Role[] = DEFAULT_AGENT_ROLES
   if (withheld.length === 0) return person;
 
   const offered = [...person.roles, ...withheld.flatMap((role) => REMAINDERS[role] ?? [])].filter(isAllowed);
-  const isImplied = (role: Role): boolean => hasRole({ roles: offered.filter((other) => other !== role) }, role);
+  const isImplied = (role: Role): boolean =>
+    hasRole({ roles: offered.filter((other) => other !== role) }, role);
   const kept = roles.filter(
     (role) => offered.includes(role) && (person.roles.includes(role) || !isImplied(role)),
   );

@@ -47,3 +47,17 @@ test.each([
     expect.objectContaining({ code: 'auth.forbidden', message: expect.stringContaining(words) }),
   );
 });
+
+test.each([{ _claim_names: { groups: 'src1' } }, { hasgroups: true }])(
+  'groups that were too many for the token are named, with the cure: %j',
+  (overage) => {
+    const claims = { ...ada, groups: undefined, ...overage };
+    expect(() => callerFrom(claims, mapping)).toThrow(
+      expect.objectContaining({
+        message: expect.stringContaining('overage'),
+        hint: expect.stringContaining('assigned to the application'),
+      }),
+    );
+    expect(callerFrom(claims, { ...mapping, groupRoles: { '*': ['viewer'] } }).notice).toContain('overage');
+  },
+);

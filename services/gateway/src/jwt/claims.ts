@@ -12,7 +12,8 @@ import {
 import type { JWTPayload } from 'jose';
 
 const EVERYONE = '*';
-const OVERAGE = 'The identity provider left the groups out of the token, as there are too many (a group overage).';
+const OVERAGE =
+  'The identity provider left the groups out of the token, as there are too many (a group overage).';
 const OVERAGE_CURE =
   'An admin must have it send only the groups that are assigned to the application, or assign app roles and set SYNOD_OIDC_ROLES_CLAIM=roles.';
 const principalName = createToken.input.shape.name;
@@ -40,8 +41,10 @@ export function callerFrom(claims: JWTPayload, mapping: ClaimMapping): Caller {
     roles: roles.filter((role) => granted.includes(role)),
   };
   const isOverage = hasOverage(claims, mapping.groupsClaim);
-  if (caller.roles.length > 0) return isOverage ? { ...caller, notice: `${OVERAGE} ${OVERAGE_CURE}` } : caller;
-  if (isOverage) throw new Refusal('auth.forbidden', `${caller.principal} has no role in Synod. ${OVERAGE}`, OVERAGE_CURE);
+  if (caller.roles.length > 0)
+    return isOverage ? { ...caller, notice: `${OVERAGE} ${OVERAGE_CURE}` } : caller;
+  if (isOverage)
+    throw new Refusal('auth.forbidden', `${caller.principal} has no role in Synod. ${OVERAGE}`, OVERAGE_CURE);
   throw new Refusal(
     'auth.forbidden',
     `${caller.principal} has no role in Synod.`,
@@ -52,7 +55,8 @@ export function callerFrom(claims: JWTPayload, mapping: ClaimMapping): Caller {
 /** Past 200 groups, Entra puts a pointer to them in the token, or only a mark. */
 function hasOverage(claims: JWTPayload, claim: string): boolean {
   const { _claim_names: elsewhere, hasgroups } = claims;
-  const isMarked = String(hasgroups) === 'true' || (isJsonObject(elsewhere) && Object.hasOwn(elsewhere, claim));
+  const isMarked =
+    String(hasgroups) === 'true' || (isJsonObject(elsewhere) && Object.hasOwn(elsewhere, claim));
   return isMarked && claimIn(claims, claim) === undefined;
 }
 

@@ -49,7 +49,11 @@ export class JwtVerifier {
       .catch((error: unknown) => {
         throw isRefusal(error) ? error : refusalOf(error, issuer);
       });
-    const verified = { caller: issuer.callerOf(claims, false), mcpCaller: issuer.callerOf(claims, true), expiresAtMs: Number(claims.exp) * 1000 };
+    const verified = {
+      caller: issuer.callerOf(claims, false),
+      mcpCaller: issuer.callerOf(claims, true),
+      expiresAtMs: Number(claims.exp) * 1000,
+    };
     this.verified.set(hash, verified);
     return verified;
   }

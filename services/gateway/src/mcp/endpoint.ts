@@ -19,32 +19,39 @@ import {
   nestsDeeperThan,
   unavailable,
 } from '@synod/contracts';
-import type { Logger } from '@synod/telemetry';
+import type { Environment } from '@synod/eventing';
 import type { Dispatcher, Requester } from '../dispatcher.ts';
 import { malformedBody, readJson } from '../http/body.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { Cancellations } from './cancellations.ts';
 import { instructions, workLoop, workLoopPrompt } from './guidance.ts';
 import { plainCallIn } from './plain-call.ts';
-import { Reply } from './progress.ts';
+import { CANCELLED, Reply } from './progress.ts';
 import { type Listing, listingOf, type ToolResult, ToolTable, toolResult } from './tools.ts';
 
 /** Room for the batch, the message, its params and the arguments around a payload. */
 const ENVELOPE_LEVELS = 8;
 
+/** Of one batch, which counts as a single call toward the rate limit. */
+const MOST_CANCELS = 100;
+
+type ToolCall = { id: string | number; name: string; args: unknown; meta?: Record<string, unknown> };
 type Visit = { exchange: Exchange; caller: Caller; listing: Listing; hold?: Requester['hold'] };
 
-/** `/mcp`: Streamable HTTP without sessions, for clients with and without the `initialize` handshake. */
+/** `/mcp`: Streamable HTTP that keeps nothing for a session, for clients with and without the `initialize` handshake. */
 export class McpEndpoint {
   private readonly tools = new ToolTable();
+  private readonly cancellations: Cancellations;
   private readonly identity: Implementation;
   private readonly sdk: McpHttpHandler;
   private readonly serveWithSdk: ReturnType<typeof toNodeHandler>;
 
   constructor(
-    log: Logger,
+    { log, bus }: Pick<Environment, 'log' | 'bus'>,
     private readonly dispatcher: Dispatcher,
     version: string,
   ) {
+    this.cancellations = new Cancellations(bus);
     this.identity = { name: 'synod', title: 'Synod', version };
     const onerror = (error: Error): void => log.debug({ err: error }, 'An MCP request was rejected');
     this.sdk = createMcpHandler(({ authInfo }) => this.serverFor(authInfo?.extra as Visit), { onerror });
@@ -58,7 +65,8 @@ export class McpEndpoint {
     if (!call) return this.handOver(visit, message);
 
     const reply = new Reply(exchange, call.meta);
-    const result = await this.callTool({ ...visit, hold }, call.name, call.args, call.meta);
+    const result = await this.callTool({ ...visit, hold }, call);
+    if (!result) return reply.withdraw(call.id);
     if (call.isModern) {
       Object.assign(result, { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: this.identity } });
     }
@@ -66,13 +74,16 @@ export class McpEndpoint {
   }
 
   /** Ends the subscriptions that clients keep open. */
-  stop(): Promise<void> {
-    return this.sdk.close();
+  async stop(): Promise<void> {
+    await Promise.all([this.sdk.close(), this.cancellations.close()]);
   }
 
   private handOver(visit: Visit, message: Json): Promise<void> {
-    if (this.dispatcher.draining.aborted) throw unavailable('This gateway is stopping.');
     this.dispatcher.limits.admit(visit.caller);
+    // Also while this gateway stops: the call may be on another, and a client sends no cancel twice.
+    for (const each of [message].flat().slice(0, MOST_CANCELS))
+      this.cancellations.note(each, visit.exchange, visit.caller);
+    if (this.dispatcher.draining.aborted) throw unavailable('This gateway is stopping.');
     // The SDK walks a message recursively.
     if (nestsDeeperThan(message, limits.nesting_levels.max + ENVELOPE_LEVELS)) {
       throw limitExceeded('nesting_levels', 'The request');
@@ -96,12 +107,16 @@ export class McpEndpoint {
       instructions: instructions[listing.spelling],
     });
     server.setRequestHandler('tools/list', () => ({ tools: this.tools.list(caller, listing) }));
-    server.setRequestHandler('tools/call', async ({ params }) => {
-      const result = await this.callTool(visit, params.name, params.arguments, params._meta);
-      // The SDK queues all the answers of a batch, each with its content as text and as a value.
-      visit.exchange.countAsQueued(2 * result.content[0].text.length);
-      return result;
-    });
+    server.setRequestHandler(
+      'tools/call',
+      async ({ params: { name, arguments: args, _meta: meta } }, { mcpReq: { id } }) => {
+        const result = await this.callTool(visit, { id, name, args, meta });
+        if (!result) throw new ProtocolError(CANCELLED.code, CANCELLED.message);
+        // The SDK queues all the answers of a batch, each with its content as text and as a value.
+        visit.exchange.countAsQueued(2 * result.content[0].text.length);
+        return result;
+      },
+    );
     server.setRequestHandler('prompts/list', () => ({ prompts: [workLoopPrompt] }));
     server.setRequestHandler('prompts/get', ({ params }) => {
       if (params.name === workLoopPrompt.name) return workLoop(params.arguments ?? {}, listing.spelling);
@@ -110,20 +125,13 @@ export class McpEndpoint {
     return server;
   }
 
-  private async callTool(
-    { exchange, caller, hold }: Visit,
-    name: string,
-    args: unknown,
-    meta: Record<string, unknown> | undefined,
-  ): Promise<ToolResult> {
-    const requester = {
-      caller,
-      ...exchange.trace(meta),
-      overMcp: true,
-      gone: exchange.gone,
-      hold,
-    };
-    return toolResult(await this.dispatcher.answer(name, args, requester));
+  /** Undefined if the client has cancelled it. */
+  private callTool(visit: Visit, { id, name, args, meta }: ToolCall): Promise<ToolResult | undefined> {
+    const { exchange, caller, hold } = visit;
+    return this.cancellations.during(visit, id, async (gone) => {
+      const requester = { caller, ...exchange.trace(meta), overMcp: true, gone, hold };
+      return toolResult(await this.dispatcher.answer(name, args, requester));
+    });
   }
 }
 

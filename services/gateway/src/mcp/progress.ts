@@ -5,6 +5,8 @@ import { EVENT_STREAM_HEADERS, type Exchange } from '../http/exchange.ts';
 const FIRST_REPORT_MS = 1000;
 const REPORT_GAP_MS = 5000;
 
+export const CANCELLED = { code: -32_800, message: 'The request was cancelled.' };
+
 function eventOf(json: string): string {
   return `event: message\ndata: ${json}\n\n`;
 }
@@ -27,6 +29,15 @@ export class Reply {
     clearTimeout(this.timer);
     if (this.isStreaming) this.exchange.end(eventOf(json));
     else this.exchange.sendJson(200, json);
+  }
+
+  /** A cancelled call gets no answer, unless its response has begun as JSON and so has to hold one. */
+  withdraw(id: Json): void {
+    clearTimeout(this.timer);
+    const { response, gone } = this.exchange;
+    if (gone.aborted) return;
+    if (!response.headersSent) response.writeHead(200, EVENT_STREAM_HEADERS).end();
+    else this.exchange.end(this.isStreaming ? '' : JSON.stringify({ jsonrpc: '2.0', id, error: CANCELLED }));
   }
 
   private reportAfter(delayMs: number, progressToken: Json, waitedMs: number): void {

@@ -72,4 +72,16 @@ test('without a client, the console is offered no provider', async () => {
   const { url, ask } = await open({});
   expect(await (await fetch(`${url}/auth/provider`)).json()).toEqual({ authorization_url: null });
   expect((await ask(code)).status).toBe(404);
+  expect((await (await fetch(`${url}/auth/cli`)).json()).error.hint).toContain('SYNOD_OIDC_CLI_CLIENT_ID');
+});
+
+test.each([
+  [['https://api.example.com', 'other'], { audience: 'https://api.example.com' }],
+  [undefined, { audience: 'https://synod.example.com/mcp', resource: 'https://synod.example.com/mcp' }],
+])('with the audiences %j, the console and the CLI ask for %j', async (audiences, target) => {
+  const { url } = await open({ client: { id: 'console' }, cliClientId: 'cli', audiences });
+  const get = async (path) => (await fetch(url + path)).json();
+  const query = Object.fromEntries(new URL((await get('/auth/provider')).authorization_url).searchParams);
+  for (const { audience, resource } of [query, await get('/auth/cli')])
+    expect({ audience, resource }).toEqual(target);
 });

@@ -13,7 +13,11 @@ export function signInRoutes(provider: Provider | undefined, authenticator: Auth
   routes.route('/auth/provider').all(only('GET'), ({ exchange }) => signIn.describe(exchange));
   routes.route('/auth/token').all(only('POST'), ({ exchange }) => signIn.issue(exchange));
   routes.route('/auth/sign-out').all(only('POST'), ({ exchange }) => signIn.forget(exchange));
-  routes.route(CLI_SIGN_IN_PATH).all(only('GET'), ({ exchange }) => exchange.sendJson(200, JSON.stringify(cliSignInOf(provider?.options))));
+  routes
+    .route(CLI_SIGN_IN_PATH)
+    .all(only('GET'), ({ exchange }) =>
+      exchange.sendJson(200, JSON.stringify(cliSignInOf(provider?.options))),
+    );
   if (!provider) return routes;
   for (const resourcePath of ['', '/mcp'] as const) {
     const json = JSON.stringify(resourceMetadata(provider.options, resourcePath));
@@ -25,7 +29,8 @@ export function signInRoutes(provider: Provider | undefined, authenticator: Auth
 }
 
 function cliSignInOf(oidc: OidcOptions | undefined): CliSignIn {
-  if (oidc?.cliClientId) return { issuer: oidc.issuer, client_id: oidc.cliClientId, scope: oidc.scopes, ...targetOf(oidc) };
+  if (oidc?.cliClientId)
+    return { issuer: oidc.issuer, client_id: oidc.cliClientId, scope: oidc.scopes, ...targetOf(oidc) };
   throw new Refusal(
     'not_found',
     'This gateway has no identity provider that signs people in to the CLI.',

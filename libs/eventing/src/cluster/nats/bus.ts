@@ -60,12 +60,21 @@ export class NatsBus implements Bus {
   }
 
   watch(filter: StreamRef | { category: string }, listener: (notice: Notice) => void): Subscription {
-    return this.subscribe((link) => {
-      const subscription = link.listen(link.subjects.commits(filter), (message) =>
-        tell(listener, message.string(), link.log),
-      );
-      return { close: async () => subscription.unsubscribe() };
-    });
+    const { subjects, log } = this.current.link;
+    return this.listenTo(subjects.commits(filter), (text) => tell(listener, text, log));
+  }
+
+  broadcast(topic: string, text: string): void {
+    const { link } = this.current;
+    try {
+      link.send(link.subjects.broadcast(topic), text);
+    } catch (error) {
+      link.log.warn({ err: error, topic }, 'A broadcast could not be sent');
+    }
+  }
+
+  hear(topic: string, listener: (text: string) => void): Subscription {
+    return this.listenTo(this.current.link.subjects.broadcast(topic), listener);
   }
 
   async consume(
@@ -109,6 +118,13 @@ export class NatsBus implements Bus {
   async close(): Promise<void> {
     await this.stop();
     await Promise.all([...this.channels].map(({ link }) => link.close()));
+  }
+
+  private listenTo(subject: string, listener: (text: string) => void): Subscription {
+    return this.subscribe((link) => {
+      const subscription = link.listen(subject, (message) => listener(message.string()));
+      return { close: async () => subscription.unsubscribe() };
+    });
   }
 
   private subscribe(listen: Listen): Subscription {

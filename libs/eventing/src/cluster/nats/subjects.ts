@@ -40,6 +40,10 @@ export class Subjects {
     return `${this.namespace}.service.${service}.replica.${id}`;
   }
 
+  broadcast(topic: string): string {
+    return `${this.namespace}.broadcast.${token(topic)}`;
+  }
+
   /** The subject of one stream's notices, or the pattern of a category's. */
   commits(filter: StreamRef | { category: string }): string {
     const category = `${this.namespace}.commit.${token(filter.category)}`;
