@@ -34,6 +34,16 @@ export const pinnedCode = z.object({
 });
 export type PinnedCode = z.infer<typeof pinnedCode>;
 
+/** What each of a run's change sets has become on a new base. */
+export const carriedChanges = z.array(
+  z.strictObject({
+    change_set: id,
+    artifact_id: id.nullable().describe('The same changes on the new base; null if that has them already.'),
+    tree: gitId,
+  }),
+);
+export type CarriedChanges = z.infer<typeof carriedChanges>;
+
 export const runWorkspace = z.object({
   project: z.string(),
   ref: z.string(),
@@ -78,6 +88,10 @@ export const workspaceContext = runWorkspace.extend({
     .nullable()
     .describe('Only a review gets its text.'),
   writable: z.boolean().describe('Whether work.complete takes a change_set.'),
+  carry_to: z
+    .string()
+    .optional()
+    .describe('For a join: the ref that the change sets are to be carried onto.'),
 });
 export type WorkspaceContext = z.infer<typeof workspaceContext>;
 

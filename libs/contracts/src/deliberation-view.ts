@@ -104,6 +104,10 @@ export const deliberationView = z.object({
 export type DeliberationView = z.infer<typeof deliberationView>;
 
 export const seatView = z.object({
+  question: z
+    .string()
+    .optional()
+    .describe("For a voter or a judge: the prompt that the debate's seats answered."),
   round: z.number(),
   max_rounds: z.number(),
   rule: voteRule.nullable(),

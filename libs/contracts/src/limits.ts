@@ -58,6 +58,7 @@ export const limits = {
     reason: 'A signal that comes early is held in memory until a step waits for it.',
   },
   concurrency_key_chars: { max: 1000, reason: 'A key is shown wherever its run waits.' },
+  run_retries: { max: 100, reason: 'Each retry may add as many withdrawn work items as a run may have.' },
   run_steps: { max: 50_000, reason: 'A loop that waits for nobody would otherwise never stop.' },
   run_data_bytes: {
     max: 128 * MiB,

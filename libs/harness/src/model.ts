@@ -16,12 +16,16 @@ export interface Expression {
   source: string;
   /** What it reads by fixed keys, such as `input`, `files`, and each start of those. */
   paths: readonly string[][];
+  /** The same, up to two keys after the variable. `steps` alone means that any step may be read. */
+  reads: string[][];
   evaluate(scope: Scope): Json;
 }
 
 /** Text with `{{ expression }}` parts. Rendering throws `ExpressionError`, and nothing else. */
 export interface Template {
   source: string;
+  /** What its expressions read. */
+  reads: string[][];
   render(scope: Scope): string;
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
-import { codeDiff, pinnedCode } from '../code.ts';
+import { carriedChanges, codeDiff, pinnedCode } from '../code.ts';
 import { concurrency } from '../concurrency.ts';
 import { agent, requirements } from '../eligibility.ts';
 import { failure } from '../errors.ts';
@@ -45,11 +45,20 @@ const runEvents = [
   event('SlotRequested', {}),
   event('SlotTaken', {}),
   event('SlotReturned', {}),
-  event('CommitPinned', pinnedCode.shape),
+  // With `carried`, the run moves to the ref that a retry named.
+  event('CommitPinned', { ...pinnedCode.shape, carried: carriedChanges.optional() }),
   event('RunCompleted', { output: jsonValue }),
   event('RunFailed', { error: failure, step_id: z.string().nullable() }),
   event('RunCancelled', { reason: z.string().nullable() }),
-  event('RunRetried', { step_id: z.string().nullable(), budget: budget.optional() }),
+  event('RunRetried', {
+    step_id: z.string().nullable(),
+    budget: budget.optional(),
+    from_node: z.string().optional(),
+    ref: z.string().optional(),
+    // The nodes that run anew, and the change sets that go with their earlier steps.
+    nodes: z.array(z.string()).optional(),
+    dropped_change_sets: z.array(z.string()).optional(),
+  }),
   // Closes every commit that changes the status, so that consumers need not know the engine's rules.
   event('RunStatusChanged', { status: runStatus, ...clock, clock_runs: clock.clock_runs.optional() }),
   // The clock starts or stops while the status stays.
@@ -141,7 +150,8 @@ const workEvents = [
     discarded_files: z.array(z.string()).optional(),
   }),
   event('WorkItemFailed', { ...item, error: failure }),
-  event('WorkItemWithdrawn', item),
+  // An item that nobody ever claimed counts toward no limit or budget from here on.
+  event('WorkItemWithdrawn', { ...item, unclaimed: z.literal(true).optional() }),
 ] as const;
 
 const approval = { approval_id: z.string() };
@@ -201,6 +211,7 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
   {
     ...effectsAdded,
     StepCompleted: 'new',
+    RunRetried: 'new',
     RunClockChanged: 'new',
     PlanApplied: 'new',
     ApprovalEscalated: 'new',

@@ -47,6 +47,7 @@ export const stepView = z.object({
     .array(z.string())
     .optional()
     .describe('Files that it wrote and did not hand on, such as ignored ones; the first 100.'),
+  superseded: z.literal(true).optional().describe('A retry went back before it, so its node runs anew.'),
   started_at: time,
   ended_at: time.nullable(),
 });
@@ -95,6 +96,10 @@ export const runView = runSummary.extend({
   input: jsonObject,
   output: jsonValue,
   error: failure.nullable(),
+  cancelled: z
+    .object({ by: z.string(), reason: z.string().nullable() })
+    .nullable()
+    .describe('Who cancelled the run, and why.'),
   steps: z
     .array(stepView)
     .describe("Past 1000, the first, the latest and each node's last; council.list_steps has all."),
@@ -278,15 +283,23 @@ export const retryStep = operation({
   ...steers,
   name: 'council.retry_step',
   description:
-    'Reopen a failed run: the step that failed it and the steps cancelled by that failure run again. Finished work is kept. After budget.exceeded, pass a raised budget.',
+    'Reopen a failed run: the step that failed it and the steps cancelled by that failure run again, and finished work is kept. To mend the cause, go back further with from_node, or move to newer code with ref. After budget.exceeded, pass a raised budget. A retry that cannot help is refused, with what would. Only an approver may ask again about what a person rejected.',
   input: z.strictObject({
     run_id: runId,
     step_id: id.optional().describe('By default, the step that failed the run.'),
+    from_node: name
+      .optional()
+      .describe(
+        "This node and all after it run again, without their code changes and with loops' counts reset. They get the error or the rejection's comment as feedback.",
+      ),
+    ref: workspaceRequest.shape.ref.describe(
+      'A branch, tag or commit to go on from. The changes that are kept are carried onto it, and gates that approved them ask again.',
+    ),
     budget: budget.optional().describe("New limits. Going above the version's needs the role builder."),
     idempotency_key: idempotencyKey,
   }),
   output: runView,
-  refusals: ['idempotency.conflict'],
+  refusals: ['budget.exceeded', 'workspace.required', 'idempotency.conflict'],
 });
 
 export const signalRun = operation({

@@ -17,9 +17,21 @@ export const workContext = z.object({
   role: z.object({ key: z.string(), instructions: z.string().nullable() }).optional(),
   predecessors: jsonObject.optional().describe('The outputs of the steps that fed this one, by node key.'),
   feedback: z
-    .array(z.object({ node: z.string(), outcome: z.string(), message: z.string() }))
+    .array(
+      z.object({
+        node: z.string(),
+        outcome: z.string(),
+        message: z.string(),
+        output_tail: z.string().optional(),
+      }),
+    )
     .optional()
-    .describe('Comments from the gates, and errors of the failed steps, that led here.'),
+    .describe('Comments from the gates, and errors of the failed steps, that led here or to a retry.'),
+  before_retry: jsonObject
+    .optional()
+    .describe(
+      "By node key, this node's output and the work that failed the run, before a retry undid them and their code.",
+    ),
   all_steps: jsonObject.optional().describe("Every node's latest output, by node key."),
   item: jsonValue.optional().describe('In a for_each, the element to work on.'),
   index: z.number().optional().describe("In a for_each, the element's position from 0."),

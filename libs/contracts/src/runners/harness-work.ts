@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pinnedCode, runWorkspace, workspaceContext } from '../code.ts';
+import { carriedChanges, pinnedCode, runWorkspace, workspaceContext } from '../code.ts';
 import { id } from '../fields.ts';
 import { operation } from '../operation.ts';
 import { claimWork } from '../operations/work.ts';
@@ -22,11 +22,14 @@ export const claimHarnessWork = operation({
 export const pinCommit = operation({
   name: 'runner.pin_commit',
   description:
-    "Propose the commit that a run's ref stands for, and what else the run starts from. The first proposal holds, and is the answer to all.",
+    "Propose the commit that a run's ref stands for, and what else the run starts from. The first proposal holds, and is the answer to all. After a retry with a ref, it also takes the change sets as carried onto that commit.",
   toolset: 'work',
   service: 'orchestrator',
   roles: ['runner'],
-  input: z.strictObject({ lease_token: id, ...pinnedCode.shape }),
-  output: runWorkspace.extend({ commit: z.string(), submodules: workspaceContext.shape.submodules }),
+  input: z.strictObject({ lease_token: id, ...pinnedCode.shape, carried: carriedChanges.optional() }),
+  output: runWorkspace.extend({
+    commit: z.string(),
+    ...workspaceContext.pick({ submodules: true, change_sets: true }).shape,
+  }),
   refusals: ['lease.lost', 'workspace.required'],
 });

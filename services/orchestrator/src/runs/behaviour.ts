@@ -25,6 +25,8 @@ export interface Behaviour<Own = unknown> {
   evolve?(run: Run, step: Step<Own>, event: RunEvent, origin: EventOrigin): void;
   /** What a retry goes on from. By default it starts afresh. */
   keptOnRetry?(earlier: Step<Own>): Own | undefined;
+  /** The node that a retry goes back to, where this step would only fail the run again. */
+  retryFrom?(run: Run, failed: Step<Own>): string | undefined;
 
   /** When the step must be advanced although nothing has happened. `leases` learns the same time from an event. */
   dueAt?(step: Step<Own>): number | null;
@@ -38,6 +40,14 @@ export interface Behaviour<Own = unknown> {
   work?: Work;
   /** The items whose results it hands on. By default, all that it opened. */
   results?(step: Step<Own>): (WorkItem | undefined)[];
+  /** The agents whose work is in its output. By default, those who completed its results. */
+  authors?(step: Step<Own>): Agent[];
+  /** The nodes that its expressions and templates read. `behavioursOf` fills it in. */
+  reads?: string[];
+  /** The steps that its approval's subject is made from. By default, its predecessors and those that made its code. */
+  subjectFrom?(run: Run): Step[];
+  /** Steps that it is shown besides its sources. */
+  alsoSees?(step: Step<Own>): Step[];
   /** Whether it needs the run's whole diff although it has no work. */
   seesCode?: boolean;
   /** It has no output, so later steps see what led to it instead. */
@@ -60,6 +70,8 @@ export interface Work extends AgentWork {
   /** Throws a `Refusal` if the lease may not complete with this output. */
   checkOutput(lease: Lease, output: JsonObject): void;
   writesCode: boolean;
+  /** Whether it is barred to the authors of what it sees. */
+  judges?: boolean;
   /** Whether its holder is shown the text of the diff. */
   readsDiff?: boolean;
   /** For work that no agent does: what a runner must offer, given the run's project. */

@@ -17,6 +17,8 @@ export class Flow {
   private readonly edges = new Map<number, 'taken' | 'skipped'>();
   private readonly repeats = new Map<string, number>();
   private readonly endedLoops = new Set<string>();
+  /** By loop: the node that left it, and those that this cut off. */
+  private readonly exits = new Map<string, { by: string; cutOff: string[] }>();
 
   constructor(private readonly harness: Harness) {}
 
@@ -60,12 +62,38 @@ export class Flow {
     for (const edge of taken) this.edges.set(edge.index, 'taken');
     this.close(node);
     for (const left of taken.flatMap((edge) => edge.leaves)) {
-      for (const member of this.bodyOf(left)) this.close(member);
+      const cutOff = this.bodyOf(left).filter(({ key }) => this.turns.get(key) !== 'over');
+      this.exits.set(left.key, { by: node.key, cutOff: cutOff.map(({ key }) => key) });
+      for (const member of cutOff) this.close(member);
     }
   }
 
-  /** Gives the nodes that a failure stopped their turn again. */
-  reopen(): void {
+  /** Whether a node has run or been skipped in the present pass. */
+  hasHadTurn(key: string): boolean {
+    return this.turns.has(key) && ![...this.exits.values()].some(({ cutOff }) => cutOff.includes(key));
+  }
+
+  /**
+   * These nodes and all after them, in topological order. A loop that goes on may be left by any of its exits, so
+   * those come after it too. If a break had ended it, that is undone.
+   */
+  from(keys: string[]): string[] {
+    const found = new Set(keys);
+    for (const key of found) {
+      const loop = this.harness.loops.get(key);
+      const exit = this.exits.get(key);
+      const edges = loop
+        ? this.bodyOf(loop).flatMap(({ outgoing }) => outgoing.filter(({ to }) => !loop.body.has(to)))
+        : (this.harness.nodes.get(key)?.outgoing ?? []);
+      for (const { to } of edges) found.add(to);
+      for (const other of exit ? [exit.by, ...exit.cutOff] : []) found.add(other);
+    }
+    return [...this.harness.nodes.keys()].filter((key) => found.has(key));
+  }
+
+  /** Gives their turn again to the nodes that a failure stopped, and to those that are to run `anew`. */
+  reopen(anew: string[]): void {
+    for (const key of anew) this.forget(key);
     for (const [key, turn] of this.turns) if (turn === 'running') this.turns.delete(key);
   }
 
@@ -86,13 +114,13 @@ export class Flow {
   /** The edges into the head come from outside the body and stay taken, so the head is ready at once. */
   private repeat(loop: Loop): void {
     const passesRun = this.passOf(loop);
-    for (const node of this.bodyOf(loop)) {
-      this.turns.delete(node.key);
-      this.repeats.delete(node.key);
-      this.endedLoops.delete(node.key);
-      for (const { index } of node.outgoing) this.edges.delete(index);
-    }
+    for (const key of loop.body) this.forget(key);
     this.repeats.set(loop.key, passesRun);
+  }
+
+  private forget(key: string): void {
+    for (const state of [this.turns, this.repeats, this.endedLoops, this.exits]) state.delete(key);
+    for (const { index } of this.harness.nodes.get(key)?.outgoing ?? []) this.edges.delete(index);
   }
 
   private bodyOf(loop: Loop): HarnessNode[] {

@@ -39,6 +39,7 @@ export interface Run {
   slot: { turn: number; status: 'none' | 'asked' | 'held' };
   output: Json;
   error: Failure | null;
+  cancelled?: { by: string; reason: string | null };
   /** The step whose outcome no edge takes. It fails the run. */
   unrouted?: Step;
 
@@ -49,6 +50,10 @@ export interface Run {
   latest: Map<string, Step>;
   /** The steps that a failure stopped, by node, until a retry has replaced them. */
   interrupted: Map<string, Step>;
+  /** The version of each commit that retried it. */
+  retries: number[];
+  /** By node: what one that a retry runs anew is told, until it completes. */
+  hindsight: Map<string, { feedback: NonNullable<WorkContext['feedback']>; undone: Step[] }>;
 
   items: WorkItem[];
   /** By number, so that an item that comes back keeps its place in the queue. */
@@ -68,6 +73,8 @@ export interface Run {
   code?: Code;
   /** How many of its items are joins, which no budget counts. */
   joins: number;
+  /** How many of its items were withdrawn before anybody claimed them, which nothing counts. */
+  unclaimed: number;
 
   /** The version's, as the start and any retries have changed it. */
   budget: Budget;
@@ -102,6 +109,10 @@ export interface Step<Own = unknown> {
   ended_at_ms: number | null;
   /** The steps with an output of their own that led here. */
   sources: Step[];
+  /** The steps that its expressions may have read. */
+  read?: Set<Step>;
+  /** A retry went back before it. */
+  superseded?: true;
   /** The code that it starts from. */
   heads: Heads;
   /** A runner's merge of `heads`. It is not among `items`, which are the step's own work. */
@@ -190,6 +201,10 @@ export interface Code {
   submodules: string[];
   /** By id, in the order they were handed in, so each comes after its parents. */
   change_sets: Map<string, ChangeSetView>;
+  /** By change set. */
+  made_by: Map<string, Step>;
+  /** The ref that a retry named, until a runner has carried the change sets onto it. */
+  carry_to?: string;
   /** The whole diff that some heads add up to, by `nameOf` them. */
   diffs: Map<string, CodeDiff>;
 }

@@ -6,7 +6,8 @@ import { decide } from '../runs/approvals/decide.ts';
 import { reportUsage } from '../runs/budget/usage.ts';
 import { runAggregate } from '../runs/engine/aggregate.ts';
 import { applyDueDeadlines, leasesPastGrant } from '../runs/engine/deadlines.ts';
-import { createRun, retry } from '../runs/engine/lifecycle.ts';
+import { createRun } from '../runs/engine/lifecycle.ts';
+import { retry } from '../runs/retry/retry.ts';
 import { recordedView } from '../runs/views/run-view.ts';
 import { failAttempt, releaseLease } from '../runs/work/attempts.ts';
 import { answerOf, chooseItem, takeItem } from '../runs/work/claim.ts';
@@ -176,8 +177,14 @@ export class Scenario {
     this.from(claim, (lease) => reportUsage(lease, usage));
   }
 
-  retry(step_id = undefined, budget = undefined, isBuilder = true) {
-    this.when((run) => retry(run, { step_id, budget }, isBuilder));
+  retry(request = {}, roles = ['admin']) {
+    try {
+      this.when((run) => retry(run, request, { roles }));
+    } catch (error) {
+      // As the repository does, since a retry may be refused for what follows from it.
+      this.stream = { ...this.stream, run: this.replayed() };
+      throw error;
+    }
   }
 
   /** Settles an effect that stays within the run, as the driver does once it is due. */

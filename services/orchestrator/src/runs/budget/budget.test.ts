@@ -36,7 +36,7 @@ describe.each([
   test('a completion above it is stored, and a raised budget ends the run without more work', () => {
     const run = spend(unit, max);
     expect(run.view).toMatchObject(stoppedBy(limit));
-    run.retry(undefined, { [limit]: max * 2 });
+    run.retry({ budget: { [limit]: max * 2 } });
     expect(run.view).toMatchObject({ status: 'completed', output: { kept: true }, usage: { work_items: 2 } });
   });
 
@@ -127,7 +127,7 @@ test('a reserve that cannot fit fails the run once no lease is out, and finished
   expect(run.claim()).toBe('too_early');
   run.complete(first, { n: 1 }, { tokens: 41 });
   expect(run.view).toMatchObject(stoppedBy('max_tokens'));
-  run.retry(undefined, { max_tokens: 101 });
+  run.retry({ budget: { max_tokens: 101 } });
   run.complete(run.claim(), { n: 2 });
   expect(run.view.output.results).toEqual([{ n: 1 }, { n: 2 }]);
   expect(run.replayedView()).toEqual(run.view);
@@ -139,7 +139,7 @@ test('a round that the budget stopped resumes with the seats that had completed'
   council.propose(a, 'A');
   council.propose(b, 'lost');
   council.complete(a, {}, { tokens: 11 });
-  council.retry(undefined, { max_tokens: 99 });
+  council.retry({ budget: { max_tokens: 99 } });
   expect(council.open).toEqual(['debate', 'debate']);
   expect(council.seat('a')).toBe('already_seated');
   council.round('bc', (seat, agent) => council.propose(seat, agent));
@@ -154,8 +154,8 @@ test("a start can only tighten the version's budget, and only a builder raises i
   );
   expect(run.view.budget).toEqual({ max_tokens: 100, max_work_items: 1 });
   run.complete(run.claim());
-  expectRefusal(() => run.retry(undefined, { max_work_items: 6 }, false), 'auth.forbidden');
-  expectRefusal(() => run.retry(run.view.steps[0].step_id), 'state.conflict');
-  run.retry(undefined, { max_work_items: 5 }, false);
+  expectRefusal(() => run.retry({ budget: { max_work_items: 6 } }, ['operator']), 'auth.forbidden');
+  expectRefusal(() => run.retry({ step_id: run.view.steps[0].step_id }), 'state.conflict');
+  run.retry({ budget: { max_work_items: 5 } }, ['operator']);
   expect(run.open).toEqual(['b']);
 });

@@ -9,9 +9,13 @@ const meters: Record<BudgetLimit, { per: number; used(run: Run, nowMs: number): 
   max_cost_usd: { per: MICRO_USD, used: ({ usage }) => usage.cost_micro_usd },
   max_model_calls: { per: 1, used: ({ usage }) => usage.model_calls },
   max_duration_sec: { per: 1000, used: activeMsAt },
-  max_work_items: { per: 1, used: ({ items, joins }) => items.length - joins },
+  max_work_items: { per: 1, used: workItemsUsed },
   max_rounds: { per: 1, used: ({ debate_rounds }) => debate_rounds },
 };
+
+export function workItemsUsed({ items, joins, unclaimed }: Run): number {
+  return items.length - joins - unclaimed;
+}
 
 /** The limits that work uses up as it goes, so that they can be known to be passed only afterwards. */
 const runningLimits = ['max_tokens', 'max_cost_usd', 'max_model_calls', 'max_duration_sec'] as const;

@@ -1,4 +1,4 @@
-import type { RunEvent, Usage } from '@synod/contracts';
+import type { Failure, RunEvent, Usage } from '@synod/contracts';
 import { leaseOf, workOf } from '../lookup.ts';
 import type { Run, Step, WorkItem } from '../state.ts';
 import { budgetFailure, OverBudget, roomIn } from './limits.ts';
@@ -35,13 +35,17 @@ export function holdItems(step: Step, isOffered: (item: WorkItem) => boolean): R
   return [...step.live].filter(isOffered).map(({ id }) => ({ type: 'WorkItemHeld', work_item_id: id }));
 }
 
-/** Offers as many of a step's held items as now fit. With no lease out, room will never be freed. */
+/** With no lease out, room for a reserve that does not fit will never be freed. */
+export function reserveFailure(run: Run, step: Step): Failure | undefined {
+  const blocking = run.leased.size === 0 ? blockingLimit(run, step) : undefined;
+  return blocking && budgetFailure(run, blocking, `The reserve for "${step.node.key}" does not fit`);
+}
+
+/** Offers as many of a step's held items as now fit. */
 export function releaseHeld(run: Run, step: Step): RunEvent[] {
   if (step.held.size === 0) return [];
-  const blocking = blockingLimit(run, step);
-  if (blocking && run.leased.size === 0) {
-    throw new OverBudget(budgetFailure(run, blocking, `The reserve for "${step.node.key}" does not fit`));
-  }
+  const failure = reserveFailure(run, step);
+  if (failure) throw new OverBudget(failure);
   const leased = [...run.leased].filter((item) => item.step === step).length;
   const offered = step.live.size - step.held.size - leased;
   const room = Math.min(...reservedLimits.map((limit) => leasesThatFit(run, step, limit))) - offered;

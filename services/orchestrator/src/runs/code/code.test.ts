@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { councilHarness } from '../../testing/council.ts';
 import { expectRefusal, harness, Scenario } from '../../testing/scenario.ts';
 import { demandWait, waitsOf } from '../views/waiting-on.ts';
+import { pin } from './hand-in.ts';
 import { latestDiff, patchWarning } from './views.ts';
-import { pin } from './workspace.ts';
 
 const roles = {
   coder: { executor: { agent: 'claude', mode: 'workspace-write' } },

@@ -1,5 +1,6 @@
-import { type CodeDiff, Refusal, type RunEventOf } from '@synod/contracts';
+import { type CodeDiff, Refusal, type RunEvent, type RunEventOf } from '@synod/contracts';
 import type { Lease, Run, WorkItem } from '../state.ts';
+import { checkCarried } from './carry.ts';
 import { recordDiff } from './heads.ts';
 import { codeOf } from './workspace.ts';
 
@@ -15,8 +16,25 @@ function invalid(message: string, hint: string): Refusal {
   return new Refusal('input.invalid', message, `You still hold the lease. ${hint}`);
 }
 
+/** The first proposal holds, for the run's start and for each move to another ref. */
+export function pin(
+  run: Run,
+  { carried, ...proposal }: Omit<RunEventOf<'CommitPinned'>, 'type'>,
+): RunEvent[] {
+  const code = codeOf(run);
+  if (code.carry_to === undefined)
+    return code.workspace.commit === null ? [{ type: 'CommitPinned', ...proposal }] : [];
+  checkCarried(code, carried);
+  return [{ type: 'CommitPinned', ...proposal, carried }];
+}
+
 export function checkCode(run: Run, { item, runner }: Lease, { change_set, diff }: HandedCode): void {
   const isJoin = item === item.step.join;
+  if (run.code?.carry_to !== undefined)
+    throw invalid(
+      'The change sets have not been carried onto workspace.carry_to.',
+      'Call runner.pin_commit first.',
+    );
   if (isJoin && !diff && item.step.heads.length > 0)
     throw invalid('A join must hand in the whole diff.', 'Pass diff.');
   // People approve what a diff shows, so only one that a runner made from the change sets is believed.
@@ -46,6 +64,7 @@ export function takeCode(
       parents: [...heads],
       tree: diff?.tree ?? null,
     });
+    code.made_by.set(change_set, item.step);
   }
   if (diff) recordDiff(code, change_set === undefined ? heads : [change_set], diff);
 }

@@ -15,7 +15,9 @@ export function workspaceFor(code: Code, { step, work }: WorkItem): WorkspaceCon
     ...code.workspace,
     default_ref: code.default_ref,
     submodules: code.submodules,
-    change_sets: lineageOf(code, step.heads),
+    // While a move is due, the only work is the join that carries all of the run's code.
+    change_sets: code.carry_to === undefined ? lineageOf(code, step.heads) : [...code.change_sets.values()],
+    carry_to: code.carry_to,
     diff: diff && !work.readsDiff ? withoutText(diff) : (diff ?? null),
     writable: work.writesCode,
   };

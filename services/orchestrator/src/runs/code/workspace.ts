@@ -1,11 +1,4 @@
-import {
-  need,
-  type PinnedCode,
-  Refusal,
-  type Requirements,
-  type RunEvent,
-  type RunEventOf,
-} from '@synod/contracts';
+import { need, type PinnedCode, Refusal, type Requirements, type RunEventOf } from '@synod/contracts';
 import type { Work } from '../behaviour.ts';
 import type { Code, Run } from '../state.ts';
 
@@ -25,7 +18,14 @@ export function newCode({
   ...asked
 }: NonNullable<RunEventOf<'RunCreated'>['workspace']>): Code {
   const workspace = { ...asked, commit: null, branch: null, uncommitted: null };
-  return { workspace, default_ref, submodules: [], change_sets: new Map(), diffs: new Map() };
+  return {
+    workspace,
+    default_ref,
+    submodules: [],
+    change_sets: new Map(),
+    made_by: new Map(),
+    diffs: new Map(),
+  };
 }
 
 export function codeOf(run: Run): Code {
@@ -35,10 +35,6 @@ export function codeOf(run: Run): Code {
     'The run has no workspace, and so no code.',
     'A run gets one at its start.',
   );
-}
-
-export function pin(run: Run, proposal: PinnedCode): RunEvent[] {
-  return codeOf(run).workspace.commit === null ? [{ type: 'CommitPinned', ...proposal }] : [];
 }
 
 export function takePin(code: Code, { commit, branch, submodules = [], uncommitted }: PinnedCode): void {

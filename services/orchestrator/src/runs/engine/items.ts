@@ -65,6 +65,7 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       break;
     case 'WorkItemWithdrawn':
       if (item.status === 'leased') endLease(run, item, 'withdrawn');
+      if (event.unclaimed) discount(run, item);
       move(run, item, 'withdrawn');
       break;
     default:
@@ -101,6 +102,14 @@ function add(run: Run, event: RunEventOf<'WorkItemOpened'>, atMs: number): WorkI
   } else step.items.push(item);
   run.data_bytes += bytesOf(event.prompt, ...(event.command ?? []));
   return item;
+}
+
+function discount(run: Run, item: WorkItem): void {
+  run.unclaimed += 1;
+  if (item === item.step.join) run.joins -= 1;
+  run.data_bytes -= bytesOf(item.prompt, ...(item.command ?? []));
+  item.prompt = undefined;
+  item.command = undefined;
 }
 
 /** The one place that keeps the sets of open, leased and live items in step with their statuses. */

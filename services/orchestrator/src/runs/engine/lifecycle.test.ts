@@ -45,7 +45,7 @@ test('a retry repeats the failed step and those it cancelled, and keeps finished
   const run = new Scenario(forked);
   run.work('a');
   run.fail(run.claim({ node: 'b' }), false);
-  expectRefusal(() => run.retry(run.view.steps[1].step_id), 'state.conflict');
+  expectRefusal(() => run.retry({ step_id: run.view.steps[1].step_id }), 'state.conflict');
   run.retry();
   expect([run.view.error, run.open]).toEqual([null, ['b', 'c']]);
   run.work('b');

@@ -1,5 +1,4 @@
 import {
-  type Budget,
   type Failure,
   jsonBytes,
   type Labels,
@@ -12,12 +11,13 @@ import {
 } from '@synod/contracts';
 import { type EventOrigin, SortedMap } from '@synod/eventing';
 import { setClock } from '../budget/active-time.ts';
-import { checkRaise, tighteningOf } from '../budget/limits.ts';
+import { tighteningOf } from '../budget/limits.ts';
+import { takeCarried } from '../code/carry.ts';
 import { checkNeedsNoWorkspace, codeOf, newCode, takePin } from '../code/workspace.ts';
 import { concurrencyOf } from '../concurrency/key.ts';
 import { lacksSlot } from '../concurrency/turns.ts';
 import { Flow } from '../flow.ts';
-import { stepOf } from '../lookup.ts';
+import { evolveRetry } from '../retry/evolve.ts';
 import type { Run } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { scopeAtStart } from '../steps/expressions.ts';
@@ -91,34 +91,6 @@ export function cancel(run: Run, reason: string | null): RunEvent[] {
   return endRun(run, { type: 'RunCancelled', reason });
 }
 
-export function retry(
-  run: Run,
-  { step_id, budget }: { step_id?: string; budget?: Budget },
-  isBuilder: boolean,
-): RunEvent[] {
-  const named = step_id === undefined ? undefined : stepOf(run, step_id);
-  const step = run.unrouted;
-  if (run.phase !== 'failed') {
-    throw new Refusal('state.conflict', `The run is ${run.status}.`, 'Only a failed run can be retried.');
-  }
-  if (step ? step.behaviour.endsRun : run.error?.code !== 'budget.exceeded') {
-    const cause = step ? `its end "${step.node.key}"` : 'a limit';
-    throw new Refusal(
-      'state.conflict',
-      `The run was failed by ${cause}, which a retry cannot change.`,
-      'Start a new run.',
-    );
-  }
-  if (named && named !== step) {
-    const hint = step
-      ? `Retry ${step.id}, or leave step_id out.`
-      : 'Leave step_id out, and raise the budget.';
-    throw new Refusal('state.conflict', `${named.id} did not fail the run.`, hint);
-  }
-  if (budget) checkRaise(run, budget, isBuilder);
-  return [{ type: 'RunRetried', step_id: step?.id ?? null, budget }];
-}
-
 export function statusOf(run: Run): RunStatus {
   if (run.phase === 'held' || lacksSlot(run)) return 'queued';
   if (run.phase !== 'active') return run.phase;
@@ -147,6 +119,8 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     running: new Set(),
     latest: new Map(),
     interrupted: new Map(),
+    retries: [],
+    hindsight: new Map(),
     items: [],
     open: new SortedMap(),
     leased: new Set(),
@@ -157,6 +131,7 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     debate_rounds: 0,
     code: event.workspace && newCode(event.workspace),
     joins: 0,
+    unclaimed: 0,
     budget: { ...harness.policies.budget, ...event.budget },
     usage: { tokens: 0, cost_micro_usd: 0, model_calls: 0, unreported: 0 },
     clock: { runs: false, since_ms: origin.at_ms, active_ms: 0 },
@@ -186,6 +161,7 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       break;
     case 'CommitPinned':
       takePin(codeOf(run), event);
+      if (event.carried) takeCarried(run, event.carried);
       run.data_bytes += jsonBytes(event);
       break;
     case 'RunCompleted':
@@ -198,13 +174,10 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       break;
     case 'RunCancelled':
       run.phase = 'cancelled';
+      run.cancelled = { by: origin.actor.principal, reason: event.reason };
       break;
     case 'RunRetried':
-      run.phase = 'active';
-      run.error = null;
-      run.unrouted = undefined;
-      run.budget = { ...run.budget, ...event.budget };
-      run.flow.reopen();
+      evolveRetry(run, event, origin);
       break;
     case 'RunStatusChanged':
       // Release 0.1.0 did not record it, as its clock followed from the status.

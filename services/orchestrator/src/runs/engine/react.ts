@@ -7,6 +7,7 @@ import { releaseHeld } from '../budget/reserves.ts';
 import { followSlot, lacksSlot } from '../concurrency/turns.ts';
 import { limitFailure } from '../limit-failure.ts';
 import { behaviourOf } from '../lookup.ts';
+import { checkRetryHelps } from '../retry/futility.ts';
 import type { Run, Step } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { withdrawIdleEffects } from '../steps/effects.ts';
@@ -23,6 +24,7 @@ export function react(run: Run, nowMs: number, mayMove: boolean = true): RunEven
   const idle = [...withdrawIdleApprovals(run), ...withdrawIdleEffects(run), ...followSlot(run)];
   if (idle.length > 0) return idle;
   const events = run.phase === 'active' && !lacksSlot(run) ? moveWithinBudget(run, nowMs, mayMove) : [];
+  if (run.retries.at(-1) === run.commit.version) checkRetryHelps(run, events);
   if (events.length > 0) return events;
   const status = statusOf(run);
   const clock_runs = isBetweenCommits(run) || shouldClockRun(run);
@@ -112,9 +114,14 @@ function failureOf(step: Step): Failure {
   const known = step.behaviour.unrouted?.[step.outcome ?? ''];
   if (!known)
     throw new Error(`A valid harness has an edge for the outcome ${step.outcome} of ${step.node.key}.`);
+  const rejection = step.approval?.view.decisions.find(({ decision }) => decision === 'reject');
   return {
     code: known.code,
     message: `"${step.node.key}" ${known.what}, and no edge takes the outcome ${step.outcome}.`,
-    details: { node: step.node.key, step_id: step.id },
+    details: {
+      node: step.node.key,
+      step_id: step.id,
+      ...(rejection && { decided_by: rejection.decided_by, comment: rejection.comment }),
+    },
   };
 }

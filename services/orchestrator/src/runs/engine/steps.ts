@@ -7,6 +7,7 @@ import { nextOf } from '../flow.ts';
 import { approvalOf, behaviourOf, itemOf, nodeOf, stepOf } from '../lookup.ts';
 import { unrecordedOutput } from '../nodes/unrecorded.ts';
 import type { Heads, Run, Step } from '../state.ts';
+import { noteReads } from '../steps/reads.ts';
 import { feedersOf, sourcesOf } from '../steps/sources.ts';
 
 type StepEvent = RunEventOf<'StepStarted' | 'StepSkipped' | 'StepCompleted' | 'StepFailed' | 'StepCancelled'>;
@@ -96,6 +97,7 @@ function start(
 ): void {
   step.sources = sources.map((id) => stepOf(run, id));
   step.heads = heads;
+  noteReads(run, step);
   run.running.add(step);
   run.flow.start(step.node);
 }
@@ -121,6 +123,7 @@ function route(
   next: string[] = nextOf(step.node, outcome),
 ): void {
   step.outcome = outcome;
+  noteReads(run, step);
   run.latest.set(step.node.key, step);
   if (next.length > 0) run.flow.finish(step.node, next);
   else if (outcome !== null) {

@@ -1,14 +1,14 @@
-import type { Agent, RunEvent } from '@synod/contracts';
+import type { RunEvent } from '@synod/contracts';
 import { compileSchema, type Harness, type NodeOf, type Schema } from '@synod/harness';
 import type { Behaviour, Brief, Work } from '../behaviour.ts';
-import { completionsOf, nodeOf } from '../lookup.ts';
+import { nodeOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, failStep } from '../steps/closing.ts';
 import { scopeOf } from '../steps/expressions.ts';
-import { predecessorsOf } from '../steps/sources.ts';
 import { COMPLETE, KEEP_ALIVE } from '../work/instructions.ts';
-import { distinctAgents, openItems } from '../work/items.ts';
+import { openItems } from '../work/items.ts';
 import { checkSchemas, shownSchema } from '../work/outputs.ts';
+import { authorsSeenBy } from '../work/provenance.ts';
 import { entrySchemaFor, planIn } from './plan-output.ts';
 
 type AgentNode = NodeOf<'agent_task' | 'review'>;
@@ -21,7 +21,7 @@ const verdictSchema = compileSchema({
 
 export function agentTask(node: NodeOf<'agent_task'>, harness: Harness): Behaviour {
   return {
-    advance: (run, step, nowMs) => advance(run, step, node, nowMs, () => []),
+    advance: (run, step, nowMs) => advance(run, step, node, nowMs),
     work: agentWork(node, harness, {
       prompt: `Do the step "${node.key}" as your role's instructions say, building on the run input and on predecessors.`,
       next_action: COMPLETE,
@@ -36,30 +36,17 @@ export function review(node: NodeOf<'review'>, harness: Harness): Behaviour {
     next_action: `Call work.complete with your lease_token and an output whose "verdict" is "approved" or "changes_requested", with your findings beside it. ${KEEP_ALIVE}`,
   };
   return {
-    advance: (run, step, nowMs) => advance(run, step, node, nowMs, authorsBefore),
-    work: { ...agentWork(node, harness, instructions, [verdictSchema]), readsDiff: true },
+    advance: (run, step, nowMs) => advance(run, step, node, nowMs),
+    work: { ...agentWork(node, harness, instructions, [verdictSchema]), judges: true, readsDiff: true },
   };
 }
 
-function advance(
-  run: Run,
-  step: Step,
-  node: AgentNode,
-  nowMs: number,
-  excluded: (step: Step) => Agent[],
-): RunEvent[] {
+function advance(run: Run, step: Step, node: AgentNode, nowMs: number): RunEvent[] {
   const [item] = step.items;
   if (item?.completion) return completeStep(step, 'done', undefined, item.id);
   if (item) return item.error ? failStep(step, item.error) : [];
-  return openItems(run, step, [{ prompt: node.prompt?.render(scopeOf(run, step)) }], nowMs, excluded(step));
-}
-
-function authorsBefore(step: Step): Agent[] {
-  return distinctAgents(
-    predecessorsOf(step)
-      .flatMap(completionsOf)
-      .map(({ agent }) => agent),
-  );
+  const barred = step.behaviour.work?.judges ? authorsSeenBy(run, step) : [];
+  return openItems(run, step, [{ prompt: node.prompt?.render(scopeOf(run, step)) }], nowMs, barred);
 }
 
 /** `implied` schemas are those that `next_action` speaks of, so they are shown only if no other is. */

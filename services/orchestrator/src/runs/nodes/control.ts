@@ -16,6 +16,7 @@ export function loop(node: NodeOf<'loop'>): Behaviour {
       if (node.until && holds(run, step, node.until)) return completeStep(step, 'done');
       return completeStep(step, step.iteration < node.max_iterations ? 'repeat' : 'exhausted');
     },
+    retryFrom: (_run, { outcome }) => (outcome === 'exhausted' ? node.loops[0]?.head : undefined),
     onlySteers: true,
     unrouted: { exhausted: { code: 'loop.exhausted', what: 'used all of its iterations' } },
   };

@@ -18,6 +18,7 @@ import { stepOf } from '../lookup.ts';
 import type { Approval, Run, Step } from '../state.ts';
 import { completeStep, failStep, refOf } from '../steps/closing.ts';
 import { hasStepEffect, requestStepEffect } from '../steps/effects.ts';
+import { latestOf } from '../steps/reads.ts';
 import { whenRejected } from './gate.ts';
 
 export const APPLY_PLAN = 'apply_plan';
@@ -36,6 +37,7 @@ export function createFlowNodes(node: NodeOf<'create_flow_nodes'>): Behaviour<Co
       if (event.type === 'PlanConfirmed')
         step.own = { source: stepOf(run, event.source_step_id), confirmed_by: event.confirmed_by };
     },
+    subjectFrom: (run) => plansBefore(run, node).slice(0, 1),
     unrouted: whenRejected,
   };
 }
@@ -48,9 +50,7 @@ function advance(run: Run, step: Step<Confirmed>, node: NodeOf<'create_flow_node
   if (own?.view.status === 'rejected')
     return completeStep(step, 'rejected', { task_plan_id: null, node_ids: [] });
 
-  const source = node.from
-    .flatMap((key) => run.latest.get(key) ?? [])
-    .find((from) => flowNodesOf(from) !== null);
+  const source = plansBefore(run, node)[0];
   if (!source) {
     const message = `No step before "${node.key}" has flow_nodes in its output.`;
     return failStep(step, { code: 'task_plan.invalid', message });
@@ -68,6 +68,11 @@ function advance(run: Run, step: Step<Confirmed>, node: NodeOf<'create_flow_node
     return requestApproval(run, step, { message: 'Put this plan on the board?', subject: { flow_nodes } });
   const confirmed_by = approval.view.decisions.map(({ decided_by }) => decided_by);
   return [{ type: 'PlanConfirmed', ...refOf(step), source_step_id: source.id, confirmed_by }];
+}
+
+/** Nearest first. */
+function plansBefore(run: Run, node: NodeOf<'create_flow_nodes'>): Step[] {
+  return latestOf(run, node.from).filter((from) => flowNodesOf(from) !== null);
 }
 
 function flowNodesOf({ output }: Step): Json {

@@ -1,5 +1,5 @@
 import type { RunEvent } from '@synod/contracts';
-import type { NodeOf } from '@synod/harness';
+import type { Harness, NodeOf } from '@synod/harness';
 import { escalate, requestApproval } from '../approvals/approvals.ts';
 import type { Behaviour } from '../behaviour.ts';
 import { changeSubjectOf } from '../code/views.ts';
@@ -7,19 +7,21 @@ import type { Approval, Run, Step } from '../state.ts';
 import { completeStep } from '../steps/closing.ts';
 import { hasStepEffect, requestStepEffect, TIMER } from '../steps/effects.ts';
 import { checkDepth, evaluate, scopeOf } from '../steps/expressions.ts';
+import { latestOf, nodesReadBy } from '../steps/reads.ts';
 import { outputsByNode, predecessorsOf } from '../steps/sources.ts';
 
 export const whenRejected: Behaviour['unrouted'] = {
   rejected: { code: 'approval.rejected', what: 'was rejected' },
 };
 
-export function humanGate(node: NodeOf<'human_gate'>): Behaviour {
+export function humanGate(node: NodeOf<'human_gate'>, harness: Harness): Behaviour {
   return {
     advance: (run, step, nowMs) => {
       if (!step.approval) return ask(run, step, node, nowMs);
       if (step.approval.view.status !== 'pending') return close(step, step.approval);
       return hasStepEffect(run, step, TIMER) ? [] : escalate(step.approval);
     },
+    subjectFrom: node.subject && ((run) => latestOf(run, nodesReadBy(harness, node.subject))),
     isGate: true,
     showsSources: true,
     seesCode: true,

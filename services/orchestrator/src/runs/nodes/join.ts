@@ -13,7 +13,8 @@ const joinWork: Work = {
   writesCode: false,
   runnerNeeds: (project) => [need.project(project)],
   brief: () => ({
-    prompt: 'Pin workspace.ref if there is no commit yet, and merge workspace.change_sets.',
+    prompt:
+      'Pin workspace.ref if there is no commit yet, carry workspace.change_sets onto any workspace.carry_to, and merge them.',
     next_action: 'Call work.complete, with the whole diff as diff if there are change sets.',
     output_schema: null,
   }),
@@ -35,6 +36,11 @@ function lacksCommit(run: Run, code: Code, { behaviour: { work } }: Step): boole
   return code.workspace.commit === null && work !== undefined && !runnerNeedsOf(run, work);
 }
 
+/** One join carries the code for all steps, and the others wait for it. */
+function lacksCarry({ carry_to }: Code, { behaviour: { work, seesCode } }: Step): boolean {
+  return carry_to !== undefined && Boolean(work ?? seesCode);
+}
+
 /**
  * Has a runner supply what a step lacks of the code, which is also where a clash comes to light.
  * Undefined once the step may go on.
@@ -43,7 +49,9 @@ export function awaitJoin(run: Run, step: Step): RunEvent[] | undefined {
   const { code } = run;
   if (step.join?.error) return failStep(step, step.join.error);
   if (step.join) return step.join.completion ? undefined : [];
-  if (!code || !(lacksDiff(code, step) || lacksCommit(run, code, step))) return undefined;
+  if (!code || !(lacksDiff(code, step) || lacksCommit(run, code, step) || lacksCarry(code, step)))
+    return undefined;
+  if (code.carry_to !== undefined && [...run.running].some(({ join }) => join)) return [];
   const runner = runnerNeedsOf(run, joinWork);
   return [
     {

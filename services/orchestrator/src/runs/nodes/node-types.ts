@@ -1,5 +1,6 @@
 import type { Harness, HarnessNode, NodeOf, NodeType } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
+import { nodesReadBy } from '../steps/reads.ts';
 import { agentTask, review } from './agent.ts';
 import { command } from './command.ts';
 import { condition, loop, transform } from './control.ts';
@@ -32,5 +33,7 @@ const nodeTypes: { [Type in NodeType]: Runtime<NodeOf<Type>> } = {
 export function behavioursOf(harness: Harness): Map<string, Behaviour> {
   const make = (node: HarnessNode): Behaviour =>
     (nodeTypes[node.type] as Runtime<HarnessNode>)(node, harness);
-  return new Map([...harness.nodes].map(([key, node]) => [key, make(node)]));
+  return new Map(
+    [...harness.nodes].map(([key, node]) => [key, { ...make(node), reads: nodesReadBy(harness, node) }]),
+  );
 }

@@ -12,9 +12,10 @@ import { handle, type Route } from '@synod/eventing';
 import { isMadeBy } from '../../artifacts/access.ts';
 import { noSuchArtifact } from '../../artifacts/artifacts.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
-import type { HandedCode } from '../code/hand-in.ts';
+import { type HandedCode, pin } from '../code/hand-in.ts';
+import { lineageOf } from '../code/heads.ts';
 import { latestDiff, patchWarning } from '../code/views.ts';
-import { codeOf, pin } from '../code/workspace.ts';
+import { codeOf } from '../code/workspace.ts';
 import { runTarget } from '../engine/runs.ts';
 import type { Lease, Run } from '../state.ts';
 import { fromLease } from './from-lease.ts';
@@ -28,16 +29,20 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
   return [
     handle(pinCommit, async (input, call) => {
       const { lease_token: _token, ...proposal } = input;
-      const patchId = proposal.uncommitted?.artifact_id;
-      const patch = patchId ? await findPatch(orchestrator, call.caller.org, patchId) : undefined;
+      const patches: ArtifactView[] = [];
+      for (const part of [proposal.uncommitted, ...(proposal.carried ?? [])]) {
+        if (part?.artifact_id) patches.push(await findPatch(orchestrator, call.caller.org, part.artifact_id));
+      }
       const { lease, answer } = await fromLease(orchestrator, call, input, {
         decide(run, lease) {
-          checkMadeBy(run, lease, patch);
+          for (const patch of patches) checkMadeBy(run, lease, patch);
           return pin(run, proposal);
         },
-        answer(run) {
-          const { workspace, submodules } = codeOf(run);
-          return { ...workspace, commit: workspace.commit ?? input.commit, submodules };
+        answer(run, { item }) {
+          const code = codeOf(run);
+          const { workspace, submodules } = code;
+          const change_sets = lineageOf(code, item.step.heads);
+          return { ...workspace, commit: workspace.commit ?? input.commit, submodules, change_sets };
         },
       });
       await heartbeats.renew(call.caller.org, lease);

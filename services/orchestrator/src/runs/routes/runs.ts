@@ -5,7 +5,6 @@ import {
   getRun,
   getStep,
   hasEnded,
-  hasRole,
   type Input,
   type Output,
   type RunEvent,
@@ -18,10 +17,11 @@ import {
 import { handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines } from '../engine/deadlines.ts';
-import { cancel, releaseHold, retry } from '../engine/lifecycle.ts';
+import { cancel, releaseHold } from '../engine/lifecycle.ts';
 import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { sendSignal } from '../nodes/wait.ts';
+import { retry } from '../retry/retry.ts';
 import { stepView } from '../views/run-view.ts';
 import { runNamedBy } from './admission.ts';
 import { livenessOf } from './deadlines.ts';
@@ -76,7 +76,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
       await runs.change(runTarget(call.caller.org, input.run_id), {
         ...madeBy(call),
         idempotency: idempotencyOf(call, input),
-        decide: (run) => retry(run, input, hasRole(call.caller, 'builder')),
+        decide: (run) => retry(run, input, call.caller),
         answer: () => ({}),
       });
       return get(orchestrator, { run_id: input.run_id }, call, signals);

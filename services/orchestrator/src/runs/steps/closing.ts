@@ -7,7 +7,11 @@ export function refOf(step: Step): { step_id: string; node: string } {
 }
 
 export function withdrawItems(step: Step): RunEvent[] {
-  return [...step.live].map((item) => ({ type: 'WorkItemWithdrawn', work_item_id: item.id }));
+  return [...step.live].map(({ id, leases }) => ({
+    type: 'WorkItemWithdrawn',
+    work_item_id: id,
+    ...(leases.length === 0 && { unclaimed: true }),
+  }));
 }
 
 function withdrawAll(step: Step): RunEvent[] {

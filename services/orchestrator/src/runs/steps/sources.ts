@@ -30,7 +30,7 @@ export function sourcesOf(feeders: Step[]): Step[] {
 /** A step's sources, and the sources of those that show theirs, such as gates. Only the latest pass is looked through. */
 export function upstreamOf(step: Step): Step[] {
   const found = new Map<string, Step>();
-  const queue = [...step.sources];
+  const queue = [...step.sources, ...(step.behaviour.alsoSees?.(step) ?? [])];
   for (const source of queue) {
     if (source.number <= (found.get(source.node.key)?.number ?? 0)) continue;
     found.set(source.node.key, source);

@@ -14,6 +14,7 @@ import {
   truncate,
 } from '@synod/contracts';
 import { activeMsAt } from '../budget/active-time.ts';
+import { workItemsUsed } from '../budget/limits.ts';
 import { MICRO_USD } from '../budget/usage.ts';
 import { changeSetIdsOf } from '../code/views.ts';
 import type { Run, Step } from '../state.ts';
@@ -38,6 +39,7 @@ export function stepView(step: Step): StepView {
     deliberation_id: null,
     artifact_ids: [...step.artifact_ids],
     ...(step.discarded_files && { discarded_files: step.discarded_files }),
+    ...(step.superseded && { superseded: true }),
     started_at: isoTime(step.started_at_ms),
     ended_at: step.ended_at_ms === null ? null : isoTime(step.ended_at_ms),
     ...step.behaviour.view?.(step),
@@ -110,6 +112,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     input,
     output: run.output,
     error: run.error,
+    cancelled: run.cancelled ?? null,
     steps: stepViews(stepsInView(run)),
     steps_total: run.steps.length,
     approvals: [...run.pending].map(({ view }) => listedApproval(view)),
@@ -118,7 +121,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
       cost_usd: run.usage.cost_micro_usd / MICRO_USD,
       model_calls: run.usage.model_calls,
       unreported: run.usage.unreported,
-      work_items: run.items.length - run.joins,
+      work_items: workItemsUsed(run),
       rounds: run.debate_rounds,
       duration_sec: activeMsAt(run, nowMs) / 1000,
     },

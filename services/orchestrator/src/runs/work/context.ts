@@ -11,10 +11,10 @@ import {
 } from '@synod/contracts';
 import { workspaceFor } from '../code/views.ts';
 import type { Lease, Run, Step } from '../state.ts';
-import { predecessorsOf, upstreamOf } from '../steps/sources.ts';
 import { fitted, pointerTo, valueAt } from './context-limit.ts';
 import { type Part, withinMaxTokens } from './context-policy.ts';
 import { HAND_IN_CODE } from './instructions.ts';
+import { feedbackFor, stepsShownTo } from './sight.ts';
 
 /** What the holder of a lease is told, within the limit of one answer. */
 export function contextOf(run: Run, lease: Lease): WorkContext {
@@ -93,12 +93,9 @@ function wholeContext(run: Run, lease: Lease): { frame: WorkContext; parts: Part
 
   const outputs: Part[] = [];
   const shown = new Set<Step>();
-  for (const section of ['predecessors', 'all_steps'] as const) {
-    if (!policy.sections.includes(section)) continue;
+  for (const [section, steps] of stepsShownTo(run, lease)) {
     frame[section] = {};
-    const steps =
-      section === 'predecessors' ? predecessorsOf(step) : [...run.latest.values()].filter(hasOutput);
-    for (const earlier of steps.filter((one) => !work.covers?.(lease, one))) {
+    for (const earlier of steps) {
       const { node, output: value, output_bytes: bytes } = earlier;
       outputs.push({
         path: [section, node.key],
@@ -114,7 +111,7 @@ function wholeContext(run: Run, lease: Lease): { frame: WorkContext; parts: Part
 
   const artifacts = [...shown].flatMap(artifactsOf);
   if (artifacts.length > 0) show('artifacts', artifacts);
-  const feedback = policy.sections.includes('predecessors') ? upstreamOf(step).flatMap(feedbackOf) : [];
+  const feedback = feedbackFor(run, step);
   if (feedback.length > 0) show('feedback', feedback);
   if (item.previous_attempt) frame.previous_attempt = item.previous_attempt;
   if (workspace) frame.workspace = workspace;
@@ -126,15 +123,4 @@ function wholeContext(run: Run, lease: Lease): { frame: WorkContext; parts: Part
 
 function artifactsOf({ node, artifact_ids }: Step): NonNullable<WorkContext['artifacts']> {
   return artifact_ids.map((artifact_id) => ({ node: node.key, artifact_id }));
-}
-
-function hasOutput(step: Step): boolean {
-  return step.output !== null;
-}
-
-function feedbackOf({ node, outcome, error, approval }: Step): NonNullable<WorkContext['feedback']> {
-  const messages = error
-    ? [error.message]
-    : (approval?.view.decisions ?? []).flatMap(({ comment }) => comment ?? []);
-  return messages.map((message) => ({ node: node.key, outcome: outcome ?? '', message }));
 }

@@ -20,7 +20,7 @@ export function distinctAgents(agents: Agent[]): Agent[] {
 }
 
 export function checkRoomForItems(run: Run, count: number): void {
-  if (run.items.length + count > limits.run_work_items.max) {
+  if (run.items.length - run.unclaimed + count > limits.run_work_items.max) {
     throw new StepFailure(limitFailure('run_work_items', `Opening ${count} more work items`));
   }
 }

@@ -1,4 +1,4 @@
-import type { RunEvent } from '@synod/contracts';
+import type { Agent, RunEvent } from '@synod/contracts';
 import { type JsonObject, Refusal } from '@synod/contracts';
 import type { NodeOf, VoteRule } from '@synod/harness';
 import type { Behaviour, Brief } from '../../behaviour.ts';
@@ -10,8 +10,16 @@ import { evolveCouncil } from './evolve.ts';
 import { openRound, resumeRound, roundRefOf, standingProposalIds } from './rounds.ts';
 import { seatedWith, turnOf } from './seats.ts';
 import { inSightOf } from './sight.ts';
-import { type CouncilNode, completedTurns, type Round, roundIn, seatIn, type Turn } from './state.ts';
-import { councilOutput, seatViewOf } from './views.ts';
+import {
+  type CouncilNode,
+  completedTurns,
+  debatesOf,
+  type Round,
+  roundIn,
+  seatIn,
+  type Turn,
+} from './state.ts';
+import { councilOutput, seatViewOf, standingsOf } from './views.ts';
 
 const BALLOT_FORMS: Partial<Record<VoteRule, string>> = {
   ranked: 'the proposal ids from best to worst',
@@ -68,11 +76,21 @@ export function ballot(node: NodeOf<'vote'>): Behaviour<Round> {
       step.own || standingProposalIds(run, node).length > 0
         ? sitting.advance(run, step, nowMs)
         : failStep(step, { code: 'vote.no_proposals', message: 'There is no proposal to vote on.' }),
+    retryFrom: (run, { error }) =>
+      error?.code === 'vote.no_proposals' ? lastDebateOf(run, node) : undefined,
     unrouted: {
       undecided: { code: 'vote.undecided', what: 'had no winner' },
       no_quorum: { code: 'vote.no_quorum', what: 'had too few votes' },
     },
   };
+}
+
+function lastDebateOf({ latest, flow }: Run, { deliberation }: CouncilNode): string | undefined {
+  const debates = [...latest.values()].filter((step) => {
+    const node = roundIn(step)?.node;
+    return node?.type === 'debate' && node.deliberation === deliberation && flow.hasHadTurn(node.key);
+  });
+  return debates.sort((a, b) => b.number - a.number)[0]?.node.key;
 }
 
 export function judge(node: NodeOf<'judge'>): Behaviour<Round> {
@@ -109,6 +127,9 @@ function council(
     },
     evolve: evolveCouncil,
     keptOnRetry: ({ own }) => (own?.closed ? undefined : own),
+    // The proposals answer what the debate's seats saw, so whoever weighs them sees that too.
+    alsoSees: ({ own }) => (own ? debatesOf(own.deliberation).flatMap(({ step }) => step.sources) : []),
+    authors: ({ own }) => (own ? authorsIn(own) : []),
     dueAt: ({ own }) => own?.deadline_at_ms ?? null,
     view: ({ own }) => ({ deliberation_id: own?.deliberation.id ?? null }),
     work: {
@@ -138,6 +159,15 @@ function council(
       },
     },
   };
+}
+
+/** Its output quotes what was said in any round, also before a retry or in another node. */
+function authorsIn(round: Round): Agent[] {
+  const members = [
+    ...round.deliberation.said.map(({ author }) => author),
+    ...completedTurns(round).map(({ member }) => member),
+  ];
+  return [...new Set(members)].map(({ agent }) => agent);
 }
 
 /** A seat that is out of attempts is no longer live, so it counts as absent. */
@@ -178,5 +208,7 @@ function decide(run: Run, step: Step, round: Round, verdict: Verdict, outcome: s
     decision_id: decisionIdOf(run, step),
     ...verdict,
   } as const;
-  return [decision, ...completeStep(step, outcome, councilOutput(run, round, decision))];
+  const standings =
+    round.node.type === 'vote' ? { standings: standingsOf(round, decision.tally) } : undefined;
+  return [decision, ...completeStep(step, outcome, { ...councilOutput(run, round, decision), ...standings })];
 }

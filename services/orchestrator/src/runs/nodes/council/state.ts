@@ -85,10 +85,18 @@ export function turnIn(lease: Lease): Turn | undefined {
   return roundIn(lease.item.step)?.deliberation.turns.get(lease);
 }
 
-/** The deliberation that a node takes part in, once one of its rounds has opened. */
+/** The deliberation that a node takes part in, once one of its rounds has opened. One that a retry undid is over. */
 export function deliberationFor({ steps }: Run, node: CouncilNode): Deliberation | undefined {
-  const latest = steps.findLast((step) => roundIn(step)?.node.deliberation === node.deliberation);
+  const latest = steps.findLast(
+    (step) => !step.superseded && roundIn(step)?.node.deliberation === node.deliberation,
+  );
   return latest && roundIn(latest)?.deliberation;
+}
+
+/** The latest round of each debate in a deliberation. */
+export function debatesOf({ rounds }: Deliberation): Round[] {
+  const debated = rounds.filter(({ node, step }) => node.type === 'debate' && !step.superseded);
+  return [...new Map(debated.map((round) => [round.node, round])).values()];
 }
 
 export function deliberationsOf({ steps }: Run): Deliberation[] {

@@ -11,13 +11,21 @@ import {
 import type { Run } from '../../state.ts';
 import { Proposals, type Signer } from './proposals.ts';
 import { proposalsShownTo, signerFor } from './sight.ts';
-import { completedTurns, type Deliberation, isCouncilNode, type Round, type Turn } from './state.ts';
+import {
+  completedTurns,
+  type Deliberation,
+  debatesOf,
+  isCouncilNode,
+  type Round,
+  type Turn,
+} from './state.ts';
 
 /** A seat's `context.deliberation`. */
 export function seatViewOf(turn: Turn): SeatView {
   const { node, number, deliberation, deadline_at_ms } = turn.seat.round;
   const sign = signerFor(turn);
   return {
+    ...(node.type !== 'debate' && { question: questionOf(deliberation) }),
     round: number,
     max_rounds: node.type === 'debate' ? node.max_rounds : 1,
     rule: node.type === 'vote' ? node.rule : null,
@@ -27,6 +35,13 @@ export function seatViewOf(turn: Turn): SeatView {
     proposals: proposalsShownTo(turn),
     decisions: decisionsOf(deliberation, sign),
   };
+}
+
+/** What the seats of its latest debate were asked, if that node has a prompt. */
+function questionOf(deliberation: Deliberation): string | undefined {
+  return debatesOf(deliberation)
+    .at(-1)
+    ?.seats.find(({ completion }) => completion)?.prompt;
 }
 
 export function recordForSeat(run: Run, turn: Turn): DeliberationView {
@@ -71,6 +86,19 @@ export function councilOutput(run: Run, round: Round, decision?: RunEventOf<'Dec
   const grounds: JsonObject =
     node.type === 'vote' ? { tally: decision.tally } : { rationale: rulingOf(round, sign).rationale };
   return { winner, ...grounds, decision_id: decision.decision_id };
+}
+
+/** A tally for those who never saw the ballot, and so cannot tell its ids apart. Highest first. */
+export function standingsOf({ deliberation, heard }: Round, tally: Record<string, number>): JsonObject[] {
+  const { standing } = new Proposals(deliberation.said.slice(0, heard), ({ label }) => ({ author: label }));
+  return standing
+    .map(({ proposal_id, title, summary }) => ({
+      proposal_id,
+      title,
+      summary,
+      count: tally[proposal_id] ?? 0,
+    }))
+    .sort((a, b) => b.count - a.count || (a.proposal_id < b.proposal_id ? -1 : 1));
 }
 
 function votesOf(turns: Turn[], sign: Signer): VoteView[] {
