@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { isRefusal } from '@synod/contracts';
-import { canonicalForm, compileHarness, exportDocument, readHarness, renderMermaid } from '@synod/harness';
+import { canonicalForm, compileHarness, exportVersion, readHarness, renderMermaid } from '@synod/harness';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -123,7 +123,7 @@ test('a mutated file gets errors that say where, or else compiles and survives a
     if (valid) compileHarness(document);
     if (!document) return;
     expect(renderMermaid(document)).toMatch(/^flowchart/);
-    const again = readHarness(exportDocument(document, 'yaml'));
+    const again = readHarness(exportVersion({ document }));
     expect([again.valid, canonicalForm(again.document)]).toEqual([valid, canonicalForm(document)]);
   });
   fc.assert(property, fuzzing(200));

@@ -1,4 +1,5 @@
 import type { RunEventOf } from './events/run.ts';
+import { isAmong } from './identity.ts';
 import { jsonBytes } from './limits.ts';
 import type { ApprovalView, EarlierDecision } from './operations/approvals.ts';
 import { isoTime } from './time.ts';
@@ -74,11 +75,9 @@ export function changedApproval(
 /** Whether a person is among those whom a request names. One that names nobody is for any approver. */
 export function isNamedApprover(
   { approvers }: Pick<ApprovalView, 'approvers'>,
-  { principal, groups }: { principal: string; groups: readonly string[] },
+  person: { principal: string; groups: readonly string[] },
 ): boolean {
-  const isNamed = (name: string): boolean =>
-    name.startsWith('group:') ? groups.includes(name.slice('group:'.length)) : name === principal;
-  return approvers.length === 0 || approvers.some(isNamed);
+  return approvers.length === 0 || isAmong(approvers, person);
 }
 
 /** An approval as a list shows it, with whatever is long cut short. */

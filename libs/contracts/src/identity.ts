@@ -42,6 +42,16 @@ export interface Actor {
 /** The actor of what no caller caused, such as an expiry. No token may take this name. */
 export const SYSTEM_ACTOR: Actor = { principal: 'system:synod' };
 
+/** Whether a list of principals and `group:NAME` entries holds this caller. */
+export function isAmong(
+  names: readonly string[],
+  { principal, groups }: { principal: string; groups: readonly string[] },
+): boolean {
+  return names.some((name) =>
+    name.startsWith('group:') ? groups.includes(name.slice('group:'.length)) : name === principal,
+  );
+}
+
 export function hasRole(caller: Pick<Caller, 'roles'>, role: Role): boolean {
   return caller.roles.some((held) => held === role || includedRoles[held]?.includes(role));
 }

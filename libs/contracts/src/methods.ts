@@ -1,4 +1,5 @@
 import type { Claimer } from './eligibility.ts';
+import type { Caller } from './identity.ts';
 import type { JsonObject } from './json.ts';
 import { type Method, method } from './method.ts';
 import type { Call, ServiceName } from './operation.ts';
@@ -13,9 +14,12 @@ export interface PublishedVersion {
   document: JsonObject;
 }
 
-/** The version that a run would start from. Refuses with `not_found`, `version.not_published` or `state.conflict`. */
+/**
+ * The version that a run would start from: the one with this id or number, or else the live one. Refuses with
+ * `not_found`, `version.not_published`, `state.conflict`, or `auth.forbidden` if `starter` may not start it.
+ */
 export const resolveVersion = method<
-  { org: string; harness_id?: string; version_id?: string },
+  { org: string; starter: Omit<Caller, 'org'>; harness_id?: string; version_id?: string; version?: number },
   PublishedVersion
 >('builder', 'resolve_version');
 

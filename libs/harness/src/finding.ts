@@ -1,4 +1,5 @@
 import {
+  didYouMean,
   type HarnessErrorCode,
   type HarnessProblem,
   type HarnessValidation,
@@ -6,7 +7,6 @@ import {
   harnessWarningCodes,
   type LimitName,
   limitExceeded,
-  nearest,
 } from '@synod/contracts';
 
 /** The keys and list positions that lead to a value in a document. */
@@ -51,9 +51,10 @@ export function quoteAll(texts: Iterable<string>): string {
 /** A hint for a name that is none of `choices`. */
 export function suggest(wrong: string, choices: Iterable<string>): string {
   const all = [...choices];
-  const meant = nearest(wrong, all);
-  if (meant === undefined) return 'There are none to choose from.';
-  return `Did you mean ${quote(meant)}?${all.length > 1 ? ` The choices are ${quoteAll(all)}.` : ''}`;
+  if (all.length === 0) return 'There are none to choose from.';
+  const guess = didYouMean(wrong, all);
+  if (all.length > 1) return `${guess}The choices are ${quoteAll(all)}.`;
+  return guess.trimEnd() || `The only choice is ${quoteAll(all)}.`;
 }
 
 export function pastLimit(limit: LimitName, subject: string, path: Path): Finding {

@@ -31,6 +31,8 @@ export function streamOfVersion(versionId: string): string {
 export interface VersionQuery {
   harness_id?: string;
   version_id?: string;
+  /** A number among the versions of `harness_id`. */
+  version?: number;
 }
 
 export function streamOfQuery(org: string, { harness_id, version_id }: VersionQuery): string {

@@ -30,8 +30,9 @@ const apply = (replica, description) =>
     {},
     {
       key,
-      decide: (state) => decideApply(state, { ...sample, description }, true),
-      answer: ({ harness }) => harness.published,
+      decide: (state) =>
+        decideApply(state, { document: { ...sample, description }, publish: true }, call.caller),
+      answer: ({ harness }) => harness.startable.at(-1),
     },
   );
 
@@ -72,6 +73,6 @@ test('readers share a read of the store, but never one that began before they as
   release();
 
   const states = await Promise.all([early, ...late]);
-  expect(states.map(({ harness }) => harness.published)).toEqual([1, ...Array(20).fill(2)]);
+  expect(states.map(({ harness }) => harness.startable.at(-1))).toEqual([1, ...Array(20).fill(2)]);
   expect(reads).toBe(2);
 });

@@ -6,12 +6,12 @@ import {
   type Call,
   type Caller,
   DEFAULT_WAIT_MS,
+  didYouMean,
   findOperation,
   hasRole,
   type Input,
   internalError,
   isRefusal,
-  nearest,
   newKey,
   type Operation,
   type Output,
@@ -225,6 +225,6 @@ function unknownOperation(name: string): Refusal {
   return new Refusal(
     'not_found',
     `There is no operation "${abridged(name)}".`,
-    `The nearest is ${nearest(name, names)}. The MCP tool list and /v1/openapi.json name them all.`,
+    `${didYouMean(name, names)}The MCP tool list and /v1/openapi.json name them all.`,
   );
 }

@@ -1,7 +1,7 @@
 import {
+  didYouMean,
   findOperation,
   inputSchemaOf,
-  nearest,
   notFound,
   type ObjectSchema,
   operations,
@@ -45,7 +45,11 @@ function describe(context: Context, wanted: string): void {
   const op = findOperation(wanted);
   if (!op) {
     const names = operations.map(({ name }) => name);
-    throw notFound('operation', wanted, `The nearest is ${nearest(wanted, names)}.`);
+    throw notFound(
+      'operation',
+      wanted,
+      `${didYouMean(wanted, names)}Without an operation, synod call lists them all.`,
+    );
   }
   const { name, description, roles } = op;
   const input = inputSchemaOf(op);

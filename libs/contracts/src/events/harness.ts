@@ -4,6 +4,8 @@ import { event, type StreamKind, streamKind } from './stream.ts';
 
 const description = { name: z.string(), description: z.string().nullable() };
 const version = { version_id: z.string(), version: z.number() };
+/** `by_publisher`: its editor is one whom the harness's protection trusts, or would. */
+const edit = { ...version, by_publisher: z.boolean().optional() };
 const edge = z.object({ from: z.string(), to: z.string(), on: z.string().optional() });
 
 const harnessEvent = z.discriminatedUnion('type', [
@@ -11,20 +13,32 @@ const harnessEvent = z.discriminatedUnion('type', [
   event('HarnessDescribed', description),
   event('HarnessArchived', {}),
   event('HarnessRestored', {}),
+  // Null stands for the builders who also have `approver`.
+  event('HarnessProtected', { publishers: z.array(z.string()).nullable() }),
 
-  event('VersionCreated', { ...version, document: jsonObject }),
+  event('VersionCreated', {
+    ...version,
+    document: jsonObject,
+    source: z.string().optional(),
+    // Left out, it is the version that is live at this event.
+    base_version: z.number().optional(),
+  }),
   // The version published last is the one that new runs start from, whatever its number.
-  event('VersionPublished', version),
+  // Release 0.1.0 did not record `by_approver`.
+  event('VersionPublished', { ...version, by_approver: z.boolean().optional() }),
+  event('VersionRetired', { ...version, live: z.object(version).nullable() }),
 
   // Edits of a draft. A part is set whole, and null removes it.
-  event('RoleSet', { ...version, key: z.string(), role: jsonObject.nullable() }),
-  event('NodeSet', { ...version, key: z.string(), node: jsonObject.nullable() }),
-  event('PolicySet', { ...version, category: z.string(), policy: jsonObject.nullable() }),
-  event('SchemaSet', { ...version, of: z.enum(['input', 'output']), schema: jsonObject.nullable() }),
-  event('EdgeAdded', { ...version, edge }),
-  event('EdgeRemoved', { ...version, edge }),
+  event('RoleSet', { ...edit, key: z.string(), role: jsonObject.nullable() }),
+  event('NodeSet', { ...edit, key: z.string(), node: jsonObject.nullable() }),
+  event('PolicySet', { ...edit, category: z.string(), policy: jsonObject.nullable() }),
+  event('SchemaSet', { ...edit, of: z.enum(['input', 'output']), schema: jsonObject.nullable() }),
+  event('EdgeAdded', { ...edit, edge }),
+  event('EdgeRemoved', { ...edit, edge }),
 ]);
 export type HarnessEvent = z.infer<typeof harnessEvent>;
 
 /** One stream holds a harness and all of its versions. */
-export const harnessStream: StreamKind<HarnessEvent> = streamKind('harness', harnessEvent);
+export const harnessStream: StreamKind<HarnessEvent> = streamKind('harness', harnessEvent, [
+  { HarnessProtected: 'new', VersionRetired: 'new' },
+]);

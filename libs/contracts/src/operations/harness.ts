@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { id, idempotencyKey, longText, name, nextCursor, paging } from '../fields.ts';
 import { builds, DOCUMENT_FORM, documentText, harnessId, reads, versionId } from '../harness/arguments.ts';
 import { harnessProblem, harnessValidation } from '../harness/problem.ts';
-import { harnessChange, harnessSummary, versionRef, versionSummary } from '../harness/views.ts';
+import { harnessChange, harnessSummary, harnessView, versionRef, versionSummary } from '../harness/views.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
 
@@ -10,15 +10,20 @@ export * from '../harness/draft-operations.ts';
 export * from '../harness/views.ts';
 
 const warnings = z.array(harnessProblem);
+const liveNumber = z.number().int().min(0).optional();
+const digest = z.string().describe('Changes whenever the version is edited. harness.publish takes it.');
 
 export const applyHarness = operation({
   ...builds,
   name: 'harness.apply',
   description:
-    "Create or update a harness, a workflow for agents, from a whole document, and publish it so that council.start_run can start it. The document's key says which harness. An unchanged document makes no new version.",
+    "Create or update a harness, a workflow for agents, from a whole document, and publish it so that council.start_run can start it. The document's key says which harness. An unchanged document makes no new version. If the harness is protected, save a draft for a person to publish.",
   input: z.strictObject({
     document: documentText.describe(DOCUMENT_FORM),
     publish: z.boolean().default(true).describe('False keeps it as a draft, which may be incomplete.'),
+    base_version: liveNumber.describe(
+      "The live version's number when you began to edit, or 0 for a new key. If another is live by now, the call is refused, so that nobody's changes are undone.",
+    ),
     idempotency_key: idempotencyKey,
   }),
   output: versionRef.extend({
@@ -78,9 +83,55 @@ export const publishVersion = operation({
   name: 'harness.publish',
   description:
     'Check a draft version and freeze it. New runs of the harness then start from it; runs under way keep their own version. Publishing it again is harmless.',
-  input: z.strictObject({ version_id: versionId }),
+  input: z.strictObject({
+    version_id: versionId,
+    base_version: liveNumber.describe(
+      'The number of the live version that this one replaces, or 0 for none. By default the one that was live when the draft was begun. If another is live, the call is refused.',
+    ),
+    digest: id
+      .optional()
+      .describe(
+        'From harness.get_version, to publish exactly what you read. A gated or protected draft needs it once someone without the right to publish has edited it.',
+      ),
+  }),
   output: versionRef.extend({ warnings }),
   refusals: ['harness.invalid'],
+});
+
+export const retireVersion = operation({
+  ...builds,
+  name: 'harness.retire_version',
+  description:
+    'Make a published version unstartable, for good. Retiring the live one makes the one published before it live. Runs under way go on.',
+  input: z.strictObject({
+    version_id: versionId,
+    base_version: liveNumber.describe(
+      'The version that you take to be live. If another is, the call is refused.',
+    ),
+  }),
+  output: versionRef.extend({
+    published_version: z.number().nullable().describe('The version that is live now, if any is left.'),
+  }),
+  refusals: ['version.not_published'],
+});
+
+export const protectHarness = operation({
+  ...builds,
+  roles: ['admin'],
+  name: 'harness.protect',
+  description:
+    'Say which builders may publish, retire and archive a harness, and start its older versions. Other builders can still save drafts.',
+  input: z.strictObject({
+    harness_id: harnessId,
+    publishers: z
+      .array(name)
+      .max(1000)
+      .optional()
+      .describe(
+        'Principals and group:NAME entries, or * to lift the protection. Left out: the builders who also have approver.',
+      ),
+  }),
+  output: harnessView,
 });
 
 export const getHarness = operation({
@@ -88,14 +139,12 @@ export const getHarness = operation({
   name: 'harness.get',
   description: 'Read a harness and the list of its versions, oldest first.',
   input: z.strictObject({ harness_id: harnessId }),
-  output: harnessSummary.extend({ versions: z.array(versionSummary) }),
+  output: harnessView,
 });
 
 const oneVersion = {
   version_id: versionId.optional(),
-  harness_id: id
-    .optional()
-    .describe("A harness's id or key, for its latest published version, or else its newest draft."),
+  harness_id: id.optional().describe("A harness's id or key, for its live version, or else its newest."),
 };
 
 export const getVersion = operation({
@@ -103,18 +152,19 @@ export const getVersion = operation({
   name: 'harness.get_version',
   description: 'Read one version of a harness with its roles, nodes, edges, schemas and policies.',
   input: z.strictObject(oneVersion),
-  output: versionSummary.extend({ key: z.string(), document: jsonObject }),
+  output: versionSummary.extend({ key: z.string(), document: jsonObject, digest }),
 });
 
 export const exportHarness = operation({
   ...reads,
   name: 'harness.export',
-  description: 'Get a version of a harness as text that harness.apply takes, and as a Mermaid diagram.',
+  description:
+    'Get a version of a harness as text that harness.apply takes, with its comments, and as a Mermaid diagram.',
   input: z.strictObject({
     ...oneVersion,
-    format: z.enum(['yaml', 'json']).default('yaml').describe("The document's format."),
+    format: z.enum(['yaml', 'json']).optional().describe('By default as it was written, or else YAML.'),
   }),
-  output: versionRef.extend({ document: z.string(), mermaid: z.string() }),
+  output: versionRef.extend({ document: z.string(), mermaid: z.string(), digest }),
 });
 
 export const diffVersions = operation({
@@ -148,7 +198,7 @@ export const archiveHarness = operation({
   ...builds,
   name: 'harness.archive',
   description:
-    'Retire a harness: it can still be read, but not changed or started. Runs under way go on. harness.restore undoes it.',
+    'Put a harness away: it can still be read, but not changed or started. Runs under way go on. harness.restore undoes it.',
   input: z.strictObject({ harness_id: harnessId }),
   output: harnessSummary,
 });

@@ -100,7 +100,7 @@ function parseYaml(text: string): ParsedText {
 }
 
 /** Models often send a document inside a Markdown fence. Its lines stay, blank, so that positions hold. */
-function withoutFence(text: string): string {
+export function withoutFence(text: string): string {
   const body = text.trimEnd();
   if (!body.trimStart().startsWith('```') || !body.endsWith('\n```')) return text;
   return body.slice(0, -3).replace(/```.*/, '');

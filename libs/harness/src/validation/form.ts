@@ -1,10 +1,10 @@
 import {
+  didYouMean,
   isJsonObject,
   type Json,
   type JsonObject,
   jsonBytes,
   limits,
-  nearest,
   nestsDeeperThan,
 } from '@synod/contracts';
 import { documentShape, edgeShape, nodeShape, policiesShape, roleShape } from '../document/shape.ts';
@@ -47,8 +47,7 @@ function ignoredKeywords(schema: JsonObject, path: Path): Finding[] {
       code: 'schema.unknown_keyword',
       path: at,
       message: `${formatPath(at.slice(0, -1))} has the unknown keyword ${quote(keyword)}, which checks nothing.`,
-      hint: () =>
-        `The nearest is "${nearest(keyword, [...known])}". A field's name belongs under properties.`,
+      hint: () => `${didYouMean(keyword, [...known])}A field's name belongs under properties.`,
     });
     if (findings.length === MAX_KEYWORDS_REPORTED) break;
   }

@@ -275,7 +275,7 @@ test('an edge to several nodes is to be written as several edges', () => {
 });
 
 test.each([
-  [{ requried: ['a'] }, 'requried', 'nearest is "required"'],
+  [{ requried: ['a'] }, 'requried', 'mean "required"'],
   [{ topic: { type: 'string' } }, 'topic', 'under properties'],
   [{ properties: { a: { items: { min_length: 1 } } } }, 'properties.a.items.min_length', '"minLength"'],
   [{ anyOf: [{}, { tpye: 'object' }] }, 'anyOf[1].tpye', '"type"'],

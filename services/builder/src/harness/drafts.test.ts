@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { given, sample, versionId } from '../testing/scenario.ts';
+import { given, sample } from '../testing/scenario.ts';
+import { stepsOf } from '../testing/steps.ts';
 import {
   add,
   connect,
-  decideChange,
   disconnect,
   nodes,
   remove,
@@ -12,14 +12,9 @@ import {
   roles,
   update,
 } from './drafts.ts';
-import { decideApply, decideCreateVersion } from './lifecycle.ts';
 
-const drafted = (state) => decideApply(state, sample, false);
-const published = (state) => decideApply(state, sample, true);
-const change =
-  (what, version = 1) =>
-  (state) =>
-    decideChange(state, versionId(version), what);
+const { apply, applyDraft, change, open } = stepsOf();
+const [drafted, published] = [applyDraft(), apply()];
 const draftAfter = (...changes) =>
   given(drafted, ...changes.map((one) => change(one))).state.harness.versions[0].document;
 const onFailure = { from: 'work', to: 'done', on: 'failed' };
@@ -31,9 +26,7 @@ test('a published version cannot be edited', () => {
 });
 
 test('editing a copy leaves its original alone', () => {
-  const copied = (state) =>
-    decideCreateVersion(state, { harness_id: 'sample', from_version_id: versionId(1) });
-  const { harness } = given(published, copied)
+  const { harness } = given(published, open(1))
     .when(change(remove(nodes, 'work'), 2))
     .thenEmits('EdgeRemoved', 'NodeSet');
   expect(harness.versions[0].document).toEqual(sample);

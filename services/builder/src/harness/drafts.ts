@@ -1,4 +1,11 @@
-import { canonicalJson, type HarnessEvent, type JsonObject, notFound, Refusal } from '@synod/contracts';
+import {
+  type Caller,
+  canonicalJson,
+  type HarnessEvent,
+  type JsonObject,
+  notFound,
+  Refusal,
+} from '@synod/contracts';
 import {
   type EdgeDocument,
   edgeIdentity,
@@ -12,15 +19,21 @@ import {
 import { acceptDraft } from './acceptance.ts';
 import { applyEdit, type Edit } from './edits.ts';
 import { findVersion, refuseIfArchived } from './lookup.ts';
+import { isPublisher } from './protection.ts';
 import type { HarnessState } from './state.ts';
 
 /** What a caller wants done to a draft. It throws a `Refusal` when the draft lacks what it names. */
 export type Change = (draft: HarnessDocument) => Edit[];
 
 /** Refuses a change that would leave any part malformed. The draft as a whole may stay incomplete. */
-export function decideChange(state: HarnessState, versionId: string, change: Change): HarnessEvent[] {
+export function decideChange(
+  state: HarnessState,
+  versionId: string,
+  change: Change,
+  caller: Caller,
+): HarnessEvent[] {
   const { harness, version } = findVersion(state, versionId);
-  if (version.published_at_ms !== null) {
+  if (version.published) {
     throw new Refusal(
       'version.immutable',
       `Version ${version.version} of "${harness.key}" is published, and cannot be edited.`,
@@ -32,7 +45,13 @@ export function decideChange(state: HarnessState, versionId: string, change: Cha
   const edited = edits.reduce(applyEdit, version.document);
   acceptDraft(validateDraft(edited));
   if (canonicalJson(edited) === canonicalJson(version.document)) return [];
-  return edits.map((edit) => ({ ...edit, version_id: version.version_id, version: version.version }));
+  const by_publisher = isPublisher(harness, caller);
+  return edits.map((edit) => ({
+    ...edit,
+    version_id: version.version_id,
+    version: version.version,
+    by_publisher,
+  }));
 }
 
 /** Roles and nodes are both maps by key, and are edited alike. */

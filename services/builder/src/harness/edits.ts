@@ -3,7 +3,9 @@ import type { HarnessDocument } from '@synod/harness';
 
 export type EditEvent = Extract<HarnessEvent, { type: `${string}Set` | `Edge${string}` }>;
 
-type WithoutVersion<Event> = Event extends unknown ? Omit<Event, 'version' | 'version_id'> : never;
+type WithoutVersion<Event> = Event extends unknown
+  ? Omit<Event, 'version' | 'version_id' | 'by_publisher'>
+  : never;
 export type Edit = WithoutVersion<EditEvent>;
 
 /** A copy with one entry set, or removed by null. Its shape is for validation to judge. */

@@ -1,36 +1,14 @@
-import { expect, test } from 'vitest';
+import { readHarness, sourceOf } from '@synod/harness';
+import { describe, expect, test } from 'vitest';
 import { given, sample, versionId } from '../testing/scenario.ts';
-import {
-  decideApply,
-  decideArchive,
-  decideCreate,
-  decideCreateVersion,
-  decidePublish,
-  decideRestore,
-} from './lifecycle.ts';
-import { startableVersion } from './lookup.ts';
+import { stepsOf } from '../testing/steps.ts';
+import { decideCreate } from './lifecycle.ts';
 
+const { apply, applyDraft, open, publish, retire, archive, restore, start } = stepsOf();
 const create =
   (identity = { key: 'sample', name: 'Sample' }) =>
   (state) =>
     decideCreate(state, identity);
-const apply =
-  (document = sample) =>
-  (state) =>
-    decideApply(state, document, true);
-const applyDraft =
-  (document = sample) =>
-  (state) =>
-    decideApply(state, document, false);
-const open = (from_version_id) => (state) =>
-  decideCreateVersion(state, { harness_id: 'sample', from_version_id });
-const publish = (version) => (state) => decidePublish(state, versionId(version));
-const archive = (state) => decideArchive(state, 'sample');
-const restore = (state) => decideRestore(state, 'sample');
-const start =
-  (query = { harness_id: 'sample' }) =>
-  (state) =>
-    startableVersion(state, query);
 const revised = { ...sample, roles: { worker: { instructions: 'Work well.' } } };
 
 test('a key is taken once', () => {
@@ -66,7 +44,7 @@ test('applying an older document goes back to it, as a new version', () => {
 });
 
 test('runs start from the version published last, whatever its number', () => {
-  const { state } = given(applyDraft(), apply(revised), publish(1), publish(2));
+  const { state } = given(applyDraft(), apply(revised), publish(1, { base_version: 2 }), publish(2));
   expect(start()(state).version).toBe(1);
   expect(start({ version_id: versionId(2) })(state).document).toEqual(revised);
 });
@@ -81,12 +59,10 @@ test('a harness takes the name of what it publishes, and keeps its own otherwise
 });
 
 test('a new draft is empty, or a copy of the version named', () => {
-  const { versions } = given(apply(), open(), open(versionId(1))).state.harness;
+  const { versions } = given(apply(), open(), open(1)).state.harness;
   expect(versions[1].document).toEqual({ key: 'sample', name: 'sample', roles: {}, nodes: {}, edges: [] });
-  expect(versions[2]).toMatchObject({ document: sample, published_at_ms: null });
-  given(apply())
-    .when(open(versionId(2)))
-    .thenRefuses('not_found');
+  expect(versions[2]).toMatchObject({ document: sample, published: null });
+  given(apply()).when(open(2)).thenRefuses('not_found');
 });
 
 test('an incomplete draft cannot be published', () => {
@@ -103,9 +79,97 @@ test('a draft cannot be started', () => {
 
 test('an archived harness is neither started nor changed, until it is restored', () => {
   const archived = given(apply(), applyDraft(revised), archive);
-  for (const step of [start(), start({ version_id: versionId(1) }), apply(), open(), publish(2)]) {
+  for (const step of [start(), start({ version_id: versionId(1) }), apply(), open(), publish(2), retire(1)]) {
     archived.when(step).thenRefuses('state.conflict');
   }
   archived.when(archive).thenEmits();
   expect(start()(archived.when(restore).thenEmits('HarnessRestored')).version).toBe(1);
+});
+
+const third = { ...sample, description: 'Third.' };
+
+describe('two editors', () => {
+  test('the second to publish from one base is refused, and told what is live', () => {
+    const { details } = given(apply(), apply(revised, { base_version: 1 }))
+      .when(apply(third, { base_version: 1 }))
+      .thenRefuses('state.conflict');
+    expect(details).toMatchObject({
+      base_version: 1,
+      published_version: 2,
+      published_version_id: versionId(2),
+    });
+  });
+
+  test('a new key is taken by the first', () => {
+    given(apply(sample, { base_version: 0 }))
+      .when(apply(revised, { base_version: 0 }))
+      .thenRefuses('state.conflict');
+    given()
+      .when(apply(sample, { base_version: 3 }))
+      .thenRefuses('state.conflict');
+  });
+
+  test('a call whose answer was lost can be repeated', () => {
+    const step = apply(revised, { base_version: 1 });
+    given(apply(), step).when(step).thenEmits();
+  });
+
+  test('a stale draft, its text and its copy are published only with the current number', () => {
+    const stale = given(apply(), applyDraft(revised), apply(third), open(2));
+    for (const step of [publish(2), publish(2, { base_version: 1 }), apply(revised), publish(4)])
+      stale.when(step).thenRefuses('state.conflict');
+    stale.when(publish(2, { base_version: 3 })).thenEmits('VersionPublished');
+    stale.when(apply(revised, { base_version: 3 })).thenEmits('VersionCreated', 'VersionPublished');
+  });
+
+  test('a copy of an older version goes back to it on purpose', () => {
+    given(apply(), apply(revised), open(1)).when(publish(3)).thenEmits('VersionPublished');
+  });
+});
+
+describe('source text', () => {
+  const text = '# Why.\nkey: sample\nnodes:\n  done: { type: end }\n';
+  const applyText = (sent) => apply(readHarness(sent).document, { source: sourceOf(sent) });
+
+  test('a change of comments alone makes a version', () => {
+    given(applyText(text))
+      .when(applyText(text.replace('Why', 'How')))
+      .thenEmits('VersionCreated', 'VersionPublished');
+  });
+
+  test.each([
+    ['line ends', text.replaceAll('\n', '\r\n')],
+    ['no last line end', text.trimEnd()],
+    ['a byte-order mark', `\ufeff${text}`],
+    ['a Markdown fence', `\`\`\`yaml\n${text}\`\`\``],
+    ["a program's JSON", JSON.stringify(readHarness(text).document)],
+    ['its export as JSON', JSON.stringify(readHarness(text).document, null, 2)],
+  ])('%s makes none', (_what, sent) => {
+    given(applyText(text)).when(applyText(sent)).thenEmits();
+  });
+});
+
+describe('retiring', () => {
+  test('a retired version can be neither started nor published again', () => {
+    const retired = given(apply(), apply(revised), retire(1));
+    retired.when(start({ version: 1 })).thenRefuses('version.not_published');
+    retired.when(publish(1)).thenRefuses('state.conflict');
+    retired.when(retire(1)).thenEmits();
+    expect(start()(retired.state).version).toBe(2);
+  });
+
+  test('the live one gives way to the one published before it that is not retired', () => {
+    const steps = [applyDraft(), apply(revised), apply(third), publish(1, { base_version: 3 }), retire(3)];
+    expect(start()(given(...steps, retire(1)).state).version).toBe(2);
+    given(...steps, retire(1), retire(2))
+      .when(start())
+      .thenRefuses('version.not_published');
+  });
+
+  test('a draft is not retired, nor a version by someone who takes another to be live', () => {
+    given(applyDraft()).when(retire(1)).thenRefuses('version.not_published');
+    given(apply(), apply(revised))
+      .when(retire(1, { base_version: 1 }))
+      .thenRefuses('state.conflict');
+  });
 });

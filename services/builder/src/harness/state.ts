@@ -1,16 +1,25 @@
-import { type HarnessEvent, harnessStream, jsonBytes } from '@synod/contracts';
+import { type HarnessEvent, harnessStream, jsonBytes, type Protection } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
-import type { HarnessDocument } from '@synod/harness';
-import { applyEdit } from './edits.ts';
+import type { HarnessDocument, Written } from '@synod/harness';
+import { applyEdit, type EditEvent } from './edits.ts';
+import { isGated } from './gates.ts';
 
-export interface Version {
+interface Act {
+  by: string;
+  at_ms: number;
+}
+
+export interface Version extends Written {
   version_id: string;
   version: number;
-  document: HarnessDocument;
+  base_version: number;
   created_by: string;
   created_at_ms: number;
   /** Null for a draft. */
-  published_at_ms: number | null;
+  published: Act | null;
+  retired: Act | null;
+  /** The last edit by someone who is no publisher, and whether any such edit found the draft gated. */
+  outsideEdit?: { by: string; wasGated: boolean };
 }
 
 export interface Definition {
@@ -21,8 +30,10 @@ export interface Definition {
   archived: boolean;
   /** Version n is at index n - 1. */
   versions: readonly Version[];
-  /** The number of the version published last. */
-  published: number | null;
+  /** The numbers of the published versions that are not retired, in the order of publishing. The last is live. */
+  startable: readonly number[];
+  /** Null until it is first protected. */
+  protection: Protection | null;
   created_by: string;
   created_at_ms: number;
   updated_at_ms: number;
@@ -44,15 +55,28 @@ function withVersion(
   return { ...harness, versions };
 }
 
+function edited(draft: Version, edit: EditEvent, by: string): Partial<Version> {
+  const { document, original = document, outsideEdit } = draft;
+  return {
+    document: applyEdit(document, edit),
+    original,
+    outsideEdit: edit.by_publisher
+      ? outsideEdit
+      : { by, wasGated: outsideEdit?.wasGated || isGated(document) },
+  };
+}
+
 function evolveHarness(
   before: Definition | undefined,
   event: HarnessEvent,
   { actor, at_ms }: EventOrigin,
 ): Definition {
   const created = { created_by: actor.principal, created_at_ms: at_ms };
+  const act = { by: actor.principal, at_ms };
   if (event.type === 'HarnessCreated') {
     const { type: _type, ...identity } = event;
-    return { ...identity, ...created, archived: false, versions: [], published: null, updated_at_ms: at_ms };
+    const empty = { archived: false, versions: [], startable: [], protection: null };
+    return { ...identity, ...created, ...empty, updated_at_ms: at_ms };
   }
   if (!before) throw new Error(`A harness stream starts with ${event.type}.`);
   const harness = { ...before, updated_at_ms: at_ms };
@@ -63,21 +87,40 @@ function evolveHarness(
       return { ...harness, archived: true };
     case 'HarnessRestored':
       return { ...harness, archived: false };
+    case 'HarnessProtected':
+      return { ...harness, protection: { publishers: event.publishers } };
     case 'VersionCreated': {
-      const { version_id, version } = event;
+      const { version_id, version, source, base_version = harness.startable.at(-1) ?? 0 } = event;
       const document = event.document as HarnessDocument;
-      const draft = { version_id, version, document, ...created, published_at_ms: null };
+      const draft = {
+        version_id,
+        version,
+        document,
+        source,
+        base_version,
+        ...created,
+        published: null,
+        retired: null,
+      };
       return { ...harness, versions: [...harness.versions, draft] };
     }
-    case 'VersionPublished':
+    case 'VersionPublished': {
+      // A gate whose publisher's roles were not recorded is taken for an approver's, since that is the safe mistake.
+      const { document } = harness.versions[event.version - 1] as Version;
+      const isPresumed = event.by_approver === undefined && isGated(document);
       return {
-        ...withVersion(harness, event.version, () => ({ published_at_ms: at_ms })),
-        published: event.version,
+        ...withVersion(harness, event.version, () => ({ published: act })),
+        startable: [...harness.startable, event.version],
+        protection: harness.protection ?? (isPresumed ? { publishers: null } : null),
+      };
+    }
+    case 'VersionRetired':
+      return {
+        ...withVersion(harness, event.version, () => ({ retired: act })),
+        startable: harness.startable.filter((number) => number !== event.version),
       };
     default:
-      return withVersion(harness, event.version, ({ document }) => ({
-        document: applyEdit(document, event),
-      }));
+      return withVersion(harness, event.version, (draft) => edited(draft, event, actor.principal));
   }
 }
 

@@ -50,7 +50,7 @@ export function draftRoutes(harnesses: Harnesses): Route[] {
       const { version_id, idempotency_key: _key, ...fields } = input as Input<Op> & { version_id: string };
       return harnesses.execute(call, input, {
         key: streamOfVersion(version_id),
-        decide: (state) => decideChange(state, version_id, changeOf(fields)),
+        decide: (state) => decideChange(state, version_id, changeOf(fields), call.caller),
         answer: (state) => answer(findVersion(state, version_id)),
       });
     });

@@ -7,11 +7,13 @@ import {
   type Input,
   isRefusal,
   type Output,
+  protectHarness,
   publishVersion,
   restoreHarness,
+  retireVersion,
 } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
-import { readHarness, validateHarness } from '@synod/harness';
+import { readHarness, sourceOf, validateHarness } from '@synod/harness';
 import { streamKeyOf, streamOfHarness, streamOfVersion } from '../address.ts';
 import { acceptDraft, harnessInvalid } from '../harness/acceptance.ts';
 import {
@@ -21,11 +23,13 @@ import {
   decideCreateVersion,
   decidePublish,
   decideRestore,
+  decideRetire,
   versionHolding,
 } from '../harness/lifecycle.ts';
-import { findHarness, findVersion } from '../harness/lookup.ts';
+import { findHarness, findVersion, liveNumber } from '../harness/lookup.ts';
+import { decideProtect } from '../harness/protection.ts';
 import type { Version } from '../harness/state.ts';
-import { referTo, summariseHarness } from '../harness/views.ts';
+import { referTo, summariseHarness, viewHarness } from '../harness/views.ts';
 import type { Harnesses } from '../harnesses.ts';
 
 /** Short enough to take a suffix and still be a key. */
@@ -68,16 +72,17 @@ async function apply(
   const { valid, errors, warnings } = reading;
   if (input.publish && !valid) throw harnessInvalid(errors);
   const document = acceptDraft(reading);
+  const application = { ...input, document, source: sourceOf(input.document) };
   return harnesses.execute(call, input, {
     key: streamKeyOf(call.caller.org, document.key),
-    decide: (state) => decideApply(state, document, input.publish),
+    decide: (state) => decideApply(state, application, call.caller),
     answer(state, events) {
       const harness = findHarness(state, document.key);
-      const version = versionHolding(state, document) as Version;
+      const version = versionHolding(state, application) as Version;
       return {
         ...referTo({ harness, version }),
         key: harness.key,
-        changed: events.length > 0,
+        changed: events.some(({ type }) => type !== 'HarnessProtected'),
         errors,
         warnings,
       };
@@ -90,7 +95,7 @@ export function lifecycleRoutes(harnesses: Harnesses): Route[] {
     handle(op, (input, call) =>
       harnesses.execute(call, input, {
         key: streamOfHarness(call.caller.org, input.harness_id),
-        decide: (state) => decide(state, input.harness_id),
+        decide: (state) => decide(state, input.harness_id, call.caller),
         answer: (state) => summariseHarness(findHarness(state, input.harness_id)),
       }),
     );
@@ -111,11 +116,28 @@ export function lifecycleRoutes(harnesses: Harnesses): Route[] {
     handle(publishVersion, (input, call) =>
       harnesses.execute(call, input, {
         key: streamOfVersion(input.version_id),
-        decide: (state) => decidePublish(state, input.version_id),
+        decide: (state) => decidePublish(state, input, call.caller),
         answer(state) {
           const found = findVersion(state, input.version_id);
           return { ...referTo(found), warnings: validateHarness(found.version.document).warnings };
         },
+      }),
+    ),
+    handle(retireVersion, (input, call) =>
+      harnesses.execute(call, input, {
+        key: streamOfVersion(input.version_id),
+        decide: (state) => decideRetire(state, input, call.caller),
+        answer: (state) => ({
+          ...referTo(findVersion(state, input.version_id)),
+          published_version: liveNumber(state.harness) || null,
+        }),
+      }),
+    ),
+    handle(protectHarness, (input, call) =>
+      harnesses.execute(call, input, {
+        key: streamOfHarness(call.caller.org, input.harness_id),
+        decide: (state) => decideProtect(state, input),
+        answer: (state) => viewHarness(findHarness(state, input.harness_id), call.caller),
       }),
     ),
     shelve(archiveHarness, decideArchive),

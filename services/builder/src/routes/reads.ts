@@ -10,15 +10,16 @@ import {
 import { handle, handleMethod, type Route } from '@synod/eventing';
 import {
   diffDocuments,
-  exportDocument,
+  exportVersion,
   formatChanges,
   readHarness,
   renderMermaid,
   validateHarness,
 } from '@synod/harness';
 import { streamOfHarness, streamOfQuery, type VersionQuery } from '../address.ts';
-import { type Found, findHarness, queryVersion, startableVersion } from '../harness/lookup.ts';
-import { referTo, summariseHarness, summariseVersion } from '../harness/views.ts';
+import { type Found, findHarness, queryVersion } from '../harness/lookup.ts';
+import { digestOf, startableVersion } from '../harness/protection.ts';
+import { referTo, summariseVersion, viewHarness } from '../harness/views.ts';
 import type { Harnesses } from '../harnesses.ts';
 
 export function readRoutes(harnesses: Harnesses): Route[] {
@@ -27,28 +28,33 @@ export function readRoutes(harnesses: Harnesses): Route[] {
   }
 
   return [
-    handleMethod(resolveVersion, async ({ org, ...query }) =>
-      startableVersion(await harnesses.read(org, streamOfQuery(org, query)), query),
+    handleMethod(resolveVersion, async ({ org, starter, ...query }) =>
+      startableVersion(await harnesses.read(org, streamOfQuery(org, query)), query, starter),
     ),
 
-    handle(getHarness, async ({ harness_id }, { caller: { org } }) => {
-      const harness = findHarness(await harnesses.read(org, streamOfHarness(org, harness_id)), harness_id);
-      const versions = harness.versions.map((version) => summariseVersion({ harness, version }));
-      return { ...summariseHarness(harness), versions };
+    handle(getHarness, async ({ harness_id }, { caller }) => {
+      const state = await harnesses.read(caller.org, streamOfHarness(caller.org, harness_id));
+      return viewHarness(findHarness(state, harness_id), caller);
     }),
 
     handle(getVersion, async (query, { caller }) => {
       const found = await find(caller.org, query);
-      return { ...summariseVersion(found), key: found.harness.key, document: found.version.document };
+      const { harness, version } = found;
+      return {
+        ...summariseVersion(found),
+        key: harness.key,
+        document: version.document,
+        digest: digestOf(version),
+      };
     }),
 
     handle(exportHarness, async ({ format, ...query }, { caller }) => {
       const found = await find(caller.org, query);
-      const { document } = found.version;
       return {
         ...referTo(found),
-        document: exportDocument(document, format),
-        mermaid: renderMermaid(document),
+        document: exportVersion(found.version, format),
+        mermaid: renderMermaid(found.version.document),
+        digest: digestOf(found.version),
       };
     }),
 

@@ -1,4 +1,4 @@
-import type { HarnessEvent, Refusal, RefusalCode } from '@synod/contracts';
+import type { Caller, HarnessEvent, Refusal, RefusalCode } from '@synod/contracts';
 import { applyDecision } from '@synod/eventing';
 import type { HarnessDocument } from '@synod/harness';
 import { expect } from 'vitest';
@@ -24,6 +24,18 @@ export const sample: HarnessDocument = {
   nodes: { work: { type: 'agent_task', role: 'worker' }, done: { type: 'end' } },
   edges: [{ from: 'work', to: 'done' }],
 };
+
+export const gated: HarnessDocument = {
+  ...sample,
+  nodes: { ...sample.nodes, gate: { type: 'human_gate' } },
+  edges: [
+    { from: 'work', to: 'gate' },
+    { from: 'gate', to: 'done' },
+  ],
+};
+
+export const agent: Caller = { org: 'acme', principal: 'agent', groups: [], roles: ['builder', 'operator'] };
+export const person: Caller = { ...agent, principal: 'ada', roles: ['builder', 'approver'] };
 
 function after(state: HarnessState, events: HarnessEvent[]): HarnessState {
   return applyDecision(harnessAggregate, state, JSON.parse(JSON.stringify(events)), origin).state;

@@ -18,7 +18,13 @@ function changeOf(event: HarnessEvent): Partial<HarnessSummary> {
       return { latest_version: event.version };
     case 'VersionPublished':
       return { published_version: event.version, published_version_id: event.version_id };
+    case 'VersionRetired':
+      return {
+        published_version: event.live?.version ?? null,
+        published_version_id: event.live?.version_id ?? null,
+      };
     case 'HarnessCreated':
+    case 'HarnessProtected':
     case 'RoleSet':
     case 'NodeSet':
     case 'PolicySet':

@@ -78,10 +78,8 @@ function problemsOf(issue: z.core.$ZodIssue, document: Document): Problem[] {
   }
   return issue.keys.map((key) => {
     const path = [...issue.path, key];
-    const fix =
-      path.length === 1
-        ? `The nearest is ${nearest(key, Object.keys(settingsShape))}.`
-        : 'Correct or remove it.';
+    const meant = path.length === 1 ? nearest(key, Object.keys(settingsShape)) : undefined;
+    const fix = meant ? `The nearest is ${meant}.` : 'Correct or remove it.';
     return { offset: offsetOf(document, path), message: `There is no setting ${path.join('.')}. ${fix}` };
   });
 }

@@ -41,7 +41,8 @@ export async function start(
   const first = await runs.repository.firstAnswer(org, idempotency);
   if (first) return first as Started;
 
-  const version = await callMethod(env.bus, resolveVersion, { org, harness_id, version_id }, org);
+  const wanted = { org, starter: call.caller, harness_id, version_id };
+  const version = await callMethod(env.bus, resolveVersion, wanted, org);
   const { traceId, flags } = beginTrace(env.tracer, call);
   const eventsFor = (key: string): ReturnType<typeof createRun> =>
     createRun(version, {
