@@ -48,6 +48,89 @@ describeOnBothBackings('work', (synod) => {
     });
   });
 
+  test("with 5,000 items of one run waiting, a new run's item is among the next three claims", async () => {
+    const each = { type: 'parallel_group', role: 'worker', config: { for_each: 'input.items' } };
+    const big = await start(chain({ each }), { input: { items: Array(5000).fill(0) } });
+    let claim = await claimFrom(worker, undefined);
+    const small = await start(chain({ a: task }));
+    const listed = async () =>
+      (await worker.call('work.list_available', { limit: 3 })).items.map(({ run_id }) => run_id);
+    await expect.poll(listed).toEqual([big, small, big]);
+    for (const run_id of [big, small, big]) {
+      claim = (await worker.call('work.complete', { lease_token: claim.lease_token, claim_next: {} })).next;
+      expect(claim.run_id).toBe(run_id);
+    }
+  });
+
+  test('a claim, its claim_next and a list can keep to one harness', async () => {
+    const [other, wanted] = [chain({ a: task, b: task }), chain({ a: task })];
+    const otherRun = await start(other);
+    const run_id = await start(wanted);
+    const harness = wanted.key;
+    const own = { run_id, harness_key: harness };
+    await expect.poll(() => worker.call('work.list_available', { harness })).toMatchObject({ items: [own] });
+    expect(await claimFrom(worker, undefined, { harness })).toMatchObject(own);
+    const { lease_token } = await claimFrom(worker, otherRun);
+    const { next } = await worker.call('work.complete', { lease_token, claim_next: { harness } });
+    expect(next).toEqual({ claimed: false, reason: 'no_work', next_action: expect.any(String) });
+    expect((await worker.call('work.list_available', { run_id: otherRun, harness })).items).toEqual([]);
+  });
+
+  test('a name that nothing has is pointed out, and only a near one is suggested', async () => {
+    const roles = { proofreader: {} };
+    const document = chain({ a: { ...task, role: 'proofreader' } }, { key: 'proofing', roles });
+    const { version_id } = await synod.publish(document);
+    const warningOf = async (args) => (await worker.call('work.claim', { agent_id: 'a', ...args })).warning;
+    await expect
+      .poll(() => warningOf({ role: 'profreader' }))
+      .toBe('No harness has the role "profreader". Did you mean "proofreader"?');
+    expect(await warningOf({ role: 'astronaut' })).toBe('No harness has the role "astronaut".');
+    expect(await warningOf({ role: 'proofreader', harness: 'proofing' })).toBeUndefined();
+    expect((await worker.call('work.list_available', { harness: 'profing' })).warning).toBe(
+      'No harness has the key "profing". Did you mean "proofing"?',
+    );
+    const answer = await synod.admin.call('council.start_run', {
+      version_id,
+      workspace: { project: 'shpo' },
+    });
+    started.push(answer.run_id);
+    expect(answer.warning).toBe('No connected runner has the project "shpo".');
+  });
+
+  test('a repeated claim gets the same item under a new token, and uses no attempt', async () => {
+    const request = { agent_id: 'ada', idempotency_key: 'repeated' };
+    expect(await worker.call('work.claim', request)).toMatchObject({ claimed: false });
+    await start(chain({ a: task }));
+    await start(chain({ a: task }));
+    const first = await claimFrom(worker, undefined, request);
+    const again = await worker.call('work.claim', request);
+    expect(again).toMatchObject({ work_item_id: first.work_item_id, attempt: 1, context: first.context });
+    await expectRefusal(worker.call('work.heartbeat', { lease_token: first.lease_token }), 'lease.lost');
+    await expectRefusal(worker.call('work.claim', { ...request, agent_id: 'bob' }), 'idempotency.conflict');
+
+    const completion = { lease_token: again.lease_token, claim_next: { idempotency_key: 'next' } };
+    const { next } = await worker.call('work.complete', {
+      ...completion,
+      claim_next: { ...completion.claim_next, wait_ms: 30_000 },
+    });
+    expect((await worker.call('work.complete', completion)).next).toMatchObject({
+      work_item_id: next.work_item_id,
+    });
+    await expectRefusal(worker.call('work.claim', request), 'idempotency.conflict');
+  });
+
+  test('claims that race with one key hold one lease, and claim anew once it is given back', async () => {
+    const each = { type: 'parallel_group', role: 'worker', config: { for_each: '[1, 2, 3]' } };
+    const run_id = await start(chain({ each }));
+    const request = { agent_id: 'ada', run_id, idempotency_key: 'raced' };
+    const claims = await Promise.all([1, 2, 3, 4].map(() => worker.call('work.claim', request)));
+    const { work_item_id, lease_token } = await worker.call('work.claim', request);
+    expect(claims).toMatchObject(Array(4).fill({ work_item_id }));
+    expect((await getRun(run_id)).leases).toMatchObject([{ work_item_id }]);
+    await worker.call('work.release', { lease_token });
+    expect(await worker.call('work.claim', request)).toMatchObject({ work_item_id, attempt: 1 });
+  });
+
   test('a waiting claimer is woken by work that comes back', async () => {
     const { probe, release } = await leasedRun('sleeper');
     const waiting = claimFrom(worker, undefined, { role: 'sleeper' });

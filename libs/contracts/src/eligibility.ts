@@ -23,6 +23,8 @@ export type Requirements = z.infer<typeof requirements>;
 
 export interface Claimer extends Agent {
   role?: string;
+  /** A harness's id or key. */
+  harness?: string;
   capabilities: string[];
   model?: string;
   /** It asks for one item by its id. */
@@ -32,6 +34,16 @@ export interface Claimer extends Agent {
 
 export function isSameAgent(a: Agent, b: Agent, by: Requirements['distinct_by']): boolean {
   return a.principal === b.principal && (by === 'principal' || a.agent_id === b.agent_id);
+}
+
+export interface HarnessNames {
+  harness_id: string;
+  harness_key: string;
+}
+
+/** `wanted` is an id or a key. Left out, any harness will do. */
+export function isOfHarness(wanted: string | undefined, names: Partial<HarnessNames>): boolean {
+  return wanted === undefined || wanted === names.harness_key || wanted === names.harness_id;
 }
 
 /** Runners take only their own work, and an outside agent gets that only by asking for it. */

@@ -18,6 +18,11 @@ export const idempotencyKey = name
     'Repeating a call with the same key and arguments gives the first answer and has no second effect.',
   );
 
+export const nameWarning = z
+  .string()
+  .optional()
+  .describe('Says that nothing has a name that you gave, so it may be misspelt.');
+
 export const waitMs = z
   .number()
   .int()

@@ -30,6 +30,7 @@ export * from './listings/tasks.ts';
 export * from './method.ts';
 export * from './methods.ts';
 export * from './nearest.ts';
+export * from './none-named.ts';
 export * from './operation.ts';
 export * from './operations/admin.ts';
 export * from './operations/approvals.ts';

@@ -32,18 +32,29 @@ export interface LeaseProposal {
   work_item_id?: string;
   /** The claimer did not ask for this very item, so if it is taken, the run's next will do. */
   or_next?: boolean;
+  /** Stored with the grant, and only with one. */
+  idempotency?: { key: string; fingerprint: string };
 }
+
+/** What a claim's idempotency key stands for. `lease_number` counts the item's leases from 1. */
+export type GrantedLease = { work_item_id: string; lease_number: number };
 
 export type LeaseAnswer =
   | Claim
   | {
       claimed: false;
-      /** `taken`: the proposed item is leased or over. `too_early`: it is backing off. */
-      reason: NoClaimReason | 'taken' | 'too_early';
+      /** `taken`: the proposed item is leased or over. `too_early`: it is backing off. `repeated`: its key has a lease. */
+      reason: NoClaimReason | 'taken' | 'too_early' | 'repeated';
     };
 
 /** The lease manager proposes a match, and the orchestrator decides. */
 export const proposeLease = method<LeaseProposal, LeaseAnswer>('orchestrator', 'propose_lease');
+
+/** Gives a lease a new token, unless it has ended. `was_worked`: its holder completed or failed it. */
+export const reissueLease = method<
+  GrantedLease & { call: Call },
+  Claim | { claimed: false; was_worked: boolean }
+>('orchestrator', 'reissue_lease');
 
 /** Applies what is due, and answers when to ask again about `id`: a heartbeat may have moved its deadline. */
 export const fireDeadline = method<{ org: string; run_id: string; id: string }, { due_at_ms: number | null }>(

@@ -20,6 +20,8 @@ export interface Command<State, Event, Answer> {
   andThen?(state: State, nowMs: number): Event[];
   /** Reads the state that the events led to. The result must share nothing that `evolve` changes. */
   answer(state: State, events: Event[]): Answer;
+  /** What a repeat is answered with, for an answer that must not be stored. Undefined leaves the key unused. */
+  remember?(state: State): Answer | undefined;
 }
 
 export type BatchEntry<State, Event> =
@@ -53,7 +55,7 @@ export function runBatch<State, Event extends DomainEvent>(
       const { command } = entry;
       const decided = command.decide(folded.state, nowMs);
       // A key binds its answer even when nothing changed, so it gets a commit without events.
-      isChanging = decided.length > 0 || command.idempotency !== undefined;
+      isChanging = decided.length > 0 || (command.idempotency !== undefined && !command.remember);
       outcomes.push(
         isChanging
           ? commit(aggregate, folded, command, decided, nowMs)
@@ -81,6 +83,8 @@ function commit<State, Event extends DomainEvent>(
   const { state, events: later } = applyDecision(aggregate, first.state, further, origin);
   const events = first.events.concat(later);
   const answer = command.answer(state, events);
+  const idempotency =
+    command.idempotency && keyed(command.idempotency, command.remember ? command.remember(state) : answer);
   folded.state = state;
   folded.version = origin.version;
   return {
@@ -92,8 +96,12 @@ function commit<State, Event extends DomainEvent>(
       schema_version: schemaVersionOf(aggregate.kind, events),
       traceparent: command.traceparent ?? aggregate.traceparent?.(state),
       tracestate: command.tracestate,
-      idempotency: command.idempotency && { ...command.idempotency, answer: answer as Json },
+      idempotency,
       events,
     },
   };
+}
+
+function keyed(idempotency: Idempotency, answer: unknown): Commit['idempotency'] {
+  return answer === undefined ? undefined : { ...idempotency, answer: answer as Json };
 }

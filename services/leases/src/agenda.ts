@@ -1,7 +1,9 @@
 import {
   type AvailableItem,
   type EffectEvent,
+  type HarnessNames,
   hasEnded,
+  lineageOf,
   numberOf,
   type Requirements,
   type RunEvent,
@@ -9,6 +11,10 @@ import {
   runStream,
 } from '@synod/contracts';
 import type { EventOrigin, Fold, StreamRef } from '@synod/eventing';
+import { placeOf } from './place.ts';
+
+/** What an offer asks of a claimer, and what a claimer may ask of it. A job has no harness. */
+export type Needs = Requirements & Partial<HarnessNames>;
 
 /** A work item or a job that is open to claimers. One that opens again is a new offer. */
 export interface Offer {
@@ -16,9 +22,11 @@ export interface Offer {
   id: string;
   /** The id of the run, task or session that decides on it. A job is its own. */
   stream_id: string;
+  /** Whose turn it is claimed in: its root run, or else the job itself. All its offers have one priority. */
+  root_id: string;
   /** How a work item is listed. */
   item?: AvailableItem;
-  needs: Requirements;
+  needs: Needs;
   /** Sorts by priority, then oldest first. */
   place: string;
   /** From when it could be claimed. */
@@ -43,6 +51,8 @@ export interface Agenda {
   stream: StreamRef;
   /** The id of the run, task or session. */
   stream_id: string;
+  root_id: string;
+  harness?: HarnessNames;
   priority: number;
   ended: boolean;
   entries: Map<string, AgendaEntry>;
@@ -50,23 +60,11 @@ export interface Agenda {
   changed: Set<string>;
 }
 
-const HIGHEST_PRIORITY = 1000;
-export const OFFER_PLACE_FORM = /^\d{4}\.\d{14}\.run_[0-9a-f]{24}\.\d{6}$/;
-
-export function placeOf(agenda: Agenda, number: number, openedAtMs: number): string {
-  const pad = (number: number, digits: number): string => String(number).padStart(digits, '0');
-  return [
-    pad(HIGHEST_PRIORITY - agenda.priority, 4),
-    pad(openedAtMs, 14),
-    agenda.stream_id,
-    pad(number, 6),
-  ].join('.');
-}
-
 export function emptyAgenda(stream: StreamRef, stream_id: string): Agenda {
   return {
     stream,
     stream_id,
+    root_id: stream_id,
     priority: 0,
     ended: false,
     entries: new Map(),
@@ -110,6 +108,8 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
   switch (event.type) {
     case 'RunCreated':
       agenda.priority = event.priority;
+      agenda.root_id = lineageOf(agenda.stream_id, event).root_run_id;
+      agenda.harness = { harness_id: event.harness_id, harness_key: event.harness_key };
       return agenda;
     case 'RunStatusChanged':
       agenda.ended = hasEnded(event.status);
@@ -117,10 +117,12 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'RunClockChanged':
       return setDeadline(agenda, agenda.stream_id, event.budget_ends_at_ms);
     case 'WorkItemOpened': {
-      const { work_item_id, node, kind, requirements: needs } = event;
+      const { work_item_id, node, kind, requirements } = event;
+      const needs = { ...requirements, ...agenda.harness };
       const item = {
         work_item_id,
         run_id: agenda.stream_id,
+        harness_key: needs.harness_key ?? '',
         node,
         role: needs.role,
         kind,
@@ -131,6 +133,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
         org: agenda.stream.org,
         id: work_item_id,
         stream_id: agenda.stream_id,
+        root_id: agenda.root_id,
         item,
         needs,
         place,
@@ -194,6 +197,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'SignalReceived':
     case 'SignalUsed':
     case 'PlanApplied':
+    case 'LeaseReissued':
     case 'UsageReported':
     case 'LeaseExpired':
     case 'LeaseReleased':

@@ -29,6 +29,9 @@ export interface Proposer<Grant> {
 
 /** One claim: it proposes matches until one is granted or its time is over. */
 export class Claiming<Grant extends { claimed: true }> {
+  /** Another call with this claim's idempotency key has been granted a lease. */
+  private isRepeat = false;
+
   constructor(
     private readonly leases: Leases,
     private readonly claim: OpenClaim,
@@ -48,7 +51,8 @@ export class Claiming<Grant extends { claimed: true }> {
           : this.fromRun(this.claim.run_id));
         if (typeof found !== 'string') return found;
         const leftMs = timeLeft();
-        if (found === 'run_ended' || leftMs <= 0 || this.signals.interrupted().aborted) return found;
+        if (found === 'run_ended' || this.isRepeat || leftMs <= 0 || this.signals.interrupted().aborted)
+          return found;
         const offer = await this.wait(leftMs);
         const answer = offer && (await this.proposeOffer(offer));
         if (answer?.claimed) return answer;
@@ -61,7 +65,7 @@ export class Claiming<Grant extends { claimed: true }> {
   private async fromQueue(): Promise<Grant | NoClaimReason> {
     const { matcher, settled } = this.leases;
     let reason: NoClaimReason | undefined;
-    while (!this.signals.gone.aborted) {
+    while (!this.signals.gone.aborted && !this.isRepeat) {
       const offer = matcher.reserve(this.claim) ?? (await settled().then(() => matcher.reserve(this.claim)));
       if (!offer) break;
       const answer = await this.proposeOffer(offer);
@@ -76,7 +80,8 @@ export class Claiming<Grant extends { claimed: true }> {
   private async fromRun(runId: string): Promise<Grant | NoClaimReason> {
     const answer = await this.propose(runId, this.claim.work_item_id);
     if (answer.claimed) return answer;
-    if (answer.reason !== 'taken') return answer.reason === 'too_early' ? 'no_work' : answer.reason;
+    if (answer.reason === 'too_early' || answer.reason === 'repeated') return 'no_work';
+    if (answer.reason !== 'taken') return answer.reason;
     throw new Refusal(
       'work.taken',
       'The work item is leased, or is already over.',
@@ -128,6 +133,7 @@ export class Claiming<Grant extends { claimed: true }> {
     const { gone } = this.signals;
     if (gone.aborted) return { claimed: false, reason: 'no_work' };
     const answer = await this.proposer.propose(streamId, id);
+    if (!answer.claimed && answer.reason === 'repeated') this.isRepeat = true;
     // Should this fail, the lease expires instead.
     if (answer.claimed && gone.aborted) await this.proposer.release(answer).catch(() => {});
     return answer;

@@ -1,13 +1,16 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Matcher } from './matcher.ts';
+import { placeOf } from './place.ts';
 
-function offer(id, { org = 'acme', place = id, ...needs } = {}) {
+function offer(id, { org = 'acme', root = id, priority = 0, atMs = id.charCodeAt(0), ...needs } = {}) {
   const defaults = { role: 'coder', capabilities: [], distinct_by: 'agent', excluded: [] };
-  return { org, id, stream_id: 'run', place, needs: { ...defaults, ...needs } };
+  const place = placeOf({ priority, stream_id: id }, 1, atMs);
+  return { org, id, stream_id: 'run', root_id: root, place, needs: { ...defaults, ...needs } };
 }
 
-function claim(agent_id, { capabilities = [], ...rest } = {}) {
-  const claimer = { principal: 'fleet', agent_id, capabilities };
+function claim(agent_id, { capabilities = [], role = undefined, ...rest } = {}) {
+  const claimer = { principal: 'fleet', agent_id, capabilities, role };
   return { org: 'acme', claimer, declined: new Set(), missed: false, ...rest };
 }
 
@@ -28,7 +31,7 @@ function matcherWith(...offers) {
   return matcher;
 }
 
-const drain = (matcher, one) => Array.from({ length: 4 }, () => matcher.reserve(one)?.id).filter(Boolean);
+const drain = (matcher, one) => Array.from({ length: 99 }, () => matcher.reserve(one)?.id).filter(Boolean);
 
 test('offers are reserved once each, in order of place across lanes', () => {
   const matcher = matcherWith(
@@ -66,7 +69,7 @@ test('an offer that is given back keeps its place, unless it was withdrawn or re
   const matcher = matcherWith(offer('a'), offer('b'), offer('c'), offer('d'));
   const reserved = [1, 2, 3].map(() => matcher.reserve(claim('ada')));
   matcher.withdraw('b');
-  matcher.post(offer('c', { place: 'z' }));
+  matcher.post(offer('c', { atMs: 999 }));
   for (const each of reserved) matcher.giveBack(each);
   expect(drain(matcher, claim('ada'))).toEqual(['a', 'd', 'c']);
 });
@@ -80,4 +83,61 @@ test("a run's claimer that was busy learns that it missed an offer, and a waitin
   const woken = waiting(matcher, claim('bob', { run_id: 'run' }));
   matcher.runEnded('acme', 'run');
   expect(woken).toEqual([undefined]);
+});
+
+const rooted = (root, ids, rest = {}) => [...ids].map((id) => offer(id, { root, ...rest }));
+
+test('within a priority root runs take turns, and each gives its oldest', () => {
+  const matcher = matcherWith(
+    ...rooted('big', 'abcd'),
+    ...rooted('small', 'ef'),
+    ...rooted('urgent', 'xy', { priority: 1 }),
+    offer('g'),
+  );
+  expect(drain(matcher, claim('ada')).join('')).toBe('xyaegbfcd');
+});
+
+test('a root has one turn, however many lanes its work lies in', () => {
+  const matcher = matcherWith(...[...'abcde'].map((id) => offer(id, { root: 'big', role: id })));
+  expect(matcher.reserve(claim('ada')).id).toBe('a');
+  matcher.post(offer('z'));
+  expect(drain(matcher, claim('ada')).join('')).toBe('bzcde');
+});
+
+test("a root's turns with one sort of claimer cost it none with another", () => {
+  const critic = { role: 'critic' };
+  const matcher = matcherWith(...rooted('busy', 'ab'), ...rooted('busy', 'c', critic), offer('d', critic));
+  expect(drain(matcher, claim('ada', { role: 'coder' })).join('')).toBe('ab');
+  expect(drain(matcher, claim('bob', critic)).join('')).toBe('cd');
+});
+
+test('a stream of new runs does not starve an old one', () => {
+  const matcher = matcherWith(...rooted('old', 'abc'));
+  const claimed = [...'uvwxyz'].map((id) => {
+    matcher.post(offer(id));
+    return matcher.reserve(claim('ada')).id;
+  });
+  expect(claimed.join('')).toBe('aubvwc');
+});
+
+test('the pages of a list are the order of the claims to come', () => {
+  const offers = fc.array(fc.record({ root: fc.nat(4), role: fc.constantFrom('a', 'b', 'c') }), {
+    maxLength: 40,
+  });
+  fc.assert(
+    fc.property(offers, fc.nat(5), fc.integer({ min: 1, max: 7 }), (specs, claimsBefore, pageSize) => {
+      const matcher = matcherWith(
+        ...specs.map(({ root, role }, atMs) =>
+          offer(`o${atMs}`, { root: `r${root}`, priority: root % 2, role, atMs }),
+        ),
+      );
+      for (let count = 0; count < claimsBefore; count++)
+        matcher.reserve(claim('ada', { role: 'abc'[count % 3] }));
+      const listed = [];
+      const nextPage = () => matcher.list('acme', pageSize, () => true, listed.at(-1)?.position);
+      for (let page = nextPage(); page.length > 0; page = nextPage()) listed.push(...page);
+      expect(listed.map(({ offer }) => offer.id)).toEqual(drain(matcher, claim('bob')));
+    }),
+    { seed: 16, numRuns: 300 },
+  );
 });

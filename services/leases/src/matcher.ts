@@ -1,6 +1,6 @@
-import { type Claimer, mayClaim, type Requirements, wantsRole } from '@synod/contracts';
-import type { Offer } from './agenda.ts';
-import { Queue } from './queue.ts';
+import { type Claimer, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
+import type { Needs, Offer } from './agenda.ts';
+import { Queue, type Queued } from './queue.ts';
 
 /** One claim, for as long as it lasts. */
 export interface OpenClaim {
@@ -16,11 +16,15 @@ export interface OpenClaim {
   missed: boolean;
 }
 
+function fits(claimer: Claimer, needs: Needs): boolean {
+  return isOfHarness(claimer.harness, needs) && mayClaim(claimer, needs);
+}
+
 function suits(claim: OpenClaim, { id, needs }: Offer): boolean {
   return (
     (claim.work_item_id === undefined || claim.work_item_id === id) &&
     !claim.declined.has(id) &&
-    mayClaim(claim.claimer, needs)
+    fits(claim.claimer, needs)
   );
 }
 
@@ -77,25 +81,32 @@ export class Matcher {
     for (const claim of ofRun) if (suits(claim, offer)) claim.missed = true;
   }
 
-  /** Reserves the best queued offer for a claim that names no run. */
+  /** Reserves the next queued offer for a claim that names no run. */
   reserve(claim: OpenClaim): Offer | undefined {
-    const fits = (needs: Requirements): boolean => mayClaim(claim.claimer, needs);
-    const [offer] = this.queues.get(claim.org)?.first(1, fits, (queued) => suits(claim, queued)) ?? [];
-    if (offer) this.dequeue(offer);
+    const queue = this.queues.get(claim.org);
+    const offer = queue?.take(
+      (needs) => fits(claim.claimer, needs),
+      (queued) => suits(claim, queued),
+    );
+    if (queue?.isEmpty) this.queues.delete(claim.org);
     return offer;
   }
 
   /** It may say yes for work from which this very agent is excluded. */
   hasWorkFor(org: string, claimer: Claimer): boolean {
-    return this.queues.get(org)?.hasLane((needs) => mayClaim(claimer, needs)) ?? false;
+    return this.queues.get(org)?.hasLane((needs) => fits(claimer, needs)) ?? false;
   }
 
   hasWorkOfRole({ org, claimer }: OpenClaim): boolean {
-    return this.queues.get(org)?.hasLane((needs) => wantsRole(claimer, needs)) ?? false;
+    return (
+      this.queues
+        .get(org)
+        ?.hasLane((needs) => isOfHarness(claimer.harness, needs) && wantsRole(claimer, needs)) ?? false
+    );
   }
 
-  list(org: string, most: number, fits: (needs: Requirements) => boolean, after?: string): Offer[] {
-    return this.queues.get(org)?.first(most, fits, ({ needs }) => fits(needs), after) ?? [];
+  list(org: string, most: number, isListed: (needs: Needs) => boolean, after?: string): Queued[] {
+    return this.queues.get(org)?.list(most, isListed, after) ?? [];
   }
 
   enter(claim: OpenClaim): void {

@@ -9,9 +9,11 @@ import {
   hasQueuedWork,
   type Input,
   isListedFor,
+  isOfHarness,
   keyOf,
   listAvailableWork,
   notFound,
+  type Output,
   pageOf,
   proposeLease,
   Refusal,
@@ -26,16 +28,20 @@ import {
   type Environment,
   handle,
   handleMethod,
+  type Idempotency,
   type Signals,
   Tracker,
 } from '@synod/eventing';
-import { agendaFold, isLive, OFFER_PLACE_FORM } from './agenda.ts';
+import { agendaFold, isLive } from './agenda.ts';
 import { Callers, fewOfEachSort } from './callers.ts';
 import { Claiming, type Leases, type Proposer } from './claiming.ts';
 import { Matcher, type OpenClaim } from './matcher.ts';
+import { Names } from './names.ts';
 import { noClaim } from './no-claim.ts';
 import type { LeasesPart } from './part.ts';
+import { POSITION_FORM } from './queue.ts';
 import { reportQueue } from './queue-metrics.ts';
+import { Repeats } from './repeats.ts';
 import { Schedule } from './schedule.ts';
 import { followSlots } from './slots.ts';
 
@@ -47,6 +53,8 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     callMethod(env.bus, fireDeadline, { org, run_id: runIdOf(key), id }, key),
   );
   const callers = new Callers(env.clock);
+  const names = new Names(env);
+  const repeats = new Repeats(env);
   const tracker = new Tracker(env, {
     name: 'leases',
     fold: agendaFold,
@@ -58,41 +66,53 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
 
   async function serveClaim(
     claim: OpenClaim,
-    { lease_sec, wait_ms = 0 }: { lease_sec: number; wait_ms?: number },
+    { wait_ms = 0, ...terms }: { lease_sec: number; wait_ms?: number; idempotency_key?: string },
     call: Call,
     signals: Signals,
   ): Promise<ClaimResult> {
     callers.note(claim.org, claim.run_id, claim.claimer);
-    const proposer = workProposer(env, call, claim, lease_sec);
-    const found = await new Claiming(leases, claim, proposer, signals).run(wait_ms);
-    return typeof found === 'string' ? noClaim(found) : found;
+    const found = await repeats.claim(terms, call, signals, (own, idempotency) => {
+      const proposer = workProposer(env, call, claim, { lease_sec: terms.lease_sec, idempotency });
+      return new Claiming(leases, claim, proposer, own).run(wait_ms);
+    });
+    if (typeof found !== 'string') return found;
+    return { ...noClaim(found), warning: await names.warningAbout(claim.org, claim.claimer) };
   }
 
-  const tracking = await Promise.all([tracker.start(), followSlots(env, schedule)]);
+  async function listQueue(
+    input: Input<typeof listAvailableWork>,
+    { caller }: Call,
+  ): Promise<Output<typeof listAvailableWork>> {
+    const after = checkCursor(input.cursor, POSITION_FORM);
+    await tracker.settled();
+    const queued = matcher.list(
+      caller.org,
+      input.limit + 1,
+      (needs) => isOfHarness(input.harness, needs) && isListedFor(caller.principal, input, needs),
+      after,
+    );
+    const { entries, next_cursor } = pageOf(queued, input.limit, ({ position }) => position);
+    return { items: entries.flatMap(({ offer }) => offer.item ?? []), next_cursor };
+  }
+
+  const tracking = await Promise.all([tracker.start(), names.start(), followSlots(env, schedule)]);
   const routes = [
     handle(claimWork, async (input, call, signals) => serveClaim(claimOf(input, call), input, call, signals)),
 
-    handle(claimHarnessWork, async ({ runner: name, offers, capabilities, ...terms }, call, signals) => {
+    handle(claimHarnessWork, async (input, call, signals) => {
+      const { runner: name, offers, capabilities } = input;
       const { org, principal } = call.caller;
       signals.interrupted(runnerPollName(org, name));
       const claimer = { principal, agent_id: name, capabilities, runner: { name, offers } };
-      return serveClaim({ org, claimer, declined: new Set(), missed: false }, terms, call, signals);
+      return serveClaim({ org, claimer, declined: new Set(), missed: false }, input, call, signals);
     }),
 
     handle(listAvailableWork, async (input, call) => {
-      if (input.run_id !== undefined)
-        return callOperation(env.bus, listAvailableWork, input, call, { service: 'orchestrator' });
-      const { org, principal } = call.caller;
-      const after = checkCursor(input.cursor, OFFER_PLACE_FORM);
-      await tracker.settled();
-      const offers = matcher.list(
-        org,
-        input.limit + 1,
-        (needs) => isListedFor(principal, input, needs),
-        after,
-      );
-      const { entries, next_cursor } = pageOf(offers, input.limit, ({ place }) => place);
-      return { items: entries.flatMap(({ item }) => item ?? []), next_cursor };
+      const page = await (input.run_id === undefined
+        ? listQueue(input, call)
+        : callOperation(env.bus, listAvailableWork, input, call, { service: 'orchestrator' }));
+      if (page.items.length > 0) return page;
+      return { ...page, warning: await names.warningAbout(call.caller.org, input) };
     }),
 
     handleMethod(hasQueuedWork, async ({ org, claimer }) => {
@@ -118,9 +138,9 @@ function workProposer(
   { bus }: Environment,
   call: Call,
   claim: OpenClaim,
-  lease_sec: number,
+  terms: { lease_sec: number; idempotency?: Idempotency },
 ): Proposer<Claim> {
-  const asked = { call, claimer: claim.claimer, lease_sec, or_next: claim.work_item_id === undefined };
+  const asked = { call, claimer: claim.claimer, ...terms, or_next: claim.work_item_id === undefined };
   return {
     propose: (run_id, work_item_id) =>
       callMethod(bus, proposeLease, { ...asked, run_id, work_item_id }, keyOf(run_id) ?? run_id),
@@ -130,13 +150,14 @@ function workProposer(
 }
 
 function claimOf(input: Input<typeof claimWork>, { caller }: Call): OpenClaim {
-  const { agent_id, role, capabilities, model, work_item_id } = input;
+  const { agent_id, role, harness, capabilities, model, work_item_id } = input;
   return {
     org: caller.org,
     claimer: {
       principal: caller.principal,
       agent_id,
       role,
+      harness,
       capabilities,
       model,
       names_item: work_item_id !== undefined,

@@ -5,6 +5,7 @@ import { CommandError } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { chooseVersion } from '../harness/reference.ts';
 import { suggestion } from '../terminal/format.ts';
+import { toned } from '../terminal/text.ts';
 import { standingLine } from './view.ts';
 import { watch } from './watch.ts';
 
@@ -35,6 +36,7 @@ export async function start(context: Context, harness: string, options: StartOpt
     idempotency_key: options.idempotencyKey,
   });
   const { run_id } = started;
+  if (started.warning) context.advise(toned('yellow', started.warning));
   if (!options.watch || !context.wantsJson) context.answer(started, () => [run_id]);
   if (options.watch) await watch(context, run_id);
   else context.advise(suggestion('To follow it', `synod runs watch ${run_id}`));

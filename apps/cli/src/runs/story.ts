@@ -145,6 +145,7 @@ export class Story {
       case 'ElementsListed':
       case 'PlanConfirmed':
       case 'PlanApplied':
+      case 'LeaseReissued':
       case 'UsageReported':
       case 'WorkItemRequeued':
       case 'WorkItemHeld':

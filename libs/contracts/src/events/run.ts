@@ -133,6 +133,8 @@ const workEvents = [
     expires_at_ms: z.number(),
     timeout_at_ms: z.number().optional(),
   }),
+  // Its claim was repeated. The lease goes on under this token alone.
+  event('LeaseReissued', { ...attempt, token_hash: z.string(), expires_at_ms: z.number() }),
   // The lease's total so far. `priced` says that it has the whole cost.
   event('UsageReported', { ...attempt, usage, priced: z.boolean().optional() }),
   event('LeaseExpired', { ...attempt, reason: z.enum(['expired', 'timed_out']) }),
@@ -214,6 +216,7 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
     RunRetried: 'new',
     RunClockChanged: 'new',
     PlanApplied: 'new',
+    LeaseReissued: 'new',
     ApprovalEscalated: 'new',
     SlotRequested: 'new',
     SlotTaken: 'new',

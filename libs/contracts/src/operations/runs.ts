@@ -2,7 +2,17 @@ import { z } from 'zod';
 import { budget } from '../budget.ts';
 import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
-import { id, idempotencyKey, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
+import {
+  id,
+  idempotencyKey,
+  name,
+  nameWarning,
+  nextCursor,
+  paging,
+  shortText,
+  time,
+  waitMs,
+} from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { labels, runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
@@ -186,6 +196,7 @@ export const startRun = operation({
       .literal(true)
       .optional()
       .describe('No run was started. This is the oldest live one with the same concurrency key.'),
+    warning: nameWarning,
   }),
   refusals: [
     'concurrency.full',

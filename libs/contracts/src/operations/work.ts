@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { diffReport, paths, workspaceContext, workspaceFailureCode } from '../code.ts';
 import { seatView } from '../deliberation-view.ts';
-import { id, longText, name, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
+import { id, longText, name, nameWarning, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
 import { taskMode } from '../tasks/fields.ts';
@@ -70,6 +70,7 @@ const claim = z.object({
   lease_expires_at: time,
   attempt: z.number(),
   run_id: z.string(),
+  harness_key: z.string(),
   node: z.string(),
   role: z.string(),
   kind: z.string().describe("The node's type, or join for a runner that is to merge change sets."),
@@ -87,6 +88,7 @@ const claimResult = z.object({
   claimed: z.boolean(),
   reason: noClaimReason.optional().describe('Why nothing was claimed.'),
   next_action: z.string().optional(),
+  warning: nameWarning,
   ...claim.partial().shape,
 });
 export type ClaimResult = z.infer<typeof claimResult>;
@@ -95,6 +97,7 @@ const agentId = name.describe('A name that you choose for yourself and keep betw
 const filters = {
   run_id: id.optional().describe('Only work of this run.'),
   role: name.optional().describe('Only work of this role.'),
+  harness: id.optional().describe('Only work of the harness with this key or id.'),
 };
 const capabilities = z.array(name).max(100).describe('What you can do. An item may require some.');
 
@@ -112,6 +115,11 @@ const claimRequest = z.strictObject({
     .default(300)
     .describe('How long the lease lasts without a call.'),
   wait_ms: waitMs,
+  idempotency_key: name
+    .optional()
+    .describe(
+      'A new one for each claim. If the answer is lost, repeat the call: you get the same item under a new token.',
+    ),
 });
 
 const lease = {
@@ -138,6 +146,7 @@ export type UsageReport = z.infer<typeof usageReport>;
 const availableItem = z.object({
   work_item_id: z.string(),
   run_id: z.string(),
+  harness_key: z.string(),
   node: z.string(),
   role: z.string(),
   kind: z.string(),
@@ -162,7 +171,7 @@ export const listAvailableWork = operation({
     agent_id: agentId.optional().describe('Only work that this agent is not barred from.'),
     ...paging,
   }),
-  output: z.object({ items: z.array(availableItem), next_cursor: nextCursor }),
+  output: z.object({ items: z.array(availableItem), next_cursor: nextCursor, warning: nameWarning }),
 });
 
 export const claimWork = operation({
@@ -173,7 +182,7 @@ export const claimWork = operation({
     'Take one work item under a lease. Do what context.prompt says, then call work.complete with the lease_token. Pass wait_ms to wait for work.',
   input: claimRequest,
   output: claimResult,
-  refusals: ['work.taken'],
+  refusals: ['work.taken', 'idempotency.conflict'],
 });
 
 export const getWorkContext = operation({

@@ -14,9 +14,11 @@ export const claimHarnessWork = operation({
   roles: ['runner'],
   input: z.strictObject({
     ...claimJob.input.pick({ runner: true, offers: true }).shape,
-    ...claimWork.input.pick({ capabilities: true, lease_sec: true, wait_ms: true }).shape,
+    ...claimWork.input.pick({ capabilities: true, lease_sec: true, wait_ms: true, idempotency_key: true })
+      .shape,
   }),
   output: claimWork.output,
+  refusals: ['idempotency.conflict'],
 });
 
 export const pinCommit = operation({

@@ -1,6 +1,7 @@
 import type { DomainEvent, JobMethods } from '@synod/contracts';
 import type { Fold } from '@synod/eventing';
-import { type Agenda, placeOf, put } from '../agenda.ts';
+import { type Agenda, put } from '../agenda.ts';
+import { placeOf } from '../place.ts';
 
 /** A kind of stream that is one job for a runner. Its category is also the prefix of its ids. */
 export interface JobSource<Event extends DomainEvent = DomainEvent> {
@@ -17,6 +18,7 @@ export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?
       org: stream.org,
       id: stream_id,
       stream_id,
+      root_id: stream_id,
       needs: { role: 'runner', capabilities: needs, distinct_by: 'agent', excluded: [] },
       place: placeOf(agenda, 0, atMs),
       since_ms: atMs,

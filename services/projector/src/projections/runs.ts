@@ -84,6 +84,7 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
     case 'WorkItemOpened':
     case 'LeaseGranted':
     case 'UsageReported':
+    case 'LeaseReissued':
     case 'LeaseExpired':
     case 'LeaseReleased':
     case 'AttemptFailed':

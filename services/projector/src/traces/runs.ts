@@ -125,6 +125,7 @@ class RunStory implements SpanStory<RunEvent> {
         return;
       case 'WorkItemOpened':
       case 'LeaseGranted':
+      case 'LeaseReissued':
       case 'UsageReported':
       case 'LeaseExpired':
       case 'LeaseReleased':
@@ -263,6 +264,7 @@ class RunStory implements SpanStory<RunEvent> {
       case 'WorkItemWithdrawn':
         close({ outcome: 'withdrawn' });
         return;
+      case 'LeaseReissued':
       case 'WorkItemHeld':
         return;
     }

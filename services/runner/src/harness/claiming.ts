@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { type Claim, claimHarnessWork, offersOf, releaseWork } from '@synod/contracts';
-import { insist } from '../connection/connection.ts';
+import { insist, isTransient } from '../connection/connection.ts';
 import { keepPolling, POLL_WAIT_MS } from '../connection/polling.ts';
 import { holdJob, isOverloaded } from '../jobs.ts';
 import type { Runner } from '../runner.ts';
@@ -18,11 +19,19 @@ export function takeHarnessWork(runner: Runner): Promise<void> {
     lease_sec: Math.ceil(profile.lease_sec),
     wait_ms: POLL_WAIT_MS,
   };
+  // Kept until a claim is answered, so that a lost answer strands no item.
+  let idempotency_key = randomUUID();
   return keepPolling(runner.log, signal, async () => {
     if (isOverloaded(runner)) return false;
     await slots.vacancy(signal);
     if (signal.aborted) return false;
-    const answer = await connection.call(claimHarnessWork, request, { signal: claimsOverdue });
+    const answer = await connection
+      .call(claimHarnessWork, { ...request, idempotency_key }, { signal: claimsOverdue })
+      .catch((error: unknown) => {
+        if (!isTransient(error)) idempotency_key = randomUUID();
+        throw error;
+      });
+    idempotency_key = randomUUID();
     if (!answer.claimed) return false;
     const claim = answer as Claim;
     // A task may have taken the slot during the wait. Another runner can then start the item sooner.

@@ -72,6 +72,7 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
       break;
     case 'WorkItemOpened':
     case 'LeaseGranted':
+    case 'LeaseReissued':
     case 'UsageReported':
     case 'LeaseExpired':
     case 'LeaseReleased':

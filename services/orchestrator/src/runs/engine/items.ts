@@ -9,6 +9,7 @@ import { expiryMessages } from '../work/attempts.ts';
 type WorkEvent = RunEventOf<
   | 'WorkItemOpened'
   | 'LeaseGranted'
+  | 'LeaseReissued'
   | 'UsageReported'
   | 'LeaseExpired'
   | 'LeaseReleased'
@@ -31,6 +32,10 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
       grant(item, event);
       run.data_bytes += bytesOf(event.agent.agent_id, event.model);
       move(run, item, 'leased');
+      break;
+    case 'LeaseReissued':
+      leaseOf(item).token_hash = event.token_hash;
+      leaseOf(item).expires_at_ms = event.expires_at_ms;
       break;
     case 'UsageReported':
       report(run, item, event);

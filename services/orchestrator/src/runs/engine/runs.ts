@@ -52,6 +52,7 @@ export interface Change<Answer> {
   decide(run: Run, nowMs: number): RunEvent[];
   andThen?(run: Run, nowMs: number): RunEvent[];
   answer(run: Run, events: RunEvent[]): Answer;
+  remember?(): Answer | undefined;
 }
 
 export function madeBy({ caller, traceparent }: Call): { actor: Actor; traceparent?: string } {

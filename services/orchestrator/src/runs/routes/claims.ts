@@ -1,29 +1,48 @@
 import {
   checkCursor,
+  type GrantedLease,
   isListedFor,
+  isOfHarness,
   type LeaseAnswer,
   type LeaseProposal,
   listAvailableWork,
   numberOf,
   pageOf,
   proposeLease,
+  reissueLease,
 } from '@synod/contracts';
 import { handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { runTarget } from '../engine/runs.ts';
-import { answerOf, chooseItem, isOffered, takeItem } from '../work/claim.ts';
+import { childTarget, runTarget } from '../engine/runs.ts';
+import { answerOf, chooseItem, claimOf, isOffered, takeItem } from '../work/claim.ts';
 import { needsOf } from '../work/items.ts';
 import { newLeaseSecret } from '../work/lease-token.ts';
+import { leaseNamedBy, reissue } from '../work/reissue.ts';
 
 export function claimRoutes(orchestrator: Orchestrator): Route[] {
   const { env, runs } = orchestrator;
   return [
     handleMethod(proposeLease, (proposal) => decideProposal(orchestrator, proposal)),
 
+    handleMethod(reissueLease, ({ call, ...granted }) => {
+      const secret = newLeaseSecret();
+      return runs.change(childTarget(call.caller.org, 'work item', granted.work_item_id), {
+        actor: (run) => leaseNamedBy(run, granted).agent,
+        traceparent: call.traceparent,
+        decide: (run, nowMs) => reissue(run, leaseNamedBy(run, granted), secret, nowMs),
+        answer(run) {
+          const { ended, item } = leaseNamedBy(run, granted);
+          if (!ended) return claimOf(run, item, secret);
+          return { claimed: false as const, was_worked: ended === 'completed' || ended === 'failed' };
+        },
+      });
+    }),
+
     // The lease manager passes on a list that names a run, so that it is fresh.
     handle(listAvailableWork, async (input, { caller }) => {
       const after = Number(checkCursor(input.cursor, /^\d{1,15}$/) ?? 0);
       return runs.read(runTarget(caller.org, input.run_id ?? ''), (run) => {
+        if (!isOfHarness(input.harness, run.created)) return { items: [], next_cursor: null };
         const nowMs = env.clock.now();
         const open = [...run.open.entries(after + 1)]
           .map(([, item]) => item)
@@ -32,6 +51,7 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
         const items = entries.map(({ id, step, kind, requirements: { role, capabilities } }) => ({
           work_item_id: id,
           run_id: run.id,
+          harness_key: run.created.harness_key,
           node: step.node.key,
           role,
           kind,
@@ -43,11 +63,12 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
   ];
 }
 
-function decideProposal({ runs }: Orchestrator, proposal: LeaseProposal): Promise<LeaseAnswer> {
-  const { call, claimer } = proposal;
+async function decideProposal({ runs }: Orchestrator, proposal: LeaseProposal): Promise<LeaseAnswer> {
+  const { call, claimer, idempotency } = proposal;
   const secret = newLeaseSecret();
   let choice: ReturnType<typeof chooseItem> = 'no_work';
-  return runs.change(runTarget(call.caller.org, proposal.run_id), {
+  const answer = await runs.change<LeaseAnswer | GrantedLease>(runTarget(call.caller.org, proposal.run_id), {
+    idempotency,
     actor: { principal: claimer.principal, agent_id: claimer.agent_id },
     traceparent: call.traceparent,
     decide(run, nowMs) {
@@ -55,5 +76,10 @@ function decideProposal({ runs }: Orchestrator, proposal: LeaseProposal): Promis
       return typeof choice === 'string' ? [] : takeItem(run, choice, proposal, secret, nowMs);
     },
     answer: (run) => answerOf(run, choice, secret),
+    remember: () =>
+      typeof choice !== 'string' && choice.status === 'leased'
+        ? { work_item_id: choice.id, lease_number: choice.leases.length }
+        : undefined,
   });
+  return 'claimed' in answer ? answer : { claimed: false, reason: 'repeated' };
 }

@@ -101,8 +101,8 @@ function onAbort(signal: AbortSignal, action: () => void): void {
 }
 
 function claimerOf({ caller }: Call, request: Request, holder: string): Claimer {
-  const { agent_id = holder, role, capabilities, model } = request;
-  return { principal: caller.principal, agent_id, role, capabilities, model };
+  const { agent_id = holder, role, harness, capabilities, model } = request;
+  return { principal: caller.principal, agent_id, role, harness, capabilities, model };
 }
 
 async function mayStayInRun(
@@ -111,7 +111,8 @@ async function mayStayInRun(
   { lease_token }: LeaseRef,
   request: Request,
 ): Promise<boolean> {
-  if (request.work_item_id !== undefined) return false;
+  // Only the lease manager can tell whether a claim with a key is a repeat.
+  if (request.work_item_id !== undefined || request.idempotency_key !== undefined) return false;
   if (request.run_id !== undefined) return request.run_id === runIdOf(keyOf(lease_token) ?? '');
   const { org } = call.caller;
   try {

@@ -1,4 +1,11 @@
-import { type Claimer, isoTime, isRefusal, type RunView, recentClaimers } from '@synod/contracts';
+import {
+  type Claimer,
+  isOfHarness,
+  isoTime,
+  isRefusal,
+  type RunView,
+  recentClaimers,
+} from '@synod/contracts';
 import { callMethod } from '@synod/eventing';
 import { expiryOf, leaseEndOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -34,7 +41,7 @@ export async function runViewOf(
   const { view, known, demands, leases } = snapshot;
   const [heard, claimers, runners] = await Promise.all([
     orchestrator.heartbeats.lastOfEach(org, leases),
-    demands.length > 0 ? askForClaimers(orchestrator, org, view.run_id) : [],
+    demands.length > 0 ? askForClaimers(orchestrator, org, view) : [],
     demands.some(({ needs }) => needs.runner) ? orchestrator.runners.profiles(org) : [],
   ]);
   return {
@@ -54,10 +61,17 @@ export async function runViewOf(
 async function askForClaimers(
   { env }: Orchestrator,
   org: string,
-  run_id: string,
+  view: Snapshot['view'],
 ): Promise<Claimer[] | undefined> {
   try {
-    return (await callMethod(env.bus, recentClaimers, { org, run_id }, org, CLAIMERS_TIMEOUT_MS)).claimers;
+    const { claimers } = await callMethod(
+      env.bus,
+      recentClaimers,
+      { org, run_id: view.run_id },
+      org,
+      CLAIMERS_TIMEOUT_MS,
+    );
+    return claimers.filter(({ harness }) => isOfHarness(harness, view));
   } catch (error) {
     if (isRefusal(error, 'unavailable')) return undefined;
     throw error;

@@ -2,6 +2,7 @@ import {
   type Call,
   type Input,
   isRefusal,
+  noneNamed,
   type Output,
   Refusal,
   resolveVersion,
@@ -19,6 +20,20 @@ import { startIfRoom } from './admission.ts';
 type Started = Output<typeof startRun>;
 
 export async function start(
+  orchestrator: Orchestrator,
+  input: Input<typeof startRun>,
+  call: Call,
+): Promise<Started> {
+  const project = input.workspace?.project;
+  // Read first, so that nothing can fail once the run is stored.
+  const runners = project === undefined ? [] : await orchestrator.runners.profiles(call.caller.org);
+  const started = await startOrJoin(orchestrator, input, call);
+  const offered = runners.flatMap(({ projects }) => projects.map(({ name }) => name));
+  if (project === undefined || offered.includes(project)) return started;
+  return { ...started, warning: noneNamed('No connected runner has the project', project, offered) };
+}
+
+async function startOrJoin(
   orchestrator: Orchestrator,
   input: Input<typeof startRun>,
   call: Call,

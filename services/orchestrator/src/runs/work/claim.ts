@@ -3,6 +3,7 @@ import {
   type Claim,
   type Claimer,
   hasEnded,
+  isOfHarness,
   isoTime,
   isSameAgent,
   type LeaseAnswer,
@@ -45,6 +46,7 @@ export function chooseItem(
 ): WorkItem | Decline {
   const named = work_item_id === undefined ? undefined : itemOf(run, work_item_id);
   if (hasEnded(run.status)) return 'run_ended';
+  if (!isOfHarness(claimer.harness, run.created)) return 'no_work';
   if (named?.status === 'open')
     return objectionTo(claimer, named) ?? (isOffered(named, nowMs) ? named : 'too_early');
   if (named && !or_next) return 'taken';
@@ -104,7 +106,7 @@ function grantLease(
   ];
 }
 
-function claimOf(run: Run, item: WorkItem, secret: string): Claim {
+export function claimOf(run: Run, item: WorkItem, secret: string): Claim {
   const lease = leaseOf(item);
   return {
     claimed: true,
@@ -113,6 +115,7 @@ function claimOf(run: Run, item: WorkItem, secret: string): Claim {
     lease_expires_at: isoTime(leaseEndOf(lease, lease.expires_at_ms)),
     attempt: lease.attempt,
     run_id: run.id,
+    harness_key: run.created.harness_key,
     node: item.step.node.key,
     role: item.requirements.role,
     kind: item.kind,
