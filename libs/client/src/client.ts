@@ -1,4 +1,12 @@
-import type { Arguments, ArtifactView, EventView, JsonObject, Operation, Output } from '@synod/contracts';
+import {
+  type Arguments,
+  type ArtifactView,
+  type EventView,
+  type JsonObject,
+  type Operation,
+  type Output,
+  stringifyJson,
+} from '@synod/contracts';
 import { type DownloadOptions, download, type Upload, type UploadContent, upload } from './artifacts.ts';
 import { type FeedOptions, followRun } from './run-feed.ts';
 import { type Connection, overNetwork, send } from './transport.ts';
@@ -25,7 +33,7 @@ export class SynodClient {
       ...(await this.connection.fetchOptions?.(name, args)),
       method: 'POST',
       headers: { 'content-type': 'application/json', ...(traceparent && { traceparent }) },
-      body: JSON.stringify(args),
+      body: stringifyJson(args),
       signal,
     });
     return overNetwork(this.connection, response.json(), signal);

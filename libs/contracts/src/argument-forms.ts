@@ -1,5 +1,6 @@
 import { isJsonObject, type Json } from './json.ts';
 import { elementOf, type PortableSchema, typesOf } from './json-schema.ts';
+import { parseJson } from './json-text.ts';
 import { checkPayload } from './limits.ts';
 
 /** Turns a value as a model sent it into what its schema asks for. What it cannot turn, it leaves for validation. */
@@ -34,7 +35,7 @@ function shapeNormaliser(schema: PortableSchema, path: string): Normaliser {
 
 function fromJsonText(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return text;
   }

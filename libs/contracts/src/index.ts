@@ -22,6 +22,7 @@ export * from './identity.ts';
 export * from './ids.ts';
 export * from './json.ts';
 export * from './json-schema.ts';
+export * from './json-text.ts';
 export * from './labels.ts';
 export * from './limits.ts';
 export * from './lineage.ts';

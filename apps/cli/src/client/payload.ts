@@ -1,4 +1,11 @@
-import { isJsonObject, type Json, type JsonObject, limits, nestsDeeperThan } from '@synod/contracts';
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  limits,
+  nestsDeeperThan,
+  parseJson,
+} from '@synod/contracts';
 import { CommandError, messageOf } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { type Files, nameOf, readText } from './files.ts';
@@ -32,17 +39,17 @@ async function readObject(files: Files, source: string): Promise<JsonObject> {
   throw new CommandError(`${name} must hold a JSON object, such as {"topic": "retries"}.`, exitCodes.usage);
 }
 
-/** What starts as a list or an object must be one, so a slip is not sent as text. Digits that a number would lose stay text. */
+/** What starts as a list or an object must be one, so a slip is not sent as text. */
 async function typed(files: Files, key: string, value: string): Promise<Json> {
   if (value.startsWith('@')) return readText(files, value.slice(1));
-  const isJson = /^\s*[{["]|^(true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?)$/.test(value);
+  const isJson = /^\s*[{["]|^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?)$/.test(value);
   return isJson ? parse(value, `The field ${key}`) : value;
 }
 
 function parse(text: string, name: string): Json {
   let value: Json;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text);
   } catch (error) {
     throw new CommandError(`${name} is not valid JSON: ${messageOf(error)}`, exitCodes.usage);
   }

@@ -4,7 +4,9 @@ import {
   isJsonObject,
   isRefusal,
   type JsonObject,
+  parseJson,
   Refusal,
+  stringifyJson,
   unavailable,
 } from '@synod/contracts';
 import { messageOf, withoutCredentials } from '../command-error.ts';
@@ -38,7 +40,7 @@ export class Bridge {
   }
 
   private receive(line: string): void {
-    const message = parsed(line);
+    const message = parsed(line, parseJson);
     if (message === undefined) {
       this.options.send(rpcError(null, rpcCodes.parse, 'The line is not JSON.'));
     } else if (!isJsonObject(message)) {
@@ -79,7 +81,7 @@ export class Bridge {
         accept: 'application/json, text/event-stream',
         'content-type': 'application/json',
       },
-      body: JSON.stringify(request),
+      body: stringifyJson(request),
       signal,
     });
     for await (const message of messagesIn(response)) {
@@ -102,9 +104,9 @@ export class Bridge {
   }
 }
 
-function parsed(text: string): unknown {
+function parsed(text: string, parse: (text: string) => unknown): unknown {
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return undefined;
   }
@@ -114,7 +116,8 @@ function parsed(text: string): unknown {
 async function* messagesIn(response: Response): AsyncGenerator<JsonObject> {
   const isStream = response.headers.get('content-type')?.startsWith('text/event-stream');
   for await (const text of isStream && response.body ? linesOf(response.body) : [await response.text()]) {
-    const message = parsed(isStream ? text.replace(/^data:/, '') : text);
+    // Synod's own numbers are all doubles.
+    const message = parsed(isStream ? text.replace(/^data:/, '') : text, JSON.parse);
     if (isJsonObject(message)) yield message;
   }
 }

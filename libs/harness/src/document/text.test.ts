@@ -140,3 +140,57 @@ test.each([
 ])('the hint for slip %# names its cause', (text, cause) => {
   expect(readHarness(text).errors[0].hint).toContain(cause);
 });
+
+const commandOf = (run) =>
+  readHarness(`key: a
+nodes: { one: { type: command, config: { run: ${run} } }, done: { type: end } }
+edges: [{ from: one, to: done }]`).document.nodes.one.config.run;
+
+test("a command's arguments are as they were written", () => {
+  const words = 'echo 3.10 0022 1e3 0x1F +1 -0 1. True null ~ 123e456 12345678901234567890'.split(' ');
+  expect(commandOf(`[${words.join(', ')}]`)).toEqual(words);
+});
+
+test('an argument whose spelling is not at risk is left as YAML reads it', () => {
+  expect(commandOf('[sleep, 5, true]')).toEqual(['sleep', 5, true]);
+});
+
+test('wherever else text is meant it is as written, and a number stays one', () => {
+  const { document, errors } = readHarness(`key: 007
+name: 1.10
+x-version: &version 3.10
+input_schema:
+  required: [010]
+  properties:
+    python: { type: [string, null], enum: [*version, 3.9, null], default: 3.10 }
+    size: { enum: [*version], maximum: 1e20 }
+    none: { type: null }
+roles: { 01: { instructions: 42, capabilities: [*version], executor: { agent: codex, model: 5.10 } } }
+nodes:
+  1e0: { type: agent_task, role: 01, config: { prompt: 1e3, timeout_sec: 1e3 } }
+  02: { type: human_gate, config: { options: [1.10, 1.1, False] } }
+edges: [{ from: 1e0, to: 02 }]
+policies: { models: { allow: [5.10] }, mine: [3.10, 1234567890123456789] }`);
+  expect(errors.map(({ code }) => code)).not.toContain('document.invalid_value');
+  expect(document).toEqual({
+    key: '007',
+    name: '1.10',
+    input_schema: {
+      required: ['010'],
+      properties: {
+        python: { type: ['string', 'null'], enum: ['3.10', '3.9', null], default: '3.10' },
+        size: { enum: [3.1], maximum: 1e20 },
+        none: { type: 'null' },
+      },
+    },
+    roles: {
+      '01': { instructions: '42', capabilities: ['3.10'], executor: { agent: 'codex', model: '5.10' } },
+    },
+    nodes: {
+      '1e0': { type: 'agent_task', role: '01', config: { prompt: '1e3', timeout_sec: 1000 } },
+      '02': { type: 'human_gate', config: { options: ['1.10', '1.1', 'False'] } },
+    },
+    edges: [{ from: '1e0', to: '02' }],
+    policies: { models: { allow: ['5.10'] }, mine: [3.1, '1234567890123456789'] },
+  });
+});

@@ -1,6 +1,7 @@
 import { type Json, limits } from '@synod/contracts';
 import { CST, type Document, isScalar, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { type Finding, MAX_REPORTED, type Path, type Position, pastLimit } from '../finding.ts';
+import { asWritten } from './as-written.ts';
 import { decodeYaml, NOT_TEXT } from './decode.ts';
 import { type Located, PastLimit, YamlReader } from './yaml-reader.ts';
 
@@ -96,7 +97,11 @@ function parseYaml(text: string): ParsedText {
 
   const reader = new YamlReader(positionAt);
   const root = reader.read(document.contents, []);
-  return { value: root.value, findings: reader.findings, locate: (path) => positionAt(offsetOf(root, path)) };
+  return {
+    value: asWritten(root),
+    findings: reader.findings,
+    locate: (path) => positionAt(offsetOf(root, path)),
+  };
 }
 
 /** Models often send a document inside a Markdown fence. Its lines stay, blank, so that positions hold. */

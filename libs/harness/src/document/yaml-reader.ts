@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type LimitName, limits } from '@synod/contracts';
+import { isJsonObject, isPastExactRange, type Json, type LimitName, limits } from '@synod/contracts';
 import {
   isAlias,
   isMap,
@@ -11,10 +11,14 @@ import {
 } from 'yaml';
 import { type Finding, type Path, type Position, pastLimit, quote } from '../finding.ts';
 
+const INTEGER = /^(?:[-+]?\d+|0x[\da-fA-F]+|0o[0-7]+)$/;
+
 /** A value, with where it and its parts stand in the text. */
 export interface Located {
   value: Json;
   offset: number;
+  /** How a bare scalar that YAML does not read as text was written. */
+  spelling?: string;
   parts?: ReadonlyMap<string, Located>;
   /** At most the bytes of its JSON, aliases expanded. */
   weight: number;
@@ -70,12 +74,13 @@ export class YamlReader {
       const hint = 'Put an expression that starts with ! in quotes.';
       this.report('document.syntax', path, range[0], 'YAML drops the ! before this value.', hint);
     }
+    if (isPastExactRange(value) && staysText(value, source)) return leaf(source, range[0]);
     if (typeof value === 'number' && !Number.isFinite(value)) {
       const hint = 'Write an ordinary number, or put it in quotes to make it text.';
       this.report('document.invalid_value', path, range[0], `JSON has no number ${quote(source)}.`, hint);
       return leaf(null, range[0]);
     }
-    return leaf(value as Json, range[0]);
+    return leaf(value as Json, range[0], typeof value === 'string' || node.tag ? undefined : source);
   }
 
   private readList(node: YAMLSeq.Parsed, path: Path): Located {
@@ -156,12 +161,18 @@ export class YamlReader {
   }
 }
 
+/** As in JSON: an integer that would lose digits, or a number that would be infinite, such as the hash `123e456`. */
+function staysText(number: number, source: string): boolean {
+  return Number.isFinite(number) ? INTEGER.test(source) : /\d/.test(source);
+}
+
 function isUnquoted(node: ParsedNode | null | undefined): node is Scalar.Parsed {
   return isScalar(node) && node.type === 'PLAIN' && node.value !== null;
 }
 
-function leaf(value: Json, offset: number): Located {
-  return { value, offset, weight: typeof value === 'string' ? value.length + 2 : 1, depth: 0 };
+function leaf(value: Json, offset: number, spelling?: string): Located {
+  const weight = typeof value === 'string' ? value.length + 2 : spelling?.length || 1;
+  return { value, offset, spelling: spelling || undefined, weight, depth: 0 };
 }
 
 function branch(value: Json, offset: number, parts: ReadonlyMap<string, Located>): Located {

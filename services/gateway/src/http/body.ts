@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
-import { type Json, limitExceeded, limits, Refusal } from '@synod/contracts';
+import { type Json, limitExceeded, limits, parseJson, Refusal } from '@synod/contracts';
 import readBytes, { type RawBodyError } from 'raw-body';
 
 /**
@@ -16,7 +16,7 @@ export async function readJson(request: IncomingMessage): Promise<Json | undefin
   if (bytes.length === 0) return undefined;
   if (!isUtf8(bytes)) throw malformedBody('The request body is not UTF-8 text.');
   try {
-    return JSON.parse(bytes.toString()) as Json;
+    return parseJson(bytes.toString());
   } catch (error) {
     throw malformedBody(`The request body is not JSON: ${(error as SyntaxError).message}.`);
   }

@@ -1,6 +1,6 @@
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import { abridged, isJsonObject, type Json, jsonLine, limits, nestsDeeperThan } from '@synod/contracts';
-import { object, parseJson } from '../executors/fields.ts';
+import { jsonOf, object } from '../executors/fields.ts';
 import { type Child, LineSplitter, type Redactor } from '../process/index.ts';
 
 /** In characters. A frame may hold an image, or a file both before and after an edit. */
@@ -20,7 +20,7 @@ export class MalformedFrame extends Error {
 function parseFrame(line: string | null, redactor: Redactor): AnyMessage | undefined {
   if (line === null) throw new MalformedFrame(`a line of more than ${LONGEST_FRAME} characters`);
   if (line.trim() === '') return undefined;
-  const frame = parseJson(line);
+  const frame = jsonOf(line);
   const isMessage = isJsonObject(frame) && frame.jsonrpc === '2.0' && ('method' in frame || 'id' in frame);
   if (!isMessage) throw new MalformedFrame(abridged(redactor.text(line)));
   if (nestsDeeperThan(frame, limits.nesting_levels.max)) {

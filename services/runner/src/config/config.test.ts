@@ -67,6 +67,13 @@ subagents: { codex: { config: { model: 5.10, fast: true } } }`,
   expect(subagents.codex.config).toEqual({ model: '5.10', fast: true });
 });
 
+test('so does a key, and an entry of a list that is shared', () => {
+  const text = `capabilities: &words [echo, 3.10, null, ~]
+executors: { 1e1: &first { command: *words, model: 5.10 }, 010: { <<: *first } }`;
+  const executor = { command: ['echo', '3.10', 'null', '~'], model: '5.10' };
+  expect(parseSettings(text, 'f', {}).executors).toEqual({ '1e1': executor, '010': executor });
+});
+
 test('a variable can give a number or a boolean, and is filled in whatever its entry is called', () => {
   const setup = { workspace: variable('N'), allow_commands: variable('YES') };
   const config = JSON.stringify({ slots: variable('N'), projects: { setup } });

@@ -28,7 +28,7 @@ export function parseSettings(
     throw new ConfigError(`${file}:${decoded.badLine}:1: ${NOT_TEXT} Save it as UTF-8.`);
   const { text } = decoded;
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true });
   const fail = (problems: Problem[]): ConfigError => {
     const lines = problems.map(({ offset, message }) => {
       const { line, col } = lineCounter.linePos(offset);

@@ -17,8 +17,16 @@ function eachValue(document: Document, see: (node: Scalar, setting: unknown) => 
   });
 }
 
-/** YAML reads `1.10` and `0123` as numbers, which would reach an agent as `1.1` and `123`. */
+/**
+ * YAML reads `1.10` and `0123` as numbers, which would reach an agent as `1.1` and `123`. The entries of lists
+ * and variables are taken as text here. `retype` does the same for any other setting that wants text.
+ */
 export function keepSpelling(document: Document): void {
+  visit(document, {
+    Scalar(role, node) {
+      if (typeof role === 'number' && node.source) node.value = node.source;
+    },
+  });
   eachValue(document, (node, setting) => {
     const isText = typeof node.value === 'number' ? ['env', 'config'] : ['env'];
     if (node.value !== null && isText.includes(String(setting))) node.value = node.source;

@@ -1,10 +1,10 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { isJsonObject, type Json, type JsonObject, parseJson } from '@synod/contracts';
 
 // The CLIs change their events from release to release, so one odd field must not cost the rest of an event.
 
-export function parseJson(text: string): Json | undefined {
+export function jsonOf(text: string): Json | undefined {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return undefined;
   }

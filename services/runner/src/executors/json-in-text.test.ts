@@ -1,3 +1,4 @@
+import { stringifyJson } from '@synod/contracts';
 import { fuzzing } from '@synod/tests/fuzz';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -55,7 +56,7 @@ test('whatever stands on the lines around an answer, it is found', { timeout: 0 
   const piece = fc.constantFrom(...'{}[]",:\\ \n1a', '```', '{"a":', 'true');
   const noise = fc.array(piece, { maxLength: 40 }).map((pieces) => pieces.join(''));
   const property = fc.property(noise, fc.jsonValue(), noise, (before, more, after) => {
-    const answer = JSON.stringify({ ok: true, more }, null, 1);
+    const answer = stringifyJson({ ok: true, more }, 1);
     expect(jsonIn(`${before}\nAnswer: ${answer}\n${after}`, fits)).toEqual(JSON.parse(answer));
   });
   fc.assert(property, fuzzing(500));

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from '@synod/contracts';
-import { parseJson } from './fields.ts';
+import { isJsonObject, type Json, parseJson } from '@synod/contracts';
+import { jsonOf } from './fields.ts';
 
 type Expected = 'value' | 'key' | 'colon' | 'comma';
 const BROKEN = -1;
@@ -97,11 +97,11 @@ function candidatesIn(text: string): string[] {
  * been meant, so that the agent can be told what is wrong with it.
  */
 export function jsonIn(answer: string, fits: (value: Json) => boolean): Json | undefined {
-  const whole = parseJson(answer);
+  const whole = jsonOf(answer);
   if (whole !== undefined) return whole;
   let longest: { value: Json; length: number } | undefined;
   for (const source of new Set(candidatesIn(answer).reverse())) {
-    const value: Json = JSON.parse(source);
+    const value = parseJson(source);
     if (fits(value)) return value;
     if (isJsonObject(value) && source.length > (longest?.length ?? 0))
       longest = { value, length: source.length };

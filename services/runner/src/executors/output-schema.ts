@@ -1,5 +1,6 @@
 import {
   isJsonObject,
+  isLongInteger,
   type Json,
   type JsonObject,
   jsonBytes,
@@ -27,12 +28,18 @@ function everyPart(schema: Json, holds: (part: JsonObject) => boolean): boolean 
   return parts.every((part) => everyPart(part, holds));
 }
 
+/** A long integer is held as a string, which only Synod takes for a bound or for an integer among an `enum`. */
+function isPlain(part: JsonObject): boolean {
+  if ([part.minimum, part.maximum, part.enum].flat().some(isLongInteger)) return false;
+  return Object.keys(part).every((keyword) => plainKeywords.has(keyword));
+}
+
 /** A small schema of an object, in keywords that mean the same everywhere. */
 export function isPlainSchema(schema: JsonObject): boolean {
   if (schema.type !== 'object' || 'anyOf' in schema) return false;
   if (nestsDeeperThan(schema, DEEPEST_SCHEMA_LEVELS) || jsonBytes(schema) > LARGEST_SCHEMA_BYTES)
     return false;
-  return everyPart(schema, (part) => Object.keys(part).every((keyword) => plainKeywords.has(keyword)));
+  return everyPart(schema, isPlain);
 }
 
 function isClosed(part: JsonObject): boolean {

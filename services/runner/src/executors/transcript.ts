@@ -3,7 +3,7 @@ import type { Redactor } from '../process/index.ts';
 import type { Agent, Fact } from './agent.ts';
 import { newAnswer } from './answer.ts';
 import { modelId } from './config.ts';
-import { parseJson } from './fields.ts';
+import { jsonOf } from './fields.ts';
 import type { Tally } from './usage.ts';
 
 type FactOf<Type> = Extract<Fact, { type: Type }>;
@@ -33,7 +33,7 @@ export class Transcript {
   /** `null` stands for a line that was too long to keep. */
   line(line: string | null): string {
     if (line === null) return this.note('A line of output was too long to read.');
-    const event = line.trimStart().startsWith('{') ? parseJson(line) : undefined;
+    const event = line.trimStart().startsWith('{') ? jsonOf(line) : undefined;
     if (!isJsonObject(event)) return this.plainLine(line);
     return this.agent
       .read(event)

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Json, JsonObject } from '@synod/contracts';
 import type { Agent, Fact } from '../agent.ts';
 import type { Model } from '../executor.ts';
-import { object, objects, parseJson, text } from '../fields.ts';
+import { jsonOf, object, objects, text } from '../fields.ts';
 import { codexJournal, countsOf } from '../journals/codex.ts';
 import type { McpServer } from '../mcp-servers.ts';
 import { isStrictSchema } from '../output-schema.ts';
@@ -10,7 +10,7 @@ import { isStrictSchema } from '../output-schema.ts';
 /** The message may be the provider's whole answer, as JSON. */
 function messageOf(error: Json | undefined): string {
   const message = text(object(error).message) ?? 'It gave no reason.';
-  return text(object(object(parseJson(message)).error).message) ?? message;
+  return text(object(object(jsonOf(message)).error).message) ?? message;
 }
 
 function readStartedItem(item: JsonObject): Fact[] {
@@ -43,7 +43,7 @@ function readUsage(usage: JsonObject): Fact {
 }
 
 function readCatalogue(stdout: string): Model[] {
-  return objects(object(parseJson(stdout)).models).flatMap((model) => {
+  return objects(object(jsonOf(stdout)).models).flatMap((model) => {
     const id = text(model.slug);
     return id && model.visibility === 'list' ? { id, label: text(model.display_name) ?? id } : [];
   });

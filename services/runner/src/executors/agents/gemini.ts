@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
 import type { Agent, Fact } from '../agent.ts';
 import type { Counts, Model } from '../executor.ts';
-import { object, objects, parseJson, subjectOf, text, tokens } from '../fields.ts';
+import { jsonOf, object, objects, subjectOf, text, tokens } from '../fields.ts';
 import { geminiFolder, geminiJournal } from '../journals/gemini.ts';
 
 // No approval mode is read-only: the model may leave `plan` by itself. Denying all but the reading tools
@@ -66,7 +66,7 @@ function readToolResult(event: JsonObject): Fact[] {
 }
 
 function readCatalogue(stdout: string): Model[] {
-  return objects(parseJson(stdout)).flatMap((model) => {
+  return objects(jsonOf(stdout)).flatMap((model) => {
     const id = text(model.id);
     return id ? { id, label: text(model.displayName) ?? id } : [];
   });

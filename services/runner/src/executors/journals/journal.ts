@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
 import { LineSplitter, type Variables } from '../../process/index.ts';
 import type { UsageFact } from '../agent.ts';
-import { object, parseJson } from '../fields.ts';
+import { jsonOf, object } from '../fields.ts';
 
 /**
  * The JSON Lines files in which a CLI stores a thread as it goes. They tell of each model call long before its
@@ -52,7 +52,7 @@ class Growing {
     for await (const bytes of createReadStream(this.path, { start: this.offset, end: size - 1 })) {
       this.offset += bytes.length;
       for (const line of this.lines.push(this.decoder.decode(bytes, { stream: true })))
-        yield object(parseJson(line ?? ''));
+        yield object(jsonOf(line ?? ''));
     }
   }
 }

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
 import type { Path } from '../finding.ts';
 
-const holdSchemasByName = new Set([
+export const holdsSchemasByName = new Set([
   'properties',
   'patternProperties',
   'dependentSchemas',
@@ -10,7 +10,7 @@ const holdSchemasByName = new Set([
   'definitions',
 ]);
 /** Each holds one schema or a list of them. */
-const holdSchemas = new Set([
+export const holdsSchemas = new Set([
   'items',
   'prefixItems',
   'additionalItems',
@@ -47,8 +47,8 @@ export function* unknownKeywords(
 }
 
 function partsOf(keyword: string, value: Json): [Path, Json][] {
-  if (holdSchemasByName.has(keyword) && isJsonObject(value))
+  if (holdsSchemasByName.has(keyword) && isJsonObject(value))
     return Object.entries(value).map(([name, inner]) => [[name], inner]);
-  if (!holdSchemas.has(keyword)) return [];
+  if (!holdsSchemas.has(keyword)) return [];
   return Array.isArray(value) ? value.map((inner, at) => [[at], inner]) : [[[], value]];
 }
