@@ -58,6 +58,8 @@ const runEvents = [
     // The nodes that run anew, and the change sets that go with their earlier steps.
     nodes: z.array(z.string()).optional(),
     dropped_change_sets: z.array(z.string()).optional(),
+    // The calls that people have rejected and that may not be asked about again, as approvals' ids.
+    standing_rejections: z.array(z.string()).optional(),
   }),
   // Closes every commit that changes the status, so that consumers need not know the engine's rules.
   event('RunStatusChanged', { status: runStatus, ...clock, clock_runs: clock.clock_runs.optional() }),

@@ -64,6 +64,8 @@ export interface Run {
 
   approvals: Approval[];
   pending: Set<Approval>;
+  /** Rejected calls from before the latest retry, which hold for their node's new work items too. */
+  standing_rejections?: Approval[];
   decided: DecisionsByNode;
 
   /** Those that no step has used yet, oldest first. */

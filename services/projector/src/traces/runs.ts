@@ -76,6 +76,10 @@ class RunStory implements SpanStory<RunEvent> {
         return;
       case 'RunRetried':
         this.startStretch(at_ms);
+        outline.note(this.stretchId, {
+          'synod.retry.from_node': event.from_node,
+          'synod.retry.ref': event.ref,
+        });
         return;
       case 'RunCompleted':
         outline.end(this.stretchId, at_ms, { outcome: 'completed' });

@@ -14,6 +14,9 @@ export interface ChangeSet {
   patch: Uint8Array;
 }
 
+/** What a change set is on another base. Its patch is empty if that base has the changes already. */
+export type Carried = Required<Omit<ChangeSet, 'parents'>>;
+
 /** A binary git patch with what it changes. Its paths start at the top of the repository. */
 export interface Diff extends DiffCounts {
   patch: Buffer;

@@ -7,7 +7,7 @@ import { shown } from '../workspace/paths.ts';
 import { newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
 import { isIntact } from '../workspace/snapshot/scan.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
-import type { ChangeSet, Diff } from './change-set.ts';
+import type { Carried, ChangeSet, Diff } from './change-set.ts';
 import { Checkout } from './checkout.ts';
 import { History } from './history.ts';
 import { fetchLfs } from './lfs.ts';
@@ -95,6 +95,16 @@ export class Checkouts {
     return this.inScratch(async (scratch) => {
       const { history, base, start } = await this.rebuild(code, scratch, stop);
       return { ...(await history.diff(base, start)), tree: start };
+    });
+  }
+
+  /** Makes the code's change sets anew on another pin of its project. */
+  carry(code: Code, onto: Pin, stop?: AbortSignal): Promise<Carried[]> {
+    return this.inScratch(async (scratch) => {
+      const { mirror, history, base } = await this.rebuild({ ...code, changeSets: [] }, scratch, stop);
+      const parts = await this.mirrors.gather(mirror, onto.commit, onto.submodules, stop);
+      for (const part of parts) await borrowObjects(history.folder, part.mirror.folder);
+      return history.carry(base, await flatten(history, parts), code.changeSets);
     });
   }
 

@@ -6,7 +6,7 @@ import { BINARY_PATCH, COUNT_LINES, DIFF, parseCounts } from '../workspace/diff-
 import { WorkspaceFailure } from '../workspace/failure.ts';
 import { fields, type Git } from '../workspace/git.ts';
 import { listed, quoted, type RawPath, shown } from '../workspace/paths.ts';
-import { type ChangeSet, type Diff, headsOf } from './change-set.ts';
+import { type Carried, type ChangeSet, type Diff, headsOf } from './change-set.ts';
 import { createGitFolder, objectFormatOf } from './objects.ts';
 import { tooLarge } from './too-large.ts';
 
@@ -24,6 +24,16 @@ export interface TreeEntry {
 export interface Change extends TreeEntry {
   path: RawPath;
   status: string;
+}
+
+/** Change sets as commits on one base. */
+interface Line {
+  /** The commit that holds all of these. */
+  join(ids: readonly string[]): Promise<string>;
+  add(
+    changeSet: ChangeSet,
+    treeOn: (parent: string) => Promise<string>,
+  ): Promise<{ parent: string; tree: string }>;
 }
 
 const CONFIG = { 'user.name': 'Synod', 'user.email': 'synod@localhost', 'merge.directoryRenames': 'false' };
@@ -50,6 +60,28 @@ export class History {
   /** The tree that holds all of the change sets, each of which is listed after its parents. */
   async replay(base: string, changeSets: readonly ChangeSet[]): Promise<string> {
     if (changeSets.length === 0) return base;
+    const line = await this.lineFrom(base);
+    for (const changeSet of changeSets) await line.add(changeSet, (parent) => this.apply(parent, changeSet));
+    return this.treeOf(await line.join(headsOf(changeSets)));
+  }
+
+  /** Makes each change set anew on another base, as a rebase would. Branches that are apart stay apart. */
+  async carry(from: string, to: string, changeSets: readonly ChangeSet[]): Promise<Carried[]> {
+    const [before, after] = [await this.lineFrom(from), await this.lineFrom(to)];
+    const carried: Carried[] = [];
+    for (const changeSet of changeSets) {
+      const was = await before.add(changeSet, (parent) => this.apply(parent, changeSet));
+      const { parent, tree } = await after.add(changeSet, async (onto) => {
+        const merged = await this.mergeFrom(await this.treeOf(was.parent), await this.treeOf(onto), was.tree);
+        if (merged.clashes.length === 0) return merged.tree;
+        throw conflict(merged.clashes, (files) => `The run's changes clash with its new base in ${files}.`);
+      });
+      carried.push({ id: changeSet.id, tree, patch: (await this.diff(parent, tree)).patch });
+    }
+    return carried;
+  }
+
+  private async lineFrom(base: string): Promise<Line> {
     const root = await this.commit(base, []);
     const commits = new Map<string, string>();
     const commitOf = (id: string): string => {
@@ -57,16 +89,19 @@ export class History {
       if (commit !== undefined) return commit;
       throw new Error(`The change set ${id} is not listed before one that builds on it.`);
     };
-    for (const changeSet of changeSets) {
-      const [first = root, ...others] = changeSet.parents.map(commitOf);
-      const parent = await this.join(first, others);
-      commits.set(
-        changeSet.id,
-        await this.commit(await this.apply(parent, changeSet), [parent], changeSet.id),
-      );
-    }
-    const [first = root, ...others] = headsOf(changeSets).map(commitOf);
-    return this.treeOf(await this.join(first, others));
+    const join: Line['join'] = (ids) => {
+      const [first = root, ...others] = ids.map(commitOf);
+      return this.join(first, others);
+    };
+    return {
+      join,
+      add: async ({ id, parents }, treeOn) => {
+        const parent = await join(parents);
+        const tree = await treeOn(parent);
+        commits.set(id, await this.commit(tree, [parent], id));
+        return { parent, tree };
+      },
+    };
   }
 
   async apply(base: string, { id, patch, tree }: Omit<ChangeSet, 'parents'>): Promise<string> {

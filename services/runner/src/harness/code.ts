@@ -1,5 +1,6 @@
 import {
   type Arguments,
+  type CarriedChanges,
   type completeWork,
   MOST_PATHS,
   type Output,
@@ -45,7 +46,7 @@ export async function rebuildCode(lease: WorkLease, workspace: WorkspaceContext)
     lease.stop.throwIfAborted();
     changeSets.push({ id, parents, tree: tree ?? undefined, patch: await lease.download(id) });
   }
-  return {
+  const code: Code = {
     project: workspace.project,
     commit,
     branch: branch ?? undefined,
@@ -55,6 +56,26 @@ export async function rebuildCode(lease: WorkLease, workspace: WorkspaceContext)
     // Not `stop`: an agent that finished before a stop reached it still has its changes taken.
     signal: lease.closed,
   };
+  if (workspace.carry_to === undefined) return code;
+  return rebuildCode(lease, {
+    ...workspace,
+    ...(await carry(lease, code, workspace.carry_to)),
+    carry_to: undefined,
+  });
+}
+
+/** Moves the run to the ref that a retry named. Until the last call, nothing of the run has changed. */
+async function carry(lease: WorkLease, code: Code, ref: string): Promise<Output<typeof pinCommit>> {
+  const { checkouts } = lease.runner;
+  const onto = await lease.limited(() => checkouts.pin(code.project, ref, lease.stop));
+  const carried: CarriedChanges = [];
+  for (const { id, tree, patch } of await fetching(lease, (stop) => checkouts.carry(code, onto, stop))) {
+    const artifact_id = patch.length > 0 ? await lease.upload(`${id}.patch`, PATCH_TYPE, patch) : null;
+    carried.push({ change_set: id, artifact_id, tree });
+  }
+  const { commit, branch, submodules } = onto;
+  const uncommitted = { included: false, files: [], artifact_id: null };
+  return lease.call(pinCommit, { commit, branch, submodules: [...submodules], uncommitted, carried });
 }
 
 /** Two first steps may race, so only the answer counts. */

@@ -29,6 +29,7 @@ export function promptOf(
     predecessors: context.predecessors,
     all_steps: context.all_steps,
     feedback: context.feedback,
+    before_retry: context.before_retry,
     artifacts,
     deliberation: context.deliberation,
     previous_attempt: context.previous_attempt,
@@ -67,12 +68,13 @@ export function correctionOf(
   ]);
 }
 
-function aboutFolder({ workspace, previous_attempt }: WorkContext): string {
+function aboutFolder({ workspace, previous_attempt, before_retry }: WorkContext): string {
   if (!workspace) return 'The current folder is empty. Change no files.';
   const sentences = [
     'The current folder is a checkout of the project.',
     workspace.change_sets.length > 0 && 'The changes of earlier steps are in it already.',
     previous_attempt && 'Nothing of the previous attempt is in it.',
+    before_retry && 'The changes that before_retry speaks of were undone.',
     workspace.writable ? 'Edit the files in place; there is no need to commit.' : 'Change no files.',
   ];
   return sentences.filter(Boolean).join(' ');

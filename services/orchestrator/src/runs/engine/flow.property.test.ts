@@ -45,6 +45,7 @@ function expectOneTurnAnIteration({ events, run }) {
     }
     if (event.type === 'StepStarted') running.add(event.node);
     if (['StepCompleted', 'StepFailed', 'StepCancelled'].includes(event.type)) running.delete(event.node);
+    if (event.type === 'RunRetried') for (const node of event.nodes ?? []) hadTurn.delete(node);
     if (event.outcome === 'repeat')
       for (const node of run.harness.loops.get(event.node).body) hadTurn.delete(node);
   }

@@ -98,7 +98,7 @@ describe('loops', () => {
     expect(run.view.status).toBe('completed');
   });
 
-  test('from the second pass, the head sees what fed the loop node', () => {
+  test('from the second pass, the head sees its own draft and what fed the loop node', () => {
     const run = new Scenario(
       harness(
         { plan: 'task', write: 'task', check: 'task', again: loop(3, 'steps.check.output.ok'), done: 'end' },
@@ -108,7 +108,11 @@ describe('loops', () => {
     run.work('plan', { goal: 1 });
     expect(run.work('write').context.predecessors).toEqual({ plan: { goal: 1 } });
     run.work('check', { ok: false });
-    expect(run.work('write').context.predecessors).toEqual({ plan: { goal: 1 }, check: { ok: false } });
+    expect(run.work('write').context.predecessors).toEqual({
+      plan: { goal: 1 },
+      check: { ok: false },
+      write: {},
+    });
   });
 
   test('a loop that runs out with no exhausted edge fails the run', () => {

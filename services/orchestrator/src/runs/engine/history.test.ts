@@ -80,7 +80,10 @@ test.each([
     if (event.type === 'StepCompleted') delete event.output;
     for (const field of ['next', 'output_refs', 'sources', 'heads', 'clock_runs']) delete event[field];
   }
-  expect(run.replayedView()).toEqual({ ...run.view, status: 'completed' });
+  const { view } = run;
+  // That release's tallies had none.
+  for (const { output } of [view, ...view.steps, ...run.events]) delete output?.standings;
+  expect(run.replayedView()).toEqual({ ...view, status: 'completed' });
 });
 
 test('everything that a caller sends counts as the data of its run', () => {

@@ -1,6 +1,7 @@
 import type { RunEventOf } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
 import { evolveRetriedCode } from '../code/carry.ts';
+import { approvalOf } from '../lookup.ts';
 import type { Run } from '../state.ts';
 import { latestOf } from '../steps/reads.ts';
 import { predecessorsOf, upstreamOf } from '../steps/sources.ts';
@@ -17,6 +18,7 @@ export function evolveRetry(run: Run, event: RunEventOf<'RunRetried'>, { version
   run.unrouted = undefined;
   run.budget = { ...run.budget, ...event.budget };
   run.retries.push(version);
+  run.standing_rejections = event.standing_rejections?.map((id) => approvalOf(run, id));
   run.flow.reopen(nodes);
 }
 

@@ -6,6 +6,7 @@ import {
   limits,
   Refusal,
   type RunEvent,
+  type RunEventOf,
   type retryStep,
 } from '@synod/contracts';
 import { suggest } from '@synod/harness';
@@ -35,17 +36,18 @@ export function retry(run: Run, request: RetryRequest, caller: Pick<Caller, 'rol
     ...(from_node ? [from_node] : []),
     ...(ref ? gatesThatApprovedCode(run) : []),
   ]);
-  if (!hasRole(caller, 'approver')) checkRejectionsStand(run, nodes);
+  const mayAskAgain = hasRole(caller, 'approver');
+  if (!mayAskAgain) checkRejectionsStand(run, nodes);
 
-  const anew = nodes.length > 0 && { nodes, dropped_change_sets: changeSetsOnlyOf(run, nodes) };
-  const retried = {
+  const retried: RunEventOf<'RunRetried'> = {
     type: 'RunRetried',
     step_id: failed?.id ?? null,
     budget,
     from_node,
     ref,
-    ...anew,
-  } as const;
+    ...(nodes.length > 0 && { nodes, dropped_change_sets: changeSetsOnlyOf(run, nodes) }),
+    standing_rejections: mayAskAgain ? undefined : rejectedCalls(run),
+  };
   checkMayHelp(run, retried);
   return [retried];
 }
@@ -113,4 +115,9 @@ function checkRejectionsStand(run: Run, anew: string[]): void {
       { approval_id: step.approval.view.approval_id },
     );
   }
+}
+
+function rejectedCalls({ approvals }: Run): string[] | undefined {
+  const rejected = approvals.filter(({ item, view }) => item && view.status === 'rejected');
+  return rejected.length > 0 ? rejected.map(({ view }) => view.approval_id) : undefined;
 }

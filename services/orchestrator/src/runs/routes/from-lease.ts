@@ -80,7 +80,7 @@ function openApproval(
       decide?.(run, lease, nowMs);
       return askForApproval(run, lease, toolCall);
     },
-    answer: () => approvalRequired(approvalFor(lease, toolCall)),
+    answer: (run) => approvalRequired(approvalFor(run, lease, toolCall)),
   });
 }
 

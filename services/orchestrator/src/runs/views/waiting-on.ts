@@ -109,13 +109,21 @@ export function demandWait(
   if (equipped.length > 0) {
     return {
       reason: 'no_eligible_agent',
-      message: `${subject}, and needs another ${needs.distinct_by}: those that have asked for work may not judge their own.`,
+      message: `${subject}, and needs another ${needs.distinct_by}: those that have asked for work may not judge their own.${barredFrom(needs)}`,
     };
   }
   const lack = needs.runner
     ? (shortfallOf(needs, runners) ?? `there is no runner${having(needs)}.`)
     : `nobody${having(needs)} has asked for such work lately.`;
-  return { reason: 'no_agent', message: `${subject}, and ${lack}` };
+  return { reason: 'no_agent', message: `${subject}, and ${lack}${areSeats ? '' : barredFrom(needs)}` };
+}
+
+/** A runner takes a new agent_id for each item, so only its principal can be barred. */
+function barredFrom({ excluded, distinct_by, runner }: Requirements): string {
+  if (excluded.length === 0 || (runner && distinct_by === 'agent')) return '';
+  const field = distinct_by === 'agent' ? 'agent_id' : 'principal';
+  const names = namesOf(excluded.map((agent) => agent[field]));
+  return ` It sees the work of ${names}, so it takes a claim with another ${field}.`;
 }
 
 function having({ capabilities, models, runner }: Requirements): string {

@@ -29,10 +29,11 @@ function subjectOf({ operation, input }: ToolCall): JsonObject {
   return { operation, arguments: Object.fromEntries(entries) };
 }
 
-/** The item's approval for exactly this call, unless a call has used it up. */
-export function approvalFor({ item }: Lease, call: ToolCall): Approval | undefined {
+/** The item's approval for exactly this call, unless a call has used it up, or a rejection that a retry left standing. */
+export function approvalFor(run: Run, { item }: Lease, call: ToolCall): Approval | undefined {
   const digest = sha256(canonicalJson(subjectOf(call)));
-  return item.approvals.find(({ view, used }) => view.digest === digest && !used);
+  const standing = run.standing_rejections?.filter(({ view }) => view.node === item.step.node.key) ?? [];
+  return [...item.approvals, ...standing].find(({ view, used }) => view.digest === digest && !used);
 }
 
 export function approvalRequired(approval?: Approval): Refusal {
@@ -61,7 +62,7 @@ export function passPolicy(run: Run, lease: Lease, call: ToolCall): RunEvent[] {
   if (rules.includes('deny')) throw denied(`The tools policy does not allow ${operation}.`, { operation });
   if (!rules.includes('ask')) return [];
 
-  const approval = approvalFor(lease, call);
+  const approval = approvalFor(run, lease, call);
   if (!approval || approval.view.status === 'pending') throw approvalRequired(approval);
   const { approval_id, status } = approval.view;
   if (status !== 'approved')
@@ -76,7 +77,7 @@ function denied(message: string, details: JsonObject): Refusal {
 
 export function askForApproval(run: Run, lease: Lease, call: ToolCall): RunEvent[] {
   const { item } = lease;
-  if (approvalFor(lease, call)) return [];
+  if (approvalFor(run, lease, call)) return [];
   if (item.approvals.length >= limits.item_approvals.max)
     throw limitExceeded('item_approvals', 'This work item');
   return requestApproval(run, item.step, {
