@@ -76,7 +76,7 @@ export class ScriptedAgent {
   }
 
   /** Of every process that it has been or has started, oldest first. */
-  get pids(): number[] {
+  get pids(): string[] {
     return this.journal('pids');
   }
 

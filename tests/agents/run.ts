@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { putBubblewrapOnPath } from '../servers/binaries.ts';
 import { canStartPrivateServers } from '../servers/servers.ts';
 import { repositoryRoot } from '../support/cli.ts';
 import { installAgents } from './support/install.ts';
@@ -18,6 +19,7 @@ async function canIsolate(): Promise<boolean> {
 
 // Whatever needs the network comes first.
 installAgents();
+await putBubblewrapOnPath();
 const isIsolated = await canIsolate();
 if (!isIsolated) console.warn('No network namespace here: only proxy settings keep the agents on loopback.');
 

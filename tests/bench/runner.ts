@@ -1,4 +1,5 @@
 import { createToken } from '@synod/contracts';
+import { putBubblewrapOnPath } from '../servers/index.ts';
 import { TestRunner } from '../support/runner.ts';
 import type { Stage } from './stage.ts';
 
@@ -8,6 +9,7 @@ export async function withRunner<Result>(
   config: Record<string, unknown>,
   use: (runner: TestRunner) => Promise<Result>,
 ): Promise<Result> {
+  await putBubblewrapOnPath();
   const admin = await callerWith('admin');
   const { token } = await admin.call(createToken, { name: 'runner', roles: ['runner'] });
   const { SYNOD_NATS_URL = '', SYNOD_NATS_NAMESPACE = '' } = deployment.access.variables;

@@ -40,7 +40,11 @@ function customKind(kind) {
 
 async function expectToRunATask(client, runnerPod) {
   const workspace = mkdtempSync(join(runnerPod.plan.env.HOME, 'work-'));
-  const result = await run(client, { prompt: `fs.writeFileSync('made', 'x')`, workspace });
+  const result = await run(client, {
+    prompt: `fs.writeFileSync('made', 'x')`,
+    workspace,
+    mode: 'workspace-write',
+  });
   expect(result).toMatchObject({ status: 'COMPLETED' });
 }
 

@@ -67,7 +67,6 @@ describeOnBothBackings('the code of a run', (synod) => {
         fs.writeFileSync('seen.txt', before.check.output_tail + before.review.findings);
         return 'Second go.';`),
       review: reads(`
-        fs.writeFileSync('dropped.txt', '');
         const findings = prompt.match(/^[-+]\\w+$/gm).slice(0, 2);
         return { verdict: findings.includes('+right') ? 'approved' : 'changes_requested', findings };`),
     };

@@ -10,12 +10,14 @@ describeOnBothBackings('concurrency keys', (synod) => {
   const statusOf = async ({ run_id }) => (await call('council.get_run', { run_id })).status;
   const statuses = (runs) => Promise.all(runs.map(statusOf));
   const end = ({ run_id }) => call('council.signal_run', { run_id, signal: 'over' });
-  const tally = (values) => Object.fromEntries([...new Set(values)].map((one) => [one, values.filter((v) => v === one).length]));
+  const tally = (values) =>
+    Object.fromEntries([...new Set(values)].map((one) => [one, values.filter((v) => v === one).length]));
 
   async function limited(concurrency, nodes = waits) {
     const document = chain(nodes, { concurrency: { key: '{{ input.service }}', ...concurrency } });
     await synod.publish(document);
-    const start = (args = {}) => call('council.start_run', { harness_id: document.key, input: { service: 'shop' }, ...args });
+    const start = (args = {}) =>
+      call('council.start_run', { harness_id: document.key, input: { service: 'shop' }, ...args });
     const fifty = () => Promise.all(Array.from({ length: 50 }, () => start().catch((refusal) => refusal)));
     return { document, start, fifty };
   }
@@ -24,7 +26,9 @@ describeOnBothBackings('concurrency keys', (synod) => {
     const runs = await (await limited({ limit: 3 })).fifty();
     expect(tally(await statuses(runs))).toEqual({ running: 3, queued: 47 });
     await end(runs.find(({ status }) => status === 'running'));
-    await expect.poll(async () => tally(await statuses(runs))).toEqual({ completed: 1, running: 3, queued: 46 });
+    await expect
+      .poll(async () => tally(await statuses(runs)))
+      .toEqual({ completed: 1, running: 3, queued: 46 });
   });
 
   test('fifty starts at once join one run, and a start after its end makes another', async () => {
@@ -36,14 +40,23 @@ describeOnBothBackings('concurrency keys', (synod) => {
 
     await end(runs[0]);
     const next = await start();
-    expect(next).toEqual({ run_id: expect.not.stringMatching(runs[0].run_id), status: 'running', trace_id: expect.any(String) });
+    expect(next).toEqual({
+      run_id: expect.not.stringMatching(runs[0].run_id),
+      status: 'running',
+      trace_id: expect.any(String),
+    });
     expect(await start({ idempotency_key: 'alert-1' })).toEqual(joined);
-    await expect.poll(() => listAll(synod.admin, 'council.list_runs', 'runs', { harness_id: document.key })).toHaveLength(2);
+    await expect
+      .poll(() => listAll(synod.admin, 'council.list_runs', 'runs', { harness_id: document.key }))
+      .toHaveLength(2);
   });
 
   test('of fifty starts at once, those past the limit are refused, and another key is free', async () => {
     const { start, fifty } = await limited({ limit: 2, when_full: 'refuse' });
-    expect(tally((await fifty()).map(({ code, status }) => code ?? status))).toEqual({ running: 2, 'concurrency.full': 48 });
+    expect(tally((await fifty()).map(({ code, status }) => code ?? status))).toEqual({
+      running: 2,
+      'concurrency.full': 48,
+    });
     expect(await start({ input: { service: 'cart' } })).toMatchObject({ status: 'running' });
     await expectRefusal(start({ input: {} }), 'input.invalid');
   });
@@ -86,7 +99,9 @@ describeOnBothBackings('concurrency keys', (synod) => {
     const [first, second] = [await start(), await start()];
     const signal = { harness_id: document.key, concurrency_key: 'shop', signal: 'over' };
     for (const _ of ['first', 'again'])
-      expect(await call('council.signal_run', { ...signal, idempotency_key: 'once' })).toMatchObject({ run_id: first.run_id });
+      expect(await call('council.signal_run', { ...signal, idempotency_key: 'once' })).toMatchObject({
+        run_id: first.run_id,
+      });
     await expect.poll(() => statusOf(second)).toBe('running');
     await cliOf(synod).ok(['runs', 'signal', document.key, 'over', '--key', 'shop']);
     expect((await settled(synod, second.run_id)).status).toBe('completed');

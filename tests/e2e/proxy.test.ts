@@ -76,7 +76,9 @@ describeOnBothBackings('behind a proxy', (synod) => {
   test('a runner takes a task and uploads its output', async () => {
     const runner = await synod.runner({ variables: PLAIN });
     const prompt = "fs.writeFileSync('new.txt', 'x'); console.log('done')";
-    expect(await run(synod.admin, { prompt, workspace: runner.workspace() })).toMatchObject({
+    expect(
+      await run(synod.admin, { prompt, workspace: runner.workspace(), mode: 'workspace-write' }),
+    ).toMatchObject({
       summary: 'done',
     });
     expect(proxy.seen).toContainEqual(expect.stringContaining('POST http://synod.test:7420/v1/artifacts?'));

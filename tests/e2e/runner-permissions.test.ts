@@ -91,7 +91,9 @@ describe.runIf(canRun)('under the NATS permissions that the manual gives', () =>
     // Both the prompt and the file pass what one NATS message holds.
     const prompt = `/* ${'p'.repeat(1_048_000)} */ fs.writeFileSync('f', Buffer.alloc(2e6));
     console.log('ACTIONS_JSON: {"upload_files": ["f"]}')`;
-    expect(await run(admin, { prompt, project: 'shop' })).toMatchObject({ artifacts: [{ size: 2e6 }] });
+    expect(await run(admin, { prompt, project: 'shop', mode: 'workspace-write' })).toMatchObject({
+      artifacts: [{ size: 2e6 }],
+    });
     const run_id = await queue(admin, { prompt: LINGER, project: 'shop' });
     await lingering(admin, run_id);
     expect(await admin.call(cancelSubagentRun, { run_id })).toMatchObject({ status: 'CANCELLED' });

@@ -66,6 +66,7 @@ describeOnBothBackings('a runner', (synod) => {
     const task = await queue(delegate, {
       prompt: `fs.writeFileSync('half', ''); ${LINGER}`,
       project: 'shop',
+      mode: 'workspace-write',
     });
     const pids = await lingering(delegate, task);
 

@@ -13,6 +13,7 @@ import {
 import { MongoClient } from 'mongodb';
 import { beforeAll, expect, test } from 'vitest';
 import { describeOnBothBackings, expectRefusal, type TestRunner } from '../support/index.ts';
+import { pidOf } from '../support/processes.mjs';
 import { converse, noneLeft, scriptedAgents } from './steps/sessions.ts';
 import { PATIENTLY } from './steps/tasks.ts';
 
@@ -87,7 +88,7 @@ describeOnBothBackings(
 
     test('whose agent is killed says so, keeps its transcript and reconnects', async () => {
       const chat = await asking(synod.admin);
-      process.kill(agents.agent.pids.at(-1), 'SIGKILL');
+      process.kill(pidOf(agents.agent.pids.at(-1)), 'SIGKILL');
       await expectCutOff(chat, 'failed', 'agent.failed');
       await expectReconnects(chat);
     });

@@ -141,17 +141,15 @@ describeOnBothBackings('tasks', (synod) => {
     expect(sh('git status --porcelain --branch')).toBe('## fix\nM  mine\n');
   });
 
-  test('a failed task has its cause, its logs and its changes, and a write in read-only is flagged', async () => {
+  test('a failed task has its cause, its logs and its changes', async () => {
     const prompt = `fs.writeFileSync('half', ''); console.error('It broke.'); process.exitCode = 3`;
     expect(
-      await run(delegate, { prompt, workspace: runner.workspace(), profile: 'implement' }),
+      await run(delegate, { prompt, workspace: runner.workspace(), mode: 'workspace-write' }),
     ).toMatchObject({
       status: 'FAILED',
       error: { code: 'executor.failed', message: expect.stringContaining('It broke.') },
       stderr: 'It broke.\n',
       changed_files: ['half'],
-      risk_flags: expect.arrayContaining(['read_only_not_enforced', 'workspace_changed_during_read_only']),
-      warnings: [expect.stringContaining('workspace-write')],
     });
   });
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
@@ -42,6 +42,12 @@ export function findBinary(program: Program): string | undefined {
 
 export async function findOrFetchBinary(program: Program): Promise<string> {
   return findBinary(program) ?? fetchBinary(program);
+}
+
+/** For the runners that this process and its children start. Other systems have no bubblewrap. */
+export async function putBubblewrapOnPath(): Promise<void> {
+  if (process.platform !== 'linux') return;
+  process.env.PATH = [process.env.PATH, dirname(await findOrFetchBinary('bwrap'))].join(delimiter);
 }
 
 /** Never from PATH: for a test that compares a program's output, which differs between its versions. */

@@ -1,4 +1,4 @@
-export { findOrFetchBinary } from './binaries.ts';
+export { findBinary, findOrFetchBinary, putBubblewrapOnPath } from './binaries.ts';
 export { Authority, type KeyPair } from './certificates.ts';
 export { type IsolatedCluster, isolatedCluster } from './isolation.ts';
 export { freePort, type LocalServer } from './local-server.ts';

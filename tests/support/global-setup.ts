@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProvidedContext } from 'vitest';
 import type { TestProject } from 'vitest/node';
-import { isolatedCluster } from '../servers/index.ts';
+import { isolatedCluster, putBubblewrapOnPath } from '../servers/index.ts';
 import { repositoryRoot } from './cli.ts';
 import { type BackingName, Deployment } from './deployment.ts';
 
@@ -30,6 +30,7 @@ interface Started {
 
 async function start(servers: ProvidedContext['servers']): Promise<Started> {
   const build = buildCli();
+  await putBubblewrapOnPath();
   process.env.SYNOD_TEST_BUILD = build;
 
   const started: Deployment[] = [];

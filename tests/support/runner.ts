@@ -17,10 +17,10 @@ export const scriptExecutor = {
 };
 
 /** A PATH, made in `dir`, with the few programs that a runner needs and none of the machine's agents. */
-export function pathWithoutAgents(dir: string): string {
+export function pathWithoutAgents(dir: string, programs = ['git', 'sh', 'ps', 'bwrap']): string {
   const bin = join(dir, 'bin');
   mkdirSync(bin);
-  for (const program of ['git', 'sh', 'ps']) {
+  for (const program of programs) {
     const found = (process.env.PATH ?? '')
       .split(delimiter)
       .map((folder) => join(folder, program))
@@ -56,6 +56,7 @@ export class TestRunner {
       allowed_workspaces: ['work'],
       projects: { shop: { workspace: 'work/shop' } },
       executors: { script: scriptExecutor },
+      ...(process.platform !== 'linux' && { sandbox: 'off' }),
     };
     writeFileSync(this.configFile, JSON.stringify({ ...defaults, ...config }));
     this.process = new ServerProcess({

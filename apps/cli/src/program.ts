@@ -135,7 +135,9 @@ function declareHosting(program: Command, invocation: Invocation): void {
 
   program
     .command('doctor')
-    .description('Check git, the agents, a runner config and the servers, and say how to mend what is wrong.')
+    .description(
+      'Check git, the sandbox, the agents, a runner config and the servers, and say how to mend what is wrong.',
+    )
     .addOption(configOption())
     .addOption(sandboxOption())
     .addOption(dataOption())

@@ -6,6 +6,7 @@ import type { RunnerSettings } from './config/schema.ts';
 import type { findExecutors } from './executors/index.ts';
 import { type Host, knownSecrets, Redactor } from './process/index.ts';
 import { strictest } from './sandbox/config.ts';
+import type { Sandbox } from './sandbox/index.ts';
 import { withoutCredentials } from './workspace/git.ts';
 
 /** Threads and change sets lie in the state folder on this machine, so those two are what a runner is known by. */
@@ -18,6 +19,7 @@ export function profileOf(
   { config, stateFolder, version }: { config: RunnerConfig; stateFolder: string; version: string },
   found: ReturnType<typeof findExecutors>,
   subagents: SubagentProfile[],
+  { mode, problem }: Sandbox,
 ): RunnerProfile {
   const {
     name = hostname(),
@@ -27,7 +29,6 @@ export function profileOf(
     lease_sec,
     ...settings
   } = config.settings;
-  const { mode = 'basic' } = settings.sandbox;
   return {
     runner_id: runnerIdOf(name, config, stateFolder),
     name,
@@ -54,7 +55,7 @@ export function profileOf(
     })),
     allowed_workspaces: [...allowed_workspaces],
     sandbox: mode,
-    sandbox_problem: null,
+    sandbox_problem: problem ? `${problem.message} ${problem.hint}` : null,
     contained: settings.contained,
     lease_sec,
   };

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import {
   answerQuery,
@@ -11,6 +10,7 @@ import {
   listenForQueries,
   listModels,
   locateWorkspace,
+  type NativeDeletion,
   Refusal,
   type RunnerQuery,
   revertChanges,
@@ -19,8 +19,10 @@ import {
 import { insist } from './connection/connection.ts';
 import { keepPolling, POLL_WAIT_MS } from './connection/polling.ts';
 import { priceReferences } from './executors/index.ts';
+import { withScratchFolder } from './executors/scratch.ts';
 import { shownSettings } from './profile.ts';
 import type { Runner } from './runner.ts';
+import { madeAt, type Place } from './sandbox/index.ts';
 import { revertTask } from './tasks/revert.ts';
 import { WorkspaceFailure } from './workspace/index.ts';
 
@@ -62,10 +64,15 @@ const handlers = new Map([
 
   on(revertChanges, revertTask),
 
-  on(deleteNativeSession, async ({ subagents, workspaces }, { subagent, native_id, cwd }) => {
+  on(deleteNativeSession, async ({ subagents, workspaces, sandbox }, { subagent, native_id, cwd }) => {
+    const deleteIn = (place: Place): Promise<NativeDeletion> =>
+      subagents.get(subagent).delete(native_id, { folder: place.folder, cell: sandbox.cell(place) });
     // A session outlives its folder, and the leave to work there.
-    const folder = await workspaces.resolve({ workspace: cwd }).catch(() => tmpdir());
-    return { native: await subagents.get(subagent).delete(native_id, folder) };
+    const folder = await workspaces.resolve({ workspace: cwd }).catch(() => undefined);
+    const deleting = folder
+      ? deleteIn({ folder, isWritable: true })
+      : withScratchFolder((empty) => deleteIn(madeAt(empty)), sandbox.scratchFolder);
+    return { native: await deleting };
   }),
 ]);
 

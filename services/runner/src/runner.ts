@@ -6,6 +6,7 @@ import type { RunnerConfig } from './config/load.ts';
 import type { Connection } from './connection/connection.ts';
 import type { Executor } from './executors/index.ts';
 import type { Host } from './process/index.ts';
+import type { Sandbox } from './sandbox/index.ts';
 import type { Slots } from './slots.ts';
 import type { Threads } from './tasks/threads.ts';
 import type { ChangeTracker, FolderTurns, Workspaces } from './workspace/index.ts';
@@ -24,6 +25,7 @@ export interface Runner {
   subagents: Subagents;
   /** The sessions whose agents it runs, by id. They take no slot. */
   sessions: Map<string, Promise<void>>;
+  sandbox: Sandbox;
   workspaces: Workspaces;
   checkouts: Checkouts;
   /** The writers' turns. */

@@ -3,15 +3,15 @@ import { deregisterRunner, type RunnerProfile, registerRunner, resetSessions } f
 import type { Logger, Tracer } from '@synod/telemetry';
 import { findSubagents } from './acp/index.ts';
 import { Checkouts } from './checkout/index.ts';
-import type { RunnerConfig } from './config/load.ts';
+import { ConfigError } from './config/parse.ts';
+import { type ConfiningOptions, openSandbox } from './confining.ts';
 import { type Connection, rest } from './connection/connection.ts';
 import { keepPolling } from './connection/polling.ts';
 import { renewing } from './connection/renewal.ts';
-import { findExecutors } from './executors/index.ts';
+import { findExecutors, withdrawUnconfined } from './executors/index.ts';
 import { traced } from './executors/traced.ts';
 import { takeHarnessWork } from './harness/claiming.ts';
 import { takeJobs } from './jobs.ts';
-import type { Host } from './process/index.ts';
 import { profileOf } from './profile.ts';
 import { answerQueries } from './queries.ts';
 import type { Runner } from './runner.ts';
@@ -26,12 +26,8 @@ const LAST_REPORTS_MS = 8000;
 const LAST_CLAIMS_MS = 2000;
 const MOST_FOLDERS_SHOWN = 200;
 
-export interface RunnerOptions {
-  config: RunnerConfig;
+export interface RunnerOptions extends ConfiningOptions {
   connection: Connection;
-  host: Host;
-  /** Holds clones, checkouts, snapshots, change sets and threads. */
-  stateFolder: string;
   /** Folders that change by themselves, such as a local server's data. */
   unwatched?: string[];
   version: string;
@@ -47,7 +43,10 @@ export interface RunnerService {
   stop(drainMs: number): Promise<void>;
 }
 
-/** Resolves once the runner is registered. It throws the refusal if it cannot be, and later outlasts any outage. */
+/**
+ * Resolves once the runner is registered. It throws the refusal if it cannot be, and later outlasts any outage.
+ * A sandbox mode that is named and cannot be had is a `ConfigError`.
+ */
 export async function startRunner(options: RunnerOptions): Promise<RunnerService> {
   const [draining, overdue, closed] = [new AbortController(), new AbortController(), new AbortController()];
   const claimsOverdue = new AbortController();
@@ -110,14 +109,19 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
   const { config, connection, host, stateFolder, unwatched, log, tracer } = options;
   const { executors, prices, projects, allowed_workspaces: allowed, slots } = config.settings;
   const found = findExecutors({ host, executors, prices });
-  for (const [name, { message, hint, isConfigured }] of found.missing) {
-    if (isConfigured) log.warn({ executor: name }, `${message} ${hint}`);
-  }
-  const subagents = findSubagents({ host, subagents: config.settings.subagents });
   const git = new Git(host.variables);
   const workspaces = new Workspaces({ git, projects, allowed, stateFolder });
+  const sandbox = await openSandbox(options);
+  const { problem } = sandbox;
+  if (problem?.isFatal) throw new ConfigError(`${problem.message} ${problem.hint}`);
+  if (problem) log.warn(`${problem.message} It takes no work. ${problem.hint}`);
+  await withdrawUnconfined(found, sandbox);
+  for (const [name, { message, hint, isConfigured, isWithdrawn }] of found.missing) {
+    if (isConfigured || (isWithdrawn && !problem)) log.warn({ executor: name }, `${message} ${hint}`);
+  }
+  const subagents = findSubagents({ host, subagents: config.settings.subagents, problem });
   return {
-    profile: profileOf(options, found, subagents.profiles),
+    profile: profileOf(options, found, subagents.profiles, sandbox),
     config,
     host,
     connection,
@@ -129,6 +133,7 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
     executors: new Map(
       [...found.executors].map(([name, each]) => [name, tracer ? traced(each, tracer) : each]),
     ),
+    sandbox,
     workspaces,
     checkouts: await Checkouts.open({
       git,

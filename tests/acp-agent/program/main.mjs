@@ -1,5 +1,6 @@
 // Plain JavaScript without the SDK, so that it starts at once and can break the protocol.
 import { randomUUID } from 'node:crypto';
+import { nameProcess } from '../../support/processes.mjs';
 import { say, take, update } from './steps.mjs';
 import { forget, note, savedPrompts, savePrompts } from './store.mjs';
 import { Answer, serve } from './wire.mjs';
@@ -89,7 +90,7 @@ const methods = {
   'session/delete': ({ sessionId }) => forget(sessionId),
 };
 
-note('pids', process.pid);
+note('pids', nameProcess(process.pid));
 serve(async (method, params) => {
   if (at[method]) await take(session, at[method]);
   if (!methods[method]) throw new Answer({ error: { code: -32601, message: 'Method not found' } });

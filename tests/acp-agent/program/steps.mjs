@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { nameProcess } from '../../support/processes.mjs';
 import { note } from './store.mjs';
 import { Answer, request, send } from './wire.mjs';
 
@@ -111,7 +112,7 @@ const actions = {
   print: (_session, { print, times = 1 }) => process.stdout.write(print.repeat(times)),
   leaveChild() {
     const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 120_000)'], { detached: true });
-    note('pids', child.pid);
+    note('pids', nameProcess(child.pid));
   },
   exit: (_session, { exit, stderr = '' }) =>
     new Promise(() => process.stdout.write('', () => process.stderr.write(stderr, () => process.exit(exit)))),

@@ -9,6 +9,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { findBinary } from '../../servers/index.ts';
 import { installAgents } from './install.ts';
 
 export const DUMMY_KEY = 'dummy-key-for-the-scripted-model';
@@ -64,6 +65,8 @@ function linkSystemPrograms(bin: string): string {
     for (const name of readdirSync(folder)) programs.set(name, join(folder, name));
   }
   programs.set('node', process.execPath);
+  const bwrap = findBinary('bwrap');
+  if (bwrap) programs.set('bwrap', bwrap);
   for (const [name, path] of programs) if (!AGENT_PROGRAM.test(name)) symlinkSync(path, join(bin, name));
   return bin;
 }

@@ -12,6 +12,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
+import { NAME_PROCESS } from '../../support/processes.mjs';
 
 /**
  * A `command` executor that runs its role's instructions as the body of a function, and answers with the result.
@@ -99,12 +100,12 @@ export function scratchSpace() {
 
 /** Code for an agent or a command, which leaves its process id in `folder` and stays until the file `go` is there. */
 export const holdIn = (folder) => `
-  fs.writeFileSync(${JSON.stringify(`${folder}/pid.`)} + process.pid, '');
+  fs.writeFileSync(${JSON.stringify(`${folder}/pid.`)} + ${NAME_PROCESS}(process.pid), '');
   while (!fs.existsSync(${JSON.stringify(`${folder}/go`)})) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);`;
 
 /** Resolves to the process ids of those that have come to `holdIn(folder)`, once there are `count`. */
 export async function heldIn(folder, count = 1) {
-  const pids = () => readdirSync(folder).flatMap((name) => Number(name.split('pid.')[1]) || []);
+  const pids = () => readdirSync(folder).flatMap((name) => name.split('pid.')[1] ?? []);
   await expect.poll(pids).toHaveLength(count);
   return pids();
 }

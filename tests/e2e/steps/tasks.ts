@@ -1,13 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { getTaskResult, getTaskStatus, runSubagent } from '@synod/contracts';
 import { expect } from 'vitest';
+import { NAME_PROCESS } from '../../support/processes.mjs';
+
+export { isRunning } from '../../support/processes.mjs';
 
 export const PATIENTLY = { timeout: 20_000, interval: 50 };
 
 /** Starts a child, prints both process ids, and stays. */
 export const LINGER = `
   const child = child_process.spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { stdio: 'inherit' });
-  console.log('pids', process.pid, child.pid);
+  console.log('pids', ...[process.pid, child.pid].map(${NAME_PROCESS}));
   setInterval(() => {}, 1000);`;
 
 /** Tells of what it has used so far. */
@@ -33,23 +35,13 @@ export async function untilStatus(client, run_id, expected) {
 }
 
 export function pidsIn(text) {
-  return /pids (\d+) (\d+)/.exec(text).slice(1).map(Number);
+  return /pids ([\d-]+) ([\d-]+)/.exec(text).slice(1);
 }
 
 /** Resolves once a task that runs `LINGER` has shown its process ids. */
 export async function lingering(client, run_id) {
   const status = await untilStatus(client, run_id, {
-    recent_output_tail: expect.stringMatching(/pids \d+ \d+/),
+    recent_output_tail: expect.stringMatching(/pids [\d-]+ [\d-]+/),
   });
   return pidsIn(status.recent_output_tail);
-}
-
-/** A process that has died and that nobody has reaped still takes signals. */
-export function isRunning(pid) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }

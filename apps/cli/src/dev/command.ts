@@ -9,6 +9,7 @@ import { type Invocation, stopped, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { LocalRoutes } from '../local/routes.ts';
 import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
+import { guardedPaths } from '../runner/secret-paths.ts';
 import { readSettings, secretsIn } from '../settings.ts';
 import { publishExamplesOnce } from './examples.ts';
 import { allowUnlessTooWide, startLocalRunner } from './runner.ts';
@@ -46,6 +47,7 @@ export async function dev(
     config,
     folder,
     secrets,
+    guarded: guardedPaths(invocation, settings, folder.dir),
     log,
     tracer: env.tracer,
   });

@@ -1,8 +1,15 @@
 import { isRefusal } from '@synod/contracts';
-import { overHttp, type RunnerConfig, type RunnerService, startRunner } from '@synod/runner';
+import {
+  overHttp,
+  type RunnerConfig,
+  type RunnerOptions,
+  type RunnerService,
+  startRunner,
+} from '@synod/runner';
 import type { Logger, Tracer } from '@synod/telemetry';
 import type { Invocation } from '../invocation.ts';
 import type { DataFolder } from '../local/data-folder.ts';
+import { explainConfig } from '../runner/config.ts';
 
 interface LocalRunnerPlan {
   url: string;
@@ -11,6 +18,7 @@ interface LocalRunnerPlan {
   folder: DataFolder;
   /** The server's other tokens, which no agent may be handed or print. */
   secrets: string[];
+  guarded: RunnerOptions['guarded'];
   log: Logger;
   tracer?: Tracer;
 }
@@ -18,7 +26,7 @@ interface LocalRunnerPlan {
 /** It is a client like any other runner. Without a config, it works where `synod dev` was started. */
 export async function startLocalRunner(
   { variables, version, workingDir }: Invocation,
-  { url, token, config, folder, secrets, log, tracer }: LocalRunnerPlan,
+  { url, token, config, folder, secrets, guarded, log, tracer }: LocalRunnerPlan,
 ): Promise<RunnerService> {
   // Its folders are those of the person at the keyboard, who means the code as it is in the editor.
   for (const project of Object.values(config.settings.projects)) project.uncommitted ??= 'include';
@@ -27,11 +35,12 @@ export async function startLocalRunner(
     connection: overHttp(url, token),
     host: { variables, secrets: [token, ...secrets] },
     stateFolder: folder.path('runner'),
+    guarded,
     unwatched: [folder.dir],
     version,
     log: log.child({ service: 'runner' }),
     tracer,
-  });
+  }).catch(explainConfig);
   if (config.path === null) await allowUnlessTooWide(runner, workingDir);
   return runner;
 }

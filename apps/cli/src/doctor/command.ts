@@ -1,3 +1,4 @@
+import { findExecutors } from '@synod/runner';
 import { createLogger } from '@synod/telemetry';
 import { CommandError, withoutCredentials } from '../command-error.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
@@ -6,6 +7,7 @@ import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
 import { readSettings } from '../settings.ts';
 import { type Area, describeFinding, type Finding, ok, problem } from './finding.ts';
 import { checkAgents, checkFolders, checkGit, checkSubagents } from './machine.ts';
+import { checkSandbox } from './sandbox.ts';
 import { checkServers } from './servers.ts';
 
 interface DoctorOptions extends RunnerFlags {
@@ -33,10 +35,13 @@ export async function doctor(invocation: Invocation, options: DoctorOptions): Pr
 }
 
 async function checkRunner(invocation: Invocation, flags: RunnerFlags): Promise<Finding[]> {
-  const { settings, path } = await readRunnerConfig(invocation, flags);
+  const config = await readRunnerConfig(invocation, flags);
+  const { settings, path } = config;
+  const found = findExecutors({ ...settings, host: { variables: invocation.variables, secrets: [] } });
   return [
     ok('config', path ? `${path} is valid.` : 'No runner config was given, so the defaults hold.'),
-    ...checkAgents(settings, invocation.variables),
+    await checkSandbox(invocation, config, found),
+    ...checkAgents(settings, found),
     ...checkSubagents(settings, invocation.variables),
     ...(await checkFolders(settings, invocation.variables)),
   ];

@@ -1,4 +1,4 @@
-export type Area = 'settings' | 'config' | 'git' | 'agent' | 'folder' | 'server';
+export type Area = 'settings' | 'config' | 'git' | 'sandbox' | 'agent' | 'folder' | 'server';
 
 /** What one check saw. A `problem` stops something that was asked for; a `warning` stops only what was not. */
 export type Finding = { area: Area; message: string } & (

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { isRefusal } from '@synod/contracts';
-import { findExecutors, findProgram, findSubagents, Git, type RunnerSettings } from '@synod/runner';
+import { type FoundExecutors, findProgram, findSubagents, Git, type RunnerSettings } from '@synod/runner';
 import { messageOf } from '../command-error.ts';
 import type { Invocation } from '../invocation.ts';
 import { type Finding, ok, problem, warning } from './finding.ts';
@@ -28,9 +28,8 @@ export async function checkGit(variables: Variables): Promise<Finding> {
   }
 }
 
-/** No agent is started, since that could cost money or change its settings. */
-export function checkAgents(settings: RunnerSettings, variables: Variables): Finding[] {
-  const { executors, missing } = findExecutors({ ...settings, host: { variables, secrets: [] } });
+/** No agent is given a prompt, since that could cost money. */
+export function checkAgents(settings: RunnerSettings, { executors, missing }: FoundExecutors): Finding[] {
   const defaults = [settings, ...Object.values(settings.projects)].map((one) => one.default_executor);
   const findings = [
     ...[...executors].map(([name, { path }]) => ok('agent', `${name} is at ${path}.`)),
@@ -38,7 +37,7 @@ export function checkAgents(settings: RunnerSettings, variables: Variables): Fin
       (isConfigured || defaults.includes(name) ? problem : warning)('agent', message, hint),
     ),
   ];
-  if (executors.size > 0) return findings;
+  if (executors.size > 0 || [...missing.values()].some(({ isWithdrawn }) => isWithdrawn)) return findings;
   const fix = 'Install one of the above, or add a command under executors in a runner config.';
   return [...findings, warning('agent', 'No agent is installed, so this machine cannot run tasks.', fix)];
 }

@@ -9,7 +9,8 @@ import { startTracing } from '../host/telemetry.ts';
 import { type Invocation, stopped } from '../invocation.ts';
 import { clientToken, clientUrl, readSettings, type Settings, secretsIn } from '../settings.ts';
 import { tlsFiles } from '../tls/files.ts';
-import { type RunnerFlags, readRunnerConfig } from './config.ts';
+import { explainConfig, type RunnerFlags, readRunnerConfig } from './config.ts';
+import { guardedPaths } from './secret-paths.ts';
 
 /** A runner often starts together with its server. */
 const PATIENCE_MS = 10_000;
@@ -31,8 +32,19 @@ export async function runner(invocation: Invocation, options: RunnerFlags & { da
     },
   };
   const stateFolder = stateFolderOf(options.data, config);
+  const guarded = guardedPaths(invocation, settings, options.data);
   const start = (): ReturnType<typeof startRunner> =>
-    startRunner({ config, connection, host, stateFolder, unwatched: [options.data], version, log, tracer });
+    startRunner({
+      config,
+      connection,
+      host,
+      stateFolder,
+      guarded,
+      unwatched: [options.data],
+      version,
+      log,
+      tracer,
+    });
   const patience = new AbortController();
   setTimeout(() => patience.abort(), PATIENCE_MS);
   void stopped(invocation.stop).then(() => patience.abort());
@@ -72,7 +84,7 @@ export async function connect(
 }
 
 function explain(error: unknown): never {
-  if (!isRefusal(error)) throw error;
+  if (!isRefusal(error)) return explainConfig(error);
   const fix = error.code.startsWith('auth.')
     ? 'SYNOD_TOKEN must be a token with the role runner, from admin.create_token, or SYNOD_TOKEN_FILE must hold one.'
     : 'Check SYNOD_URL, and over NATS also SYNOD_NATS_NAMESPACE.';

@@ -18,6 +18,10 @@ export async function readRunnerConfig(
     if (sandbox) config.settings.sandbox.mode = sandbox;
     return config;
   } catch (error) {
-    throw error instanceof ConfigError ? new CommandError(error.message) : error;
+    return explainConfig(error);
   }
+}
+
+export function explainConfig(error: unknown): never {
+  throw error instanceof ConfigError ? new CommandError(error.message) : error;
 }

@@ -68,6 +68,7 @@ export const need = {
 };
 
 export function offersOf(runner: RunnerProfile): string[] {
+  if (runner.sandbox_problem) return [need.runner(runner.runner_id)];
   return [
     need.runner(runner.runner_id),
     ...runner.executors.map(need.executor),

@@ -68,6 +68,13 @@ export const taskRefChange = z.object({
 });
 export type TaskRefChange = z.infer<typeof taskRefChange>;
 
+export const MOST_DENIALS = 50;
+export const LONGEST_DENIAL = 300;
+export const sandboxDenials = z
+  .array(z.string().max(LONGEST_DENIAL))
+  .max(MOST_DENIALS)
+  .describe("What the runner's sandbox refused: hosts with their ports, and paths where they are known.");
+
 export const taskFindings = z.object({
   summary: z.string().describe("The agent's final answer."),
   changed_files: z.array(z.string()).describe('What this task changed, relative to its workspace, sorted.'),
@@ -96,6 +103,7 @@ export const taskFindings = z.object({
   usage: taskUsage.nullable(),
   risk_flags: z.array(z.string()),
   warnings: z.array(z.string()),
+  sandbox_denials: sandboxDenials.default([]),
 });
 export type TaskFindings = z.infer<typeof taskFindings>;
 
@@ -115,6 +123,7 @@ export function noFindings(): TaskFindings {
     usage: null,
     risk_flags: [],
     warnings: [],
+    sandbox_denials: [],
   };
 }
 

@@ -155,8 +155,8 @@ test("deleting removes the agent's own copy, where it can", async () => {
   const talk = await open();
   await talk.turn('One');
   const earlier = await talk.leave();
-  expect(await subagent.delete(earlier.nativeId, `${folder}/gone`)).toBe('deleted');
+  expect(await subagent.delete(earlier.nativeId, { folder })).toBe('deleted');
   await expect(open({ earlier })).rejects.toEqual(refusal('agent.failed'));
   expect(survivors()).toEqual([]);
-  expect(await scripted({ can: [] }).subagent.delete('any', folder)).toBe('unsupported');
+  expect(await scripted({ can: [] }).subagent.delete('any', { folder })).toBe('unsupported');
 });

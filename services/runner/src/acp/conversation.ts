@@ -11,6 +11,7 @@ import type {
   SessionQuestion,
   TurnEnd,
 } from '@synod/contracts';
+import type { Cell } from '../sandbox/index.ts';
 
 /** Everything in an event is redacted, and an item is within `session_item_bytes`. */
 export type ConversationEvent =
@@ -34,6 +35,8 @@ export interface Earlier {
 
 export interface ConversationPlan {
   folder: string;
+  /** Made for this folder. Left out, nothing confines the agent. */
+  cell?: Cell;
   earlier?: Earlier;
   /** Called from the start of the opening on. It must not throw. */
   onEvent(event: ConversationEvent): void;

@@ -1,15 +1,12 @@
-import { existsSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import type { NativeDeletion } from '@synod/contracts';
-import { AgentLink, type Setup } from './link.ts';
+import { AgentLink, type AgentPlace, type Setup } from './link.ts';
 
 export async function deleteNatively(
   setup: Setup,
   sessionId: string,
-  folder: string,
+  place: AgentPlace,
 ): Promise<NativeDeletion> {
-  // A session outlives its folder.
-  const link = await AgentLink.start(setup, { folder: existsSync(folder) ? folder : tmpdir() });
+  const link = await AgentLink.start(setup, place);
   try {
     const { sessionCapabilities } = await link.initialize();
     if (!sessionCapabilities?.delete) return 'unsupported';

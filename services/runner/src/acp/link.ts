@@ -21,6 +21,7 @@ import {
   Tail,
 } from '../process/index.ts';
 import type { SubagentConfig } from './config.ts';
+import type { ConversationPlan } from './conversation.ts';
 import { Faults } from './faults.ts';
 import { framesOf, MalformedFrame } from './frames.ts';
 import type { Quirks } from './presets/preset.ts';
@@ -42,6 +43,8 @@ export interface Setup {
   host: Host;
 }
 
+export type AgentPlace = Pick<ConversationPlan, 'folder' | 'cell' | 'traceparent'>;
+
 /** An agent's process and the connection to it. Whichever of the two ends takes the other with it. */
 export class AgentLink {
   readonly answerMs: number;
@@ -54,7 +57,7 @@ export class AgentLink {
   /** The first reason given wins. */
   private reason?: { fault?: Refusal };
 
-  static async start(setup: Setup, place: { folder: string; traceparent?: string }): Promise<AgentLink> {
+  static async start(setup: Setup, place: AgentPlace): Promise<AgentLink> {
     const { name, command, config, quirks, host } = setup;
     const env = { ...quirks.env, ...config.env };
     const environment = childEnvironment(host, {
@@ -63,9 +66,16 @@ export class AgentLink {
       traceparent: place.traceparent,
     });
     const faults = new Faults(name, quirks);
-    const child = await startChild({ command, folder: place.folder, environment }).catch((error) => {
-      throw error instanceof StartError ? faults.notStarted(error.message) : error;
+    const confinement = place.cell?.confinement({
+      isAgent: true,
+      vendor: quirks.vendor,
+      configured: command,
     });
+    const child = await startChild({ command, folder: place.folder, environment, confinement }).catch(
+      (error) => {
+        throw error instanceof StartError ? faults.notStarted(error.message) : error;
+      },
+    );
     return new AgentLink(child, new Redactor(knownSecrets(host, environment)), faults, config);
   }
 

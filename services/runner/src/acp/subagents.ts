@@ -3,7 +3,7 @@ import { findProgram, type Host } from '../process/index.ts';
 import { adapterOf, type SubagentConfig, type SubagentsConfig } from './config.ts';
 import type { Conversation, ConversationPlan } from './conversation.ts';
 import { deleteNatively } from './deletion.ts';
-import type { Setup } from './link.ts';
+import type { AgentPlace, Setup } from './link.ts';
 import { LiveConversation } from './live-conversation.ts';
 import { adapters, presets } from './presets/index.ts';
 
@@ -13,7 +13,7 @@ export interface Subagent {
   /** Rejects with a `Refusal`, and then leaves no process. */
   open(plan: ConversationPlan): Promise<Conversation>;
   /** Starts the agent for a moment, to remove its own copy of a session that is closed. */
-  delete(nativeId: string, folder: string): Promise<NativeDeletion>;
+  delete(nativeId: string, place: AgentPlace): Promise<NativeDeletion>;
 }
 
 export interface Subagents {
@@ -26,6 +26,8 @@ export interface Subagents {
 export interface SubagentSettings {
   host: Host;
   subagents?: SubagentsConfig;
+  /** Why none may be started, even if it is installed. */
+  problem?: { message: string; hint: string };
 }
 
 function explainMissing(name: string, program: string, config: SubagentConfig, install?: string): Refusal {
@@ -42,18 +44,23 @@ function explainMissing(name: string, program: string, config: SubagentConfig, i
   );
 }
 
-function locate(name: string, config: SubagentConfig, host: Host): Subagent | Refusal {
+function locate(
+  name: string,
+  config: SubagentConfig,
+  { host, problem }: SubagentSettings,
+): Subagent | Refusal {
   const adapter = adapterOf(name, config);
   const preset = adapter && presets[adapter];
   const [usual = name, ...args] = config.command ?? preset?.command ?? [];
   const program = config.path ?? usual;
   const path = findProgram(program, { ...host.variables, ...config.env });
   if (!path) return explainMissing(name, program, config, config.command ? undefined : preset?.install);
+  if (problem) return new Refusal('executor.unavailable', problem.message, problem.hint);
   const setup: Setup = { name, command: [path, ...args], config, quirks: preset ?? {}, host };
   return {
     path,
     open: (plan) => LiveConversation.open(setup, plan),
-    delete: (nativeId, folder) => deleteNatively(setup, nativeId, folder),
+    delete: (nativeId, place) => deleteNatively(setup, nativeId, place),
   };
 }
 
@@ -68,10 +75,10 @@ function profileOf(name: string, config: SubagentConfig, found?: Subagent | Refu
 }
 
 /** The presets and the config's entries. It starts none of them. */
-export function findSubagents({ host, subagents }: SubagentSettings): Subagents {
+export function findSubagents(settings: SubagentSettings): Subagents {
   const preset: SubagentsConfig = Object.fromEntries(adapters.map((adapter) => [adapter, {}]));
-  const entries = Object.entries({ ...preset, ...subagents });
-  const located = new Map(entries.map(([name, config]) => [name, locate(name, config, host)]));
+  const entries = Object.entries({ ...preset, ...settings.subagents });
+  const located = new Map(entries.map(([name, config]) => [name, locate(name, config, settings)]));
   const profiles = entries.map(([name, config]) => profileOf(name, config, located.get(name)));
   const offered = profiles.filter(({ problem }) => problem === null).map(({ name }) => name);
   return {

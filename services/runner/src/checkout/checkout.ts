@@ -30,6 +30,13 @@ export class Checkout {
     this.setUp = { tree: code.start, ignored: [] };
   }
 
+  /** All that works here may see of the runner's folders: the files, and the objects that its git borrows. */
+  get extent(): { root: string; borrowed: string[] } {
+    const lenders = [this.code.history, ...this.code.parts.map(({ mirror }) => mirror)];
+    const borrowed = lenders.flatMap(({ folder }) => [join(folder, 'objects'), join(folder, 'lfs/objects')]);
+    return { root: this.place.root, borrowed };
+  }
+
   /**
    * Call it after the project's `setup`, and before the work. What differs by now is in no change set, nor is
    * a file that git takes for changed in every clone, because its line ends go against its attributes.

@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, lstatSync } from 'node:fs';
 import { type Exit, LineSplitter, StartError } from '../process/index.ts';
 import type { Agent, AgentRequest, Invocation } from './agent.ts';
 import { presentAnswer } from './answer.ts';
@@ -6,10 +6,19 @@ import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { failureOf } from './failure.ts';
 import { placeFiles } from './files.ts';
 import { JournalReader } from './journals/journal.ts';
-import { type ExecutorSetup, environmentFor, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
+import {
+  type ExecutorSetup,
+  environmentFor,
+  Launch,
+  redactFor,
+  risksOf,
+  runChecked,
+  wasStopped,
+} from './launch.ts';
 import { pickMcpServers } from './mcp-servers.ts';
 import { agentModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
+import { probeOwnSandbox } from './own-sandbox.ts';
 import { withScratchFolder } from './scratch.ts';
 import { Transcript } from './transcript.ts';
 import { Tally } from './usage.ts';
@@ -24,7 +33,10 @@ export function agentExecutor(agent: Agent, setup: ExecutorSetup): Executor {
     path: setup.path,
     resumes: true,
     run: (asked) =>
-      runChecked(setup, asked, (run) => withScratchFolder((scratch) => runAgent(agent, setup, run, scratch))),
+      runChecked(setup, asked, (run) =>
+        withScratchFolder((scratch) => runAgent(agent, setup, run, scratch), run.cell?.scratchFolder),
+      ),
+    probe: (cell, folder) => probeOwnSandbox(agent, setup, cell, folder),
     models: agentModels(agent, setup),
     redact: (text) => redactFor(setup, text, agent.vendor),
   };
@@ -38,7 +50,8 @@ function invocationFor(
   const { prompt, mode, model, thread, outputSchema: schema } = run;
   const shaped =
     schema && !agent.takesSchema(schema) ? { prompt: askForShape(prompt, schema) } : { prompt, schema };
-  const invocation = agent.invoke({ ...shaped, mode, model, threadId: thread?.id, ...given });
+  const ownSandbox = !run.cell?.replacesOwnSandbox;
+  const invocation = agent.invoke({ ...shaped, mode, ownSandbox, model, threadId: thread?.id, ...given });
   const bytes = Buffer.byteLength(invocation.input);
   if (agent.longestInputBytes && bytes > agent.longestInputBytes) {
     throw new StartError(
@@ -58,7 +71,11 @@ async function runAgent(
   const mcp = pickMcpServers(setup.config, run.mcpServers ?? []);
   const invocation = invocationFor(agent, run, { scratch, environment, mcpServers: mcp.servers });
   await placeFiles(invocation.files ?? {});
-  const launch = new Launch(setup, run, { vendor: agent.vendor, env: { ...invocation.env, ...mcp.env } });
+  const launch = new Launch(setup, run, {
+    vendor: agent.vendor,
+    env: { ...invocation.env, ...mcp.env },
+    scratch,
+  });
   const { redactor } = launch;
   const tally = new Tally(setup.prices, run.thread?.totals);
   const transcript = new Transcript(agent, redactor, tally);
@@ -80,7 +97,9 @@ async function runAgent(
     run,
     redactor,
   );
-  answered.risk_flags.push(...agent.risks[run.mode], ...(wasDenied ? (['tools_denied'] as const) : []));
+  const keepsToMode =
+    agent.keepsTo.includes(run.mode) && !(agent.sandboxProbe && run.cell?.replacesOwnSandbox);
+  answered.risk_flags.push(...risksOf(run, keepsToMode), ...(wasDenied ? (['tools_denied'] as const) : []));
   const known = { ...answered, ...account(transcript, tally, run) };
   if (wasStopped(run)) return { ...known, outcome: 'stopped' };
   const redact = (text: string): string => redactor.text(text);
@@ -114,7 +133,8 @@ async function follow(
 }
 
 async function readOwnLog(path: string, launch: Launch, transcript: Transcript): Promise<void> {
-  if (!existsSync(path)) return;
+  // The agent could have left a link to a file that only the runner sees.
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return;
   const splitter = new LineSplitter();
   const read = (lines: (string | null)[]): Promise<void> => {
     const notes = lines.map((line) => transcript.plainLine(line ?? '')).join('');

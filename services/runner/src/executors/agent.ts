@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '@synod/contracts';
 import type { Variables, Vendor } from '../process/index.ts';
-import type { Counts, Mode, Model, RiskFlag } from './executor.ts';
+import type { Counts, Mode, Model } from './executor.ts';
 import type { Journal } from './journals/journal.ts';
 import type { McpServer } from './mcp-servers.ts';
 
@@ -19,7 +19,10 @@ export interface Agent {
   journal?: Journal;
   /** It would cut a longer input short and go on. */
   longestInputBytes?: number;
-  risks: Record<Mode, RiskFlag[]>;
+  /** The modes that it holds the model to by itself. */
+  keepsTo: Mode[];
+  /** If it does so with a sandbox of its own: the arguments with which it tries that, and calls no model. */
+  sandboxProbe?: string[];
   /** The exit code with which it reports a provider's rate limit. */
   rateLimitExitCode?: number;
   /** Offered when it has no catalogue, or that cannot be read. */
@@ -30,6 +33,8 @@ export interface Agent {
 export interface AgentRequest {
   prompt: string;
   mode: Mode;
+  /** Whether to use its own sandbox, if it has one. */
+  ownSandbox: boolean;
   model?: string;
   threadId?: string;
   /** Only one that `takesSchema` accepted. */

@@ -3,7 +3,7 @@ import { newAnswer, presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { describeExit, withCause } from './failure.ts';
 import { placeFiles } from './files.ts';
-import { type ExecutorSetup, Launch, redactFor, runChecked, wasStopped } from './launch.ts';
+import { type ExecutorSetup, Launch, redactFor, risksOf, runChecked, wasStopped } from './launch.ts';
 import { mcpConfigText, pickMcpServers } from './mcp-servers.ts';
 import { offeredModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
@@ -18,7 +18,9 @@ export function commandExecutor(setup: ExecutorSetup): Executor {
     path: setup.path,
     resumes: false,
     run: (asked) =>
-      runChecked(setup, asked, (run) => withScratchFolder((scratch) => runCommand(setup, run, scratch))),
+      runChecked(setup, asked, (run) =>
+        withScratchFolder((scratch) => runCommand(setup, run, scratch), run.cell?.scratchFolder),
+      ),
     models: async () => offeredModels([], setup),
     redact: (text) => redactFor(setup, text),
   };
@@ -37,7 +39,7 @@ async function runCommand(setup: ExecutorSetup, run: ExecutorRun, scratch: strin
     SYNOD_USAGE_FILE: usageFile.path,
     SYNOD_MCP_CONFIG: mcpFile,
   };
-  const launch = new Launch(setup, run, { env });
+  const launch = new Launch(setup, run, { env, scratch });
   const answer = newAnswer();
   const running = launch.toEnd({
     args: setup.config.command?.slice(1) ?? [],
@@ -56,7 +58,7 @@ async function runCommand(setup: ExecutorSetup, run: ExecutorRun, scratch: strin
     ...(usage && { usage, isUsagePartial: wasStopped(run) || exit.signal !== null || problem !== undefined }),
     ...(problem && { usageProblem: problem }),
   };
-  known.risk_flags.push(mode === 'read-only' ? 'read_only_not_enforced' : 'not_sandboxed');
+  known.risk_flags.push(...risksOf(run, false));
   if (wasStopped(run)) return { ...known, outcome: 'stopped' };
   if (exit.code === 0) return { ...known, outcome: 'completed' };
   const message = withCause(`${setup.name} ${describeExit(exit)}`, launch.lastWords.text);

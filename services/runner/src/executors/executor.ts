@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '@synod/contracts';
+import type { Cell } from '../sandbox/index.ts';
 import type { Price } from './prices.ts';
 
 export type Mode = 'read-only' | 'workspace-write';
@@ -13,6 +14,8 @@ export interface Executor {
   readonly resumes: boolean;
   /** Settles once no process of the run is left. An agent's failure is a result; only a sink's is thrown. */
   run(run: ExecutorRun): Promise<ExecutorResult>;
+  /** What the agent said, if it has a sandbox of its own and that does not work in the cell. */
+  probe?(cell: Cell, folder: string): Promise<string | undefined>;
   /** Dearest first; those without a price come last. */
   models(): Promise<Model[]>;
   /** Takes the secrets that its agent is given out of what the agent wrote. */
@@ -24,6 +27,8 @@ export interface ExecutorRun {
   /** An absolute path, which the caller has found to be allowed. */
   folder: string;
   mode: Mode;
+  /** Made for this folder and this mode. Left out, nothing confines the agent. */
+  cell?: Cell;
   model?: string;
   /** The names of those among the executor's MCP servers that the agent gets. */
   mcpServers?: readonly string[];

@@ -1,4 +1,5 @@
 import { findProgram, type Host } from '../process/index.ts';
+import { madeAt, type Sandbox } from '../sandbox/index.ts';
 import type { Agent } from './agent.ts';
 import { agentExecutor } from './agent-executor.ts';
 import { agents } from './agents/index.ts';
@@ -6,12 +7,15 @@ import { commandExecutor } from './command-executor.ts';
 import { agentTypes, type ExecutorConfig, type ExecutorsConfig, executorType } from './config.ts';
 import type { Executor } from './executor.ts';
 import { type Prices, priceTable } from './prices.ts';
+import { withScratchFolder } from './scratch.ts';
 
 export interface MissingExecutor {
   message: string;
   hint: string;
   /** Whether the config names it. Otherwise it is just a CLI that this machine does not have. */
   isConfigured: boolean;
+  /** It is installed, but cannot be confined. */
+  isWithdrawn?: boolean;
 }
 
 export interface FoundExecutors {
@@ -64,4 +68,39 @@ export function findExecutors({
     found.executors.set(name, agent ? agentExecutor(agent, setup) : commandExecutor(setup));
   }
   return found;
+}
+
+/** Counts as missing those that would not be confined, or whose own sandbox does not work on this machine. */
+export async function withdrawUnconfined(
+  { executors, missing }: FoundExecutors,
+  sandbox: Sandbox,
+): Promise<void> {
+  const check = async ([name, executor]: [string, Executor]): Promise<void> => {
+    const problem = sandbox.problem ?? (await problemWithOwnSandbox(executor, sandbox));
+    if (!problem) return;
+    executors.delete(name);
+    missing.set(name, {
+      message: problem.message,
+      hint: problem.hint,
+      isConfigured: false,
+      isWithdrawn: true,
+    });
+  };
+  await Promise.all([...executors].map(check));
+}
+
+async function problemWithOwnSandbox(
+  { name, probe }: Executor,
+  sandbox: Sandbox,
+): Promise<{ message: string; hint: string } | undefined> {
+  if (!probe) return undefined;
+  const complaint = await withScratchFolder(
+    (folder) => probe(sandbox.cell(madeAt(folder)), folder),
+    sandbox.scratchFolder,
+  );
+  if (complaint === undefined) return undefined;
+  return {
+    message: `The executor ${name} runs its commands in a sandbox of its own, which does not work here (${complaint}).`,
+    hint: 'Allow user namespaces, or choose --sandbox strict, or set contained: true in the config of a runner whose container holds nothing but its own token. Then start the runner again.',
+  };
 }

@@ -1,6 +1,11 @@
 export { configuredVariables, type ExecutorsConfig, executorsConfig, modelId } from './config.ts';
 export type * from './executor.ts';
-export { type FoundExecutors, findExecutors, type MissingExecutor } from './find-executors.ts';
+export {
+  type FoundExecutors,
+  findExecutors,
+  type MissingExecutor,
+  withdrawUnconfined,
+} from './find-executors.ts';
 export { cheapestModel } from './models.ts';
 export { matcherOf } from './output-schema.ts';
 export { type Price, type PriceReference, type Prices, priceReferences, pricesConfig } from './prices.ts';

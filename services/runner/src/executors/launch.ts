@@ -1,4 +1,5 @@
 import {
+  type Confinement,
   childEnvironment,
   type Exit,
   type Host,
@@ -11,7 +12,7 @@ import {
   type Vendor,
 } from '../process/index.ts';
 import { type ExecutorConfig, modelId } from './config.ts';
-import type { ExecutorResult, ExecutorRun, OutputChannel } from './executor.ts';
+import type { ExecutorResult, ExecutorRun, OutputChannel, RiskFlag } from './executor.ts';
 import { LONGEST_CAUSE } from './failure.ts';
 import { pickMcpServers } from './mcp-servers.ts';
 import type { PriceTable } from './prices.ts';
@@ -40,16 +41,19 @@ export class Launch {
   /** The end of stderr, redacted. */
   readonly lastWords = new Tail(LONGEST_CAUSE);
   private readonly environment: Variables;
+  private readonly confinement: Confinement | undefined;
   private readonly streams;
 
   constructor(
     private readonly setup: ExecutorSetup,
     private readonly run: ExecutorRun,
-    { vendor, env }: { vendor?: Vendor; env?: Variables },
+    { vendor, env, scratch }: { vendor?: Vendor; env?: Variables; scratch: string },
   ) {
     const { host, config } = setup;
     const { traceparent } = run;
     this.environment = childEnvironment(host, { vendor, env: { ...env, ...config.env }, traceparent });
+    const configured = [setup.path, ...(config.command ?? [])];
+    this.confinement = run.cell?.confinement({ isAgent: true, vendor, scratch, configured });
     const redactor = new Redactor(knownSecrets(host, this.environment));
     this.redactor = redactor;
     this.streams = { stdout: redactor.stream(), stderr: redactor.stream(), executor_log: redactor.stream() };
@@ -61,6 +65,7 @@ export class Launch {
       command: [this.setup.path, ...args],
       folder,
       environment: this.environment,
+      confinement: this.confinement,
       input,
       stop: AbortSignal.any([stop, dismiss].filter((signal) => signal !== undefined)),
       kill,
@@ -96,6 +101,13 @@ export function environmentFor({ host, config }: ExecutorSetup, vendor?: Vendor)
 export function redactFor(setup: ExecutorSetup, text: string, vendor?: Vendor): string {
   const environment = { ...environmentFor(setup, vendor), ...pickMcpServers(setup.config).env };
   return new Redactor(knownSecrets(setup.host, environment)).text(text);
+}
+
+/** `keepsToMode`: the agent has means of its own to hold it to the run's mode. */
+export function risksOf({ mode, cell }: ExecutorRun, keepsToMode: boolean): RiskFlag[] {
+  if (keepsToMode || cell?.mode === 'strict') return [];
+  if (mode === 'workspace-write') return ['not_sandboxed'];
+  return cell?.mode === 'basic' ? [] : ['read_only_not_enforced'];
 }
 
 export function wasStopped({ stop, kill }: ExecutorRun): boolean {

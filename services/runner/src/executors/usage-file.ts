@@ -1,4 +1,4 @@
-import { readFile, stat } from 'node:fs/promises';
+import { lstat, readFile } from 'node:fs/promises';
 import { isJsonObject, type Json, type JsonObject, usageAmounts } from '@synod/contracts';
 import type { ExecutorUsage } from './executor.ts';
 import { NOTHING_USED } from './usage.ts';
@@ -44,7 +44,7 @@ export class UsageFile {
 
   private async faults(): Promise<string[]> {
     // Reading a pipe could wait for ever.
-    const found = await stat(this.path);
+    const found = await lstat(this.path);
     if (!found.isFile()) return ['it is not a regular file'];
     if (found.size > LARGEST_BYTES) return [`it is larger than ${LARGEST_BYTES / 1024} KiB`];
     const text = new TextDecoder().decode(await readFile(this.path));

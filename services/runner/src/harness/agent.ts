@@ -24,7 +24,8 @@ const LONGEST_PROGRESS = 200;
 export async function workWithAgent(lease: WorkLease, place: Workplace): Promise<void> {
   const form = formFor(lease);
   const task = promptOf(lease.claim.context, form.request, await attachmentsOf(lease, place));
-  const asked = { folder: place.folder, outputSchema: form.schema, fits: form.fits };
+  const cell = lease.cellAt({ ...place, isWritable: lease.claim.context.executor?.mode !== 'read-only' });
+  const asked = { folder: place.folder, cell, outputSchema: form.schema, fits: form.fits };
   let answer = await ask(lease, { ...asked, prompt: task });
 
   for (let corrections = 0; ; corrections++) {
@@ -46,7 +47,7 @@ export async function workWithAgent(lease: WorkLease, place: Workplace): Promise
 
 async function ask(
   lease: WorkLease,
-  run: Pick<ExecutorRun, 'prompt' | 'folder' | 'outputSchema' | 'fits' | 'thread'>,
+  run: Pick<ExecutorRun, 'prompt' | 'folder' | 'cell' | 'outputSchema' | 'fits' | 'thread'>,
 ): Promise<ExecutorResult> {
   const { runner, claim, stop, kill, spending } = lease;
   const { executor: wanted, deliberation } = claim.context;

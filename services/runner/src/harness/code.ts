@@ -9,6 +9,7 @@ import {
 } from '@synod/contracts';
 import type { ChangeSet, Checkout, Code, Diff } from '../checkout/index.ts';
 import { withScratchFolder } from '../executors/scratch.ts';
+import { madeAt, type Place } from '../sandbox/index.ts';
 import { MissingCode } from '../workspace/failure.ts';
 import type { Backoff } from './delays.ts';
 import type { WorkLease } from './lease.ts';
@@ -22,8 +23,7 @@ const MISSING_CODE_BACKOFF: Backoff = { firstSec: 1, longestSec: 60 };
 type Completion = Arguments<typeof completeWork>;
 
 /** Where an agent or a command works. */
-export interface Workplace {
-  folder: string;
+export interface Workplace extends Place {
   checkout?: Checkout;
   /** How the project's setup ended, if the run's own changes made it fail. */
   failedSetup?: Ran;
@@ -112,12 +112,13 @@ export async function inWorkplace(
   code: Code | undefined,
   use: (place: Workplace) => Promise<void>,
 ): Promise<void> {
-  if (!code) return withScratchFolder((folder) => use({ folder }));
+  if (!code) return withScratchFolder((folder) => use(madeAt(folder)), lease.runner.sandbox.scratchFolder);
   const checkout = await fetching(lease, (stop) => lease.runner.checkouts.checkOut(code, stop));
   try {
-    const failedSetup = await runSetup(lease, checkout.folder, code.changeSets.length > 0);
+    const place = { folder: checkout.folder, isWritable: true, made: checkout.extent };
+    const failedSetup = await runSetup(lease, place, code.changeSets.length > 0);
     await checkout.begin();
-    await use({ folder: checkout.folder, checkout, failedSetup });
+    await use({ ...place, checkout, failedSetup });
   } finally {
     await checkout.remove();
   }

@@ -4,8 +4,8 @@ import { runProgram } from './programs.ts';
 
 /** Runs a `command` node's program. After a failed setup it would only fail for a less telling reason. */
 export async function runCommand(lease: WorkLease, command: string[], place: Workplace): Promise<void> {
-  const { folder, failedSetup } = place;
-  const ran = failedSetup ?? (await runProgram(lease, command, folder, { retryable: false }));
+  const { failedSetup } = place;
+  const ran = failedSetup ?? (await runProgram(lease, command, place, { retryable: false }));
   const { changed_files, code } = await storeChanges(lease, place);
   const output = {
     ...ran,

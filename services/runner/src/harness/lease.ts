@@ -12,6 +12,7 @@ import {
 import { insist, rest } from '../connection/connection.ts';
 import { Lease, type LeaseEnd } from '../connection/lease.ts';
 import type { Runner } from '../runner.ts';
+import { type Cell, Denials, type Place } from '../sandbox/index.ts';
 import type { Slot } from '../slots.ts';
 import { AttemptFailure, Postponement, type Setback } from './setbacks.ts';
 import { Spending, type Spent } from './spending.ts';
@@ -33,6 +34,7 @@ export class WorkLease extends Lease {
   /** A line for people who watch the run. */
   progress: string | undefined;
   readonly spending = new Spending();
+  private readonly denials = new Denials();
 
   constructor(
     readonly runner: Runner,
@@ -52,6 +54,19 @@ export class WorkLease extends Lease {
 
   get usage(): Spent {
     return this.spending.total;
+  }
+
+  /** What the sandbox has refused in this attempt, if anything. What a seat does is sealed until its round closes. */
+  get sandboxDenials(): string[] | undefined {
+    const { list } = this.denials;
+    return list.length > 0 && !this.claim.context.deliberation ? list : undefined;
+  }
+
+  cellAt(place: Place): Cell {
+    return this.runner.sandbox.cell(
+      { ...place, project: this.claim.context.workspace?.project },
+      this.denials,
+    );
   }
 
   /** `stop` then has the setback to report as its reason. */

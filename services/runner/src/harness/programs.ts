@@ -1,5 +1,14 @@
 import { constants } from 'node:os';
-import { childEnvironment, knownSecrets, Redactor, runToEnd, StartError, Tail } from '../process/index.ts';
+import {
+  childEnvironment,
+  knownSecrets,
+  Redactor,
+  runToEnd,
+  SIGNALLED,
+  StartError,
+  Tail,
+} from '../process/index.ts';
+import type { Needs, Place } from '../sandbox/index.ts';
 import type { ProjectConfig } from '../workspace/index.ts';
 import type { WorkLease } from './lease.ts';
 import { AttemptFailure } from './setbacks.ts';
@@ -7,8 +16,6 @@ import { AttemptFailure } from './setbacks.ts';
 /** In characters. It goes into events and into the next agent's prompt. */
 const OUTPUT_TAIL = 16_000;
 const QUOTED_TAIL = 1000;
-/** As a shell reports a program that a signal ended. */
-const SIGNALLED = 128;
 /** As a shell reports a program that it cannot start. */
 const NOT_STARTED = 127;
 
@@ -20,16 +27,18 @@ export type Ran = { exit_code: number; output_tail: string };
  */
 export async function runSetup(
   lease: WorkLease,
-  folder: string,
+  place: Place,
   hasChanges: boolean,
 ): Promise<Ran | undefined> {
   const { setup } = projectOf(lease);
   if (!setup) return undefined;
   const code = 'workspace.setup_failed';
-  const ran = await runProgram(lease, setup, folder, { code }).catch((error: unknown) => {
-    if (!hasChanges || lease.stop.aborted || !(error instanceof AttemptFailure)) throw error;
-    return { exit_code: NOT_STARTED, output_tail: error.message };
-  });
+  const ran = await runProgram(lease, setup, place, { code }, { configured: setup }).catch(
+    (error: unknown) => {
+      if (!hasChanges || lease.stop.aborted || !(error instanceof AttemptFailure)) throw error;
+      return { exit_code: NOT_STARTED, output_tail: error.message };
+    },
+  );
   if (ran.exit_code === 0) return undefined;
   if (hasChanges) return ran;
   const message = `The project's setup exited with ${ran.exit_code} on the runner ${lease.runner.profile.name}: ${ran.output_tail.slice(-QUOTED_TAIL)}`;
@@ -44,8 +53,9 @@ function projectOf({ runner, claim }: WorkLease): ProjectConfig {
 export async function runProgram(
   lease: WorkLease,
   command: string[],
-  folder: string,
+  place: Place,
   ifNotStarted: AttemptFailure['facts'],
+  needs?: Needs,
 ): Promise<Ran> {
   const { runner, claim, stop, kill } = lease;
   const environment = childEnvironment(runner.host, {
@@ -56,8 +66,9 @@ export async function runProgram(
   const [stdout, stderr, tail] = [redactor.stream(), redactor.stream(), new Tail(OUTPUT_TAIL)];
   const plan = {
     command,
-    folder,
+    folder: place.folder,
     environment,
+    confinement: lease.cellAt(place).confinement(needs),
     onStdout: (text: string) => tail.push(stdout.push(text)),
     onStderr: (text: string) => tail.push(stderr.push(text)),
   };

@@ -1,10 +1,13 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, type StdioOptions, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { constants } from 'node:os';
+import { delimiter, resolve } from 'node:path';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import type { Variables } from './environment.ts';
+import { findProgram } from './find-program.ts';
 import { startGuardian } from './guardian.ts';
 import { GRACE_MS, ProcessTree } from './process-tree.ts';
 
@@ -15,12 +18,28 @@ const IDLE_CHECKS = 5;
 /** More than the kernel buffers for a pipe. */
 const MOST_BYTES_LEFT = 8 * 1024 * 1024;
 
+/** What a shell adds to the number of the signal that ended a program. */
+export const SIGNALLED = 128;
+const FATAL_SIGNALS = ['SIGABRT', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const;
+
 export interface ChildPlan {
   /** The program and its arguments. No shell reads them. */
   command: readonly string[];
   folder: string;
   /** The whole of it: see `childEnvironment`. */
   environment: Variables;
+  confinement?: Confinement;
+}
+
+/** How to start a plan's program in a sandbox. It may throw a `StartError`. */
+export type Confinement = (plan: ChildPlan) => Promise<Confined>;
+
+export interface Confined extends Pick<ChildPlan, 'command' | 'environment'> {
+  /** Its file descriptors after stderr. */
+  channels: ('ipc' | 'pipe')[];
+  attach(child: ChildProcessWithoutNullStreams): void;
+  /** No process is left. */
+  release(): void;
 }
 
 export interface Exit {
@@ -71,10 +90,33 @@ function longestOf({ command, environment }: ChildPlan): string {
   return `it was given more than the system allows. The longest is ${name}, with ${Buffer.byteLength(text)} bytes; Linux takes 128 KiB in one. Pass it in a file`;
 }
 
-async function spawnDetached(plan: ChildPlan, mark: string, onPid: (pid: number) => void): Promise<Spawned> {
+/** A sandbox that fails to start its program exits as the program might have, so it is looked for beforehand. */
+function checkProgram(plan: ChildPlan): void {
+  const [program = ''] = plan.command;
+  const { PATH = '/usr/bin:/bin' } = plan.environment;
+  const paths = (program.includes('/') ? ['.'] : PATH.split(delimiter)).map((folder) =>
+    resolve(plan.folder, folder, program),
+  );
+  if (paths.some((path) => findProgram(path, {}))) return;
+  const code = paths.some(existsSync) ? 'EACCES' : 'ENOENT';
+  throw new StartError(explain(Object.assign(new Error(code), { code }), plan));
+}
+
+/** A sandbox reports a signal as a shell does. Only these are told from exit codes, as others are in use. */
+function exitOf(code: number | null, signal: NodeJS.Signals | null, isConfined: boolean): Exit {
+  const meant = FATAL_SIGNALS.find((name) => isConfined && code === SIGNALLED + constants.signals[name]);
+  return meant ? { code: null, signal: meant } : { code, signal };
+}
+
+async function spawnDetached(
+  plan: ChildPlan & Partial<Confined>,
+  mark: string,
+  onPid: (pid: number) => void,
+): Promise<Spawned> {
   const [program = '', ...args] = plan.command;
   const env = { ...plan.environment, PWD: plan.folder, [MARK_VARIABLE]: mark };
-  const child = spawn(program, args, { cwd: plan.folder, env, detached: true });
+  const stdio: StdioOptions = ['pipe', 'pipe', 'pipe', ...(plan.channels ?? [])];
+  const child = spawn(program, args, { cwd: plan.folder, env, detached: true, stdio });
   if (child.pid === undefined) throw (await once(child, 'error'))[0];
   onPid(child.pid);
   return child as Spawned;
@@ -105,9 +147,11 @@ export async function startChild(plan: ChildPlan): Promise<Child> {
   if (process.platform === 'win32') {
     throw new StartError('Agents need process groups, which Windows lacks. Start the runner under WSL.');
   }
+  if (plan.confinement) checkProgram(plan);
+  const confined = await plan.confinement?.(plan);
   const mark = randomBytes(16).toString('hex');
   const guardian = startGuardian(mark);
-  const child = await spawnDetached(plan, mark, guardian.watch).catch((error) => {
+  const child = await spawnDetached({ ...plan, ...confined }, mark, guardian.watch).catch((error) => {
     guardian.dismiss();
     throw new StartError(explain(error, plan));
   });
@@ -115,9 +159,11 @@ export async function startChild(plan: ChildPlan): Promise<Child> {
   const ended = once(child, 'exit').then(async ([code, signal]): Promise<Exit> => {
     await tree.end(GRACE_MS);
     guardian.dismiss();
-    return { code, signal };
+    confined?.release();
+    return exitOf(code, signal, confined !== undefined);
   });
   child.stdin.on('error', () => {});
+  confined?.attach(child);
   return {
     pid: child.pid,
     stdin: child.stdin,

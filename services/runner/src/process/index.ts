@@ -1,4 +1,13 @@
-export { type Child, type ChildPlan, type Exit, StartError, startChild } from './child.ts';
+export {
+  type Child,
+  type ChildPlan,
+  type Confined,
+  type Confinement,
+  type Exit,
+  SIGNALLED,
+  StartError,
+  startChild,
+} from './child.ts';
 export {
   childEnvironment,
   type Host,

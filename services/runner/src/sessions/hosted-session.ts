@@ -67,7 +67,7 @@ export class HostedSession implements Holder {
   }
 
   private async open(): Promise<Conversation> {
-    const { sessions, subagents, workspaces } = this.runner;
+    const { sessions, subagents, workspaces, sandbox } = this.runner;
     const { signal } = this.ending;
     const { subagent, project, cwd, earlier } = sessionPlan.parse(this.job.order);
     if (sessions.size > limits.runner_sessions.max)
@@ -77,6 +77,7 @@ export class HostedSession implements Holder {
     const folder = await workspaces.resolve({ project: project ?? undefined, workspace: cwd }, signal);
     const conversation = await subagents.get(subagent).open({
       folder,
+      cell: sandbox.cell({ folder, project, isWritable: true }),
       earlier: earlier
         ? { ...earlier, nativeId: earlier.native_id, wasPrompted: earlier.was_prompted }
         : undefined,

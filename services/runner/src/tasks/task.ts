@@ -150,9 +150,12 @@ class HeldTask {
     const model = this.findings.model ?? undefined;
     const onUsage = noteUsage.bind(undefined, this.findings);
     const control = { stop: lease.stop, kill: lease.kill, sink: this.output.sink, onUsage };
+    const { mode, project } = order;
+    const cell = runner.sandbox.cell({ folder, project, isWritable: mode === 'workspace-write' });
     const result = await executor
-      .run({ prompt: promptOf(order), folder, mode: order.mode, model, thread, traceparent, ...control })
+      .run({ prompt: promptOf(order), folder, mode, cell, model, thread, traceparent, ...control })
       .finally(() => clearTimeout(timer));
+    this.findings.sandbox_denials = cell.denials.list;
     if (order.thread && result.thread) await runner.threads.save(order.thread.key, result.thread);
     return result;
   }

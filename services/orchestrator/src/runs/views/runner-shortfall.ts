@@ -33,6 +33,11 @@ export function shortfallOf(needs: Requirements, runners: RunnerProfile[]): stri
   const same = projects.filter(({ name }) => name === project);
   if (project !== undefined && same.length === 0)
     return `no runner has the project "${project}". Projects on offer: ${namesOf(projects.map(({ name }) => name))}.`;
+  const holders = runners.filter(
+    (runner) => project === undefined || runner.projects.some(({ name }) => name === project),
+  );
+  const [unconfined] = holders.every(({ sandbox_problem }) => sandbox_problem) ? holders : [];
+  if (unconfined) return `the runner ${unconfined.name} takes no work. ${unconfined.sandbox_problem}`;
   if (commanded !== undefined && !same.some(({ allow_commands }) => allow_commands))
     return `no runner's config sets allow_commands for the project "${project}".`;
   const agents = runners.flatMap(({ executors }) => executors);

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { configOf, sessionItem } from '@synod/contracts';
 import { ScriptedAgent, script } from '@synod/tests/acp-agent';
+import { isRunning } from '@synod/tests/processes';
 import { onTestFinished } from 'vitest';
-import { isRunning } from '../../process/testing/processes.ts';
 import { findSubagents } from '../subagents.ts';
 
 export const SECRET = 'a-secret-of-the-agent';

@@ -80,7 +80,7 @@ export const antigravity: Agent = {
     return event.event === 'result' ? readResult(object(event.result ?? event)) : [];
   },
 
-  risks: { 'read-only': ['read_only_not_enforced'], 'workspace-write': ['not_sandboxed'] },
+  keepsTo: [],
   aliases: [],
   catalogue: { args: ['models'], read: readCatalogue },
 };

@@ -116,7 +116,7 @@ export const claude: Agent = {
   },
 
   journal: claudeJournal,
-  risks: { 'read-only': [], 'workspace-write': ['not_sandboxed'] },
+  keepsTo: ['read-only'],
   aliases: [
     { id: 'fable', label: 'Claude Fable' },
     { id: 'opus', label: 'Claude Opus' },

@@ -70,12 +70,13 @@ export const codex: Agent = {
   vendor: 'openai',
   takesSchema: isStrictSchema,
 
-  invoke({ prompt, mode, model, threadId, schema, scratch, mcpServers = [] }) {
+  invoke({ prompt, mode, ownSandbox, model, threadId, schema, scratch, mcpServers = [] }) {
     const schemaFile = join(scratch, 'schema.json');
     return {
       // A resumed thread remembers neither its sandbox nor its model, and both must come before `resume`.
       args: [
-        ...['exec', '--json', '--skip-git-repo-check', '-c', 'approval_policy="never"', '-s', mode],
+        ...['exec', '--json', '--skip-git-repo-check', '-c', 'approval_policy="never"'],
+        ...['-s', ownSandbox ? mode : 'danger-full-access'],
         // A rule that allows a command lets it run outside the sandbox.
         ...(mode === 'read-only' ? ['--ignore-rules'] : []),
         ...mcpServers.flatMap(mcpArgs),
@@ -109,7 +110,9 @@ export const codex: Agent = {
   },
 
   journal: codexJournal,
-  risks: { 'read-only': [], 'workspace-write': [] },
+  keepsTo: ['read-only', 'workspace-write'],
+  // Without user namespaces each of its commands fails, and its turn still completes.
+  sandboxProbe: ['sandbox', '--', '/bin/sh', '-c', ':'],
   aliases: [],
   catalogue: { args: ['debug', 'models'], read: readCatalogue },
 };

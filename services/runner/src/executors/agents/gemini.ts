@@ -125,7 +125,7 @@ export const gemini: Agent = {
 
   journal: geminiJournal,
   longestInputBytes: 8 * 1024 * 1024,
-  risks: { 'read-only': [], 'workspace-write': ['not_sandboxed'] },
+  keepsTo: ['read-only'],
   // It exits with the HTTP status, of which an exit code holds one byte.
   rateLimitExitCode: 429 % 256,
   aliases: [

@@ -1,0 +1,4 @@
+export type { Cell } from './cell.ts';
+export { Denials } from './denials.ts';
+export { madeAt, type Needs, type Place } from './layout.ts';
+export { checkSandbox, Sandbox, type SandboxCheck } from './sandbox.ts';
