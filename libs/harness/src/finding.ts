@@ -70,11 +70,16 @@ export function formatPath(path: Path): string {
   return parts.join('').replace(/^\./, '');
 }
 
-export function isWarning({ code }: Finding): boolean {
+export function isWarning({ code }: { code: string }): boolean {
   return Object.hasOwn(harnessWarningCodes, code);
 }
 
-/** Sorts findings into errors and warnings, in the order of the text when there is one. */
+/** A slip in one part, such as a misspelt edge or node type, often breaks the graph as a whole too. */
+function mayFollowOn({ code }: { code: string }): number {
+  return Number(/^(graph\.|loop\.|council\.no_proposer)/.test(code) && !isWarning({ code }));
+}
+
+/** Sorts findings into errors and warnings: causes first, and then in the order of the text when there is one. */
 export function toValidation(
   findings: Finding[],
   locate?: (path: Path) => Position | undefined,
@@ -92,7 +97,12 @@ export function toValidation(
           ...(limit && { limit }),
         }),
       )
-      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
+      .sort(
+        (a, b) =>
+          mayFollowOn(a) - mayFollowOn(b) ||
+          (a.line ?? 0) - (b.line ?? 0) ||
+          (a.column ?? 0) - (b.column ?? 0),
+      );
   const errors = report(findings.filter((finding) => !isWarning(finding)));
   return { valid: errors.length === 0, errors, warnings: report(findings.filter(isWarning)) };
 }

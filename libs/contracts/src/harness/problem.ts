@@ -36,6 +36,10 @@ export const harnessWarningCodes = {
     'A tools policy denies a call that a step needs, or a reserve is more than the budget.',
   'schema.unknown_keyword': 'A JSON Schema has a keyword that its dialect does not know, and so ignores.',
   'council.judge_apart': 'A judge follows a debate, but is on another deliberation.',
+  'expression.never_equal': 'A comparison is with a value that the field can never have.',
+  'expression.unknown_field':
+    "An expression reads a field that the input's schema or the step's output does not list.",
+  'expression.too_early': 'An expression reads the output of a step that always runs after it.',
   'role.unused': 'No node names a role.',
   'review.verdict_unused': "No condition or loop reads a review's result.",
   'graph.racing_ends': 'Parallel branches can reach different ends, and the first finishes the run.',

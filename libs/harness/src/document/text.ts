@@ -3,6 +3,7 @@ import { CST, type Document, isScalar, Lexer, LineCounter, parseAllDocuments, ty
 import { type Finding, MAX_REPORTED, type Path, type Position, pastLimit } from '../finding.ts';
 import { asWritten } from './as-written.ts';
 import { decodeYaml, NOT_TEXT } from './decode.ts';
+import { findUnclosed } from './unclosed.ts';
 import { type Located, PastLimit, YamlReader } from './yaml-reader.ts';
 
 export interface ParsedText {
@@ -81,6 +82,12 @@ function parseYaml(text: string): ParsedText {
     return {
       findings: [syntax('The document is empty.', 'Give it a key, nodes and edges.', { line: 1, column: 1 })],
     };
+  }
+  const [first] = document.errors;
+  const open = first?.code !== 'RESOURCE_EXHAUSTION' && first && findUnclosed(document, text, first.pos[0]);
+  if (open) {
+    const hint = 'Close it where its value ends. What follows cannot be checked until then.';
+    return { findings: [syntax(`This ${open.mark} is never closed.`, hint, positionAt(open.offset))] };
   }
   // To YAML, `expression: !done` is an empty value with a tag. Letting that pass would lose the text.
   const lostTags = document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');

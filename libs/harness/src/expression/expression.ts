@@ -41,11 +41,14 @@ export function compileExpression(
   source: string,
   nodes: ReadonlySet<string>,
   effort = new Effort(),
+  onParsed?: (tree: ASTNode) => void,
 ): CompiledExpression {
   effort.spendOn('expression');
   effort.spendOn('expression_char', source.length);
   const paths: string[][] = [];
-  const planned = within(source, () => plan(parse(source), { nodes, locals: [], reads: paths, effort }));
+  const tree = within(source, () => parse(source));
+  const planned = within(source, () => plan(tree, { nodes, locals: [], reads: paths, effort }));
+  onParsed?.(tree);
   const run = (scope: Scope, meter: Meter): Json =>
     within(source, () => {
       const value = planned({ scope, meter, locals: [] });

@@ -1,3 +1,4 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
 import { Effort } from '../effort.ts';
 import { quote } from '../finding.ts';
 import { ExpressionError, type Scope, type Template } from '../model.ts';
@@ -33,14 +34,13 @@ function endOfExpression(text: string, start: number): number {
 
 function partsOf(
   source: string,
-  nodes: ReadonlySet<string>,
-  effort: Effort,
+  compile: (part: string) => CompiledExpression,
 ): (string | CompiledExpression)[] {
   const parts: (string | CompiledExpression)[] = [];
   let at = 0;
   for (let open = source.indexOf('{{'); open >= 0; open = source.indexOf('{{', at)) {
     const close = endOfExpression(source, open + 2);
-    parts.push(source.slice(at, open), compileExpression(source.slice(open + 2, close), nodes, effort));
+    parts.push(source.slice(at, open), compile(source.slice(open + 2, close)));
     at = close + 2;
   }
   return [...parts, source.slice(at)];
@@ -51,8 +51,9 @@ export function compileTemplate(
   source: string,
   nodes: ReadonlySet<string>,
   effort = new Effort(),
+  onParsed?: (tree: ASTNode) => void,
 ): CompiledTemplate {
-  const parts = partsOf(source, nodes, effort);
+  const parts = partsOf(source, (part) => compileExpression(part, nodes, effort, onParsed));
 
   function render(scope: Scope): string {
     const values = Meter.run((meter) =>

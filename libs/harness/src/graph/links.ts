@@ -1,7 +1,11 @@
+import { nearest } from '@synod/contracts';
 import type { EdgeDocument } from '../document/shape.ts';
 import { type Finding, quote, suggest } from '../finding.ts';
 import { outcomesOf, usualOutcome } from '../nodes/node-types.ts';
 import { Graph, type GraphNode, type Link } from './graph.ts';
+
+/** Each search for a near name looks at every node. */
+const MAX_MENDED_EDGES = 20;
 
 type Nodes = ReadonlyMap<string, GraphNode>;
 
@@ -42,6 +46,16 @@ function duplicate(position: number): Finding {
   return { code: 'edge.duplicate', path: ['edges', position], message, hint: 'Remove one of the two.' };
 }
 
+/** The edge that was probably meant, so that one misspelt name gives one error and leaves the graph whole. */
+function mended(edge: EdgeDocument, nodes: Nodes): EdgeDocument {
+  const meant = (name: string, known: string[]): string =>
+    known.includes(name) ? name : (nearest(name, known) ?? name);
+  const keys = [...nodes.keys()];
+  const from = meant(edge.from, keys);
+  const type = nodes.get(from)?.type;
+  return { from, to: meant(edge.to, keys), on: edge.on && type ? meant(edge.on, outcomesOf(type)) : edge.on };
+}
+
 /** Joins nodes by their edges. An entry of `edges` is undefined when it is too malformed to read. */
 export function linkNodes(
   nodes: Nodes,
@@ -49,15 +63,19 @@ export function linkNodes(
 ): { graph: Graph; findings: Finding[] } {
   const findings: Finding[] = [];
   const links = new Map<string, Link>();
-  edges.forEach((edge, position) => {
-    if (!edge) return;
-    const strangers = unknownNodes(edge, position, nodes);
-    const badOutcome = unknownOutcome(edge, position, nodes);
-    findings.push(...strangers, ...(badOutcome ? [badOutcome] : []));
-    if (strangers.length > 0) return;
+  let mendsLeft = MAX_MENDED_EDGES;
+  edges.forEach((written, position) => {
+    if (!written) return;
+    const slips = [
+      ...unknownNodes(written, position, nodes),
+      unknownOutcome(written, position, nodes) ?? [],
+    ].flat();
+    findings.push(...slips);
+    const edge = slips.length > 0 && mendsLeft-- > 0 ? mended(written, nodes) : written;
+    if (!nodes.has(edge.from) || !nodes.has(edge.to)) return;
 
     const type = nodes.get(edge.from)?.type;
-    const on = badOutcome ? undefined : (edge.on ?? (type && usualOutcome(type)));
+    const on = unknownOutcome(edge, position, nodes) ? undefined : (edge.on ?? (type && usualOutcome(type)));
     const identity = JSON.stringify([edge.from, edge.to, on ?? edge.on]);
     if (links.has(identity)) findings.push(duplicate(position));
     else links.set(identity, { position, from: edge.from, to: edge.to, on });

@@ -1,3 +1,4 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
 import { compileTemplate } from '../expression/template.ts';
@@ -16,6 +17,8 @@ export interface Reading {
   path: Path;
   hasItem: boolean;
   reads: string[][];
+  /** One for each expression in it. */
+  trees: ASTNode[];
 }
 
 const variables = ['input', 'run', 'steps', 'iteration'];
@@ -31,18 +34,16 @@ const TEMPLATE_HINT =
 function parse(
   source: unknown,
   isTemplate: boolean,
-  at: Omit<Reading, 'reads'>,
+  at: Omit<Reading, 'reads' | 'trees'>,
   keys: ReadonlySet<string>,
   effort: Effort,
 ): (Reading | Finding)[] {
   if (source === undefined || typeof source === 'object') return [];
   try {
-    return [
-      {
-        ...at,
-        reads: (isTemplate ? compileTemplate : compileExpression)(String(source), keys, effort).reads,
-      },
-    ];
+    const trees: ASTNode[] = [];
+    const compile = isTemplate ? compileTemplate : compileExpression;
+    const { reads } = compile(String(source), keys, effort, (tree) => trees.push(tree));
+    return [{ ...at, reads, trees }];
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
     const hint = isTemplate ? TEMPLATE_HINT : EXPRESSION_HINT;

@@ -13,6 +13,7 @@ import { outlineOf } from './outline.ts';
 import { blockedWork } from './policies.ts';
 import { checkReferences, unusedRoles, unusedVerdicts } from './references.ts';
 import { checkSettings } from './settings.ts';
+import { checkSlips } from './slips.ts';
 
 export interface HarnessReading extends HarnessValidation {
   /** The document in its normal form, if it is fit to be a draft: incomplete perhaps, but nowhere malformed. */
@@ -55,6 +56,7 @@ function examineParts(document: JsonObject, effort: Effort): Examination {
   function unfinished(): Finding[] {
     const { graph, findings: linking } = linkNodes(outline.nodes, outline.edges);
     const { loops, findings: structure } = checkGraph(graph);
+    const isSound = [...linking, ...structure].every(isWarning);
     return [
       ...form.filter(isUnsetConfig),
       ...linking,
@@ -64,7 +66,8 @@ function examineParts(document: JsonObject, effort: Effort): Examination {
       ...blockedWork(outline, document.policies),
       ...unusedRoles(outline),
       ...unusedVerdicts(graph, readings),
-      ...([...linking, ...structure].every(isWarning) ? racingEnds(graph, loops) : []),
+      ...(isSound ? racingEnds(graph, loops) : []),
+      ...checkSlips(readings, outline, document.input_schema, isSound ? { graph, loops } : undefined),
     ];
   }
 
