@@ -81,3 +81,11 @@ export function fairShare(sizes: number[], total: number): number {
   }
   return Number.POSITIVE_INFINITY;
 }
+
+/** An error's text in at most `maxChars`. A traceback has its cause at one end or the other, so both are kept. */
+export function withoutMiddle(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const gap = '\n…\n';
+  const each = Math.floor((maxChars - gap.length) / 2);
+  return `${text.slice(0, each).replace(/\p{Cs}$/u, '')}${gap}${text.slice(-each).replace(/^\p{Cs}/u, '')}`;
+}

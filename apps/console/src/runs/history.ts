@@ -27,6 +27,7 @@ export function historyOf(events: readonly EventView[]): History {
   const steps = new Map<string, Lane[]>();
   const lanes = new Map<string, Lane>();
   const rounds = new Map<string, number>();
+  const commands = new Set<string>();
 
   function open(stepId: string, lane: Lane): Lane {
     lanes.set(lane.id, lane);
@@ -51,8 +52,13 @@ export function historyOf(events: readonly EventView[]): History {
         return null;
       case 'WorkItemOpened': {
         const { work_item_id: id, step_id, prompt, seat, index, kind } = event;
+        if (kind === 'command') commands.add(id);
         const round = kind === 'debate' ? `round ${rounds.get(step_id)}, ` : '';
-        const label = seat ? `${round}seat ${seat.number}` : `item ${(index ?? 0) + 1}`;
+        const label = seat
+          ? `${round}seat ${seat.number}`
+          : kind === 'join'
+            ? 'preparing the code'
+            : `item ${(index ?? 0) + 1}`;
         return open(step_id, { id, label, prompt, spans: [queued] });
       }
       case 'LeaseGranted': {
@@ -66,7 +72,9 @@ export function historyOf(events: readonly EventView[]): History {
         return lane;
       }
       case 'WorkItemCompleted':
-        return end(event.work_item_id, atMs, 'completed');
+        return commands.has(event.work_item_id) && event.output.passed === false
+          ? end(event.work_item_id, atMs, 'failed', `It exited with ${event.output.exit_code}.`)
+          : end(event.work_item_id, atMs, 'completed');
       case 'AttemptFailed':
         return end(event.work_item_id, atMs, 'failed', event.error);
       case 'WorkItemFailed':

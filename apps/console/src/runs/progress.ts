@@ -1,11 +1,14 @@
-import type { RunView, StepView } from '@synod/contracts';
+import { isFailedCommand, type RunView, type StepView, standingSteps } from '@synod/contracts';
 import type { GraphProps, NodeState } from '../graph/graph.tsx';
 import type { History } from './history.ts';
 
-/** A step is `running` from its start. People want to know whether anyone is at work on it. */
-export function shownStatus(step: StepView, history: History): string {
-  if (step.status === 'completed' && (step.outcome === 'rejected' || step.outcome === 'expired'))
-    return step.outcome;
+/**
+ * A step is `running` from its start, and `completed` whatever it found. People want to know whether anyone is at work
+ * on it, and whether it went well.
+ */
+export function shownStatus(step: StepView, { error }: RunView, history: History): string {
+  if (step.outcome === 'rejected' || step.outcome === 'expired') return step.outcome;
+  if (error?.details?.step_id === step.step_id || isFailedCommand(step)) return 'failed';
   if (step.status !== 'running') return step.status;
   const open = (history.get(step.step_id) ?? [])
     .flatMap(({ spans }) => spans)
@@ -22,12 +25,13 @@ const USUAL_OUTCOMES = ['done', 'decided', 'true', 'approved'];
 
 /** How far a run has come through its graph. A node shows its latest step. */
 export function progressOf(run: RunView, history: History): Pick<GraphProps, 'states' | 'isTaken'> {
-  const latest = new Map(run.steps.map((step) => [step.node, step]));
-  const outcomes = new Set(run.steps.map(({ node, outcome }) => `${outcome} ${node}`));
+  const outcomes = new Set(
+    run.steps.filter(({ superseded }) => !superseded).map(({ node, outcome }) => `${outcome} ${node}`),
+  );
   const states = new Map<string, NodeState>();
-  for (const [node, step] of latest) {
-    states.set(node, {
-      status: shownStatus(step, history),
+  for (const step of standingSteps(run)) {
+    states.set(step.node, {
+      status: shownStatus(step, run, history),
       note: step.iteration > 1 ? `#${step.iteration}` : undefined,
     });
   }

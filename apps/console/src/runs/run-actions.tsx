@@ -1,9 +1,10 @@
-import type { BudgetLimit, JsonObject, RunView } from '@synod/contracts';
+import type { JsonObject, RunView } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
+import { Retry } from './retry.tsx';
 
 interface Props {
   run: RunView;
@@ -99,29 +100,6 @@ function Cancel({ run: { run_id }, close }: Props): ReactNode {
       <Field label="Reason" optional>
         <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
       </Field>
-    </ActionDialog>
-  );
-}
-
-function Retry({ run: { run_id, error, budget }, close }: Props): ReactNode {
-  const retry = useAction('retryStep', 'retry the run', close);
-  const [raised, setRaised] = useState('');
-  const limit = error?.code === 'budget.exceeded' ? (error.details?.limit as BudgetLimit) : undefined;
-  const submit = (): unknown => retry.send({ run_id, budget: limit && { [limit]: Number(raised) } });
-  return (
-    <ActionDialog title="Retry this run?" verb="Retry run" action={retry} onClose={close} onSubmit={submit}>
-      <p>The step that failed runs again, with those that its failure cancelled. Finished work is kept.</p>
-      {limit && (
-        <Field label={`New ${limit}`} hint={`The run stopped at its limit of ${budget[limit]}.`}>
-          <input
-            type="number"
-            required
-            step="any"
-            min={budget[limit]}
-            onChange={(event) => setRaised(event.target.value)}
-          />
-        </Field>
-      )}
     </ActionDialog>
   );
 }

@@ -1,19 +1,23 @@
-import type { RunView } from '@synod/contracts';
+import { type Failure, type RunView, setbacksOf } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { visible } from '../text/visible.ts';
+import { useAddress } from '../ui/address.ts';
 import { Notice } from '../ui/states.tsx';
 import { Some, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
+import { Ending } from './ending.tsx';
 
-/** Why the run has failed, or is not moving. */
-export function RunNotices({ run: { error, approvals, waiting_on } }: { run: RunView }): ReactNode {
+/** Why the run has failed, was cancelled or is not moving. */
+export function RunNotices({ run }: { run: RunView }): ReactNode {
+  const { error, cancelled, approvals, waiting_on } = run;
   const waits = waiting_on.filter(({ reason }) => reason !== 'approval');
   return (
     <>
-      {error && (
-        <Notice tone="bad" title={`Failed with ${error.code}`}>
-          <Text>{error.message}</Text>
+      {error && <Failed run={run} error={error} />}
+      {cancelled && (
+        <Notice tone="quiet" title={`Cancelled by ${cancelled.by}`}>
+          <Text>{cancelled.reason ?? 'No reason was given.'}</Text>
         </Notice>
       )}
       <Some of={approvals} atFirst={3}>
@@ -39,5 +43,39 @@ export function RunNotices({ run: { error, approvals, waiting_on } }: { run: Run
         </Notice>
       )}
     </>
+  );
+}
+
+function Failed({ run, error }: { run: RunView; error: Failure }): ReactNode {
+  const address = useAddress();
+  const { rejections, printed } = setbacksOf(run);
+  const step = run.steps.find(({ step_id }) => step_id === error.details?.step_id);
+  return (
+    <Notice
+      tone="bad"
+      title={step ? `Failed at ${step.node}, with ${error.code}` : `Failed with ${error.code}`}
+    >
+      <div className="stack tight">
+        <Text>{error.message}</Text>
+        {rejections.map(({ node, by, comment }) => (
+          <Text
+            key={node}
+          >{`${by} rejected ${node}${comment ? `: ${comment}` : ', without a comment.'}`}</Text>
+        ))}
+        {printed.map(({ node, output_tail }) => (
+          <div key={node}>
+            The end of what {visible(node)} printed:
+            <Ending>{output_tail}</Ending>
+          </div>
+        ))}
+        {step && (
+          <div>
+            <Link replace href={address.with({ step: step.step_id })} className="button slim">
+              See the step
+            </Link>
+          </div>
+        )}
+      </div>
+    </Notice>
   );
 }

@@ -79,7 +79,7 @@ function Run({ run }: { run: RunView }): ReactNode {
       <div className="split">
         <RunTabs run={run} feed={feed} history={history} />
         <div className="stack beside">
-          {step && <StepPanel key={step.step_id} step={step} history={history} />}
+          {step && <StepPanel key={step.step_id} step={step} run={run} history={history} />}
           <Leases run={run} />
           <Deliberations run={run} />
           <Usage run={run} />

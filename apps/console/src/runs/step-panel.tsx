@@ -1,4 +1,4 @@
-import type { StepView } from '@synod/contracts';
+import { outputTailOf, type RunView, type StepView } from '@synod/contracts';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries.ts';
@@ -12,12 +12,21 @@ import { Status, StatusMark } from '../ui/status.tsx';
 import { Some, Text } from '../ui/text.tsx';
 import { Elapsed } from '../ui/time.tsx';
 import { Payload } from '../ui/value.tsx';
+import { Ending } from './ending.tsx';
 import { DiscardedNotice } from './files.tsx';
 import type { History, Lane, Span } from './history.ts';
 import { shownStatus } from './progress.ts';
 import { describeSpan } from './timeline.tsx';
 
-export function StepPanel({ step, history }: { step: StepView; history: History }): ReactNode {
+export function StepPanel({
+  step,
+  run,
+  history,
+}: {
+  step: StepView;
+  run: RunView;
+  history: History;
+}): ReactNode {
   const address = useAddress();
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => void panel.current?.scrollIntoView({ block: 'nearest' }), []);
@@ -29,9 +38,10 @@ export function StepPanel({ step, history }: { step: StepView; history: History 
       .map((span) => ({ span, lane: lanes.length > 1 ? label : undefined })),
   );
   const approval = lanes.findLast(({ spans }) => spans[0]?.kind === 'approval');
+  const printed = outputTailOf(step)?.trimEnd();
   const aside = (
     <>
-      <Status of={shownStatus(step, history)} />
+      <Status of={shownStatus(step, run, history)} />
       <Link
         replace
         href={address.with({ step: undefined })}
@@ -50,6 +60,7 @@ export function StepPanel({ step, history }: { step: StepView; history: History 
             Type: words(step.type),
             Outcome: step.outcome,
             Pass: step.iteration > 1 && step.iteration,
+            Undone: step.superseded && 'By a retry that went back before it',
             Duration: <Elapsed from={step.started_at} to={step.ended_at} />,
             Deliberation: step.deliberation_id && (
               <Link href={`/deliberations/${step.deliberation_id}`}>Read the deliberation</Link>
@@ -61,6 +72,11 @@ export function StepPanel({ step, history }: { step: StepView; history: History 
           <Notice tone="bad" title={step.error.code}>
             <Text>{step.error.message}</Text>
           </Notice>
+        )}
+        {printed && (
+          <Section title="End of its output">
+            <Ending>{printed}</Ending>
+          </Section>
         )}
         <DiscardedNotice steps={[step]} />
         <Prompts lanes={lanes} />

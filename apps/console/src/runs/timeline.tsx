@@ -99,7 +99,7 @@ function Steps({
   });
 
   function drawRow({ step, lane, spans }: Row): ReactNode {
-    const status = shownStatus(step, history);
+    const status = shownStatus(step, run, history);
     const fromMs = lane ? (spans[0]?.fromMs ?? 0) : Date.parse(step.started_at);
     const toMs = lane ? spans.at(-1)?.toMs : step.ended_at ? Date.parse(step.ended_at) : undefined;
     const isSelected = !lane && address.param('step') === step.step_id;
@@ -115,6 +115,7 @@ function Steps({
           {!lane && <StatusMark of={status} />}
           <span className="clip">{lane?.label ?? step.node}</span>
           {!lane && step.iteration > 1 && <span className="pass">#{step.iteration}</span>}
+          {!lane && step.superseded && <span className="pass">undone</span>}
         </span>
         <span className="clip muted minor">{visible(spans.findLast(({ agent }) => agent)?.agent ?? '')}</span>
         <span className="track">

@@ -1,4 +1,4 @@
-import { type Claim, failWork, isRefusal, releaseWork } from '@synod/contracts';
+import { type Claim, failWork, isRefusal, releaseWork, withoutMiddle } from '@synod/contracts';
 import { traceFields } from '@synod/telemetry';
 import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
@@ -79,7 +79,11 @@ async function report(lease: WorkLease, setback: Setback, delays: Delays): Promi
   const { usage, claim, runner } = lease;
   try {
     if (setback instanceof AttemptFailure) {
-      await lease.call(failWork, { ...setback.facts, error: setback.message.slice(0, LONGEST_ERROR), usage });
+      await lease.call(failWork, {
+        ...setback.facts,
+        error: withoutMiddle(setback.message, LONGEST_ERROR),
+        usage,
+      });
       return;
     }
     const { backoff, message } = setback;

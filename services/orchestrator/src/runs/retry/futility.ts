@@ -60,20 +60,24 @@ export function checkRetryHelps(run: Run, events: RunEvent[]): void {
 function futile(run: Run, failure: Failure): Refusal {
   const { code, message, details } = failure;
   const again = `The run would fail again at once, with ${code}. ${message}`;
-  if (code !== 'budget.exceeded')
-    return new Refusal('state.conflict', again, cureFor(run, failure), { failure: code });
-  return new Refusal(code, again, `Pass a budget with a higher ${details?.limit}.`, details);
+  if (code === 'budget.exceeded')
+    return new Refusal(code, again, `Pass a budget with a higher ${details?.limit}.`, details);
+  const from_nodes = [...new Set(causesOf(run, failure))];
+  const cures = [
+    ...(from_nodes.length > 0 ? [`from_node ${nodesToOffer(from_nodes)} to have that work done anew`] : []),
+    ...(run.code?.carry_to === undefined ? [] : ['another ref']),
+  ];
+  const hint =
+    cures.length > 0
+      ? `Pass ${cures.join(', or ')}.`
+      : 'Start a new run, with the input or the harness mended.';
+  return new Refusal('state.conflict', again, hint, { failure: code, from_nodes });
 }
 
-function cureFor({ unrouted, code }: Run, failure: Failure): string {
-  const inputs = unrouted ? [...unrouted.sources, ...(unrouted.read ?? [])] : [];
-  const makers = isClash(failure) ? [...(code?.change_sets.values() ?? [])].map(({ node }) => node) : [];
-  const nodes = makers.length > 0 ? makers : workBehind(inputs).map(({ node }) => node.key);
-  const cures = [
-    ...(nodes.length > 0 ? [`from_node ${nodesToOffer(nodes)} to have that work done anew`] : []),
-    ...(code?.carry_to === undefined ? [] : ['another ref']),
-  ];
-  return cures.length > 0
-    ? `Pass ${cures.join(', or ')}.`
-    : 'Start a new run, with the input or the harness mended.';
+/** The nodes whose work led to a failure. */
+function causesOf({ unrouted, code }: Run, failure: Failure): string[] {
+  if (code && isClash(failure)) return [...code.change_sets.values()].map(({ node }) => node);
+  return workBehind(unrouted ? [...unrouted.sources, ...(unrouted.read ?? [])] : []).map(
+    ({ node }) => node.key,
+  );
 }

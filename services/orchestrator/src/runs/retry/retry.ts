@@ -112,7 +112,7 @@ function checkRejectionsStand(run: Run, anew: string[]): void {
       'auth.forbidden',
       `A person rejected "${step.node.key}", and asking again about the same subject needs the role approver.`,
       `${rework} someone who is both operator and approver to retry the run.`,
-      { approval_id: step.approval.view.approval_id },
+      { approval_id: step.approval.view.approval_id, from_nodes: [...new Set(reworkable)] },
     );
   }
 }

@@ -1,4 +1,4 @@
-import type { failWork, Input, RunEvent } from '@synod/contracts';
+import { type failWork, type Input, type RunEvent, withoutMiddle } from '@synod/contracts';
 import { attemptOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
 
@@ -55,7 +55,7 @@ function afterAttempt(
     const backoffMs = backoff_sec && backoff_sec * 1000 * 2 ** (lease.attempt - 1);
     return requeue(lease, Math.min(backoffMs, LONGEST_BACKOFF_MS), nowMs);
   }
-  const quoted = error.slice(0, QUOTED_ERROR_LENGTH);
+  const quoted = withoutMiddle(error, QUOTED_ERROR_LENGTH);
   return {
     type: 'WorkItemFailed',
     work_item_id: lease.item.id,
