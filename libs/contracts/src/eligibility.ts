@@ -11,9 +11,14 @@ export const requirements = z.object({
   capabilities: z.array(z.string()),
   /** Patterns, one of which the claimer's model must match. */
   models: z.array(z.string()).optional(),
-  /** Set for work that runners do. With `only`, nobody else may. */
+  /** Set for work that runners do. With `only`, it has no agent; with that or `confined`, nobody else may do it. */
   runner: z
-    .object({ needs: z.array(z.string()), only: z.boolean(), model: z.string().optional() })
+    .object({
+      needs: z.array(z.string()),
+      only: z.boolean(),
+      confined: z.boolean().optional(),
+      model: z.string().optional(),
+    })
     .optional(),
   distinct_by: z.enum(['agent', 'principal']),
   /** Those whose own work this item judges. */
@@ -52,7 +57,7 @@ export function wantsRole(
   needs: Requirements,
 ): boolean {
   if (claimer.runner) return needs.runner !== undefined;
-  if (needs.runner?.only) return false;
+  if (needs.runner?.only || needs.runner?.confined) return false;
   return claimer.role === undefined
     ? !needs.runner || claimer.names_item === true
     : claimer.role === needs.role;

@@ -67,7 +67,7 @@ export interface HarnessRole {
   distinct_by: 'agent' | 'principal';
   reserve?: { tokens?: number; cost_usd?: number };
   tools?: ToolsPolicy;
-  executor?: { agent: string; model?: string; mode: TaskMode; mcp_servers?: string[] };
+  executor?: { agent: string; model?: string; mode: TaskMode; sandbox?: 'strict'; mcp_servers?: string[] };
 }
 
 /** What every node that agents work on has. */
@@ -123,7 +123,7 @@ export type NodeBehaviour =
       /** Undefined for a plain fork. */
       for_each?: { elements: Expression; max_concurrency?: number; max_failures: number } & AgentWork;
     }
-  | ({ type: 'command'; run: Template[]; mode: TaskMode; check: boolean } & AgentWork)
+  | ({ type: 'command'; run: Template[]; mode: TaskMode; sandbox?: 'strict'; check: boolean } & AgentWork)
   | { type: 'transform'; expression: Expression }
   | {
       type: 'create_flow_nodes';

@@ -151,14 +151,19 @@ function declareSteering(runs: Command, finish: Finish): void {
     runs
       .command('signal')
       .description('Send a run a signal that one of its wait nodes waits for.')
-      .argument('<run>', RUN)
+      .argument('<run>', `${RUN} With --key, a harness's id or key.`)
       .argument('<signal>', "The signal's name.")
+      .option('--key <key>', "Send it to the harness's oldest live run with this concurrency key.")
       .option('-p, --payload <json>', 'A JSON object, a file with one, or - for stdin.')
       .addOption(rawFieldOption())
       .addOption(fieldOption())
       .addOption(idempotencyOption()),
     {
-      examples: ['synod runs signal "$run" recovered', 'synod runs signal "$run" deployed -f version=1.4.2'],
+      examples: [
+        'synod runs signal "$run" recovered',
+        'synod runs signal "$run" deployed -f version=1.4.2',
+        'synod runs signal incident recovered --key shop',
+      ],
       load: async () => (await import('../runs/steer.ts')).signal,
     },
   );

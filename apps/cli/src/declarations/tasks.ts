@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
 import { choiceOption, idempotencyOption, limitOption } from './options.ts';
 
@@ -19,6 +19,7 @@ export function declareTasks(program: Command, finish: Finish): void {
       .description("Run a task, and print the agent's answer. It exits with 3 unless the task completes.")
       .argument('<prompt>', 'The whole task, or - to read it from stdin.')
       .option('-a, --agent <name>', "Such as claude, codex or gemini. By default the runner's choice.")
+      .addOption(new Option('--sandbox <mode>', 'Only on a runner that confines it so.').choices(['strict']))
       .option('-m, --model <id>', "By default the agent's choice.")
       .option('--write', 'Let the agent change files.')
       .option('--project <name>', "A project in the runners' configs.")

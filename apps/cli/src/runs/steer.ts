@@ -37,6 +37,7 @@ export async function start(context: Context, harness: string, options: StartOpt
   });
   const { run_id } = started;
   if (started.warning) context.advise(toned('yellow', started.warning));
+  if (started.joined) context.advise('No run was started: this live one has the same concurrency key.');
   if (!options.watch || !context.wantsJson) context.answer(started, () => [run_id]);
   if (options.watch) await watch(context, run_id);
   else context.advise(suggestion('To follow it', `synod runs watch ${run_id}`));
@@ -54,17 +55,17 @@ export async function retry(
 
 export async function signal(
   context: Context,
-  run_id: string,
+  named: string,
   name: string,
-  options: FieldOptions & { payload?: string; idempotencyKey?: string },
+  options: FieldOptions & { key?: string; payload?: string; idempotencyKey?: string },
 ): Promise<void> {
   const sent = await context.call(signalRun, {
-    run_id,
+    ...(options.key === undefined ? { run_id: named } : { harness_id: named, concurrency_key: options.key }),
     signal: name,
     payload: await readPayload(context.invocation, options.payload, options),
     idempotency_key: options.idempotencyKey,
   });
-  context.answer(sent, () => [standingLine({ run_id, status: sent.run_status })]);
+  context.answer(sent, () => [standingLine({ run_id: sent.run_id, status: sent.run_status })]);
 }
 
 export async function cancel(

@@ -76,6 +76,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
       Labels: labelsText(run) || null,
       Harness: versionName(run),
       Status: status(run.status),
+      Concurrency: run.concurrency_key,
       Started: `${run.created_at} by ${run.started_by}`,
       Took: run.ended_at && took(run.created_at, run.ended_at),
       Used: spending(run.usage),

@@ -23,6 +23,7 @@ import { section, warningLines, watch } from './watch.ts';
 interface RunOptions {
   agent?: string;
   model?: string;
+  sandbox?: 'strict';
   write?: boolean;
   project?: string;
   workspace?: string;
@@ -34,11 +35,12 @@ interface RunOptions {
 }
 
 export async function run(context: Context, prompt: string, options: RunOptions): Promise<void> {
-  const { agent, model, project, thread, write } = options;
+  const { agent, model, project, thread, sandbox, write } = options;
   const queued = await context.call(runSubagent, {
     prompt: prompt === '-' ? await readText(context.invocation, prompt) : prompt,
     agent,
     model,
+    sandbox,
     project,
     thread,
     workspace: project === undefined ? await ownFolder(context, options.workspace) : options.workspace,

@@ -32,7 +32,7 @@ const roleFields = z.object({
   executor: jsonObject
     .optional()
     .describe(
-      "{agent, model?, mode?}: runners do the role's work with this coding agent. mode is read-only (the default) or workspace-write.",
+      "{agent, model?, mode?, sandbox?, mcp_servers?}: runners do the role's work with this coding agent. mode is read-only (the default) or workspace-write. sandbox: strict and mcp_servers (names from a runner's config) send it only to runners that have them.",
     ),
 });
 

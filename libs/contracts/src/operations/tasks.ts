@@ -3,6 +3,7 @@ import { id, idempotencyKey, name, nextCursor, paging, time, waitMs } from '../f
 import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
+import { sandboxRequest } from '../runners/profile.ts';
 import {
   taskCommit,
   taskError,
@@ -72,6 +73,11 @@ export const runSubagent = operation({
       ),
     profile: taskProfile.default('inspect').describe('The kind of work, which picks a short preamble.'),
     mode: taskMode.default('read-only').describe('workspace-write lets the agent change files.'),
+    sandbox: sandboxRequest
+      .optional()
+      .describe(
+        'strict sends the task only to a runner that confines it to its workspace and to listed hosts.',
+      ),
     task_name: name.optional().describe('A short name to show.'),
     model: name
       .regex(/^[^\s-]\S*$/, 'must be a model id')

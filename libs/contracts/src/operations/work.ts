@@ -46,6 +46,7 @@ export const workContext = z.object({
       agent: z.string(),
       model: z.string().optional(),
       mode: taskMode,
+      sandbox: z.string().optional(),
       mcp_servers: z.array(z.string()).optional(),
     })
     .optional()

@@ -9,6 +9,9 @@ export const sandboxModes = ['off', 'basic', 'strict'] as const;
 export const sandboxMode = z.enum(sandboxModes);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
+/** What work can insist on. Anything less is the runner's own choice. */
+export const sandboxRequest = z.literal('strict');
+
 /** It stands in tools' names and in agents' settings. */
 export const mcpServerName = z
   .string()
@@ -64,6 +67,8 @@ export const need = {
   /** Sessions take no slot, so a runner claims them apart from its other jobs, with this offer alone. */
   sessions: (runnerId: string): string => `sessions:${runnerId}`,
   commands: (project: string): string => `commands:${project}`,
+  /** A project may be stricter than its runner. Without one, it is about the runner itself. */
+  strict: (project: string = ''): string => `strict:${project}`,
   mcpServer: (executor: string, server: string): string => `mcp_server:${executor}/${server}`,
 };
 
@@ -76,5 +81,7 @@ export function offersOf(runner: RunnerProfile): string[] {
     ...(runner.mcp_servers ?? []).map(({ executor, server }) => need.mcpServer(executor, server)),
     ...runner.projects.map((project) => need.project(project.name)),
     ...runner.projects.filter((project) => project.allow_commands).map(({ name }) => need.commands(name)),
+    ...(runner.sandbox === 'strict' ? [need.strict()] : []),
+    ...runner.projects.filter(({ sandbox }) => sandbox === 'strict').map(({ name }) => need.strict(name)),
   ];
 }

@@ -5,6 +5,7 @@ import {
   jsonValue,
   labelsOf,
   mcpServerName,
+  sandboxRequest,
   taskMode,
   whenFull,
 } from '@synod/contracts';
@@ -55,6 +56,7 @@ export const roleShape = z.object({
       agent: name,
       model: name.optional(),
       mode: taskMode.optional(),
+      sandbox: sandboxRequest.optional(),
       mcp_servers: z.array(mcpServerName).max(20).optional(),
     })
     .optional(),

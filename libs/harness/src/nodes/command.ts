@@ -1,4 +1,4 @@
-import { taskMode } from '@synod/contracts';
+import { sandboxRequest, taskMode } from '@synod/contracts';
 import { z } from 'zod';
 import { seconds, templates } from '../fields.ts';
 import type { HarnessRole } from '../model.ts';
@@ -12,14 +12,16 @@ export const command = nodeType({
   config: z.object({
     run: templates,
     mode: taskMode.optional(),
+    sandbox: sandboxRequest.optional(),
     check: z.boolean().optional(),
     timeout_sec: seconds.optional(),
   }),
-  compile: ({ run, mode = 'read-only', check = true, timeout_sec }, context) => ({
+  compile: ({ run, mode = 'read-only', sandbox, check = true, timeout_sec }, context) => ({
     type: 'command',
     role: commandRole,
     run: run.flatMap((argument) => context.template(String(argument)) ?? []),
     mode,
+    sandbox,
     check,
     timeout_sec,
   }),

@@ -1,4 +1,4 @@
-import { type ProjectView, Refusal, type RunnerProfile } from '@synod/contracts';
+import { need, offersOf, type ProjectView, Refusal, type RunnerProfile } from '@synod/contracts';
 
 function distinct(names: string[]): string[] {
   return [...new Set(names)].sort();
@@ -71,6 +71,16 @@ export function runnersWithProject(runners: RunnerProfile[], project: string | u
   const holders = runners.filter((runner) => hasProject(runner, project));
   if (holders.length === 0) throw unknownProject(project, runners);
   return holders;
+}
+
+export function strictRunners(runners: RunnerProfile[], project: string | undefined): RunnerProfile[] {
+  const strict = runners.filter((runner) => offersOf(runner).includes(need.strict(project)));
+  if (strict.length > 0) return strict;
+  throw new Refusal(
+    'runner.unavailable',
+    `No runner${project === undefined ? '' : ` with the project ${JSON.stringify(project)}`} has the sandbox strict.`,
+    'Start one with synod runner --sandbox strict, or leave sandbox out.',
+  );
 }
 
 /** Settles what `auto` means, and finds the runners that have that agent. */

@@ -9,7 +9,7 @@ import {
 } from '@synod/contracts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { findHosts } from '../runners/hosts.ts';
-import { runnersWithAgent, runnersWithProject } from '../runners/offers.ts';
+import { runnersWithAgent, runnersWithProject, strictRunners } from '../runners/offers.ts';
 import { nothingToResume, threadKeyOf } from './threads.ts';
 
 type Request = Input<typeof runSubagent>;
@@ -24,7 +24,8 @@ export async function placeTask(
   const { prompt, project, profile, mode, task_name = null, model = null, session_policy: policy } = request;
   if (request.thread === undefined && policy === 'continue') throw nothingToResume(undefined);
 
-  const holders = runnersWithProject(await runners.profiles(org), project);
+  const all = runnersWithProject(await runners.profiles(org), project);
+  const holders = request.sandbox ? strictRunners(all, project) : all;
   if (request.agent !== 'auto') runnersWithAgent(holders, request.agent);
   const hosts: { runner: RunnerProfile; path?: string }[] =
     project !== undefined && request.workspace === '.'
@@ -48,6 +49,7 @@ export async function placeTask(
   const runnerId = thread ? await tasks.threads.place(call, thread, able) : onlyRunner;
   const needs = [need.executor(agent)];
   if (project !== undefined) needs.push(need.project(project));
+  if (request.sandbox) needs.push(need.strict(project));
   if (runnerId !== undefined) needs.push(need.runner(runnerId));
   return { order: { ...order, thread }, needs };
 }

@@ -43,19 +43,16 @@ export function takePin(code: Code, { commit, branch, submodules = [], uncommitt
 }
 
 /** What a runner must offer to do some work, or nothing if it is for outside agents alone. */
-export function runnerNeedsOf(run: Run, { role, runnerNeeds }: Work): Requirements['runner'] {
+export function runnerNeedsOf(run: Run, { role: { executor }, runnerNeeds }: Work): Requirements['runner'] {
   const projects = run.code ? [run.code.workspace.project] : [];
   if (runnerNeeds) return { needs: projects.flatMap(runnerNeeds), only: true };
-  const { executor } = role;
-  return (
-    executor && {
-      needs: [
-        need.executor(executor.agent),
-        ...projects.map(need.project),
-        ...(executor.mcp_servers ?? []).map((server) => need.mcpServer(executor.agent, server)),
-      ],
-      only: false,
-      model: executor.model,
-    }
-  );
+  if (!executor) return undefined;
+  const { agent, model, sandbox, mcp_servers = [] } = executor;
+  const needs = [
+    need.executor(agent),
+    ...projects.map(need.project),
+    ...mcp_servers.map((server) => need.mcpServer(agent, server)),
+    ...(sandbox ? [need.strict(projects[0])] : []),
+  ];
+  return { needs, only: false, confined: sandbox && true, model };
 }

@@ -32,7 +32,7 @@ export function command(node: NodeOf<'command'>): Behaviour {
       timeout_sec,
       grace_ms: GRACE_MS,
       writesCode: mode === 'workspace-write',
-      runnerNeeds: (project) => [need.commands(project)],
+      runnerNeeds: (project) => [need.commands(project), ...(node.sandbox ? [need.strict(project)] : [])],
       brief: (_run, { item }) => ({
         prompt: 'Run command in the workspace.',
         next_action: 'Call work.complete with exit_code, passed and output_tail.',

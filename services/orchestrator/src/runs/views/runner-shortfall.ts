@@ -48,6 +48,8 @@ export function shortfallOf(needs: Requirements, runners: RunnerProfile[]): stri
   const server = needs.runner?.needs.find((each) => each.startsWith(prefix) && !offers.includes(each));
   if (server)
     return `no runner's config gives the agent "${agent}" the MCP server "${server.slice(prefix.length)}".`;
+  if (needs.runner?.needs.includes(need.strict(project)) && !offers.includes(need.strict(project)))
+    return `no runner${project === undefined ? '' : ` with the project "${project}"`} has the sandbox strict.`;
   const capability = needs.capabilities.find(
     (one) => !runners.some((each) => each.capabilities.includes(one)),
   );
