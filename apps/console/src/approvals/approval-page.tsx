@@ -1,19 +1,16 @@
 import type { ApprovalView } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useAction } from '../api/actions.ts';
-import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { RunLink } from '../runs/run-link.tsx';
 import { visible } from '../text/visible.ts';
-import { ActionButton, Refused } from '../ui/action.tsx';
-import { Field } from '../ui/form.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import { Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
-import { approversOf } from './inbox-page.tsx';
+import { Decide } from './decide.tsx';
+import { approversOf } from './verdict.tsx';
 import { Subject } from './subject.tsx';
 
 export function ApprovalPage({ id }: { id: string }): ReactNode {
@@ -26,18 +23,23 @@ export function ApprovalPage({ id }: { id: string }): ReactNode {
 }
 
 function Approval({ approval }: { approval: ApprovalView }): ReactNode {
-  const { status, decisions, min_approvals, expires_at } = approval;
+  const { status, decisions, earlier_decisions, min_approvals, expires_at, escalation } = approval;
+  const run = useRead('getRun', { run_id: approval.run_id }).data;
   const given = decisions.filter(({ decision }) => decision === 'approve').length;
+  const isPending = status === 'pending';
   return (
     <Page title={approval.node} trail={[['Approvals', '/approvals']]} status={<Status of={status} />}>
       <Facts
         strip
         of={{
           Run: <RunLink id={approval.run_id} />,
+          Harness: run?.harness_key,
+          Project: run?.workspace?.project,
           Asked: <When at={approval.requested_at} />,
           For: approversOf(approval),
           Approvals: min_approvals > 1 && `${given} of ${min_approvals}`,
-          Expires: status === 'pending' && expires_at && <When at={expires_at} />,
+          [escalation?.done ? 'Escalated' : 'Escalates']: (isPending || escalation?.done) && escalation && <When at={escalation.at} />,
+          Expires: isPending && expires_at && <When at={expires_at} />,
         }}
       />
       <div className="split">
@@ -48,24 +50,23 @@ function Approval({ approval }: { approval: ApprovalView }): ReactNode {
           <Subject of={approval.subject} />
         </div>
         <div className="beside">
+          {earlier_decisions.length > 0 && (
+            <Card title="Earlier decisions">
+              {earlier_decisions.map((made) => (
+                <Decision key={`${made.approval_id} ${made.decided_by}`} of={made}>
+                  <Link href={`/approvals/${made.approval_id}`} className="small">
+                    {made.digest === approval.digest ? 'On this same subject' : 'On an earlier subject'}
+                  </Link>
+                </Decision>
+              ))}
+            </Card>
+          )}
           <Card title="Decision">
-            {decisions.map(({ decided_by, decision, comment, at }) => (
-              <div key={decided_by} className="stack tight">
-                <div className="row wrap">
-                  <Status of={decision === 'approve' ? 'approved' : 'rejected'} />
-                  <strong className="grow">{visible(decided_by)}</strong>
-                  <span className="muted">
-                    <When at={at} />
-                  </span>
-                </div>
-                {comment && <Text>{comment}</Text>}
-              </div>
+            {decisions.map((made) => (
+              <Decision key={made.decided_by} of={made} />
             ))}
-            {status === 'pending' ? (
-              <Decide approval={approval} />
-            ) : (
-              <Link href="/approvals">Back to the inbox</Link>
-            )}
+            <Decide key={approval.approval_id} approval={approval} startedBy={run?.started_by} />
+            {!isPending && <Link href="/approvals">Back to the inbox</Link>}
           </Card>
         </div>
       </div>
@@ -73,27 +74,19 @@ function Approval({ approval }: { approval: ApprovalView }): ReactNode {
   );
 }
 
-/** A decision names the digest of the subject on the page, so it holds for nothing else. */
-function Decide({ approval: { approval_id, digest } }: { approval: ApprovalView }): ReactNode {
-  const [comment, setComment, forget] = useKept(`comment ${approval_id}`, '');
-  const decide = useAction('decideApproval', 'record your decision', forget);
-  const send = (decision: 'approve' | 'reject'): unknown =>
-    decide.send({ approval_id, digest, decision, comment: comment || undefined });
-  if (!decide.isOffered) return <p className="muted">Deciding needs a token with the role approver.</p>;
+function Decision({ of: made, children }: { of: ApprovalView['decisions'][number]; children?: ReactNode }): ReactNode {
   return (
-    <>
-      <Field label="Comment" optional hint="The steps that follow can read it.">
-        <textarea rows={3} value={comment} onChange={(event) => setComment(event.target.value)} />
-      </Field>
-      <Refused action={decide} />
-      <div className="row">
-        <ActionButton action={decide} kind="primary" onClick={() => send('approve')}>
-          Approve
-        </ActionButton>
-        <ActionButton action={decide} onClick={() => send('reject')}>
-          Reject
-        </ActionButton>
+    <div className="stack tight">
+      <div className="row wrap">
+        <Status of={made.decision === 'approve' ? 'approved' : 'rejected'} />
+        <strong className="grow">{visible(made.decided_by)}</strong>
+        <span className="muted">
+          <When at={made.at} />
+        </span>
       </div>
-    </>
+      {made.option && <p>Chose {visible(made.option)}.</p>}
+      {made.comment && <Text>{made.comment}</Text>}
+      {children}
+    </div>
   );
 }

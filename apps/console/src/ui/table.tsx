@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import type { Listing } from '../api/queries.ts';
 import { visible } from '../text/visible.ts';
 import { Rows } from './rows.tsx';
+import { type Selection, Tick } from './selection.tsx';
 import { Loaded } from './states.tsx';
 
 export interface Column<Entry> {
@@ -22,10 +23,12 @@ interface TableProps<Entry> {
   /** Must be the same function at each render. */
   hrefOf(entry: Entry): string;
   empty: ReactNode;
+  /** Gives each row a box to tick. */
+  selection?: Selection<Entry>;
 }
 
 /** A list in columns, each of whose rows is a link. */
-export function Table<Entry>({ label, list, columns, hrefOf, empty }: TableProps<Entry>): ReactNode {
+export function Table<Entry>({ label, list, columns, hrefOf, empty, selection }: TableProps<Entry>): ReactNode {
   const style = { gridTemplateColumns: columns.map(({ width }) => `minmax(0, ${width})`).join(' ') };
   const cells = (contentOf: (column: Column<Entry>) => ReactNode): ReactNode =>
     columns.map((column) => {
@@ -44,14 +47,18 @@ export function Table<Entry>({ label, list, columns, hrefOf, empty }: TableProps
             empty
           ) : (
             <>
+<div className="table-line">
+{selection && <Tick of={entries} selection={selection} label={`Select all ${entries.length} listed`} />}
               <div className="table-row headings" style={style} aria-hidden="true">
                 {cells(({ heading }) => heading)}
-              </div>
+              </div></div>
               <Rows label={label} entries={entries} keyOf={hrefOf} height={41} onNearEnd={list.loadMore}>
                 {(entry) => (
+<div className="table-line">
+{selection && <Tick of={[entry]} selection={selection} label={`Select ${visible(selection.nameOf(entry))}`} />}
                   <Link href={hrefOf(entry)} className="table-row" style={style} data-row>
                     {cells(({ cell }) => cell(entry))}
-                  </Link>
+                  </Link></div>
                 )}
               </Rows>
             </>
