@@ -88,6 +88,8 @@ async function runs(call) {
   const waiting = await start(call, harness('waits', { first: pause, second: pause }));
   await call('council.signal_run', { run_id: waiting, signal: 'go', payload: { n: 1 } });
   await call('council.cancel_run', { run_id: await start(call, harness('waits', { first: pause })) });
+  await call('council.retry_runs', { filter: { harness_id: 'one' }, dry_run: true });
+  await call('council.cancel_runs', { run_ids: [gated], dry_run: true });
   await call('council.get_patch', { run_id: coding });
   for (const run_id of [failed, coding, gated, waiting]) await call('council.get_run', { run_id });
   await call('council.list_events', { run_id: busy, limit: 1 });

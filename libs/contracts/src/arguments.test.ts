@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { argumentReader } from './arguments.ts';
 import { limits } from './limits.ts';
 import { createToken } from './operations/admin.ts';
-import { listRuns, startRun } from './operations/runs.ts';
+import { listRuns } from './operations/many-runs.ts';
+import { startRun } from './operations/runs.ts';
 import { claimWork, completeWork } from './operations/work.ts';
 
 const claim = argumentReader(claimWork);

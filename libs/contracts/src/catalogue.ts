@@ -6,6 +6,7 @@ import * as auth from './operations/auth.ts';
 import * as board from './operations/board.ts';
 import * as council from './operations/council.ts';
 import * as harness from './operations/harness.ts';
+import * as manyRuns from './operations/many-runs.ts';
 import * as runs from './operations/runs.ts';
 import * as sessionReads from './operations/session-reads.ts';
 import * as sessionTurns from './operations/session-turns.ts';
@@ -39,6 +40,7 @@ export const operations = declaredIn(
   council,
   harness,
   offers,
+  manyRuns,
   runs,
   server,
   sessionReads,

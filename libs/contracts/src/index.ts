@@ -40,6 +40,7 @@ export * from './operations/auth.ts';
 export * from './operations/board.ts';
 export * from './operations/council.ts';
 export * from './operations/harness.ts';
+export * from './operations/many-runs.ts';
 export * from './operations/runs.ts';
 export * from './operations/session-reads.ts';
 export * from './operations/session-turns.ts';

@@ -3,6 +3,8 @@ import type { Caller } from './identity.ts';
 import type { JsonObject } from './json.ts';
 import { type Method, method } from './method.ts';
 import type { Call, ServiceName } from './operation.ts';
+import type { RunFilter } from './operations/many-runs.ts';
+import type { RunStatus } from './operations/runs.ts';
 import type { Claim, NoClaimReason } from './operations/work.ts';
 
 export interface PublishedVersion {
@@ -79,6 +81,12 @@ export const hasQueuedWork = method<{ org: string; claimer: Claimer }, { queued:
   'leases',
   'has_queued_work',
 );
+
+/** The runs with one of `statuses` that pass a filter, oldest first. `more` counts those past the page. */
+export const findRuns = method<
+  { org: string; filter: RunFilter; statuses: RunStatus[]; cursor?: string; limit: number },
+  { run_ids: string[]; more: number; next_cursor: string | null; warning?: string }
+>('projector', 'find_runs');
 
 /** The span that a call about a lease, a run or a task belongs under, and the ids that its own span carries. */
 export interface Home {

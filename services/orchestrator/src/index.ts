@@ -17,6 +17,7 @@ import { councilRoutes } from './runs/routes/council.ts';
 import { deadlineRoutes } from './runs/routes/deadlines.ts';
 import { runEffects } from './runs/routes/effects.ts';
 import { historyRoutes } from './runs/routes/history.ts';
+import { manyRunsRoutes } from './runs/routes/many-runs.ts';
 import { runOrigins } from './runs/routes/origins.ts';
 import { runRoutes } from './runs/routes/runs.ts';
 import { slotEffects } from './runs/routes/slot-effects.ts';
@@ -53,6 +54,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
   };
   const routes = [
     runRoutes,
+    manyRunsRoutes,
     historyRoutes,
     traceRoutes,
     claimRoutes,

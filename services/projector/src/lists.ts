@@ -5,6 +5,9 @@ import { harnessLists } from './lists/harnesses.ts';
 import { runLists } from './lists/runs.ts';
 import { taskLists } from './lists/tasks.ts';
 
-export function listRoutes(env: Environment): Route[] {
-  return [runLists, harnessLists, artifactLists, boardLists, taskLists].flatMap((routesOf) => routesOf(env));
+export function listRoutes(env: Environment, catchUpOnRuns: () => Promise<void>): Route[] {
+  return [
+    ...runLists(env, catchUpOnRuns),
+    ...[harnessLists, artifactLists, boardLists, taskLists].flatMap((routesOf) => routesOf(env)),
+  ];
 }

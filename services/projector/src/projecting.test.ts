@@ -2,7 +2,8 @@ import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Projecting } from './projecting.ts';
 import { boardNodeProjection, boardNodesView } from './projections/board-nodes.ts';
-import { approvalsView, runProjection, runsView } from './projections/runs.ts';
+import { runsView } from './projections/run-rows.ts';
+import { approvalsView, runProjection } from './projections/runs.ts';
 import { rebuildViews } from './rebuild.ts';
 import { allRows, runHead, storeGatedRun } from './testing/runs.ts';
 
@@ -41,6 +42,26 @@ test('commits that were never published are found by a sweep, and give the rows 
   const projected = await rows();
   await rebuildViews(env);
   expect(await rows()).toEqual(projected);
+});
+
+test('the rows of an earlier release gain their new fields as a projector starts', async () => {
+  const env = await openTestEnvironment();
+  await storeGatedRun(env, 'a');
+  const earlier = {
+    ...runProjection,
+    main: { name: 'runs', filters: ['status'] },
+    mainRow: () => ({ sort: 'a', body: { status: 'waiting_for_user' } }),
+    children: undefined,
+  };
+  const { stop } = await new Projecting(env, earlier).start();
+  // Far enough for its sweep to store a cursor past the run.
+  for (let sweeps = 0; sweeps < 5; sweeps++) await env.clock.turn(SWEEP_MS);
+  await stop();
+
+  await startProjecting(env);
+  const found = await env.views.list(runsView, { org: 'acme', where: { harness_key: 'gated' }, limit: 9 });
+  expect(found).toMatchObject([{ body: { labels: {}, cost_usd: 0, error: null } }]);
+  expect(await allRows(env, approvalsView)).toMatchObject([{ body: { harness_key: 'gated' } }]);
 });
 
 test('a stream that cannot be projected is parked, and stops no other in its batch', async () => {

@@ -7,8 +7,8 @@ import {
   Parking,
   pause,
   replay,
-  type Service,
   type StreamHead,
+  type Sweeper,
   startSweeper,
   streamName,
   Turns,
@@ -38,7 +38,7 @@ export class Projecting {
     this.parking = new Parking(env, this.name);
   }
 
-  async start(): Promise<Service> {
+  async start(): Promise<Sweeper> {
     const { category } = this.projection.kind;
     // The sweep is enough to start on, and a bus that has lost a server takes seconds to say so.
     const joining = this.env.bus.consume(this.name, category, async (notices) => {
@@ -48,10 +48,12 @@ export class Projecting {
     const sweeper = await startSweeper(this.env, {
       consumer: this.name,
       category,
+      revision: this.projection.main.revision,
       parking: this.parking,
       catchUp: async (heads) => this.project(await this.unprojected(heads)),
     });
     return {
+      sweep: sweeper.sweep,
       async stop() {
         await Promise.all([joining.then((consumer) => consumer.close()), sweeper.stop()]);
       },

@@ -2,7 +2,7 @@ import type { DomainEvent } from '@synod/contracts';
 import type { Fold, Folded, Row, ViewStore } from '@synod/eventing';
 
 /** A view of any row type. The projector moves rows without looking inside them. */
-export type AnyView = { name: string; filters: readonly string[] };
+export type AnyView = { name: string; filters: readonly string[]; revision?: number };
 export type AnyRow = Row<Record<string, unknown>>;
 
 /**
@@ -11,7 +11,10 @@ export type AnyRow = Row<Record<string, unknown>>;
  */
 export interface Projection<State = unknown, Event extends DomainEvent = DomainEvent>
   extends Fold<State, Event> {
-  /** Has one row a stream, whose id is the stream's key and whose version says how far it is projected. */
+  /**
+   * Has one row a stream, whose id is the stream's key and whose version says how far it is projected. Its
+   * revision is raised whenever that of `children` is.
+   */
   main: AnyView;
   mainRow(state: State): Pick<AnyRow, 'sort' | 'body'>;
   /** The stream's rows in other views, each with the version of the commit that last changed it. */

@@ -1,6 +1,7 @@
 import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
 import { expect, test } from 'vitest';
-import { approvalsView, runsView } from './projections/runs.ts';
+import { runsView } from './projections/run-rows.ts';
+import { approvalsView } from './projections/runs.ts';
 import { rebuildViews } from './rebuild.ts';
 import { allRows, runHead, storeGatedRun } from './testing/runs.ts';
 

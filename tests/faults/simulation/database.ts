@@ -64,6 +64,7 @@ export class Database {
         },
         get: (view, refs) => read(() => views.get(view, refs)),
         list: (view, query) => read(() => views.list(view, query)),
+        sum: (view, query) => read(() => views.sum(view, query)),
         async *all(view) {
           yield* await read(() => views.all(view));
         },

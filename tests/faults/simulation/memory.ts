@@ -1,11 +1,14 @@
 import {
   type Commit,
   type ListQuery,
+  type Match,
   type Row,
   type RowRef,
   type Scan,
+  type Selection,
   type StreamHead,
   type StreamRef,
+  type Sum,
   streamName,
   type View,
 } from '@synod/eventing';
@@ -74,14 +77,29 @@ export class MemoryViews {
     return [...this.tableOf(view).values()].map(({ json }) => JSON.parse(json));
   }
 
-  list<Body>(view: View<Body>, { org, where = {}, descending, after, limit }: ListQuery<Body>): Row<Body>[] {
+  list<Body>(view: View<Body>, { descending, after, limit, ...selection }: ListQuery<Body>): Row<Body>[] {
     const precedes = (a: string, b: string): boolean => (descending ? a > b : a < b);
-    const conditions = Object.entries(where).filter(([, value]) => value !== undefined);
-    return this.all(view)
-      .filter((row) => row.org === org && (after === undefined || precedes(after, row.sort)))
-      .filter(({ body }) => conditions.every(([field, value]) => body[field as keyof Body] === value))
+    return this.select(view, selection)
+      .filter((row) => after === undefined || precedes(after, row.sort))
       .sort((a, b) => (precedes(a.sort, b.sort) ? -1 : 1))
       .slice(0, limit);
+  }
+
+  /** Only counts, which is all that the services ask of it. */
+  sum<Body>(view: View<Body>, selection: Selection<Body>): Sum[] {
+    return [{ group: {}, rows: this.select(view, selection).length, amounts: {} }];
+  }
+
+  private select<Body>(
+    view: View<Body>,
+    { org, where = {}, above = '', below }: Selection<Body>,
+  ): Row<Body>[] {
+    const conditions = Object.entries<Match | undefined>(where);
+    return this.all(view)
+      .filter((row) => row.org === org && row.sort > above && (below === undefined || row.sort < below))
+      .filter(({ body }) =>
+        conditions.every(([field, match]) => matches([body[field as keyof Body]].flat(), match)),
+      );
   }
 
   remove<Body>(view: View<Body>, refs: RowRef[]): void {
@@ -93,6 +111,12 @@ export class MemoryViews {
     this.tables.set(name, table);
     return table;
   }
+}
+
+function matches(held: unknown[], match: Match | undefined): boolean {
+  const has = (value: string): boolean => held.includes(value);
+  if (typeof match !== 'object') return match === undefined || has(match);
+  return 'any' in match ? match.any.some(has) : match.all.every(has);
 }
 
 function keyOf({ org, id }: RowRef): string {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { errorBody } from '../errors.ts';
 import { id, longText, nextCursor, paging, time } from '../fields.ts';
 import { jsonValue } from '../json.ts';
+import { runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { operation } from '../operation.ts';
 
@@ -48,6 +49,16 @@ export const approvalView = z.object({
 });
 export type ApprovalView = z.infer<typeof approvalView>;
 
+/** With what tells it from other runs' requests at the same gate. */
+const approvalRow = approvalView.extend({
+  run_title: z.string().nullable(),
+  harness_key: z.string(),
+  project: z.string().nullable(),
+  labels: runLabels,
+  started_by: z.string().describe('Who started its run.'),
+});
+export type ApprovalRow = z.infer<typeof approvalRow>;
+
 const approvalId = id.describe("From approval.list or a run's approvals.");
 
 export const listApprovals = operation({
@@ -62,7 +73,7 @@ export const listApprovals = operation({
     status: approvalStatus.optional().describe('Only those with this status.'),
     ...paging,
   }),
-  output: z.object({ approvals: z.array(approvalView), next_cursor: nextCursor }),
+  output: z.object({ approvals: z.array(approvalRow), next_cursor: nextCursor }),
 });
 
 export const getApproval = operation({

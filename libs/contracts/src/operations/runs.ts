@@ -254,19 +254,6 @@ export const getPatch = operation({
   refusals: ['workspace.required'],
 });
 
-export const listRuns = operation({
-  ...reads,
-  service: 'projector',
-  name: 'council.list_runs',
-  description: 'List runs, newest first. The list may lag a moment behind council.get_run.',
-  input: z.strictObject({
-    status: runStatus.optional().describe('Only runs with this status.'),
-    harness_id: id.optional().describe('Only runs of the harness with this id or key.'),
-    ...paging,
-  }),
-  output: z.object({ runs: z.array(runSummary), next_cursor: nextCursor }),
-});
-
 export const listEvents = operation({
   ...reads,
   name: 'council.list_events',

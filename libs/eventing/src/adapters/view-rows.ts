@@ -1,12 +1,12 @@
-import type { ListQuery, Row, RowRef, View } from '../ports/view-store.ts';
+import type { Row, RowRef, View } from '../ports/view-store.ts';
 
 const IDENTIFIER = /^[a-z_][a-z0-9_]*$/i;
 /** Rows may hold 1 MiB each, and a page is in memory at once. */
 const PAGE_ROWS = 200;
 
-/** The name of a view's table or collection. It and the view's filters are safe to write into a query. */
+/** The name of a view's table or collection. It and the view's fields are safe to write into a query. */
 export function tableName<Body>(view: View<Body>): string {
-  const unsafe = [view.name, ...view.filters].find((name) => !IDENTIFIER.test(name));
+  const unsafe = [view.name, ...view.filters, ...(view.amounts ?? [])].find((name) => !IDENTIFIER.test(name));
   if (unsafe !== undefined) throw new Error(`${JSON.stringify(unsafe)} cannot name a view or a filter.`);
   return `view_${view.name}`;
 }
@@ -21,32 +21,42 @@ export function rowKey({ org, id }: RowRef): string {
   return `${org}/${JSON.stringify(id)}`;
 }
 
-export function rowText<Body>({ org, id, version, sort, body, discard_after_ms }: Row<Body>): string {
-  return JSON.stringify({ org, id, version, sort, body, discard_after_ms });
+/** Of two writes to a row, that of the higher rank stays. Release 0.1.0 compares it as the version. */
+export function rankOf<Body>({ revision = 0 }: View<Body>, { version }: Row<Body>): number {
+  return version + revision / 1000;
 }
 
-/** A row's filtered fields, each as JSON text. */
-export function filterValues<Body>(view: View<Body>, { body }: Row<Body>): [field: string, json: string][] {
-  return view.filters.map((field) => [field, JSON.stringify(body[field] ?? null)]);
+export function rowText<Body>({ revision }: View<Body>, row: Row<Body>): string {
+  const { org, id, version, sort, body, discard_after_ms } = row;
+  return JSON.stringify({ org, id, version, sort, body, discard_after_ms, revision });
 }
 
-/** The fields that a list filters by, each with the JSON text that it must have. */
-export function conditions<Body>(view: View<Body>, query: ListQuery<Body>): [field: string, json: string][] {
-  const given = Object.entries(query.where ?? {}).filter(([, value]) => value !== undefined);
-  return given.map(([field, value]) => {
-    if (!view.filters.includes(field as keyof Body & string)) {
-      throw new Error(`The view ${view.name} has no filter ${JSON.stringify(field)}.`);
-    }
-    return [field, JSON.stringify(value)];
+/** Reads what `rowText` wrote, and leaves out the rows of a revision before the view's. */
+export function currentRows<Body>(view: Partial<View<Body>>, stored: { json: string }[]): Row<Body>[] {
+  return stored.flatMap(({ json }) => {
+    const { revision = 0, ...row } = JSON.parse(json);
+    return revision >= (view.revision ?? 0) ? [row] : [];
   });
+}
+
+/** A row's filtered fields, with each value as JSON text. */
+export function filterValues<Body>(view: View<Body>, { body }: Row<Body>): Record<string, string | string[]> {
+  const entries = view.filters.map((field) => {
+    const held = body[field] ?? null;
+    return [
+      field,
+      Array.isArray(held) ? [...new Set(held)].map((value) => JSON.stringify(value)) : JSON.stringify(held),
+    ];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** Walks a view in the order of its keys, which writes do not change. */
 export async function* everyRow<Body>(
-  page: (afterKey: string, limit: number) => Promise<Row<Body>[]> | Row<Body>[],
+  page: (afterKey: string, limit: number) => Promise<{ json: string }[]> | { json: string }[],
 ): AsyncIterable<Row<Body>> {
   for (let afterKey = ''; ; ) {
-    const rows = await page(afterKey, PAGE_ROWS);
+    const rows = currentRows<Body>({}, await page(afterKey, PAGE_ROWS));
     const last = rows[PAGE_ROWS - 1];
     if (last) afterKey = rowKey(last);
     yield* rows;

@@ -3,6 +3,7 @@ import { pause, repeat } from '../clock.ts';
 import type { StreamHead } from '../ports/event-store.ts';
 import type { View } from '../ports/view-store.ts';
 import type { Environment, Service } from '../service.ts';
+import { Turns } from '../turns.ts';
 import type { Parking } from './parking.ts';
 
 const SWEEP_GAP_MS = 1000;
@@ -15,6 +16,8 @@ const sweepCursors: View<{ cursor: string }> = { name: 'sweep_cursors', filters:
 export interface Sweep {
   consumer: string;
   category: string;
+  /** That of the views which it keeps. A new one sweeps from the start. */
+  revision?: number;
   parking: Parking;
   /** Runs once the stored cursor is read, so what it loads is at least as new as the cursor. */
   restore?(): Promise<void>;
@@ -22,6 +25,11 @@ export interface Sweep {
   catchUp(heads: StreamHead[]): Promise<void>;
   /** Stores whatever a restart would need in order to go on from the present cursor. */
   checkpoint?(): Promise<void>;
+}
+
+export interface Sweeper extends Service {
+  /** Sweeps at once, for a reader that must not lag behind what has been acknowledged. */
+  sweep(): Promise<void>;
 }
 
 export async function inBatches<Entry>(
@@ -37,8 +45,12 @@ export async function inBatches<Entry>(
  * Finds in the store what the bus never delivered, which is why losing a notice only delays work.
  * It resolves once the consumer has caught up with all that was stored before, and waits for a store that is away.
  */
-export async function startSweeper(env: Environment, sweep: Sweep): Promise<Service> {
-  const row = { org: DEFAULT_ORG, id: sweep.consumer };
+export async function startSweeper(env: Environment, sweep: Sweep): Promise<Sweeper> {
+  const row = {
+    org: DEFAULT_ORG,
+    id: sweep.revision ? `${sweep.consumer}/${sweep.revision}` : sweep.consumer,
+  };
+  const scans = new Turns();
   let cursor: string | undefined;
   let sweeps = 0;
   let hasFound = false;
@@ -61,7 +73,7 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Serv
   }
 
   async function turn(): Promise<void> {
-    const reached = await scan();
+    const reached = await scans.take('scan', scan);
     await inBatches(sweep.parking.due(), (heads) => sweep.catchUp(heads));
     if (++sweeps % SWEEPS_PER_CHECKPOINT !== 0 || !hasFound) return;
     await sweep.checkpoint?.();
@@ -90,5 +102,8 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Serv
   }
 
   for (await attempt(begin); failing; await attempt(begin)) await pause(env.clock, SWEEP_GAP_MS);
-  return { stop: repeat(env.clock, SWEEP_GAP_MS, () => attempt(turn)) };
+  return {
+    stop: repeat(env.clock, SWEEP_GAP_MS, () => attempt(turn)),
+    sweep: async () => void (await scans.take('scan', scan)),
+  };
 }

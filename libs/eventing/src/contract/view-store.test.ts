@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from 'vitest';
 import { onBothBackings } from './testing/backings.ts';
 import { awkward, largeText, MiB, unique } from './testing/samples.ts';
 
-const view = { name: 'things', filters: ['status', 'owner'] };
+const view = { name: 'things', filters: ['status', 'owner', 'tags'], amounts: ['cost', 'calls'] };
 
 onBothBackings((subject) => {
   let org: string;
@@ -100,6 +100,88 @@ onBothBackings((subject) => {
     await put(row('a', { status: 'done' }, 2));
     expect(await list({ where: { status: 'open' } })).toBe('b');
     await expect(list({ where: { colour: 'red' } })).rejects.toThrow('no filter "colour"');
+  });
+
+  test('a field may hold several values, and a query may ask for any or all of some', async () => {
+    await put(
+      row('a', { status: 'open', tags: ['x', 'y', 'y'] }),
+      row('b', { status: 'done', tags: ['y', '$z'] }),
+      row('c', { status: 'held', tags: [] }),
+    );
+    expect(await list({ where: { tags: 'y' } })).toBe('ab');
+    expect(await list({ where: { tags: { all: ['y', '$z'] } } })).toBe('b');
+    expect(await list({ where: { tags: { any: ['x', 'y', '$z'] } }, descending: true })).toBe('ba');
+    expect(await list({ where: { status: { any: ['held', 'open', 'done'] } }, limit: 2 })).toBe('ab');
+    expect(await list({ where: { tags: 'y', status: { any: ['held', 'done'] } } })).toBe('b');
+    expect(await list({ where: { tags: { all: [] } } })).toBe('abc');
+    expect(await list({ where: { tags: { any: [] } } })).toBe('');
+    expect(await list({ where: { status: 'open', tags: { any: [] } } })).toBe('');
+
+    await put({ ...row('a', { tags: ['y', '$z'] }, 2), sort: 'z' });
+    await subject.backing.views.remove(view, [row('b')]);
+    expect(await list({ where: { tags: 'x' } })).toBe('');
+    expect(await list({ where: { tags: { all: ['y', '$z'] } }, above: 'y' })).toBe('a');
+  });
+
+  test('a range leaves out its bounds, and a cursor stays within it', async () => {
+    await put(...[...'abcdef'].map((id) => row(id, { status: 'open' })));
+    const range = { where: { status: 'open' }, above: 'a', below: 'e' };
+    expect(await list(range)).toBe('bcd');
+    expect(await list({ ...range, after: 'b' })).toBe('cd');
+    expect(await list({ ...range, after: 'f', descending: true })).toBe('dcb');
+    expect(await list({ above: 'd', below: 'b' })).toBe('');
+  });
+
+  test('among many rows, each query gives what a scan of them all would', async () => {
+    const tagsOf = (number) => [2, 3, 7, 400].filter((by) => number % by === 0).map(String);
+    const rows = Array.from({ length: 1200 }, (_, at) => row(`${1000 + at} `, { tags: tagsOf(at) }));
+    await put(...rows);
+    for (const all of [
+      ['2', '3'],
+      ['3', '2'],
+      ['2', '400', '3'],
+      ['7', '3'],
+    ]) {
+      const right = rows
+        .filter(({ body }) => all.every((tag) => body.tags.includes(tag)))
+        .map(({ id }) => id);
+      expect(await list({ where: { tags: { all } }, limit: 1000 })).toBe(right.join(''));
+      expect(await list({ where: { tags: { all } }, limit: 9, descending: true })).toBe(
+        right.toReversed().slice(0, 9).join(''),
+      );
+    }
+  });
+
+  test('sums add up each row of a selection once, by group', async () => {
+    const sum = (query) => subject.other.views.sum(view, { org, ...query });
+    await put(
+      row('a', { owner: '$ada', tags: ['x', 'y'], cost: 2 ** 52, calls: 1 }),
+      row('b', { owner: '$ada', tags: ['y'], cost: 1, calls: 2 }),
+      row('c', { tags: ['x'], cost: 5 }),
+      row('d', { owner: 'bob', cost: 7, calls: 1 }),
+      { ...row('e', { tags: ['x'], cost: 9 }), org: unique() },
+    );
+    const byOwner = await sum({ where: { tags: { any: ['x', 'y'] } }, by: ['owner', 'status'] });
+    expect(byOwner.sort((a, b) => a.rows - b.rows)).toEqual([
+      { group: { owner: null, status: null }, rows: 1, amounts: { cost: 5, calls: 0 } },
+      { group: { owner: '$ada', status: null }, rows: 2, amounts: { cost: 2 ** 52 + 1, calls: 3 } },
+    ]);
+    expect(await sum({ above: 'b' })).toEqual([{ group: {}, rows: 2, amounts: { cost: 12, calls: 1 } }]);
+    expect(await sum({ where: { owner: 'nobody' } })).toEqual([]);
+  });
+
+  test('rows of an earlier revision are passed over, and lose to a later one at the same version', async () => {
+    const { views } = subject.backing;
+    const revised = { ...view, revision: 1 };
+    const listed = async (limit) => (await views.list(revised, { org, limit })).map(({ id }) => id).join('');
+    await put(row('a'), row('b'), row('c'), row('d'));
+    expect(await views.get(revised, [row('a')])).toEqual([]);
+    await views.put(revised, [row('b', { status: 'new' }), row('d')]);
+    await put(row('b', { status: 'old' }));
+    expect(await views.get(revised, [row('b')])).toEqual([row('b', { status: 'new' })]);
+    expect([await listed(1), await listed(2), await list()]).toEqual(['b', 'bd', 'abcd']);
+    await put(row('b', { status: 'old' }, 2));
+    expect(await listed(9)).toBe('d');
   });
 
   test('all gives every row of every organisation once, while the view is written', async () => {

@@ -32,6 +32,11 @@ export class Sqlite {
     this.database.exec(script);
   }
 
+  /** Runs a script as one transaction. */
+  migrate(script: string): void {
+    this.transact([() => this.execute(script)]);
+  }
+
   select<Result>(sql: string, parameters: Parameter[]): Result[] {
     return this.statement(sql).all(parameters) as Result[];
   }

@@ -1,20 +1,23 @@
 import type { Logger } from '@synod/telemetry';
+import { type Indexes, listRows, sumRows } from '../adapters/view-queries.ts';
 import {
-  conditions,
+  currentRows,
   everyRow,
   filterValues,
+  rankOf,
   rowKey,
   rowText,
   tableName,
   viewSignature,
 } from '../adapters/view-rows.ts';
 import { WritesInHand } from '../adapters/writes-in-hand.ts';
-import type { ListQuery, Row, RowRef, View, ViewStore } from '../ports/view-store.ts';
+import type { ListQuery, Row, RowRef, Sum, SumQuery, View, ViewStore } from '../ports/view-store.ts';
 import type { Sqlite } from './sqlite.ts';
+import { createTable, indexesOf } from './view-tables.ts';
 
 const DISCARD_EVERY_MS = 60_000;
 
-/** A table for each view. Filtered fields are copied to a small JSON column, which the indexes read. */
+/** A table for each view. Filtered fields are copied to a small JSON column, from which they are indexed. */
 export class SqliteViewStore implements ViewStore {
   private readonly tables = new Map<string, string>();
   private readonly writes = new WritesInHand();
@@ -36,39 +39,37 @@ export class SqliteViewStore implements ViewStore {
       rowKey(row),
       row.org,
       row.sort,
-      row.version,
+      rankOf(view, row),
       row.discard_after_ms ?? null,
-      JSON.stringify(Object.fromEntries(filterValues(view, row))),
-      rowText(row),
+      JSON.stringify(filterValues(view, row)),
+      rowText(view, row),
     ]);
     await this.changeEach(upsert, records);
   }
 
   async get<Body>(view: View<Body>, refs: RowRef[]): Promise<Row<Body>[]> {
     const sql = `SELECT json FROM ${this.tableOf(view)} WHERE key = ?`;
-    return [...new Set(refs.map(rowKey))].flatMap((key) => {
-      const found = this.sqlite.selectOne<{ json: string }>(sql, [key]);
-      return found ? [JSON.parse(found.json)] : [];
-    });
+    const keys = [...new Set(refs.map(rowKey))];
+    return currentRows(
+      view,
+      keys.flatMap((key) => this.sqlite.selectOne<{ json: string }>(sql, [key]) ?? []),
+    );
   }
 
   async list<Body>(view: View<Body>, query: ListQuery<Body>): Promise<Row<Body>[]> {
-    const tests: [sql: string, value: string][] = [['org = ?', query.org]];
-    for (const [field, json] of conditions(view, query)) tests.push([`${filterColumn(field)} = ?`, json]);
-    if (query.after !== undefined) tests.push([query.descending ? 'sort < ?' : 'sort > ?', query.after]);
-    return this.rows(
-      `SELECT json FROM ${this.tableOf(view)} WHERE ${tests.map(([sql]) => sql).join(' AND ')}
-       ORDER BY sort ${query.descending ? 'DESC' : 'ASC'} LIMIT ?`,
-      [...tests.map(([, value]) => value), query.limit],
-    );
+    return listRows(this.indexesOf(view), view, query);
+  }
+
+  async sum<Body>(view: View<Body>, query: SumQuery<Body>): Promise<Sum[]> {
+    return sumRows(this.indexesOf(view), view, query);
   }
 
   all<Body>(view: View<Body>): AsyncIterable<Row<Body>> {
     return everyRow((afterKey, limit) =>
-      this.rows<Body>(`SELECT json FROM ${this.tableOf(view)} WHERE key > ? ORDER BY key LIMIT ?`, [
-        afterKey,
-        limit,
-      ]),
+      this.sqlite.select<{ json: string }>(
+        `SELECT json FROM ${this.tableOf(view)} WHERE key > ? ORDER BY key LIMIT ?`,
+        [afterKey, limit],
+      ),
     );
   }
 
@@ -82,8 +83,8 @@ export class SqliteViewStore implements ViewStore {
     return this.writes.close();
   }
 
-  private rows<Body>(sql: string, parameters: (string | number)[]): Row<Body>[] {
-    return this.sqlite.select<{ json: string }>(sql, parameters).map(({ json }) => JSON.parse(json));
+  private indexesOf<Body>(view: View<Body>): Indexes {
+    return indexesOf(this.sqlite, this.tableOf(view), view.amounts ?? []);
   }
 
   private async changeEach(sql: string, records: (string | number | null)[][]): Promise<void> {
@@ -108,33 +109,9 @@ export class SqliteViewStore implements ViewStore {
     let table = this.tables.get(signature);
     if (!table) {
       table = tableName(view);
-      this.sqlite.execute(schemaOf(table, view.filters));
+      createTable(this.sqlite, table, view.filters.length > 0);
       this.tables.set(signature, table);
     }
     return table;
   }
-}
-
-function filterColumn(field: string): string {
-  return `json_extract(filters, '$.${field}')`;
-}
-
-function schemaOf(table: string, filters: readonly string[]): string {
-  const filterIndexes = filters.map(
-    (field) =>
-      `CREATE INDEX IF NOT EXISTS "${table}:by:${field}" ON ${table} (org, ${filterColumn(field)}, sort);`,
-  );
-  return `
-    CREATE TABLE IF NOT EXISTS ${table} (
-      key TEXT PRIMARY KEY,
-      org TEXT NOT NULL,
-      sort TEXT NOT NULL,
-      version INTEGER NOT NULL,
-      discard_after_ms INTEGER,
-      filters TEXT NOT NULL,
-      json TEXT NOT NULL
-    );
-    CREATE INDEX IF NOT EXISTS "${table}:sort" ON ${table} (org, sort);
-    CREATE INDEX IF NOT EXISTS "${table}:discard" ON ${table} (discard_after_ms) WHERE discard_after_ms IS NOT NULL;
-    ${filterIndexes.join('\n')}`;
 }

@@ -1,22 +1,56 @@
-import { checkCursor, keyOf, listApprovals, listRuns, TIME_SORT_FORM } from '@synod/contracts';
-import { callOperation, type Environment, handle, type Route } from '@synod/eventing';
-import { approvalsView, runsView } from '../projections/runs.ts';
+import {
+  checkCursor,
+  findRuns,
+  keyOf,
+  listApprovals,
+  listRuns,
+  noneNamed,
+  type RunFilter,
+  type RunStatus,
+  sortByTime,
+  TIME_SORT_FORM,
+} from '@synod/contracts';
+import {
+  callOperation,
+  type Environment,
+  fromStore,
+  handle,
+  handleMethod,
+  type Match,
+  type Route,
+  type Selection,
+} from '@synod/eventing';
+import { harnessesView } from '../projections/harnesses.ts';
+import { labelPairsOf, listedRun, NO_PARENT, runsView, type StoredRun } from '../projections/run-rows.ts';
+import { approvalsView } from '../projections/runs.ts';
+import { wordsOf } from '../words.ts';
 import { page } from './page.ts';
 
-export function runLists(env: Environment): Route[] {
+const NOTHING: Match = { any: [] };
+/** A slip is looked for among so many rows. */
+const NAMES_COMPARED = 1000;
+
+/** `catchUp` resolves once the rows show every run that was stored before it was called. */
+export function runLists(env: Environment, catchUp: () => Promise<void>): Route[] {
   return [
-    handle(listRuns, async ({ status, harness_id, limit, cursor }, { caller: { org } }) => {
-      const harness =
-        harness_id !== undefined && keyOf(harness_id) ? { harness_id } : { harness_key: harness_id };
+    handle(listRuns, async ({ limit, cursor, ...filter }, { caller: { org } }) => {
       const after = checkCursor(cursor, TIME_SORT_FORM);
-      const { bodies, next_cursor } = await page(env, runsView, {
-        org,
-        where: { status, ...harness },
-        descending: true,
-        after,
-        limit,
-      });
-      return { runs: bodies, next_cursor };
+      const query = { ...selectionOf(org, filter), descending: true, after, limit };
+      const { bodies, next_cursor } = await page(env, runsView, query);
+      const warning = bodies.length === 0 ? await warningAbout(env, org, filter) : undefined;
+      return { runs: bodies.map(listedRun), next_cursor, warning };
+    }),
+
+    handleMethod(findRuns, async ({ org, filter, statuses, cursor, limit }) => {
+      const after = checkCursor(cursor, TIME_SORT_FORM);
+      await fromStore(env.log, catchUp());
+      const selection = selectionOf(org, filter, statuses);
+      const { bodies, next_cursor } = await page(env, runsView, { ...selection, after, limit });
+      const [rest] = next_cursor
+        ? await fromStore(env.log, env.views.sum(runsView, { ...selection, above: next_cursor }))
+        : [];
+      const warning = bodies.length === 0 ? await warningAbout(env, org, filter) : undefined;
+      return { run_ids: bodies.map(({ run_id }) => run_id), more: rest?.rows ?? 0, next_cursor, warning };
     }),
 
     handle(listApprovals, async (input, call) => {
@@ -34,4 +68,69 @@ export function runLists(env: Environment): Route[] {
       return { approvals: bodies, next_cursor };
     }),
   ];
+}
+
+function selectionOf(org: string, filter: RunFilter, statuses?: RunStatus[]): Selection<StoredRun> {
+  const {
+    status,
+    harness_id,
+    labels = {},
+    parent_run_id,
+    roots_only,
+    created_after,
+    created_before,
+  } = filter;
+  const { started_by, project, root_run_id } = filter;
+  const parents = [parent_run_id, roots_only ? NO_PARENT : undefined].filter(
+    (parent) => parent !== undefined,
+  );
+  const boundAt = (time: string | undefined, id: string): string | undefined =>
+    time && sortByTime(Math.max(0, Date.parse(time)), id);
+  return {
+    org,
+    where: {
+      words: searchFor(filter.search?.trim()),
+      label_pairs: { all: labelPairsOf(labels) },
+      root_run_id,
+      parent: { all: parents },
+      project,
+      status: statuses ? { any: statuses } : status,
+      ...(harness_id !== undefined && keyOf(harness_id) ? { harness_id } : { harness_key: harness_id }),
+      started_by,
+    },
+    above: boundAt(created_after, '~'),
+    below: boundAt(created_before, ''),
+  };
+}
+
+/** The id of a run's step, work item or approval holds the run's key, and so finds the run too. */
+function searchFor(text: string | undefined): Match | undefined {
+  if (!text) return undefined;
+  const words = wordsOf(keyOf(text) ?? text);
+  return words.length > 0 ? { all: words } : NOTHING;
+}
+
+/** For a list that came out empty. */
+async function warningAbout(env: Environment, org: string, filter: RunFilter): Promise<string | undefined> {
+  const { harness_id: harness, project, started_by } = filter;
+  const hasNoRun = async (one: RunFilter): Promise<boolean> =>
+    (await page(env, runsView, { ...selectionOf(org, one), limit: 1 })).bodies.length === 0;
+
+  if (harness !== undefined && (await hasNoRun({ harness_id: harness }))) {
+    const { bodies, next_cursor } = await page(env, harnessesView, { org, limit: NAMES_COMPARED });
+    const keys = bodies.map(({ summary }) => summary.key);
+    if (!bodies.some(({ summary }) => summary.key === harness || summary.harness_id === harness))
+      return noneNamed(next_cursor ? 'No run is of the harness' : 'No harness has the key', harness, keys);
+  }
+  if (project !== undefined && (await hasNoRun({ project })))
+    return noneNamed('No run has the project', project, await lately(env, org, 'project'));
+  if (started_by !== undefined && (await hasNoRun({ started_by })))
+    return noneNamed('No run was started by', started_by, await lately(env, org, 'started_by'));
+  return undefined;
+}
+
+/** A field's values among the newest runs. */
+async function lately(env: Environment, org: string, field: 'project' | 'started_by'): Promise<string[]> {
+  const { bodies } = await page(env, runsView, { org, descending: true, limit: NAMES_COMPARED });
+  return [...new Set(bodies.flatMap((run) => run[field] ?? []))];
 }

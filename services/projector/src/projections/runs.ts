@@ -1,4 +1,5 @@
 import {
+  type ApprovalRow,
   type ApprovalView,
   changedApproval,
   type DecisionsByNode,
@@ -6,7 +7,6 @@ import {
   isoTime,
   listedApproval,
   type RunEvent,
-  type RunSummary,
   requestedApproval,
   runIdOf,
   runStream,
@@ -14,39 +14,59 @@ import {
 } from '@synod/contracts';
 import type { EventOrigin, Row, View } from '@synod/eventing';
 import type { Projection } from '../projection.ts';
+import { createdRow, listedError, runsView, type StoredRun } from './run-rows.ts';
 
-export const runsView: View<RunSummary> = { name: 'runs', filters: ['status', 'harness_id', 'harness_key'] };
-export const approvalsView: View<ApprovalView> = { name: 'approvals', filters: ['status'] };
+export const approvalsView: View<ApprovalRow> = { name: 'approvals', filters: ['status'], revision: 1 };
 
 interface RunRows {
   key: string;
-  run?: Pick<Row<RunSummary>, 'sort' | 'body'>;
+  run?: StoredRun;
+  cost_micro_usd: number;
+  /** What each leased item has reported, since a report is its lease's total so far. */
+  reported: Map<string, number>;
   approvals: Map<string, Omit<Row<ApprovalView>, 'org'>>;
   decided: DecisionsByNode;
 }
 
-function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: EventOrigin): RunRows {
-  const run_id = runIdOf(rows.key);
+function change(rows: RunRows, fields: Partial<StoredRun>): RunRows {
+  rows.run &&= { ...rows.run, ...fields };
+  return rows;
+}
+
+function spend(rows: RunRows, microUsd: number): RunRows {
+  rows.cost_micro_usd += microUsd;
+  return change(rows, { cost_usd: rows.cost_micro_usd / 1e6 });
+}
+
+function runIn({ key, run }: RunRows): StoredRun {
+  if (!run) throw new Error(`The stream of ${runIdOf(key)} does not start with RunCreated.`);
+  return run;
+}
+
+function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
+  const { version, at_ms, actor } = origin;
   switch (event.type) {
-    case 'RunCreated': {
-      const { harness_id, harness_key, version_id, title, labels = {}, priority, trace_id } = event;
-      const harness = { harness_id, harness_key, version_id, version: event.version };
-      const start = { started_by: actor.principal, created_at: isoTime(at_ms), ended_at: null };
-      rows.run = {
-        sort: sortByTime(at_ms, rows.key),
-        body: { run_id, ...harness, title, labels, priority, status: 'queued', ...start, trace_id },
-      };
+    case 'RunCreated':
+      rows.run = createdRow(rows.key, event, origin);
       return rows;
-    }
     case 'RunStatusChanged':
-      if (rows.run) {
-        const ended_at = hasEnded(event.status) ? isoTime(at_ms) : null;
-        rows.run.body = { ...rows.run.body, status: event.status, ended_at };
-      }
+      return change(rows, { status: event.status, ended_at: hasEnded(event.status) ? isoTime(at_ms) : null });
+    case 'RunFailed':
+      return change(rows, { error: listedError(event.error) });
+    case 'RunRetried':
+      return change(rows, { error: null });
+    case 'UsageReported': {
+      const before = rows.reported.get(event.work_item_id) ?? 0;
+      rows.reported.set(event.work_item_id, event.usage.cost_micro_usd);
+      return spend(rows, event.usage.cost_micro_usd - before);
+    }
+    case 'LeaseGranted':
+    case 'WorkItemCompleted':
+      rows.reported.delete(event.work_item_id);
       return rows;
     case 'ApprovalRequested': {
       const id = event.approval_id;
-      const body = listedApproval(requestedApproval(run_id, event, at_ms, rows.decided));
+      const body = listedApproval(requestedApproval(runIdOf(rows.key), event, at_ms, rows.decided));
       rows.approvals.set(id, { id, version, sort: sortByTime(at_ms, id), body });
       return rows;
     }
@@ -66,9 +86,7 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
     case 'SlotReturned':
     case 'CommitPinned':
     case 'RunCompleted':
-    case 'RunFailed':
     case 'RunCancelled':
-    case 'RunRetried':
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
@@ -82,15 +100,12 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
     case 'StepCancelled':
     case 'ApprovalUsed':
     case 'WorkItemOpened':
-    case 'LeaseGranted':
-    case 'UsageReported':
     case 'LeaseReissued':
     case 'LeaseExpired':
     case 'LeaseReleased':
     case 'AttemptFailed':
     case 'WorkItemRequeued':
     case 'WorkItemHeld':
-    case 'WorkItemCompleted':
     case 'WorkItemFailed':
     case 'WorkItemWithdrawn':
     case 'ProposalSubmitted':
@@ -116,12 +131,25 @@ function evolve(rows: RunRows, event: RunEvent, { version, at_ms, actor }: Event
 
 export const runProjection: Projection<RunRows, RunEvent> = {
   kind: runStream,
-  initial: ({ key }) => ({ key, approvals: new Map(), decided: new Map() }),
+  initial: ({ key }) => ({
+    key,
+    cost_micro_usd: 0,
+    reported: new Map(),
+    approvals: new Map(),
+    decided: new Map(),
+  }),
   evolve,
   main: runsView,
-  mainRow({ key, run }) {
-    if (!run) throw new Error(`The stream of ${runIdOf(key)} does not start with RunCreated.`);
-    return run;
+  mainRow(rows) {
+    const body = runIn(rows);
+    return { sort: sortByTime(Date.parse(body.created_at), rows.key), body };
   },
-  children: { view: approvalsView, rows: ({ approvals }) => [...approvals.values()] },
+  children: {
+    view: approvalsView,
+    rows(rows) {
+      const { title: run_title, harness_key, project, labels, started_by } = runIn(rows);
+      const ofRun = { run_title, harness_key, project, labels, started_by };
+      return [...rows.approvals.values()].map((row) => ({ ...row, body: { ...row.body, ...ofRun } }));
+    },
+  },
 };

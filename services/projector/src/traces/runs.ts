@@ -178,11 +178,15 @@ class RunStory implements SpanStory<RunEvent> {
 
   private begin(event: RunEventOf<'RunCreated'>, commit: Commit): void {
     this.harness = event.harness_key;
+    const labels = Object.fromEntries(
+      Object.entries(event.labels ?? {}).map(([name, value]) => [`synod.label.${name}`, value]),
+    );
     const trace = { traceId: event.trace_id, flags: event.trace_flags };
     this.outline.begin(trace, this.runId, commit, `invoke_workflow ${this.harness}`, {
       'gen_ai.operation.name': 'invoke_workflow',
       'gen_ai.workflow.name': this.harness,
       'synod.version': event.version,
+      ...labels,
     });
     this.startStretch(commit.at_ms);
   }

@@ -1,17 +1,20 @@
 import type { Collection, Db, Document, FindOptions } from 'mongodb';
 import { Batcher } from '../../adapters/batcher.ts';
+import { type Indexes, listRows, sumRows } from '../../adapters/view-queries.ts';
 import {
-  conditions,
+  currentRows,
   everyRow,
   filterValues,
+  rankOf,
   rowKey,
   rowText,
   tableName,
   viewSignature,
 } from '../../adapters/view-rows.ts';
 import { WritesInHand } from '../../adapters/writes-in-hand.ts';
-import type { ListQuery, Row, RowRef, View, ViewStore } from '../../ports/view-store.ts';
+import type { ListQuery, Row, RowRef, Sum, SumQuery, View, ViewStore } from '../../ports/view-store.ts';
 import { setUp, writeEach } from './database.ts';
+import { indexesOf, indexOn } from './view-indexes.ts';
 
 const KEYS_PER_QUERY = 1000;
 const LAST_DATE_MS = 8.64e15;
@@ -21,7 +24,8 @@ interface RowDocument {
   org: string;
   sort: string;
   version: number;
-  filters: Record<string, string>;
+  filters: Record<string, string | string[]>;
+  amounts?: Record<string, unknown>;
   discard_after?: Date;
   json: string;
 }
@@ -48,17 +52,17 @@ export class MongoViewStore implements ViewStore {
 
   async get<Body>(view: View<Body>, refs: RowRef[]): Promise<Row<Body>[]> {
     const rows: Row<Body>[] = [];
-    for (const keys of keyGroups(refs)) rows.push(...(await this.find(view, { _id: { $in: keys } })));
+    for (const keys of keyGroups(refs))
+      rows.push(...currentRows(view, await this.find(view, { _id: { $in: keys } })));
     return rows;
   }
 
   async list<Body>(view: View<Body>, query: ListQuery<Body>): Promise<Row<Body>[]> {
-    const filter: Document = { org: { $eq: query.org } };
-    for (const [field, json] of conditions(view, query)) filter[`filters.${field}`] = json;
-    if (query.after !== undefined) filter.sort = { [query.descending ? '$lt' : '$gt']: query.after };
-    // To MongoDB, a limit of 0 is no limit.
-    if (query.limit === 0) return [];
-    return this.find(view, filter, { sort: { sort: query.descending ? -1 : 1 }, limit: query.limit });
+    return listRows(await this.indexesOf(view), view, query);
+  }
+
+  async sum<Body>(view: View<Body>, query: SumQuery<Body>): Promise<Sum[]> {
+    return sumRows(await this.indexesOf(view), view, query);
   }
 
   all<Body>(view: View<Body>): AsyncIterable<Row<Body>> {
@@ -78,10 +82,18 @@ export class MongoViewStore implements ViewStore {
     return this.writes.close();
   }
 
-  private async find<Body>(view: View<Body>, filter: Document, options?: FindOptions): Promise<Row<Body>[]> {
+  private async indexesOf<Body>(view: View<Body>): Promise<Indexes> {
+    await this.tableOf(view);
+    return indexesOf(this.db.collection(tableName(view)), view.amounts ?? []);
+  }
+
+  private async find<Body>(
+    view: View<Body>,
+    filter: Document,
+    options?: FindOptions,
+  ): Promise<{ json: string }[]> {
     const { collection } = await this.tableOf(view);
-    const found = await collection.find(filter, { ...options, projection: { _id: 0, json: 1 } }).toArray();
-    return found.map(({ json }) => JSON.parse(json));
+    return collection.find(filter, { ...options, projection: { _id: 0, json: 1 } }).toArray();
   }
 
   private tableOf<Body>(view: View<Body>): Promise<Table> {
@@ -99,9 +111,8 @@ export class MongoViewStore implements ViewStore {
 async function openTable(db: Db, name: string, filters: readonly string[]): Promise<Table> {
   const collection = db.collection<RowDocument>(name);
   await collection.createIndexes([
-    { key: { org: 1, sort: 1 } },
     { key: { discard_after: 1 }, expireAfterSeconds: 0, sparse: true },
-    ...filters.map((field) => ({ key: { org: 1, [`filters.${field}`]: 1, sort: 1 } })),
+    ...[undefined, ...filters].map((field) => ({ key: indexOn(field) })),
   ]);
   const upserts = new Batcher<RowDocument, void>(async (documents) => {
     await upsert(db, name, winners(documents));
@@ -132,16 +143,26 @@ function winners(documents: RowDocument[]): RowDocument[] {
 }
 
 function documentOf<Body>(view: View<Body>, row: Row<Body>): RowDocument {
-  const { org, sort, version, discard_after_ms } = row;
-  const filters = Object.fromEntries(filterValues(view, row));
-  const document: RowDocument = { _id: rowKey(row), org, sort, version, filters, json: rowText(row) };
+  const { org, sort, body, discard_after_ms } = row;
+  const document: RowDocument = {
+    _id: rowKey(row),
+    org,
+    sort,
+    version: rankOf(view, row),
+    filters: filterValues(view, row),
+    json: rowText(view, row),
+  };
+  if (view.amounts) document.amounts = Object.fromEntries(view.amounts.map((field) => [field, body[field]]));
   if (discard_after_ms !== undefined)
     document.discard_after = new Date(Math.min(discard_after_ms, LAST_DATE_MS));
   return document;
 }
 
 function bytesOf({ _id, sort, filters, json }: RowDocument): number {
-  return [_id, sort, json, ...Object.values(filters)].reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  return [_id, sort, json, ...Object.values(filters).flat()].reduce(
+    (sum, text) => sum + Buffer.byteLength(text),
+    0,
+  );
 }
 
 function* keyGroups(refs: RowRef[]): Iterable<string[]> {

@@ -64,7 +64,9 @@ export function approvalRoutes({ env, runs }: Orchestrator): Route[] {
         const { entries, next_cursor } = pageOf(matching, limit, (view) =>
           String(numberOf(view.approval_id)),
         );
-        return { approvals: entries.map(listedApproval), next_cursor };
+        const { title: run_title, harness_key, workspace, labels = {}, by: started_by } = run.created;
+        const ofRun = { run_title, harness_key, project: workspace?.project ?? null, labels, started_by };
+        return { approvals: entries.map((view) => ({ ...listedApproval(view), ...ofRun })), next_cursor };
       });
     }),
   ];

@@ -1,0 +1,168 @@
+import { beforeAll, expect, test } from 'vitest';
+import { describeOnBothBackings, expectRefusal } from '../support/index.ts';
+import { chain, claimFrom, settled, task, workOn } from './steps/runs.ts';
+
+describeOnBothBackings('many runs', (synod) => {
+  const call = (name, args = {}) => synod.admin.call(name, args);
+  const start = async (harness_id, args = {}) =>
+    (await call('council.start_run', { harness_id, ...args })).run_id;
+  const listed = async (filter) => (await call('council.list_runs', filter)).runs.map(({ run_id }) => run_id);
+  const statusOf = async (run_id) => (await call('council.get_run', { run_id })).status;
+  const done = (...runIds) => runIds.map((run_id) => ({ run_id, ok: true }));
+
+  async function fail(run_id, error = 'No.', usage = undefined) {
+    const { lease_token } = await claimFrom(synod.admin, run_id);
+    await call('work.fail', { lease_token, error, retryable: false, usage });
+    return run_id;
+  }
+
+  beforeAll(async () => {
+    await synod.publish(chain({ a: task, b: task }, { key: 'bump', labels: { kind: 'upgrade' } }));
+    await synod.publish(chain({ gate: { type: 'human_gate' } }, { key: 'gated' }));
+  });
+
+  test('one list says which failed, why, and at what cost', async () => {
+    const labels = { fleet: 'may' };
+    const run_id = await start('bump', { labels, workspace: { project: 'shop' } });
+    await start('bump', { labels });
+    const first = await claimFrom(synod.admin, run_id);
+    await call('work.heartbeat', { lease_token: first.lease_token, usage: { cost_usd: 0.05 } });
+    await call('work.fail', { lease_token: first.lease_token, error: 'Flaky.', usage: { cost_usd: 0.1 } });
+    await fail(run_id, `Traceback ${'.'.repeat(5000)}`, { cost_usd: 0.2 });
+
+    const rows = async (filter) => (await call('council.list_runs', filter)).runs;
+    await expect
+      .poll(() => rows({ labels, status: 'failed' }))
+      .toMatchObject([
+        {
+          run_id,
+          labels: { kind: 'upgrade', fleet: 'may' },
+          project: 'shop',
+          cost_usd: 0.3,
+          parent_run_id: null,
+          error: { code: 'work.failed', message: expect.stringMatching(/^Traceback \.{490}…\.{500}$/) },
+        },
+      ]);
+    await call('council.retry_step', { run_id });
+    await expect.poll(() => rows({ search: run_id })).toMatchObject([{ error: null, cost_usd: 0.3 }]);
+  });
+
+  test("a run must pass every filter, and users' text is only text", async () => {
+    const ada = await synod.client('operator');
+    const odd = { 'a.b': `$x' "%`, $where: '' };
+    const one = await start('bump', { title: 'Bump Résumé-api', labels: { ...odd, set: 'a=b' } });
+    const { run_id: two } = await ada.call('council.start_run', {
+      harness_id: 'bump',
+      title: 'bump the shop',
+      labels: { 'set=a': 'b' },
+      workspace: { project: 'storefront' },
+    });
+    await expect.poll(async () => (await listed({ search: 'BUMP' })).sort()).toEqual([one, two].sort());
+    const { created_at, steps } = await call('council.get_run', { run_id: two });
+    const justBefore = new Date(Date.parse(created_at) - 1).toISOString();
+    for (const [filter, runIds] of [
+      [{ labels: odd }, [one]],
+      [{ labels: { set: 'a=b' } }, [one]],
+      [{ labels: { ...odd, set: 'other' } }, []],
+      [{ search: 'api, resume', roots_only: true }, [one]],
+      [{ search: ` ${steps[0].step_id} ` }, [two]],
+      [{ search: '.*' }, []],
+      [{ started_by: ada.name }, [two]],
+      [{ project: 'storefront', harness_id: 'bump' }, [two]],
+      [{ project: 'storefront', created_after: justBefore, created_before: '2999-01-01' }, [two]],
+      [{ project: 'storefront', created_after: created_at }, []],
+      [{ project: 'storefront', created_before: created_at }, []],
+      [{ parent_run_id: one }, []],
+      [{ root_run_id: one }, [one]],
+    ]) {
+      expect(await listed(filter), JSON.stringify(filter)).toEqual(runIds);
+    }
+    await expectRefusal(listed({ created_after: '2030-02-31' }), 'input.invalid');
+    await expectRefusal(listed({ labels: JSON.parse('{"__proto__": "x"}') }), 'input.invalid');
+
+    const warningOf = async (filter) => (await call('council.list_runs', filter)).warning;
+    expect(await warningOf({ harness_id: 'bmup' })).toBe(
+      'No harness has the key "bmup". Did you mean "bump"?',
+    );
+    expect(await warningOf({ project: 'storfront' })).toMatch(/Did you mean "storefront"/);
+    expect(await warningOf({ harness_id: 'bump', search: 'nothing' })).toBeUndefined();
+  });
+
+  test("an approval's row tells of its run", async () => {
+    const about = { labels: { repo: 'shop' }, workspace: { project: 'shop' } };
+    const run_id = await start('gated', { title: 'Ship it', ...about });
+    const { approvals } = await call('approval.list', { run_id });
+    expect(approvals).toMatchObject([
+      {
+        run_title: 'Ship it',
+        harness_key: 'gated',
+        project: 'shop',
+        labels: about.labels,
+        started_by: synod.admin.name,
+      },
+    ]);
+    await expect.poll(async () => (await call('approval.list')).approvals).toEqual(approvals);
+  });
+
+  test('a filter cancels the live runs that it finds, even those just started, and a dry run none', async () => {
+    const filter = { labels: { fleet: 'june' } };
+    const failed = await fail(await start('bump', filter));
+    const spared = await start('bump');
+    const live = [await start('bump', filter), await start('bump', { ...filter, hold: true })];
+    const answer = { matched: 2, results: expect.arrayContaining(done(...live)), next_cursor: null };
+    expect(await call('council.cancel_runs', { filter, dry_run: true })).toEqual(answer);
+    expect(await statusOf(live[0])).toBe('waiting_for_agent');
+    expect(await call('council.cancel_runs', { filter, reason: 'Wrong version.' })).toEqual(answer);
+    expect(await Promise.all([...live, failed, spared].map(statusOf))).toEqual([
+      'cancelled',
+      'cancelled',
+      'failed',
+      'waiting_for_agent',
+    ]);
+    expect(await call('council.cancel_runs', { filter })).toMatchObject({ matched: 0 });
+
+    const { results } = await call('council.cancel_runs', { run_ids: [failed, 'run_none', spared, spared] });
+    expect(results).toMatchObject([
+      { error: { code: 'state.conflict' } },
+      { error: { code: 'not_found' } },
+      ...done(spared),
+    ]);
+  });
+
+  test('a retry of many goes back to a node, skips rejections, and retries none twice for one key', async () => {
+    const filter = { labels: { fleet: 'july' } };
+    const failed = await start('bump', filter);
+    await workOn(synod.admin, failed);
+    await fail(failed);
+    const rejected = await start('gated', filter);
+    const [{ approval_id }] = (await settled(synod, rejected)).approvals;
+    await (await synod.client('approver')).call('approval.decide', { approval_id, decision: 'reject' });
+
+    const request = { filter, from_node: 'a', idempotency_key: 'once' };
+    expect(await call('council.retry_runs', request)).toMatchObject({
+      matched: 2,
+      results: [...done(failed), { run_id: rejected, ok: false, error: { details: { rejected: true } } }],
+    });
+    expect((await call('work.list_available', { run_id: failed })).items).toMatchObject([{ node: 'a' }]);
+    await fail(failed);
+    await call('council.retry_runs', request);
+    expect(await Promise.all([failed, rejected].map(statusOf))).toEqual(['failed', 'failed']);
+  });
+
+  test('a filter that would take every run is refused, and changes nothing', async () => {
+    const run_id = await start('bump');
+    const blank = { labels: {}, search: ' ', roots_only: false, project: '' };
+    for (const name of ['council.cancel_runs', 'council.retry_runs']) {
+      for (const args of [
+        {},
+        { filter: {} },
+        { filter: blank },
+        { run_ids: [] },
+        { run_ids: [run_id], filter: { status: 'failed' } },
+      ])
+        await expectRefusal(call(name, args), 'input.invalid');
+    }
+    expect(await call('council.cancel_runs', { filter: { search: '*' } })).toMatchObject({ matched: 0 });
+    expect(await statusOf(run_id)).toBe('waiting_for_agent');
+  });
+});
