@@ -23,7 +23,7 @@ describeOnBothBackings('many runs', (synod) => {
 
   test('one list says which failed, why, and at what cost', async () => {
     const labels = { fleet: 'may' };
-    const run_id = await start('bump', { labels, workspace: { project: 'shop' } });
+    const run_id = await start('bump', { labels });
     await start('bump', { labels });
     const first = await claimFrom(synod.admin, run_id);
     await call('work.heartbeat', { lease_token: first.lease_token, usage: { cost_usd: 0.05 } });
@@ -37,7 +37,7 @@ describeOnBothBackings('many runs', (synod) => {
         {
           run_id,
           labels: { kind: 'upgrade', fleet: 'may' },
-          project: 'shop',
+          project: null,
           cost_usd: 0.3,
           parent_run_id: null,
           error: { code: 'work.failed', message: expect.stringMatching(/^Traceback \.{490}…\.{500}$/) },
