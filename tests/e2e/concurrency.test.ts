@@ -94,6 +94,21 @@ describeOnBothBackings('concurrency keys', (synod) => {
     expect(await statusOf(first)).toBe('completed');
   });
 
+  test("the builder's tools set a draft's concurrency and labels, and refuse a wrong one", async () => {
+    const { version_id } = await call('harness.apply', {
+      document: JSON.stringify(chain(waits)),
+      publish: false,
+    });
+    const wrong = { version_id, concurrency: { when_full: 'wait' } };
+    await expect(call('harness.set_concurrency', wrong)).rejects.toThrow(/when_full/);
+    await call('harness.set_concurrency', { version_id, concurrency: { when_full: 'join' } });
+    await call('harness.set_labels', { version_id, labels: { by: '{{ run.started_by }}' } });
+    await call('harness.publish', { version_id });
+    const { run_id } = await call('council.start_run', { version_id });
+    expect(await call('council.start_run', { version_id })).toMatchObject({ run_id, joined: true });
+    expect((await call('council.get_run', { run_id })).labels).toEqual({ by: 'owner' });
+  });
+
   test('a signal by key reaches the oldest live run, once for an idempotency key', async () => {
     const { document, start } = await limited({});
     const [first, second] = [await start(), await start()];

@@ -33,6 +33,7 @@ const harnessEvent = z.discriminatedUnion('type', [
   event('NodeSet', { ...edit, key: z.string(), node: jsonObject.nullable() }),
   event('PolicySet', { ...edit, category: z.string(), policy: jsonObject.nullable() }),
   event('SchemaSet', { ...edit, of: z.enum(['input', 'output']), schema: jsonObject.nullable() }),
+  event('SectionSet', { ...edit, section: z.enum(['concurrency', 'labels']), value: jsonObject.nullable() }),
   event('EdgeAdded', { ...edit, edge }),
   event('EdgeRemoved', { ...edit, edge }),
 ]);
@@ -40,5 +41,5 @@ export type HarnessEvent = z.infer<typeof harnessEvent>;
 
 /** One stream holds a harness and all of its versions. */
 export const harnessStream: StreamKind<HarnessEvent> = streamKind('harness', harnessEvent, [
-  { HarnessProtected: 'new', VersionRetired: 'new' },
+  { HarnessProtected: 'new', VersionRetired: 'new', SectionSet: 'new' },
 ]);

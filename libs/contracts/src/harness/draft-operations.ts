@@ -206,3 +206,27 @@ export const setOutputSchema = operation({
   description: 'Set the schema that the final output of each run of a draft version must match.',
   input: schemaInput,
 });
+
+export const setConcurrency = operation({
+  ...edits,
+  name: 'harness.set_concurrency',
+  description: "Limit how many of a draft version's runs go on at once, for each value of a key.",
+  input: z.strictObject({
+    ...draft,
+    concurrency: jsonObject.describe(
+      '{key?, limit?, when_full?}. key is a template such as "{{ input.service }}", and limit is 1 by default. when_full is queue (the default), join (answer with the live run), replace (cancel the oldest) or refuse. {} removes the limit.',
+    ),
+  }),
+});
+
+export const setLabels = operation({
+  ...edits,
+  name: 'harness.set_labels',
+  description: 'Set the labels that each run of a draft version gets, by which council.list_runs finds it.',
+  input: z.strictObject({
+    ...draft,
+    labels: jsonObject.describe(
+      'Templates by name, such as {"service": "{{ input.service }}"}. {} removes them.',
+    ),
+  }),
+});

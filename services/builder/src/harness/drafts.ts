@@ -152,3 +152,7 @@ export function replacePolicy(category: string, policy: JsonObject): Change {
 export function replaceSchema(of: 'input' | 'output', schema: JsonObject): Change {
   return () => [{ type: 'SchemaSet', of, schema: unlessEmpty(schema) }];
 }
+
+export function replaceSection(section: 'concurrency' | 'labels', value: JsonObject): Change {
+  return () => [{ type: 'SectionSet', section, value: unlessEmpty(value) }];
+}

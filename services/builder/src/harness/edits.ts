@@ -27,6 +27,8 @@ export function applyEdit(document: HarnessDocument, edit: Edit): HarnessDocumen
     }
     case 'SchemaSet':
       return withEntry(document, `${edit.of}_schema`, edit.schema);
+    case 'SectionSet':
+      return withEntry(document, edit.section, edit.value);
     case 'EdgeAdded':
       return { ...document, edges: [...document.edges, edit.edge] };
     case 'EdgeRemoved': {

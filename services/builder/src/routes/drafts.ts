@@ -8,8 +8,10 @@ import {
   removeEdge,
   removeRole,
   removeWorkflowNode,
+  setConcurrency,
   setContextPolicy,
   setInputSchema,
+  setLabels,
   setOutputSchema,
   setPolicy,
   updateRole,
@@ -28,6 +30,7 @@ import {
   remove,
   replacePolicy,
   replaceSchema,
+  replaceSection,
   roles,
   update,
 } from '../harness/drafts.ts';
@@ -67,6 +70,8 @@ export function draftRoutes(harnesses: Harnesses): Route[] {
     edit(removeEdge, disconnect),
     edit(setPolicy, ({ category, policy }) => replacePolicy(category, policy), withWarnings),
     edit(setContextPolicy, (policy) => replacePolicy('context', policy), withWarnings),
+    edit(setConcurrency, ({ concurrency }) => replaceSection('concurrency', concurrency)),
+    edit(setLabels, ({ labels }) => replaceSection('labels', labels)),
     edit(setInputSchema, ({ schema }) => replaceSchema('input', schema)),
     edit(setOutputSchema, ({ schema }) => replaceSchema('output', schema)),
   ];

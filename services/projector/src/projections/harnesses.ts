@@ -29,6 +29,7 @@ function changeOf(event: HarnessEvent): Partial<HarnessSummary> {
     case 'NodeSet':
     case 'PolicySet':
     case 'SchemaSet':
+    case 'SectionSet':
     case 'EdgeAdded':
     case 'EdgeRemoved':
       return {};
