@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
 import { Effort } from './effort.ts';
 
-const MAX_PATTERN_CHARS = 1000;
+export const MAX_PATTERN_CHARS = 1000;
 /** An escape, a class, a count such as `{2,5}`, or any other character. */
 const PIECE =
   /\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]?|\{(\d+),?(\d*)\}|./gs;

@@ -1,117 +1,137 @@
-import { canonicalJson, isJsonObject, type Json } from '@synod/contracts';
-import { _, type Ajv, type CodeKeywordDefinition, type KeywordCxt } from 'ajv';
-import type { CheckMeter } from './meter.ts';
+import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { type Checking, prices, type Rule } from './checking.ts';
+import { choiceKeywords } from './choices.ts';
+import { among, shown } from './equality.ts';
+import {
+  anything,
+  type Context,
+  flag,
+  formOf,
+  type Keyword,
+  keyword,
+  listOf,
+  namedSubschemas,
+  note,
+  text,
+} from './keyword.ts';
+import { listKeywords } from './lists.ts';
+import { numberKeywords } from './numbers.ts';
+import { objectKeywords } from './objects.ts';
+import { SchemaError } from './problems.ts';
+import { RECURSIVE_ANCHOR } from './references.ts';
+import { stringKeywords } from './strings.ts';
 
-const MAX_SHOWN_CHARS = 200;
-const CONSTANT_KEYS = new Set(['const', 'title', 'description', 'deprecated', '$comment']);
-const prices = { composite: 24, element: 16, chars: 1 / 2, entry: 16 };
+/** A long integer was sent either as a number or as a string, and passes for both. */
+const types = new Map<Json, (value: Json, checking: Checking) => boolean>([
+  ['null', (value) => value === null],
+  ['boolean', (value) => typeof value === 'boolean'],
+  ['integer', (value, checking) => Number.isInteger(value) || checking.isLongInteger(value)],
+  ['number', (value, checking) => typeof value === 'number' || checking.isLongInteger(value)],
+  ['string', (value) => typeof value === 'string'],
+  ['array', Array.isArray],
+  ['object', isJsonObject],
+]);
 
-/** Tells whether values are equal as JSON, and charges for it. */
-class Comparer {
-  constructor(private readonly meter: Pick<CheckMeter, 'spend' | 'keysOf'>) {}
+const typeNames = formOf<string | string[]>(
+  `one of ${shown([...types.keys()])}, or a list of them`,
+  (argument) => {
+    const listed = Array.isArray(argument) ? argument : [argument];
+    return listed.length > 0 && listed.every((name) => types.has(name));
+  },
+);
 
-  /** A text that equal values share, and no others. */
-  private textOf(value: Json): string {
-    if (Array.isArray(value)) {
-      this.meter.spend(prices.composite);
-      return `[${value.map((element) => this.textOf(element)).join()}]`;
-    }
-    if (isJsonObject(value)) {
-      this.meter.spend(prices.composite);
-      const keys = this.meter.keysOf(value).sort();
-      return `{${keys.map((key) => this.textOf(key) + this.textOf(value[key] as Json)).join()}}`;
-    }
-    const text = typeof value === 'string' ? `"${value.length}:${value}` : String(value);
-    this.meter.spend(prices.element + text.length * prices.chars);
-    return text;
-  }
-
-  isAmong(allowed: Json[]): (value: Json) => boolean {
-    const scalars = new Set(allowed.filter(isScalar));
-    const free = new Comparer(unmetered);
-    const texts = new Set(allowed.filter((one) => !isScalar(one)).map((one) => free.textOf(one)));
-    return (value) => {
-      if (!isScalar(value)) return texts.size > 0 && texts.has(this.textOf(value));
-      if (typeof value === 'string') this.meter.spend(value.length >> 6);
-      return scalars.has(value);
-    };
-  }
-
-  isUnique(list: Json[]): boolean {
-    this.meter.spend(list.length * prices.entry);
-    return new Set(list.map((value) => this.textOf(value))).size === list.length;
-  }
-}
-
-const unmetered = { spend: () => {}, keysOf: Object.keys };
-
-function isScalar(value: Json): boolean {
-  return typeof value !== 'object' || value === null;
-}
-
-function shown(allowed: Json[]): string {
-  return [...new Set(allowed.map((value) => canonicalJson(value)))].join(', ').slice(0, MAX_SHOWN_CHARS);
-}
-
-function passIf(context: KeywordCxt, holds: (value: never) => boolean): void {
-  context.pass(_`${context.gen.scopeValue('func', { ref: holds })}(${context.data})`);
-}
-
-/** The values of a choice among distinct constants, which is how generators write an enum with labels. */
-function constantsIn(choices: Json[]): Json[] | undefined {
-  const isConstant = (choice: Json): choice is { const: Json } =>
-    isJsonObject(choice) && 'const' in choice && Object.keys(choice).every((key) => CONSTANT_KEYS.has(key));
-  if (!choices.every(isConstant)) return undefined;
-  const values = choices.map((choice) => choice.const);
-  return new Comparer(unmetered).isUnique(values) ? values : undefined;
-}
-
-/** Makes such a choice one look-up, where Ajv would try every constant on every value. */
-function lookUpConstants(definition: CodeKeywordDefinition, comparer: Comparer): void {
-  const { code, error } = definition;
-  definition.code = (context, type) => {
-    const values = constantsIn(context.schema);
-    return values ? passIf(context, comparer.isAmong(values)) : code(context, type);
-  };
-  definition.error = {
-    message({ schema }) {
-      const values = constantsIn(schema);
-      return values ? `must be one of ${shown(values)}` : String(error?.message);
-    },
+function type(argument: string | string[]): Rule {
+  const listed = [...new Set([argument].flat())];
+  const tests = listed.flatMap((name) => types.get(name) ?? []);
+  const message = `must be ${listed.join()}`;
+  const [only] = tests;
+  if (only && tests.length === 1) return (value, checking) => only(value, checking) || checking.fail(message);
+  return (value, checking) => {
+    checking.spend(tests.length * prices.keyword);
+    return tests.some((test) => test(value, checking)) || checking.fail(message);
   };
 }
 
-/**
- * Replaces Ajv's keywords that compare values. Its own call a value's `valueOf` and `toString`, which in
- * users' data are ordinary keys, and its `uniqueItems` takes quadratic time.
- */
-export function withOwnComparisons<Compiler extends Pick<Ajv, 'removeKeyword' | 'getKeyword'>>(
-  ajv: Compiler,
-  meter: Pick<CheckMeter, 'spend' | 'keysOf'> = unmetered,
-): Compiler {
-  const comparer = new Comparer(meter);
-  const definitions: (CodeKeywordDefinition & { keyword: string })[] = [
-    {
-      keyword: 'const',
-      error: { message: ({ schema }) => `must be ${shown([schema])}` },
-      code: (context) => passIf(context, comparer.isAmong([context.schema])),
-    },
-    {
-      keyword: 'enum',
-      error: { message: ({ schema }) => `must be one of ${shown(schema)}` },
-      code: (context) => passIf(context, comparer.isAmong(context.schema)),
-    },
-    {
-      keyword: 'uniqueItems',
-      error: { message: 'must not have duplicate items' },
-      code(context) {
-        if (context.schema)
-          passIf(context, (value: Json) => !Array.isArray(value) || comparer.isUnique(value));
-      },
-    },
-  ];
-  for (const definition of definitions) ajv.removeKeyword(definition.keyword).addKeyword(definition);
-  for (const keyword of ['oneOf', 'anyOf'])
-    lookUpConstants(ajv.getKeyword(keyword) as CodeKeywordDefinition, comparer);
-  return ajv;
+/** If its target bears the anchor, the outermost resource of the check that has one of that name takes its place. */
+function dynamicReference(reference: string, anchor: string, context: Context): Rule {
+  const target = context.resolve(reference);
+  const fixed = context.rule(target);
+  const { $dynamicAnchor, $recursiveAnchor } = isJsonObject(target) ? target : {};
+  if (anchor === RECURSIVE_ANCHOR ? $recursiveAnchor !== true : $dynamicAnchor !== anchor) return fixed;
+  const rivals = context.anchored(anchor);
+  return (value, checking, evaluated) => {
+    checking.spend(checking.scope.length * prices.name);
+    const outermost = checking.scope.find((resource) => rivals.has(resource));
+    return ((outermost && rivals.get(outermost)) ?? fixed)(value, checking, evaluated);
+  };
+}
+
+const { unevaluatedItems, ...otherListKeywords } = listKeywords;
+const { unevaluatedProperties, ...otherObjectKeywords } = objectKeywords;
+
+const notes = [
+  ...[
+    'default',
+    'examples',
+    'deprecated',
+    'readOnly',
+    'writeOnly',
+    '$schema',
+    '$vocabulary',
+    '$recursiveAnchor',
+  ],
+  ...['contentEncoding', 'contentMediaType', 'contentSchema'],
+  ...['discriminator', 'example', 'externalDocs', 'xml', 'components'],
+];
+const textNotes = ['title', 'description', '$comment', '$id', '$anchor', '$dynamicAnchor'];
+
+/** The keywords of every draft and of OpenAPI, in the order of their checks. `unevaluated*` must come last. */
+const allKeywords: ReadonlyMap<string, Keyword> = new Map(
+  Object.entries({
+    ...Object.fromEntries(notes.map((name) => [name, note(anything)])),
+    ...Object.fromEntries(textNotes.map((name) => [name, note(text)])),
+    $defs: note(namedSubschemas),
+    definitions: note(namedSubschemas),
+    nullable: note(flag),
+    // Some checkers take it to mean that the verdict comes later.
+    $async: note(formOf('left out', (argument) => !argument)),
+    type: keyword('any', typeNames, type),
+    $ref: keyword('any', text, (reference, { rule, resolve }) => rule(resolve(reference))),
+    $dynamicRef: keyword('any', text, (reference, context) =>
+      dynamicReference(reference, reference.slice(reference.indexOf('#') + 1), context),
+    ),
+    $recursiveRef: keyword('any', text, (reference, context) =>
+      dynamicReference(reference, RECURSIVE_ANCHOR, context),
+    ),
+    const: keyword('any', anything, (value) => among([value], `must be ${shown([value])}`)),
+    enum: keyword('any', listOf(anything, 'a list'), (values) => among(values)),
+    ...choiceKeywords,
+    ...numberKeywords,
+    ...stringKeywords,
+    ...otherListKeywords,
+    ...otherObjectKeywords,
+    unevaluatedItems,
+    unevaluatedProperties,
+  }),
+);
+
+const SINCE_2019 = /^(unevaluated|dependent[RS]|prefixItems|m..Contains|\$dynamic|\$recursive)/;
+const earlyKeywords = new Map([...allKeywords].filter(([name]) => !SINCE_2019.test(name)));
+
+export interface Dialect {
+  keywords: ReadonlyMap<string, Keyword>;
+  /** Draft 4 spells `$id` as `id`. */
+  idKeyword: '$id' | 'id';
+}
+
+/** No later draft gives an earlier one's form another meaning, so each takes those forms too. */
+export function dialectOf({ $schema }: JsonObject): Dialect {
+  const latest: Dialect = { keywords: allKeywords, idKeyword: '$id' };
+  if ($schema === undefined) return latest;
+  const name = typeof $schema === 'string' ? $schema.replace(/^https?:\/\/|#$/g, '') : '';
+  if (/^json-schema\.org\/(draft\/(2019-09|2020-12)\/)?schema$|^spec\.openapis\.org\/oas\/3\./.test(name))
+    return latest;
+  const [, draft] = /^json-schema\.org\/draft-0([4-7])\/schema$/.exec(name) ?? [];
+  if (draft) return { keywords: earlyKeywords, idKeyword: Number(draft) < 6 ? 'id' : '$id' };
+  throw SchemaError.at(['$schema'], 'must name a draft of JSON Schema from 04 to 2020-12');
 }

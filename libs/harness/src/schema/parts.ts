@@ -34,11 +34,12 @@ const DELIBERATE = /^(\$|x-)/;
 /** The paths of the keys that stand where a keyword should, and are none of `known`. */
 export function* unknownKeywords(
   schema: JsonObject,
-  known: ReadonlySet<string>,
+  known: ReadonlyMap<string, unknown>,
   path: Path,
 ): Generator<Path> {
   for (const [keyword, value] of Object.entries(schema)) {
-    if (!known.has(keyword) && !DELIBERATE.test(keyword)) yield [...path, keyword];
+    const isDeliberate = DELIBERATE.test(keyword) || (keyword === 'id' && typeof value === 'string');
+    if (!known.has(keyword) && !isDeliberate) yield [...path, keyword];
     else {
       for (const [steps, inner] of partsOf(keyword, value))
         if (isJsonObject(inner)) yield* unknownKeywords(inner, known, [...path, keyword, ...steps]);
@@ -46,7 +47,7 @@ export function* unknownKeywords(
   }
 }
 
-function partsOf(keyword: string, value: Json): [Path, Json][] {
+export function partsOf(keyword: string, value: Json): [Path, Json][] {
   if (holdsSchemasByName.has(keyword) && isJsonObject(value))
     return Object.entries(value).map(([name, inner]) => [[name], inner]);
   if (!holdsSchemas.has(keyword)) return [];

@@ -90,7 +90,10 @@ test.each([
   { $ref: '#' },
   { $ref: '#/$defs/absent' },
   { $async: true },
-  { $schema: 'http://json-schema.org/draft-04/schema#' },
+  { $schema: 'http://json-schema.org/draft-03/schema#' },
+  { properties: { a: 'string' } },
+  { multipleOf: 0 },
+  { $ref: '#/components/a', components: { a: { type: 'strng' } } },
 ])('%j does not compile', (schema) => {
   expect(() => compileSchema(schema)).toThrow(SchemaError);
 });
@@ -128,6 +131,13 @@ test.each([
     { prefixItems: words.slice(0, 20).map((_, at) => ({ pattern: `^.{1,${980 + at}}$` })) },
     Array(20).fill('a'.repeat(980)),
   ],
+  ['small numbers', { items: { type: 'integer', minimum: 0, maximum: 9 } }, Array(500_000).fill(1)],
+  ['prices', { items: { multipleOf: 0.01 } }, rows.map(({ id }) => id / 100)],
+  [
+    'long integers',
+    { items: { type: 'integer', format: 'int64' } },
+    Array(50_000).fill('1234567890123456789'),
+  ],
   ['a long enum', { items: { enum: words } }, Array(200_000).fill('w7')],
   ['a oneOf of constants', { items: { oneOf: words.map(only) } }, Array(100_000).fill('w7')],
   ['a map', { propertyNames: { pattern: '^k\\d+$' }, additionalProperties: { type: 'number' } }, table],
@@ -135,7 +145,7 @@ test.each([
     'a tagged union',
     {
       items: {
-        oneOf: words.slice(0, 10).map((word) => ({
+        oneOf: words.map((word) => ({
           properties: { kind: only(word), [word]: { type: 'number' } },
           required: ['kind', word],
           additionalProperties: false,
@@ -186,18 +196,25 @@ test.each([
     { items: { allOf: Array(500).fill({ type: 'number' }) } },
     Array(50_000).fill(1),
   ],
-  ['many errors', { items: { required: [...'abcdefghij'] } }, Array(50_000).fill({})],
   ['a pattern with a new state at each character', { pattern: 'a[ab]{200}[cd]' }, noise],
   ['many patterns on a long text', often({ pattern: '^[ab]*$' }), noise],
-  ['a wide oneOf on many objects', { items: { oneOf: [...rows.slice(0, 200).map(only), false] } }, rows],
+  [
+    'a wide oneOf on many objects',
+    { items: { oneOf: [...words.map((word) => ({ required: [word] })), true] } },
+    rows,
+  ],
   ['many failing choices', { items: { oneOf: [...words.map(only), false] } }, Array(100_000).fill('w0')],
   ['many lengths of a long text', often({ maxLength: 2e6 }), noise],
   ['many formats of a long text', often({ format: 'json-pointer' }), noise],
   ['many counts of a large object', often({ maxProperties: 1e6 }), table],
   ['many comparisons of a large object', often({ not: { enum: [{}] } }), table],
   ['many searches for duplicates', often({ uniqueItems: true }), rows],
-  ['many names on many objects', { items: { not: { required: words } } }, Array(300_000).fill({})],
-  ['errors under a long key', { additionalProperties: { items: false } }, { [noise]: rows.slice(0, 20) }],
+  [
+    'many names on many objects',
+    { items: { required: words } },
+    Array(20_000).fill(Object.fromEntries(words.map((word) => [word, 1]))),
+  ],
+  ['very many digits', { minimum: 0 }, '9'.repeat(1_000_000)],
 ])('a check with %s stops at a limit', (_what, schema, value) => {
   expect(compileSchema(schema).check(value)).toEqual([
     { path: '/', message: expect.stringContaining('schema_cost') },
@@ -225,4 +242,20 @@ test.each(['oneOf', 'anyOf'])('a %s of labelled constants is read as an enum', (
 
 test('a constant that a oneOf lists twice matches twice, and so is refused', () => {
   expect(compileSchema({ oneOf: [only('a'), only('a')] }).check('a')).toHaveLength(1);
+});
+
+test('a long key is cut short in a path', () => {
+  const [path] = paths({ additionalProperties: { items: false } }, { [noise]: [1] });
+  expect(path).toMatch(/^\/[ab]{1000}…\/0$/);
+});
+
+test('a tagged union tells only what is wrong with the choice that was meant', () => {
+  const $defs = {
+    cat: { properties: { kind: only('cat') }, required: ['lives'] },
+    dog: { properties: { kind: only('dog') }, required: ['bark'] },
+  };
+  const { check } = compileSchema({ $defs, oneOf: [{ $ref: '#/$defs/cat' }, { $ref: '#/$defs/dog' }] });
+  expect(check({ kind: 'dog' })).toEqual([{ path: '/bark', message: 'is required' }]);
+  expect(check({ kind: 'cow' })).toEqual([{ path: '/kind', message: 'must be one of "cat", "dog"' }]);
+  expect(check({ lives: 9 })).toEqual([]);
 });

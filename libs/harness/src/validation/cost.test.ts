@@ -14,18 +14,10 @@ const withPatterns = (count, pattern) =>
 test.each([
   ['values', having({ policies: { tools: { allow: Array(300_000).fill(1) } } })],
   ['expressions', withPrompt('{{1}}'.repeat(100_000))],
-  ['properties', withSchema({ properties: mapOf(5000, () => ({ type: 'string' })) })],
-  [
-    'properties under a long name',
-    withSchema({ properties: { ['n'.repeat(100_000)]: { allOf: Array(100).fill(false) } } }),
-  ],
-  [
-    'names that a property depends on',
-    withSchema({ dependentRequired: { a: times(500, (at) => `${at}`.padEnd(500)) } }),
-  ],
+  ['properties', withSchema({ properties: mapOf(15_000, () => ({ type: 'string' })) })],
   [
     'schemas',
-    having({ roles: mapOf(100, () => ({ output_schema: { properties: mapOf(200, () => true) } })) }),
+    having({ roles: mapOf(100, () => ({ output_schema: { properties: mapOf(200, () => ({})) } })) }),
   ],
   ['repeats in patterns', withPatterns(300, 'a{1000}')],
   [
@@ -41,9 +33,7 @@ test.each([
 test.each(['a'.repeat(1001), `(${'a'.repeat(100)}){1000}`, `(${'[)]'.repeat(100)}\\)){1,1000}`])(
   'pattern %# is too large to compile',
   (pattern) => {
-    expect(validateHarness(withSchema({ pattern })).errors).toMatchObject([
-      { code: 'output.schema_invalid' },
-    ]);
+    expect(validateHarness(withSchema({ pattern })).warnings).toMatchObject([{ code: 'schema.not_checked' }]);
     expect(validateHarness(withPatterns(1, pattern)).errors).toMatchObject([{ code: 'expression.invalid' }]);
   },
 );

@@ -12,8 +12,10 @@ import type { Effort } from '../effort.ts';
 import { key as keyField, objectSchema } from '../fields.ts';
 import { type Finding, formatPath, isWarning, type Path, pastLimit, quote, suggest } from '../finding.ts';
 import { isNodeType, nodeTypes } from '../nodes/node-types.ts';
+import { dialectOf } from '../schema/keywords.ts';
 import { unknownKeywords } from '../schema/parts.ts';
-import { compileSchemaWithin, keywordsOf, SchemaError } from '../schema/schema.ts';
+import type { SchemaProblem } from '../schema/problems.ts';
+import { compileSchemaWithin, SchemaError } from '../schema/schema.ts';
 import { asList, asMap } from './outline.ts';
 import { unknownTools } from './policies.ts';
 import { checkSettings, checkValue, unwrap } from './settings.ts';
@@ -39,7 +41,7 @@ export function checkSize(document: Json): Finding[] {
 
 /** JSON Schema ignores what it does not know, so a misspelt keyword would silently check nothing. */
 function ignoredKeywords(schema: JsonObject, path: Path): Finding[] {
-  const known = keywordsOf(schema);
+  const known = dialectOf(schema).keywords;
   const findings: Finding[] = [];
   for (const at of unknownKeywords(schema, known, path)) {
     const keyword = String(at.at(-1));
@@ -47,7 +49,7 @@ function ignoredKeywords(schema: JsonObject, path: Path): Finding[] {
       code: 'schema.unknown_keyword',
       path: at,
       message: `${formatPath(at.slice(0, -1))} has the unknown keyword ${quote(keyword)}, which checks nothing.`,
-      hint: () => `${didYouMean(keyword, [...known])}A field's name belongs under properties.`,
+      hint: () => `${didYouMean(keyword, [...known.keys()])}A field's name belongs under properties.`,
     });
     if (findings.length === MAX_KEYWORDS_REPORTED) break;
   }
@@ -56,23 +58,19 @@ function ignoredKeywords(schema: JsonObject, path: Path): Finding[] {
 
 function checkSchema(schema: Json | undefined, path: Path, effort: Effort): Finding[] {
   if (!isJsonObject(schema)) return [];
+  const report = (problems: SchemaProblem[], code: Finding['code'], hint: string): Finding[] =>
+    problems.map((problem) => {
+      const at = [...path, ...problem.path];
+      return { code, path: at, message: `${formatPath(at)} ${problem.message}.`, hint };
+    });
   try {
-    compileSchemaWithin(effort, schema);
-    return ignoredKeywords(schema, path);
+    const { skipped } = compileSchemaWithin(effort, schema);
+    const hint = 'Values that it would refuse may pass. To have it checked, write it as RE2 takes it.';
+    return [...ignoredKeywords(schema, path), ...report(skipped, 'schema.not_checked', hint)];
   } catch (error) {
     if (!(error instanceof SchemaError)) throw error;
-    // A meta-schema complains of one spot once for each form that it would have allowed there.
-    const firsts = new Map(error.violations.toReversed().map(({ path, message }) => [path, message]));
-    return [...firsts].toReversed().map(([pointer, message]) => {
-      const parts = pointer.split('/').filter((part) => part !== '');
-      const at = [...path, ...parts.map((part) => part.replaceAll('~1', '/').replaceAll('~0', '~'))];
-      return {
-        code: 'output.schema_invalid',
-        path: at,
-        message: `${formatPath(at)} ${message}.`,
-        hint: 'Write JSON Schema 2020-12 or draft-07, with RE2 patterns and $ref only within the schema.',
-      };
-    });
+    const hint = 'Write JSON Schema of a draft from 04 to 2020-12, with $ref only within the schema.';
+    return report(error.problems, 'output.schema_invalid', hint);
   }
 }
 

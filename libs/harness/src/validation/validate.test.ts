@@ -114,7 +114,7 @@ test.each([
     'roles.worker.output_schema.type',
     'always a JSON object',
   ],
-  [{ input_schema: { pattern: '(' } }, 'output.schema_invalid', 'input_schema', 'does not compile'],
+  [{ input_schema: { pattern: '(' } }, 'output.schema_invalid', 'input_schema.pattern', 'not a pattern'],
   [
     { policies: { budget: { max_cost: 1 } } },
     'document.unknown_key',
