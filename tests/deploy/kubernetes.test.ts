@@ -203,7 +203,7 @@ describe.skipIf(!programs)('on a real API server', () => {
         expect(code).toBe(0);
       await restored.pod('synod-nats').stop();
       await restored.start('synod-nats');
-      await mongodbScript(restored, 'restore', archive);
+      expect(String((await mongodbScript(restored, 'restore', archive)).stdout)).toContain('suspended');
       await restored.start(...servicePods);
       await restored.start('synod-runner');
 
@@ -216,6 +216,9 @@ describe.skipIf(!programs)('on a real API server', () => {
       await expect(
         after.call('council.start_run', { version_id: replaced.version_id }),
       ).rejects.toMatchObject({ code: 'not_found' });
+      await expect(agent.call('auth.whoami')).rejects.toThrow('suspended');
+      await after.call('admin.resume_tokens');
+      await expect.poll(() => agent.call('auth.whoami')).toMatchObject({ principal: 'agent' });
       await agent.call('work.complete', { lease_token, output: {} });
       await workOn(agent, run_id);
       const listed = () => listAll(after, 'council.list_runs', 'runs');
@@ -224,6 +227,19 @@ describe.skipIf(!programs)('on a real API server', () => {
       // No list is ahead of the events, as one could be in a dump without the oplog.
       const { stdout } = await restored.pod('synod-projector').exec(['synod', 'rebuild-views']);
       expect(stdout.toString()).toContain('removed: 0');
+    });
+
+    test('carries its revocations into a backup that is restored over it', async () => {
+      const create = (name) => admin().call('admin.create_token', { name, org: 'acme', roles: ['viewer'] });
+      const [kept, leaked] = [await create('kept'), await create('leaked')];
+      const { stdout: archive } = await mongodbScript(kubelet, 'backup');
+      await admin().call('admin.revoke_token', { token_id: leaked.token_id });
+
+      await Promise.all([...servicePods, 'other-synod-gateway'].map((name) => kubelet.pod(name).stop()));
+      expect(String((await mongodbScript(kubelet, 'restore', archive)).stdout)).toContain('carried over');
+      await kubelet.start('synod-gateway');
+      expect(await clientOf(kubelet, kept.token).call('auth.whoami')).toMatchObject({ principal: 'kept' });
+      await expect(clientOf(kubelet, leaked.token).call('auth.whoami')).rejects.toThrow('revoked');
     });
   });
 });

@@ -94,7 +94,8 @@ describeOnBothBackings('access', (synod) => {
       const before = await everything();
       expect(before).not.toContain('not_found');
 
-      for (const op of catalogue) {
+      // It takes no id, and would lock the stranger out of the operations after it.
+      for (const op of catalogue.filter(({ name }) => name !== 'admin.suspend_tokens')) {
         for (const { args, required } of callsOf(op, ids)) {
           const label = `${op.name} ${JSON.stringify(args)}`;
           expect.soft(() => argumentReader(op)(args), label).not.toThrow();

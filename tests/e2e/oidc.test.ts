@@ -37,7 +37,12 @@ function laptop() {
     await prints('the code');
     const [url, open] = [new URL(/Open (\S+)/.exec(shown)[1]), browser()];
     const xsrf = /name="xsrf" value="(\w+)"/.exec((await open(url)).text)[1];
-    await open(new URL(url.pathname, url), { xsrf, user_code: /the code (\S+)\./.exec(shown)[1], ...answer });
+    const { text } = await open(new URL(url.pathname, url), {
+      xsrf,
+      user_code: /the code (\S+)\./.exec(shown)[1],
+      ...answer,
+    });
+    if (answer.confirm) expect(text).toBe('Done');
     return ended;
   }
   const file = () => join(HOME, '.synod', readdirSync(join(HOME, '.synod'))[0]);

@@ -12,14 +12,12 @@ import { repositoryRoot } from '../support/index.ts';
 import { TestRunner } from '../support/runner.ts';
 import { LINGER, lingering, queue, run } from './steps/tasks.ts';
 
-const permissions = /^permissions: \{[^}]*\}/m.exec(
-  readFileSync(join(repositoryRoot, 'docs/runners.md'), 'utf8'),
-)[0];
-const users = [
-  '{ user: services, password: x }',
-  `{ user: runner, password: x, ${permissions} }`,
-  `{ user: neighbour, password: x, ${permissions.replaceAll('runner', 'neighbour')} }`,
-];
+/** The chart's users, and one more that has the runner's permissions under its own name. */
+const chartsUsers = /^authorization \{.*/ms
+  .exec(readFileSync(join(repositoryRoot, 'deploy/helm/synod/files/nats.conf'), 'utf8'))[0]
+  .replaceAll(/\$QUOTED_\w+/g, 'x');
+const permissions = /permissions: \{[^}]*\}/.exec(chartsUsers)[0].replaceAll('runner', 'neighbour');
+const config = chartsUsers.replace('users: [', `users: [\n{ user: neighbour, password: x, ${permissions} }`);
 
 const innerServices = serviceNames.filter((name) => name !== 'gateway');
 const closed = {
@@ -30,6 +28,8 @@ const closed = {
     ]),
     'synod.service.gateway.presence',
     'synod.commit.run.default.1',
+    'synod.broadcast.mcp_cancelled',
+    'synod.reply.neighbour.1.1',
     'synod.reply.services.1.1',
     '$JS.API.STREAM.LIST',
   ],
@@ -37,6 +37,7 @@ const closed = {
     ...innerServices.map((name) => `synod.service.${name}.>`),
     'synod.service.gateway.replica.>',
     'synod.commit.>',
+    'synod.broadcast.>',
     'synod.reply.>',
     'synod.reply.*.*.*',
     'synod.reply.services.>',
@@ -48,7 +49,7 @@ const closed = {
 
 const canRun = 'cluster' in inject('deployments') && (await canStartPrivateServers());
 
-describe.runIf(canRun)('under the NATS permissions that the manual gives', () => {
+describe.runIf(canRun)("under the chart's NATS users", () => {
   const cleanUps = [];
   let nats: LocalServer;
   let admin: SynodClient;
@@ -64,7 +65,7 @@ describe.runIf(canRun)('under the NATS permissions that the manual gives', () =>
   beforeAll(async () => {
     const dir = mkdtempSync(join(tmpdir(), 'synod-nats-'));
     cleanUps.push(() => rmSync(dir, { recursive: true }));
-    writeFileSync(join(dir, 'nats.conf'), `authorization { users: [${users}] }`);
+    writeFileSync(join(dir, 'nats.conf'), config);
     nats = await startNats({ args: ['--config', join(dir, 'nats.conf')] });
     cleanUps.push(() => nats.stop());
 
@@ -101,6 +102,25 @@ describe.runIf(canRun)('under the NATS permissions that the manual gives', () =>
 
     await neighbour.flush();
     expect([inboxes.isClosed(), inboxes.getReceived()]).toEqual([false, 0]);
+  });
+
+  test('a runner that shares the user hears the replies to another only as ciphertext, and none of its requests', async () => {
+    const twin = await connectAs('runner');
+    const heard = [];
+    twin.subscribe('synod.reply.runner.>', { callback: (_, { data }) => heard.push(Buffer.from(data)) });
+    const requests = twin.subscribe('synod.service.gateway.replica.>');
+    await expect(requests.closed).resolves.toMatchObject({
+      message: expect.stringContaining('Permissions Violation'),
+    });
+
+    expect(await run(admin, { prompt: "console.log('a private prompt')", project: 'shop' })).toMatchObject({
+      summary: 'a private prompt',
+    });
+    await twin.flush();
+    expect(heard.filter((data) => data.length > 200)).not.toEqual([]);
+    expect(Buffer.concat(heard).toString('latin1')).not.toMatch(
+      /private prompt|lease_token|synod_default_|"result"/,
+    );
   });
 
   test("the server refuses a runner's user on the inner subjects, and on the inboxes of others", async () => {

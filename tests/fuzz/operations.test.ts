@@ -42,7 +42,10 @@ describeOnBothBackings(
       const runner = new MockRunner(runnerClient);
 
       async function call(name, args) {
-        const outcome = await witness.call(admin, name, args);
+        // Elsewhere, so that the runner's token goes on working.
+        const aside =
+          name === 'admin.suspend_tokens' && (await synod.client({ roles: ['admin'], org: 'aside' }));
+        const outcome = await witness.call(aside || admin, name, args);
         if (isRefusal(outcome, 'auth.required')) admin = await newAdmin();
         // A token that is listed may be the runner's, which is not to be revoked.
         if (!isRefusal(outcome) && !['admin.list_tokens', 'auth.whoami'].includes(name))

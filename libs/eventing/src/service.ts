@@ -3,7 +3,7 @@ import type { Clock } from './clock.ts';
 import type { Backing } from './ports/backing.ts';
 
 /** All that a service may use of the world. */
-export interface Environment extends Omit<Backing, 'close'> {
+export interface Environment extends Omit<Backing, 'close' | 'copyId'> {
   clock: Clock;
   log: Logger;
   metrics: Metrics;

@@ -13,6 +13,7 @@ import { relayRoute } from './relay.ts';
 import { type Installation, statusRoute } from './status.ts';
 import { adminRoutes } from './tokens/admin.ts';
 import { Authenticator } from './tokens/authenticator.ts';
+import { Custodian } from './tokens/custody.ts';
 import { keyring } from './tokens/keyring.ts';
 import { whoamiRoute } from './tokens/whoami.ts';
 
@@ -27,6 +28,8 @@ export interface AccessOptions {
 export interface GatewayOptions extends AccessOptions {
   /** The first admin's token. Without it, only stored tokens are accepted. */
   adminToken?: string;
+  /** The backing's. Without it, a restore from a backup goes unnoticed. */
+  copyId?: string;
   /** The cap on every wait, whether the caller named it or not. */
   maxWaitMs: number;
   /** Synod's version, as clients are told it. */
@@ -47,10 +50,19 @@ export async function startGateway(
   const provider = oidc && new Provider(env, oidc);
   const issuers = [provider, kubernetes && new ServiceAccounts(env, kubernetes)].filter((one) => !!one);
   const keyrings = new Repository(env, keyring);
-  const authenticator = new Authenticator(env, keyrings, new JwtVerifier(env.clock, issuers), adminToken);
+  const custodian = new Custodian(env, keyrings, options.copyId ?? 'unknown');
+  // Now, so that every backup from here on says where it was made. After a failure, the first API token tries again.
+  await custodian.store().catch(() => {});
+  const authenticator = new Authenticator(
+    env,
+    keyrings,
+    custodian,
+    new JwtVerifier(env.clock, issuers),
+    adminToken,
+  );
   const limits = new RateLimits(env.clock, options.allowance ?? {});
   const dispatcher = new Dispatcher(env, maxWaitMs, limits, [
-    ...adminRoutes(keyrings),
+    ...adminRoutes({ env, keyrings, custodian }),
     whoamiRoute,
     statusRoute(env, options),
   ]);

@@ -1,1 +1,2 @@
 export * from './gateway.ts';
+export { storedTokens } from './tokens/custody.ts';

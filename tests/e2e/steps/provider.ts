@@ -77,7 +77,8 @@ export async function startProvider(publicUrl: string) {
         revocation: { enabled: true },
         deviceFlow: {
           enabled: true,
-          userCodeInputSource: page,
+          userCodeInputSource: (context, form, _out, error) =>
+            page(context, error ? `${error} ${error.error_description}` : form),
           userCodeConfirmSource: page,
           successSource: page,
         },
@@ -127,7 +128,7 @@ export async function startProvider(publicUrl: string) {
     const accountId = state.person;
     if (!accountId) return provider.interactionFinished(request, response, { error: 'access_denied' });
     const grant = new provider.Grant({ accountId, clientId: params.client_id });
-    grant.addOIDCScope('openid');
+    grant.addOIDCScope('openid offline_access');
     grant.addResourceScope(params.resource, 'synod');
     await provider.interactionFinished(request, response, {
       login: { accountId },

@@ -3,13 +3,17 @@ import { examplesText, type Finish } from './client-command.ts';
 import { choicesOption, limitOption, names, seconds } from './options.ts';
 
 const ORG = ['--org <name>', "Another organisation than the caller's. Only for the first admin."] as const;
+const ONE_ORG = [
+  '--org <name>',
+  'Only this organisation. Without it, the first admin acts on every one.',
+] as const;
 const ROLES = ['builder', 'operator', 'worker', 'approver', 'viewer', 'delegate', 'runner', 'admin'];
 const FIRST_EXAMPLE = 'synod tokens create ci --role builder,operator --expires-in 90d';
 
 export function declareTokens(program: Command, finish: Finish): void {
   const tokens = program
     .command('tokens')
-    .description('Create and revoke API tokens.')
+    .description('Create, revoke, suspend and resume API tokens.')
     .addHelpText('after', examplesText(FIRST_EXAMPLE, 'synod tokens list'));
 
   finish(
@@ -45,6 +49,39 @@ export function declareTokens(program: Command, finish: Finish): void {
     {
       examples: ['synod tokens revoke "$token_id"'],
       load: async () => (await import('../tokens/commands.ts')).revoke,
+    },
+  );
+
+  finish(
+    tokens
+      .command('suspend')
+      .description(
+        'Have every API token refused until they are resumed, as after a restore from a disk snapshot.',
+      )
+      .option(...ONE_ORG),
+    {
+      examples: ['synod tokens suspend'],
+      load: async () => (await import('../tokens/suspension.ts')).suspend,
+    },
+  );
+
+  finish(
+    tokens
+      .command('resume')
+      .description('Let the tokens that a restore from a backup has suspended work again.')
+      .option(
+        '--revoke <ids>',
+        'Revoke these first: those that were revoked since the backup. Repeatable.',
+        names,
+      )
+      .option(
+        '--from <folder>',
+        'Revoke first what is revoked in this data folder, which the backup has replaced.',
+      )
+      .option(...ONE_ORG),
+    {
+      examples: ['synod tokens resume --revoke "$token_id"', 'synod tokens resume --from ~/.synod.replaced'],
+      load: async () => (await import('../tokens/suspension.ts')).resume,
     },
   );
 }

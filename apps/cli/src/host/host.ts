@@ -57,7 +57,7 @@ export class Host {
   ): Promise<Environment> {
     keepHeapSmall();
     const env = environmentOf(backing, this.log, this.telemetry);
-    const options = { ...gateway, messageClasses: this.port?.messageClasses };
+    const options = { ...gateway, copyId: backing.copyId, messageClasses: this.port?.messageClasses };
     this.running = { backing, services: await startServices(names, env, options) };
     return env;
   }

@@ -43,7 +43,8 @@ export async function revoke(context: Context, token_id: string, { org }: { org?
   context.answer(revoked, () => [`Revoked ${token_id} of ${revoked.name}.`]);
 }
 
-function standingOf({ revoked_at, expires_at }: TokenSummary): string {
+function standingOf({ revoked_at, expires_at, suspended }: TokenSummary): string {
   if (revoked_at) return 'revoked';
-  return expires_at && Date.parse(expires_at) <= Date.now() ? 'expired' : 'active';
+  if (expires_at && Date.parse(expires_at) <= Date.now()) return 'expired';
+  return suspended ? 'suspended' : 'active';
 }

@@ -26,6 +26,9 @@ const tokenSummary = z.object({
   created_at: time,
   expires_at: time.nullable(),
   revoked_at: time.nullable(),
+  suspended: z
+    .boolean()
+    .describe('It is refused until admin.resume_tokens, as after a restore from a backup.'),
 });
 export type TokenSummary = z.infer<typeof tokenSummary>;
 
@@ -67,4 +70,33 @@ export const revokeToken = operation({
     org: org.describe("The token's organisation. Only the first admin may name another than its own."),
   }),
   output: tokenSummary,
+});
+
+const everyOrg = org.describe(
+  "The organisation. By default the caller's, and for the first admin every one.",
+);
+
+export const suspendTokens = operation({
+  ...admin,
+  name: 'admin.suspend_tokens',
+  description:
+    "Have every API token refused, the caller's own included, until admin.resume_tokens. Tokens that are created afterwards work. For a restore from a disk snapshot, which Synod cannot notice.",
+  input: z.strictObject({ org: everyOrg }),
+  output: z.object({ suspended: z.number().int().describe('How many tokens it has stopped.') }),
+});
+
+export const resumeTokens = operation({
+  ...admin,
+  name: 'admin.resume_tokens',
+  description:
+    'Let suspended API tokens work again. A restore from a backup suspends them unless it knows which were revoked since, so revoke those first, or name them in revoke.',
+  input: z.strictObject({
+    org: everyOrg,
+    revoke: z
+      .array(id)
+      .max(10_000)
+      .default([])
+      .describe('The ids of tokens to revoke first. Those that the backup lacks are passed over.'),
+  }),
+  output: z.object({ resumed: z.number().int(), revoked: z.number().int() }),
 });

@@ -11,6 +11,7 @@ export async function openBusClient(options: {
   namespace: string;
   log: Logger;
 }): Promise<{ bus: Bus; close(): Promise<void> }> {
-  const bus = new NatsBus(await Link.open(options.natsUrl, options.namespace, options.log, options.natsTls));
+  const link = await Link.open(options.natsUrl, options.namespace, options.log, options.natsTls);
+  const bus = new NatsBus(link, true);
   return { bus, close: () => bus.close() };
 }

@@ -3,6 +3,7 @@ import type { Db } from 'mongodb';
 import { CommitStore } from '../adapters/commit-store.ts';
 import type { Backing } from '../ports/backing.ts';
 import { GridBlobStore } from './mongo/blob-store.ts';
+import { copyIdOf } from './mongo/commit-documents.ts';
 import { MongoCommitTable } from './mongo/commit-table.ts';
 import { failToConnect, openDatabase, setUp } from './mongo/database.ts';
 import { DiskReserve } from './mongo/disk-reserve.ts';
@@ -53,6 +54,7 @@ async function assemble(db: Db, bus: NatsBus): Promise<Backing> {
   const [table, blobs] = await setUp(() =>
     Promise.all([MongoCommitTable.open(db, reserve), GridBlobStore.open(db, reserve)]),
   ).catch(failToConnect);
+  const copyId = await setUp(() => copyIdOf(db)).catch(failToConnect);
   const events = new CommitStore(table, blobs);
   const views = new MongoViewStore(db);
   let closing: Promise<void> | undefined;
@@ -63,5 +65,5 @@ async function assemble(db: Db, bus: NatsBus): Promise<Backing> {
     for (const part of [events, views, blobs, bus, db.client]) await part.close();
   }
 
-  return { events, views, blobs, bus, close: () => (closing ??= close()) };
+  return { events, views, blobs, bus, copyId, close: () => (closing ??= close()) };
 }

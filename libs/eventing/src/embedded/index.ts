@@ -6,6 +6,7 @@ import type { Backing } from '../ports/backing.ts';
 import { FileBlobStore } from './blob-store.ts';
 import { LocalBus } from './bus.ts';
 import { SqliteCommitTable } from './commit-table.ts';
+import { copyIdOf } from './copy-id.ts';
 import { lockFolder } from './folder-lock.ts';
 import { Sqlite } from './sqlite.ts';
 import { SqliteViewStore } from './view-store.ts';
@@ -25,8 +26,10 @@ export async function openEmbedded({ dir, log }: EmbeddedOptions): Promise<Backi
   const unlock = lockFolder(dir);
   let sqlite: Sqlite | undefined;
   try {
-    sqlite = new Sqlite(join(dir, 'synod.db'));
-    return assemble(sqlite, await FileBlobStore.open(join(dir, 'blobs')), unlock, log);
+    const database = join(dir, 'synod.db');
+    sqlite = new Sqlite(database);
+    const copyId = await copyIdOf(dir, database);
+    return { ...assemble(sqlite, await FileBlobStore.open(join(dir, 'blobs')), unlock, log), copyId };
   } catch (error) {
     unlock();
     sqlite?.close();
@@ -34,7 +37,12 @@ export async function openEmbedded({ dir, log }: EmbeddedOptions): Promise<Backi
   }
 }
 
-function assemble(sqlite: Sqlite, blobs: FileBlobStore, unlock: () => void, log: Logger): Backing {
+function assemble(
+  sqlite: Sqlite,
+  blobs: FileBlobStore,
+  unlock: () => void,
+  log: Logger,
+): Omit<Backing, 'copyId'> {
   const events = new CommitStore(new SqliteCommitTable(sqlite), blobs);
   const views = new SqliteViewStore(sqlite, log);
   const bus = new LocalBus(log);

@@ -9,6 +9,8 @@ export interface Backing {
   views: ViewStore;
   blobs: BlobStore;
   bus: Bus;
+  /** Names this very copy of the data. A restore from a dump, or a copy of the data folder, has another. */
+  copyId: string;
   /** Finishes the writes in hand, then disconnects. */
   close(): Promise<void>;
 }

@@ -23,6 +23,7 @@ async function twoReplicas() {
       serve: async () => ({ close: async () => {} }),
       request: bus.request.bind(bus),
       watch: () => ({ close: async () => {} }),
+      hear: bus.hear.bind(bus),
     },
     events: { read: (...args) => ++reads.count && events.read(...args) },
   });

@@ -1,9 +1,10 @@
 import type { Caller } from '@synod/contracts';
 import { type Environment, sha256 } from '@synod/eventing';
+import { type Custodian, isSuspended } from './custody.ts';
 import { FIRST_ADMIN } from './first-admin.ts';
 import type { Keyrings } from './keyring.ts';
 import { KeyringCache } from './keyring-cache.ts';
-import { authRequired, expiredToken, unknownToken } from './refusals.ts';
+import { authRequired, expiredToken, suspendedToken, unknownToken } from './refusals.ts';
 import { parseToken } from './token-text.ts';
 
 const BEARER = /^bearer +(\S.*)$/i;
@@ -21,6 +22,7 @@ export class Authenticator {
   constructor(
     private readonly env: Environment,
     keyrings: Keyrings,
+    private readonly custodian: Custodian,
     private readonly jwts: ForeignTokens,
     adminToken: string | undefined,
   ) {
@@ -37,10 +39,12 @@ export class Authenticator {
 
     const named = parseToken(text);
     if (!named) return this.jwts.callerOf(text, hash, overMcp);
+    const store = await this.custodian.store();
     const token = await this.cache.find(named.org, named.token_id);
     if (token?.token_hash !== hash) throw unknownToken();
     if (token.revoked_at_ms !== null) throw authRequired('The bearer token has been revoked.');
     if (token.expires_at_ms !== null && token.expires_at_ms <= this.env.clock.now()) throw expiredToken();
+    if (isSuspended(token, store)) throw suspendedToken();
     return { org: named.org, principal: token.name, groups: token.groups, roles: token.roles };
   }
 

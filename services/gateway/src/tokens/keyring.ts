@@ -1,9 +1,16 @@
 import { notFound, type TokenEvent, tokenStream } from '@synod/contracts';
-import type { Aggregate, EventOrigin, Repository } from '@synod/eventing';
+import {
+  type Aggregate,
+  type Environment,
+  type EventOrigin,
+  fromStore,
+  type Repository,
+} from '@synod/eventing';
 
 /** The key of an organisation's only token stream. */
 export const KEYRING_KEY = 'keyring';
 const TOKEN_BYTES = 512;
+const NO_STORE = '';
 
 /** A record is replaced, never changed, so it may be handed out. */
 export type StoredToken = Readonly<
@@ -32,7 +39,16 @@ function evolve(tokens: Keyring, event: TokenEvent, { at_ms }: EventOrigin): Key
     }
     case 'TokenRevoked':
       return tokens.set(event.token_id, { ...tokenIn(tokens, event.token_id), revoked_at_ms: at_ms });
+    case 'TokensSuspended':
+      return bindAll(tokens, NO_STORE);
+    case 'TokensResumed':
+      return bindAll(tokens, event.store_id);
   }
+}
+
+function bindAll(tokens: Keyring, store_id: string): Keyring {
+  for (const [id, token] of tokens) tokens.set(id, { ...token, store_id });
+  return tokens;
 }
 
 export function tokenIn(tokens: Keyring, tokenId: string): StoredToken {
@@ -43,4 +59,19 @@ export function tokenIn(tokens: Keyring, tokenId: string): StoredToken {
 
 export function revoke(tokens: Keyring, tokenId: string): TokenEvent[] {
   return tokenIn(tokens, tokenId).revoked_at_ms === null ? [{ type: 'TokenRevoked', token_id: tokenId }] : [];
+}
+
+/** For a list that may come from a later state of the keyring, or be of several organisations. */
+export function revokeKnown(tokens: Keyring, tokenIds: string[]): TokenEvent[] {
+  return [...new Set(tokenIds)].filter((id) => tokens.has(id)).flatMap((id) => revoke(tokens, id));
+}
+
+export async function orgsWithTokens({ events, log }: Environment): Promise<string[]> {
+  const orgs = new Set<string>();
+  for (let cursor: string | undefined, more = true; more; ) {
+    const scan = await fromStore(log, events.scan(tokenStream.category, cursor));
+    for (const { org } of scan.heads) orgs.add(org);
+    ({ cursor, more } = scan);
+  }
+  return [...orgs];
 }

@@ -29,6 +29,12 @@ export async function openCommits(db: Db): Promise<Collection<CommitDocument>> {
   return commits;
 }
 
+/** A collection keeps its UUID on every member of its replica set, and gets a new one from `mongorestore`. */
+export async function copyIdOf(db: Db): Promise<string> {
+  const [commits] = await db.listCollections({ name: COMMITS }, { nameOnly: false }).toArray();
+  return commits?.info?.uuid?.toString('hex') ?? 'unknown';
+}
+
 export function documentId(stream: StreamRef, version: number): string {
   return `${streamName(stream)}/${String(version).padStart(VERSION_DIGITS, '0')}`;
 }

@@ -36,7 +36,11 @@ export class NatsBus implements Bus {
   private current: Channel;
   private isStopped = false;
 
-  constructor(link: Link) {
+  /** With `isSealed`, the replies to its requests can be read by nobody else who has its NATS user. */
+  constructor(
+    link: Link,
+    private readonly isSealed = false,
+  ) {
     this.current = this.channelOn(link);
   }
 
@@ -141,7 +145,7 @@ export class NatsBus implements Bus {
 
   private channelOn(link: Link): Channel {
     const listeners = new Map([...this.subscriptions].map((listen) => [listen, listen(link)]));
-    const channel = { link, requester: new Requester(link), listeners };
+    const channel = { link, requester: new Requester(link, this.isSealed), listeners };
     this.channels.add(channel);
     link.onLameDuck = () => {
       // With no other server to go to, the link stays, and reconnects after the shutdown as after any other.

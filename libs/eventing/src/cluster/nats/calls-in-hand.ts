@@ -2,6 +2,7 @@ import { replyTo } from '../../adapters/requests.ts';
 import type { RequestHandler } from '../../ports/bus.ts';
 import { frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
 import type { Link } from './link.ts';
+import { Seal } from './seal.ts';
 
 /** For all requests that are still arriving. A gateway sees a runner's token only once its request is whole. */
 const MAX_RECEIVING_BYTES = 128 * 1024 * 1024;
@@ -35,12 +36,14 @@ export class CallsInHand {
     return this.counts.keys();
   }
 
-  receive(replySubject: string, data: Uint8Array): void {
+  receive(replySubject: string, message: Uint8Array): void {
+    const { data, seal } = Seal.admit(replySubject, message) ?? {};
+    if (!data) return;
     const call = this.calls.get(replySubject);
     const kind = kindOf(data);
     if (kind === frame.last || kind === frame.part) {
-      if (!call) this.take(replySubject, new IncomingText(), data);
-      else if (call.stage === 'receiving') this.take(replySubject, call.request, data);
+      if (!call) this.take(replySubject, new IncomingText(), data, seal);
+      else if (call.stage === 'receiving') this.take(replySubject, call.request, data, seal);
     } else if (kind === frame.next && call?.stage === 'replying') {
       this.reply(replySubject, call.reply);
     } else if (kind === frame.abandoned) {
@@ -73,11 +76,11 @@ export class CallsInHand {
     });
   }
 
-  private take(replySubject: string, request: IncomingText, data: Uint8Array): void {
+  private take(replySubject: string, request: IncomingText, data: Uint8Array, seal?: Seal): void {
     if (!this.accepting) {
       this.decline(replySubject);
     } else if (kindOf(data) === frame.last) {
-      void this.handle(replySubject, request.finish(data));
+      void this.handle(replySubject, request.finish(data).toString(), seal);
     } else {
       request.add(data);
       this.hold(replySubject, { stage: 'receiving', request });
@@ -92,7 +95,7 @@ export class CallsInHand {
     return bytes;
   }
 
-  private async handle(replySubject: string, request: string): Promise<void> {
+  private async handle(replySubject: string, request: string, seal?: Seal): Promise<void> {
     const gone = new AbortController();
     this.hold(replySubject, { stage: 'handling', gone });
     this.runningHandlers++;
@@ -100,7 +103,7 @@ export class CallsInHand {
     this.runningHandlers--;
     if (gone.signal.aborted) this.checkIdle();
     else if (reply === undefined) this.abandon(replySubject);
-    else this.reply(replySubject, new OutgoingText(reply, this.link.maxPayloadBytes));
+    else this.reply(replySubject, new OutgoingText(seal?.encrypt(reply) ?? reply, this.link.maxPayloadBytes));
   }
 
   private reply(replySubject: string, reply: OutgoingText): void {

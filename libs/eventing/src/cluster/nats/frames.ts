@@ -28,10 +28,13 @@ export class OutgoingText {
   private position = 1;
 
   constructor(
-    json: string,
+    text: string | Uint8Array,
     private readonly maxFrameBytes: number,
   ) {
-    this.whole = Buffer.from(frame.last + json);
+    this.whole =
+      typeof text === 'string'
+        ? Buffer.from(frame.last + text)
+        : Buffer.concat([Buffer.from(frame.last), text]);
   }
 
   get isSent(): boolean {
@@ -63,9 +66,9 @@ export class IncomingText {
     this.parts.push(contentOf(data));
   }
 
-  finish(data: Uint8Array): string {
+  finish(data: Uint8Array): Buffer {
     const end = contentOf(data);
-    return (this.hasBegun ? Buffer.concat([...this.parts.splice(0), end]) : end).toString();
+    return this.hasBegun ? Buffer.concat([...this.parts.splice(0), end]) : end;
   }
 }
 

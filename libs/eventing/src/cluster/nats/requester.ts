@@ -5,6 +5,13 @@ import type { RequestOptions } from '../../ports/bus.ts';
 import { frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
 import type { Link } from './link.ts';
 import { type KnownReplica, Roster } from './roster.ts';
+import { KEY_BYTES, Seal } from './seal.ts';
+
+interface Inbox {
+  subject: string;
+  subscription: Subscription;
+  seal?: Seal;
+}
 
 interface Call {
   roster: Roster;
@@ -28,12 +35,15 @@ export class Requester {
   private readonly rosters = new Map<ServiceName, Roster>();
   private readonly calls = new Set<Call>();
   private readonly deliveries = new Map<string, Delivery>();
-  private inbox: { subject: string; subscription: Subscription };
+  private inbox: Inbox;
   private serial = 0;
   private closed = false;
   private onIdle: (() => void) | undefined;
 
-  constructor(private readonly link: Link) {
+  constructor(
+    private readonly link: Link,
+    private readonly isSealed: boolean,
+  ) {
     this.inbox = this.openInbox();
     link.onChange(() => {
       if (!link.connected) this.startOver();
@@ -75,7 +85,7 @@ export class Requester {
     const replica = call.roster.pick(call.affinity);
     if (!replica) return false;
     const replySubject = `${this.inbox.subject}.${this.serial++}`;
-    const request = new OutgoingText(call.json, this.link.maxPayloadBytes);
+    const request = new OutgoingText(call.json, this.link.maxPayloadBytes - (this.isSealed ? KEY_BYTES : 0));
     call.delivery = { call, replica, replySubject, request, reply: new IncomingText() };
     this.deliveries.set(replySubject, call.delivery);
     this.send(call.delivery, request.nextFrame());
@@ -92,7 +102,10 @@ export class Requester {
 
     if (kind === frame.last) {
       this.forget(call);
-      call.outcome.answer(reply.finish(data));
+      const { seal } = this.inbox;
+      const text = seal ? seal.decrypt(reply.finish(data)) : reply.finish(data);
+      if (text) call.outcome.answer(text.toString());
+      else call.outcome.fail(noAnswer(call.roster.service));
     } else if (kind === frame.part) {
       reply.add(data);
       this.send(delivery, frame.next);
@@ -113,7 +126,7 @@ export class Requester {
   }
 
   private send({ replica, replySubject }: Delivery, payload: Uint8Array | string): void {
-    this.link.send(replica.subject, payload, replySubject);
+    this.link.send(replica.subject, this.inbox.seal?.withKey(payload) ?? payload, replySubject);
   }
 
   private fail(call: Call, error: Error): void {
@@ -140,9 +153,14 @@ export class Requester {
     this.inbox = this.openInbox();
   }
 
-  private openInbox(): { subject: string; subscription: Subscription } {
-    const subject = this.link.subjects.newInbox();
-    return { subject, subscription: this.link.listen(`${subject}.*`, (message) => this.receive(message)) };
+  private openInbox(): Inbox {
+    const seal = this.isSealed ? new Seal() : undefined;
+    const subject = this.link.subjects.newInbox(seal?.inboxName);
+    return {
+      subject,
+      seal,
+      subscription: this.link.listen(`${subject}.*`, (message) => this.receive(message)),
+    };
   }
 
   private rosterOf(service: ServiceName): Roster {

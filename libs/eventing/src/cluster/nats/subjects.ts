@@ -22,8 +22,8 @@ export class Subjects {
   }
 
   /** It lies under the NATS user's name, so that permissions can keep a user from the replies to others. */
-  newInbox(): string {
-    return `${this.replies}${token(this.user)}.${randomToken()}`;
+  newInbox(name: string = randomToken()): string {
+    return `${this.replies}${token(this.user)}.${name}`;
   }
 
   /** Replicas say here that they are alive. */
