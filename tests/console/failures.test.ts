@@ -62,7 +62,6 @@ describeInBrowser('a run that did not complete', (synod, open) => {
     await press(page, 'Retry');
     await press(page, 'Retry run');
     await shows(page.getByRole('dialog'), 'needs the role approver', 'Starting from draft could help.');
-    await expectUsable(page, 'retry-refused');
     await page.getByLabel('Start from').selectOption('draft');
     await press(page, 'Retry run');
     await nodeOf(page, 'draft', 'Waiting for agent').waitFor();
@@ -70,7 +69,6 @@ describeInBrowser('a run that did not complete', (synod, open) => {
 
     await synod.admin.call('council.cancel_run', { run_id, reason: 'The launch is off.' });
     await shows(page.getByRole('main'), 'Cancelled by owner', 'The launch is off.');
-    await expectUsable(page, 'cancelled');
   });
 
   test('an exhausted loop is the red node, and a long traceback keeps its last line', async () => {

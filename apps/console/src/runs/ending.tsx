@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { visible } from '../text/visible.ts';
+import { Text } from '../ui/text.tsx';
 
 const LAST_LINES = 12;
 const LAST_CHARACTERS = 1500;
@@ -17,5 +18,17 @@ export function Ending({ children }: { children: string }): ReactNode {
       )}
       <pre>{visible(isWhole ? children : end)}</pre>
     </div>
+  );
+}
+
+/** A traceback names its cause in its first line or its last, so a long one shows both. */
+export function ErrorText({ children }: { children: string }): ReactNode {
+  const [first = '', ...rest] = children.trimEnd().split('\n');
+  if (rest.length <= LAST_LINES) return <Text>{children}</Text>;
+  return (
+    <>
+      <Text>{first}</Text>
+      <Ending>{rest.join('\n')}</Ending>
+    </>
   );
 }

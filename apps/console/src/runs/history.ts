@@ -121,6 +121,7 @@ export function historyOf(events: readonly EventView[]): History {
       case 'PlanApplied':
       case 'StepFailed':
       case 'UsageReported':
+      case 'LeaseReissued':
       case 'WorkItemHeld':
       case 'SignalReceived':
       case 'SignalUsed':

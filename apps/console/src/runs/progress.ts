@@ -9,7 +9,7 @@ import type { History } from './history.ts';
 export function shownStatus(step: StepView, { error }: RunView, history: History): string {
   if (step.outcome === 'rejected' || step.outcome === 'expired') return step.outcome;
   if (error?.details?.step_id === step.step_id || isFailedCommand(step)) return 'failed';
-  if (step.status !== 'running') return step.status;
+  if (step.status !== 'running') return step.outcome === 'exhausted' ? step.outcome : step.status;
   const open = (history.get(step.step_id) ?? [])
     .flatMap(({ spans }) => spans)
     .filter(({ toMs }) => toMs === undefined);

@@ -6,7 +6,7 @@ import { useAddress } from '../ui/address.ts';
 import { Notice } from '../ui/states.tsx';
 import { Some, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
-import { Ending } from './ending.tsx';
+import { Ending, ErrorText } from './ending.tsx';
 
 /** Why the run has failed, was cancelled or is not moving. */
 export function RunNotices({ run }: { run: RunView }): ReactNode {
@@ -56,7 +56,7 @@ function Failed({ run, error }: { run: RunView; error: Failure }): ReactNode {
       title={step ? `Failed at ${step.node}, with ${error.code}` : `Failed with ${error.code}`}
     >
       <div className="stack tight">
-        <Text>{error.message}</Text>
+        <ErrorText>{error.message}</ErrorText>
         {rejections.map(({ node, by, comment }) => (
           <Text
             key={node}

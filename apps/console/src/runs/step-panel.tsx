@@ -12,7 +12,7 @@ import { Status, StatusMark } from '../ui/status.tsx';
 import { Some, Text } from '../ui/text.tsx';
 import { Elapsed } from '../ui/time.tsx';
 import { Payload } from '../ui/value.tsx';
-import { Ending } from './ending.tsx';
+import { Ending, ErrorText } from './ending.tsx';
 import { DiscardedNotice } from './files.tsx';
 import type { History, Lane, Span } from './history.ts';
 import { shownStatus } from './progress.ts';
@@ -70,7 +70,7 @@ export function StepPanel({
         />
         {step.error && (
           <Notice tone="bad" title={step.error.code}>
-            <Text>{step.error.message}</Text>
+            <ErrorText>{step.error.message}</ErrorText>
           </Notice>
         )}
         {printed && (
@@ -144,7 +144,7 @@ function Attempt({ span, lane }: { span: Span; lane?: string }): ReactNode {
       </div>
       {span.toMs !== undefined && span.status !== 'completed' && (
         <div className="muted attempt-end">
-          <Text>{span.error ?? words(span.status)}</Text>
+          <ErrorText>{span.error ?? words(span.status)}</ErrorText>
         </div>
       )}
     </div>

@@ -40,6 +40,15 @@ export function behaviourOf(run: Run, key: string): Behaviour {
   return behaviour;
 }
 
+/** A node and those after it, going no further than the first that `stops` on each path. */
+export function nodesUpTo(run: Run, start: string, stops: (behaviour: Behaviour) => boolean): Set<string> {
+  const found = new Set([start]);
+  for (const key of found) {
+    if (!stops(behaviourOf(run, key))) for (const { to } of nodeOf(run.harness, key).outgoing) found.add(to);
+  }
+  return found;
+}
+
 export function workOf({ behaviour, node }: Step): Work {
   if (!behaviour.work) throw new Error(`${node.key} has no work items.`);
   return behaviour.work;

@@ -1,5 +1,6 @@
 import { completionsOf } from '../lookup.ts';
 import type { Run } from '../state.ts';
+import { latestOf } from '../steps/reads.ts';
 import { upstreamOf } from '../steps/sources.ts';
 
 const BYTES_PER_RUN = 4096;
@@ -16,7 +17,7 @@ export function weightOf(run: Run | undefined): number {
 
 /** Lets go of large outputs and of finished items' prompts. The outputs that running steps are shown go last. */
 export function lighten(run: Run, maxBytes: number, missed: () => never): void {
-  const shown = [...run.running].flatMap(upstreamOf);
+  const shown = [...run.running].flatMap((step) => [...upstreamOf(step), ...latestOf(run, [step.node.key])]);
   dropValues(run, new Set([...shown, ...shown.flatMap(completionsOf)]), missed);
   if (weightOf(run) > maxBytes) dropValues(run, new Set(), missed);
 }

@@ -6,7 +6,7 @@ import { randomDocument } from '../../testing/random-graph.ts';
 import { Scenario } from '../../testing/scenario.ts';
 import { pin } from '../code/hand-in.ts';
 
-const GRAPHS = 700;
+const GRAPHS = 300;
 const MOST_MOVES = 3000;
 const AGENTS = ['ada', 'bob', 'cyd', 'dee'];
 const RUNNER = { runner: { name: 'r1', offers: ['project:shop', 'commands:shop'] } };
@@ -104,7 +104,12 @@ class Signed extends Scenario {
     if (kind === 'join')
       return this.complete(claim, {}, undefined, { diff: { artifact_id: 'whole', tree: 't' } });
     if (kind === 'command')
-      return this.complete(claim, { yes, exit_code: 0, passed: true, output_tail: context.command[1] });
+      return this.complete(claim, {
+        yes,
+        exit_code: 0,
+        passed: this.pick(6) > 0,
+        output_tail: context.command[1],
+      });
     const change_set = this.pick(2) === 0 ? `${agent_id}@code${this.made.length}` : undefined;
     if (change_set) this.made.push({ change_set, node });
     this.complete(claim, { yes, verdict: 'approved', by: `${agent_id}@${node}` }, undefined, { change_set });

@@ -327,6 +327,23 @@ describe('ref', () => {
     expect(run.view.approvals).toMatchObject([{ subject: { change_set: { commit: 'new' } } }]);
   });
 
+  test.each([
+    ['a command on the commit asks again', {}, 'waiting_for_user'],
+    ['an agent that has yet to write the code does not', { write }, 'waiting_for_agent'],
+  ])('a gate before %s', (_name, between, status) => {
+    const deploy = { type: 'command', config: { run: ['deploy'] } };
+    const run = new Scenario(chain({ gate: 'human_gate', ...between, deploy }, { roles }), {
+      workspace: { project: 'shop', ref: 'v1' },
+    });
+    run.decide('approve');
+    run.fail(
+      run.claim({ runner: { name: 'r1', offers: [...runner.runner.offers, 'commands:shop'] } }),
+      false,
+    );
+    run.retry({ ref: 'other' }, OPERATOR);
+    expect(run.view.status).toBe(status);
+  });
+
   test('a clash loses nothing, and the move stays due until the work is done anew', () => {
     const run = failed();
     run.retry({ ref: 'main' });

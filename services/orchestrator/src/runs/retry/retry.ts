@@ -10,13 +10,14 @@ import {
   type retryStep,
 } from '@synod/contracts';
 import { suggest } from '@synod/harness';
+import type { Behaviour } from '../behaviour.ts';
 import { checkRaise } from '../budget/limits.ts';
 import { changeSetsOnlyOf } from '../code/carry.ts';
 import { codeOf } from '../code/workspace.ts';
-import { stepOf } from '../lookup.ts';
+import { behaviourOf, nodesUpTo, stepOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { latestOf } from '../steps/reads.ts';
-import { workInSubject } from '../work/provenance.ts';
+import { isWorkedByAgents, workInSubject } from '../work/provenance.ts';
 import { checkMayHelp, nodesToOffer } from './futility.ts';
 
 export type RetryRequest = Pick<Input<typeof retryStep>, 'step_id' | 'from_node' | 'ref' | 'budget'>;
@@ -83,15 +84,21 @@ function hasRun({ flow, interrupted, latest }: Run, key: string): boolean {
   return interrupted.has(key) || (flow.hasHadTurn(key) && latest.get(key)?.status !== 'skipped');
 }
 
-/** On another base the same changes are other code, which nobody has approved. */
+/** On another base it is other code, which nobody has approved. */
 function gatesThatApprovedCode(run: Run): string[] {
   return [...run.latest.values()]
+    .filter(({ behaviour, approval }) => behaviour.seesCode && approval?.view.status === 'approved')
     .filter(
-      ({ behaviour, approval, heads }) =>
-        behaviour.seesCode && approval?.view.status === 'approved' && heads.length > 0,
+      ({ node, heads }) => hasRun(run, node.key) && (heads.length > 0 || releasesCommand(run, node.key)),
     )
-    .map(({ node }) => node.key)
-    .filter((key) => hasRun(run, key));
+    .map(({ node }) => node.key);
+}
+
+/** A gate before any change is about the commit itself if a command then runs on that, as a deployment does. */
+function releasesCommand(run: Run, gate: string): boolean {
+  const writes = (behaviour: Behaviour): boolean =>
+    isWorkedByAgents(behaviour) && behaviour.work?.writesCode === true;
+  return [...nodesUpTo(run, gate, writes)].some((key) => behaviourOf(run, key).work?.runnerNeeds);
 }
 
 /** A rejection is asked about again only once some agent's work in its subject is done anew. */

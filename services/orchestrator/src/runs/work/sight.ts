@@ -1,6 +1,5 @@
 import { isSameAgent } from '@synod/contracts';
-import type { Loop } from '@synod/harness';
-import { behaviourOf, nodeOf } from '../lookup.ts';
+import { nodesUpTo } from '../lookup.ts';
 import type { Lease, Run, Step } from '../state.ts';
 import { predecessorsOf, upstreamOf } from '../steps/sources.ts';
 import { type Feedback, feedbackOf } from './feedback.ts';
@@ -30,8 +29,17 @@ export function stepsShownTo(run: Run, lease: Lease): [Section, Step[]][] {
 export function feedbackFor(run: Run, step: Step): Feedback {
   const { sections, exclude } = run.harness.policies.context;
   if (!sections.includes('predecessors')) return [];
-  const feedback = [...(hindsightOf(run, step)?.feedback ?? []), ...upstreamOf(step).flatMap(feedbackOf)];
-  return exclude.includes('output_tail') ? feedback.map(({ output_tail: _tail, ...rest }) => rest) : feedback;
+  const ofRetry = hindsightOf(run, step)?.feedback ?? [];
+  // What a command printed before the retry may quote work whose author is no longer barred.
+  const feedback = [
+    ...(step.behaviour.work?.judges ? withoutTails(ofRetry) : ofRetry),
+    ...upstreamOf(step).flatMap(feedbackOf),
+  ];
+  return exclude.includes('output_tail') ? withoutTails(feedback) : feedback;
+}
+
+function withoutTails(feedback: Feedback): Feedback {
+  return feedback.map(({ output_tail: _tail, ...rest }) => rest);
 }
 
 function hindsightOf({ hindsight, latest }: Run, { node }: Step): ReturnType<Run['hindsight']['get']> {
@@ -45,20 +53,12 @@ function judgesOwn({ item, agent }: Lease, earlier: Step): boolean {
   return authors.some((author) => isSameAgent(author, agent, item.requirements.distinct_by));
 }
 
-/** Whoever starts a further pass of a loop sees what it gave in the last one. */
+/** The first agents in a further pass of a loop, be its head theirs or a fork, see what they gave in the last one. */
 function withOwnDraft(run: Run, { node }: Step, predecessors: Step[]): Step[] {
   const own = run.latest.get(node.key);
   if (own?.status !== 'completed' || predecessors.includes(own)) return predecessors;
-  const leads = node.loops.some((loop) => run.flow.passOf(loop) > 1 && leadersOf(run, loop).has(node.key));
+  const leads = node.loops.some(
+    (loop) => run.flow.passOf(loop) > 1 && nodesUpTo(run, loop.head, isWorkedByAgents).has(node.key),
+  );
   return leads ? [...predecessors.filter((other) => other.node !== node), own] : predecessors;
-}
-
-/** A loop's head, and what follows it for as long as no agent has worked, such as the branches of a fork. */
-function leadersOf(run: Run, { head }: Loop): Set<string> {
-  const leaders = new Set([head]);
-  for (const key of leaders) {
-    if (isWorkedByAgents(behaviourOf(run, key))) continue;
-    for (const { to } of nodeOf(run.harness, key).outgoing) leaders.add(to);
-  }
-  return leaders;
 }
