@@ -31,7 +31,12 @@ async function declarations(): Promise<Record<string, Declaration>> {
   return Object.fromEntries(
     contracts.operations.map((op) => [
       keys.get(op),
-      { name: op.name, roles: op.roles, takesIdempotencyKey: 'idempotency_key' in op.input.shape },
+      {
+        name: op.name,
+        roles: op.roles,
+        takesIdempotencyKey: 'idempotency_key' in op.input.shape,
+        waitsMs: op.waitsMs?.({}),
+      },
     ]),
   );
 }

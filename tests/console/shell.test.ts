@@ -31,6 +31,7 @@ describeInBrowser('the shell', (synod, open) => {
     await press(page, 'Sign in');
     await shows(headOf(page), 'Board');
     await synod.admin.call('admin.revoke_token', { token_id });
+    await synod.admin.call('board.create_node', { title: 'News' });
     await shows(page.getByRole('alert'), 'That token was not accepted.');
     expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain(token);
   });

@@ -4,6 +4,7 @@ import * as approvals from './operations/approvals.ts';
 import * as artifacts from './operations/artifacts.ts';
 import * as auth from './operations/auth.ts';
 import * as board from './operations/board.ts';
+import * as changes from './operations/changes.ts';
 import * as council from './operations/council.ts';
 import * as harness from './operations/harness.ts';
 import * as manyRuns from './operations/many-runs.ts';
@@ -37,6 +38,7 @@ export const operations = declaredIn(
   artifacts,
   auth,
   board,
+  changes,
   council,
   harness,
   offers,

@@ -96,6 +96,7 @@ export const deliberationView = z.object({
   proposals: z.array(proposalView),
   ballots: z.array(ballotView),
   decisions: z.array(decisionView),
+  prompt: z.string().optional().describe('In the full record: what the harness asked of the first round.'),
   members: z
     .array(z.object({ label: z.string(), principal: z.string(), agent_id: z.string() }))
     .optional()

@@ -38,6 +38,7 @@ export * from './operations/approvals.ts';
 export * from './operations/artifacts.ts';
 export * from './operations/auth.ts';
 export * from './operations/board.ts';
+export * from './operations/changes.ts';
 export * from './operations/council.ts';
 export * from './operations/harness.ts';
 export * from './operations/many-runs.ts';

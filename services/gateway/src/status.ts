@@ -31,7 +31,9 @@ export function statusRoute(
     const knowsRunners = services.every(
       ({ name, live }) => live || (name !== 'orchestrator' && name !== 'leases'),
     );
-    const { runners } = knowsRunners ? await callMethod(bus, liveRunners, { org }, org) : { runners: [] };
-    return { version, ...installation, settings: { max_wait_ms: maxWaitMs }, services, runners };
+    const runners = knowsRunners
+      ? await callMethod(bus, liveRunners, { org }, org)
+      : { runners: [], offline_runners: [] };
+    return { version, ...installation, settings: { max_wait_ms: maxWaitMs }, services, ...runners };
   });
 }

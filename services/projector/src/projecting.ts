@@ -15,7 +15,14 @@ import {
   unfolded,
 } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
-import { type AnyRow, type Projection, ROWS_IN_A_WRITE, rowsOf, writeRows } from './projection.ts';
+import {
+  type AnyRow,
+  type OnStored,
+  type Projection,
+  ROWS_IN_A_WRITE,
+  rowsOf,
+  writeRows,
+} from './projection.ts';
 
 const CACHED_STREAMS = 10_000;
 /** Under load the consumer rests between batches, so that many commits of a stream make one write. */
@@ -33,6 +40,7 @@ export class Projecting {
   constructor(
     private readonly env: Environment,
     private readonly projection: Projection,
+    private readonly onStored?: OnStored,
   ) {
     this.name = `projector_${projection.main.name}`;
     this.parking = new Parking(env, this.name);
@@ -88,6 +96,7 @@ export class Projecting {
         this.env.views,
         this.projection,
         advanced.map(({ rows }) => rows),
+        this.onStored,
       );
       for (const { folded } of advanced) {
         this.cache.set(streamName(folded.stream), folded);

@@ -39,15 +39,19 @@ export function rowsOf(
   return children ? [children.map((row) => ({ org: stream.org, ...row })), main] : [main];
 }
 
+export type OnStored = (view: AnyView, rows: AnyRow[]) => void;
+
 /** The main rows go last, as they vouch for the others. */
 export async function writeRows(
   store: ViewStore,
   projection: Projection,
   streams: AnyRow[][][],
+  onStored?: OnStored,
 ): Promise<void> {
   for (const [index, view] of viewsOf(projection).entries()) {
     const rows = streams.flatMap((byView) => byView[index] ?? []);
     for (let at = 0; at < rows.length; at += ROWS_IN_A_WRITE)
       await store.put(view, rows.slice(at, at + ROWS_IN_A_WRITE));
+    onStored?.(view, rows);
   }
 }

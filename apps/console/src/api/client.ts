@@ -17,7 +17,7 @@ export async function call<Key extends OperationKey>(
   abandoned?: AbortSignal,
 ): Promise<Answer<Key>> {
   const late = new AbortController();
-  const limitMs = PATIENCE_MS + ((args as { wait_ms?: number }).wait_ms ?? 0);
+  const limitMs = PATIENCE_MS + ((args as { wait_ms?: number }).wait_ms ?? declarations[key].waitsMs ?? 0);
   const timer = setTimeout(() => late.abort(unavailable('Synod did not answer in time.')), limitMs);
   const signal = abandoned ? AbortSignal.any([abandoned, late.signal]) : late.signal;
   try {

@@ -11,6 +11,8 @@ export type Answer<Key extends OperationKey> = contracts.Output<Contracts[Key]>;
 
 export interface Declaration extends Pick<contracts.Operation, 'name' | 'roles'> {
   takesIdempotencyKey: boolean;
+  /** How long it may wait unless the call says. */
+  waitsMs?: number;
 }
 
 declare const DECLARATIONS: Record<OperationKey, Declaration>;

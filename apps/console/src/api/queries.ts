@@ -1,4 +1,4 @@
-import { isRefusal } from '@synod/contracts';
+import { isRefusal, type ListName } from '@synod/contracts';
 import {
   keepPreviousData,
   QueryClient,
@@ -13,7 +13,57 @@ import type { Answer, Args, OperationKey } from './operations.ts';
 
 /** How often what has no feed is read again, while its tab is in view. */
 export const REFRESH_MS = 2000;
+/** The feed can miss a change when a projector dies, so what follows it is also read this often. */
+const BACKSTOP_MS = 60_000;
+/** However often its list changes, a read is not repeated sooner than this. */
+const GAP_MS = 1000;
 const PAGE_SIZE = 200;
+
+/** The reads whose answers change only when a list does. Any other live read goes by the clock. */
+const FOLLOWS: Partial<Record<OperationKey, ListName>> = {
+  getApproval: 'approvals',
+  getBoardNode: 'board',
+  getDeliberation: 'runs',
+  getHarness: 'harnesses',
+  getSessionItem: 'sessions',
+  getSessionStatus: 'sessions',
+  getVersion: 'harnesses',
+  listApprovals: 'approvals',
+  listArtifacts: 'artifacts',
+  listBoardNodes: 'board',
+  listHarnesses: 'harnesses',
+  listRuns: 'runs',
+  listSessions: 'sessions',
+  listSubagentRuns: 'tasks',
+  listTaskPlans: 'board',
+  snapshotSessions: 'sessions',
+};
+
+/** What a query tells the feed of changes, as its `meta`. */
+export type Following = { list: ListName; gapMs: number; isLive(data: unknown): boolean };
+
+interface Liveness<Data> {
+  meta: Following | undefined;
+  refetchInterval(query: { state: { data: Data | undefined; error: Error | null } }): number | false;
+}
+
+/** The options that keep a query of an operation up to date. */
+export function keptFresh<Data>(
+  key: OperationKey,
+  live: boolean | ((data: Data) => boolean),
+  { gapMs = GAP_MS, everyMs = REFRESH_MS } = {},
+): Liveness<Data> {
+  const list = FOLLOWS[key];
+  const isLive = (data: Data | undefined): boolean =>
+    typeof live === 'function' ? data === undefined || live(data) : live;
+  return {
+    meta: list && { list, gapMs, isLive },
+    refetchInterval({ state: { data, error } }) {
+      if (error) return mayPass(error) && REFRESH_MS;
+      return isLive(data) && (list ? BACKSTOP_MS : everyMs);
+    },
+  };
+}
 
 function mayPass(error: unknown): boolean {
   return isRefusal(error, 'unavailable', 'rate.limited', 'internal');
@@ -31,8 +81,10 @@ export const queries = new QueryClient({
 onCredentialsChange(() => queries.clear());
 
 interface ReadOptions<Data> {
-  /** Read again and again, or for as long as this holds of the answer. */
+  /** Keep it up to date, or for as long as this holds of the answer. */
   live?: boolean | ((data: Data) => boolean);
+  /** For a live read that has no list to follow. */
+  everyMs?: number;
   enabled?: boolean;
   /** Show the last answer while one for other arguments is on its way. */
   keepPrevious?: boolean;
@@ -41,7 +93,7 @@ interface ReadOptions<Data> {
 export function useRead<Key extends OperationKey>(
   key: Key,
   args: Args<Key>,
-  { live = false, enabled, keepPrevious }: ReadOptions<Answer<Key>> = {},
+  { live = false, everyMs, enabled, keepPrevious }: ReadOptions<Answer<Key>> = {},
 ): UseQueryResult<Answer<Key>> {
   return useQuery<Answer<Key>>({
     queryKey: [key, args],
@@ -50,10 +102,7 @@ export function useRead<Key extends OperationKey>(
     placeholderData: keepPrevious ? keepPreviousData : undefined,
     // A token stands for one caller for as long as it lasts.
     staleTime: key === 'whoami' ? Number.POSITIVE_INFINITY : 0,
-    refetchInterval({ state: { data, error } }) {
-      if (error) return mayPass(error) && REFRESH_MS;
-      return (typeof live === 'function' ? data !== undefined && live(data) : live) && REFRESH_MS;
-    },
+    ...keptFresh(key, live, { everyMs }),
   });
 }
 
@@ -82,9 +131,8 @@ export function useList<Key extends Paged, Entry>(
     queryFn: ({ pageParam, signal }) => call(key, { limit: PAGE_SIZE, ...args, cursor: pageParam }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => (page as { next_cursor: string | null }).next_cursor,
-    // Every page is read again, so a long list is refreshed less often, and is not kept once it is left.
-    refetchInterval: ({ state: { data, error } }) =>
-      (!error || mayPass(error)) && REFRESH_MS * (data?.pages.length ?? 1),
+    ...keptFresh<unknown>(key, true),
+    // Every page would be read again on the way back, so a list is not kept once it is left.
     gcTime: 10_000,
   });
   const pages = list.data?.pages;

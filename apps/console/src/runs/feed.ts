@@ -1,5 +1,6 @@
 import type { EventView } from '@synod/contracts';
-import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import { useEffect, useRef, useState } from 'react';
+import { useIsHidden } from '../api/changes.ts';
 import { client } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
 import { withRenewal } from '../api/renewal.ts';
@@ -8,11 +9,6 @@ import { withRenewal } from '../api/renewal.ts';
 const BATCH_MS = 100;
 /** A long run is slow to read, so the pause between reads grows with it, up to this. */
 const LONGEST_BATCH_MS = 1000;
-
-function onVisibilityChange(listener: () => void): () => void {
-  document.addEventListener('visibilitychange', listener);
-  return () => document.removeEventListener('visibilitychange', listener);
-}
 
 export interface Feed {
   events: EventView[];
@@ -26,8 +22,7 @@ export interface Feed {
 export function useRunFeed(runId: string, endedAt: string | null): Feed {
   const received = useRef<EventView[]>([]);
   const [feed, setFeed] = useState<Feed>({ events: [], error: null });
-  // A browser has six connections to a host, which the feeds of hidden tabs would use up.
-  const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
+  const isHidden = useIsHidden();
 
   useEffect(() => {
     if (isHidden) return undefined;

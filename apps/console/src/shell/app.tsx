@@ -1,5 +1,7 @@
 import { type ReactNode, Suspense, useEffect, useLayoutEffect, useRef } from 'react';
 import { useLocation } from 'wouter';
+import { useMayCall } from '../api/actions.ts';
+import { useChanges } from '../api/changes.ts';
 import { useCredentials } from '../api/credentials.ts';
 import { keepFor } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
@@ -17,6 +19,7 @@ export function App(): ReactNode {
 
 function Shell(): ReactNode {
   const [path] = useLocation();
+  useChanges(useMayCall()('waitForChanges'));
   return (
     <div className="shell">
       <a className="skip button" href="#content">

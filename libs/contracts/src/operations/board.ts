@@ -78,6 +78,7 @@ export const listBoardNodes = operation({
       .boolean()
       .optional()
       .describe('Only those that are todo with every dependency done, or only the others.'),
+    newest_first: z.boolean().default(false).describe('Turn the order round.'),
     ...paging,
   }),
   output: z.object({ nodes: z.array(boardNodeSummary), next_cursor: nextCursor }),

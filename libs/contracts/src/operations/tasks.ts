@@ -152,6 +152,10 @@ export const getTaskResult = operation({
     ...result.shape,
     ...taskLogs.partial().shape,
     ...standing,
+    revert_pending: z
+      .boolean()
+      .describe('A revert has been asked for, and waits for its folder or is under way.'),
+    backup_artifact_id: z.string().nullable().describe('After a revert, a patch of what it overwrote.'),
     raw: jsonObject.optional(),
   }),
 });

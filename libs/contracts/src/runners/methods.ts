@@ -2,7 +2,7 @@ import type { JsonObject } from '../json.ts';
 import { type Method, method } from '../method.ts';
 import type { Call } from '../operation.ts';
 import { type Job, releaseTask } from './operations.ts';
-import type { RunnerStatus } from './server.ts';
+import type { OfflineRunner, RunnerStatus } from './server.ts';
 import { releaseSession } from './session-operations.ts';
 
 export interface JobProposal {
@@ -47,10 +47,10 @@ export const sendQuery = method<
   JsonObject
 >('leases', 'send_errand');
 
-export const liveRunners = method<{ org: string }, { runners: RunnerStatus[] }>(
-  'orchestrator',
-  'live_runners',
-);
+export const liveRunners = method<
+  { org: string },
+  { runners: RunnerStatus[]; offline_runners: OfflineRunner[] }
+>('orchestrator', 'live_runners');
 
 /** Any operation, called over the bus by a client with a token. */
 export const relayCall = method<

@@ -13,6 +13,16 @@ const runnerStatus = z.object({
 });
 export type RunnerStatus = z.infer<typeof runnerStatus>;
 
+const offlineRunner = runnerStatus.pick({
+  runner_id: true,
+  name: true,
+  version: true,
+  executors: true,
+  projects: true,
+  last_seen_at: true,
+});
+export type OfflineRunner = z.infer<typeof offlineRunner>;
+
 export const getServerStatus = operation({
   name: 'get_server_status',
   description:
@@ -31,5 +41,8 @@ export const getServerStatus = operation({
     settings: z.object({ max_wait_ms: z.number() }).describe("The answering gateway's settings."),
     services: z.array(z.object({ name: z.string(), live: z.boolean() })),
     runners: z.array(runnerStatus),
+    offline_runners: z
+      .array(offlineRunner)
+      .describe('The latest 100 that went silent in the last day without signing off.'),
   }),
 });

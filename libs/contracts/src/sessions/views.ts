@@ -45,8 +45,20 @@ export const sessionNotification = z.object({
 });
 export type SessionNotification = z.infer<typeof sessionNotification>;
 
+export const brokenTurn = z.object({
+  turn: z.number().describe('Tells it from the other turns of its session.'),
+  after_item_id: z.string().nullable().describe('The last item that the transcript had by then.'),
+  outcome: turnOutcome,
+  error: sessionError.optional(),
+});
+export type BrokenTurn = z.infer<typeof brokenTurn>;
+
 export const sessionSnapshot = sessionSummary.extend({
   items: z.array(sessionItem).describe('Oldest first. Each replaces an earlier one with its id.'),
+  broken_turns: z
+    .array(brokenTurn)
+    .optional()
+    .describe('The turns that were cut off, refused or stopped, or that failed.'),
   notifications: z.array(sessionNotification),
 });
 export type SessionSnapshot = z.infer<typeof sessionSnapshot>;

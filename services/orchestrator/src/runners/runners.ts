@@ -10,7 +10,8 @@ import {
 } from '@synod/contracts';
 import { callMethod, type Environment, fromStore, type View } from '@synod/eventing';
 
-const KEEP_PAST_EXPIRY_MS = 60_000;
+/** A runner that has gone silent is shown as offline for this long. */
+const KEEP_PAST_EXPIRY_MS = 24 * 3600_000;
 const PAGE = 500;
 const QUERY_TIMEOUT_MS = 3000;
 /** The lease manager's own refusal says more than a timeout on the way to it. */
@@ -46,8 +47,8 @@ export class Runners {
     return fromStore(this.env.log, this.env.views.remove(registrations, [{ org, id }]));
   }
 
-  /** By name. */
-  async live(org: string): Promise<Registration[]> {
+  /** The live by name, and the silent from the latest on. One that is back under its name is not silent. */
+  async roll(org: string): Promise<{ live: Registration[]; silent: Registration[] }> {
     const all: Registration[] = [];
     for (let after: string | undefined; ; ) {
       const rows = await fromStore(
@@ -59,9 +60,18 @@ export class Runners {
       if (after === undefined) break;
     }
     const nowMs = this.env.clock.now();
-    return all
+    const live = all
       .filter(({ until_ms }) => until_ms > nowMs)
       .sort((a, b) => a.runner.name.localeCompare(b.runner.name));
+    const names = new Set(live.map(({ runner }) => runner.name));
+    const silent = all
+      .filter(({ runner, until_ms }) => !names.has(runner.name) && until_ms + KEEP_PAST_EXPIRY_MS > nowMs)
+      .sort((a, b) => b.seen_at_ms - a.seen_at_ms);
+    return { live, silent };
+  }
+
+  async live(org: string): Promise<Registration[]> {
+    return (await this.roll(org)).live;
   }
 
   async profiles(org: string): Promise<RunnerProfile[]> {

@@ -1,4 +1,5 @@
 import {
+  type BrokenTurn,
   type ConfigOption,
   isoTime,
   Refusal,
@@ -15,9 +16,10 @@ import {
   sessionIdOf,
   type TurnEnd,
 } from '@synod/contracts';
+import { inBatches } from '@synod/eventing';
 import type { Content } from './content.ts';
 import { type EventOf, endingOf, openRequests, type Session, stateOf } from './state/session.ts';
-import type { TranscriptEntry } from './state/transcript.ts';
+import type { Break, TranscriptEntry } from './state/transcript.ts';
 
 type Pending = Pick<SessionStatus, 'approvals' | 'questions'>;
 
@@ -102,6 +104,16 @@ export class SessionView {
     const parts = entries.map(({ part }) => part);
     const items = await this.content.readAll<SessionItem>(this.org, parts);
     return items.map((item, index) => (entries[index]?.isCutOff ? cutOff(item) : item));
+  }
+
+  async brokenTurns(breaks: Break[]): Promise<BrokenTurn[]> {
+    const brokenTurnOf = async ({ ending, after }: Break): Promise<BrokenTurn> => {
+      const { turn, outcome } = ending;
+      return { turn, after_item_id: after?.id ?? null, outcome, error: (await this.endOf(ending)).error };
+    };
+    const turns: BrokenTurn[] = [];
+    await inBatches(breaks, async (batch) => turns.push(...(await Promise.all(batch.map(brokenTurnOf)))));
+    return turns;
   }
 
   /** Why the session could not do what a call asked for. */

@@ -9,13 +9,22 @@ export function boardLists(env: Environment): Route[] {
   const nodes = new CatchUp(env, boardNodeProjection);
   const plans = new CatchUp(env, taskPlanProjection);
   return [
-    handle(listBoardNodes, async ({ ready, limit, cursor, ...filters }, { caller: { org } }) => {
-      const after = checkCursor(cursor, PLACE_FORM);
-      await nodes.reach(org, BOARD_KEY);
-      const where = { ...filters, readiness: ready === undefined ? undefined : readiness(ready) };
-      const { bodies, next_cursor } = await page(env, boardNodesView, { org, where, after, limit });
-      return { nodes: bodies.map(({ readiness: _readiness, ...node }) => node), next_cursor };
-    }),
+    handle(
+      listBoardNodes,
+      async ({ ready, newest_first, limit, cursor, ...filters }, { caller: { org } }) => {
+        const after = checkCursor(cursor, PLACE_FORM);
+        await nodes.reach(org, BOARD_KEY);
+        const where = { ...filters, readiness: ready === undefined ? undefined : readiness(ready) };
+        const { bodies, next_cursor } = await page(env, boardNodesView, {
+          org,
+          where,
+          descending: newest_first,
+          after,
+          limit,
+        });
+        return { nodes: bodies.map(({ readiness: _readiness, ...node }) => node), next_cursor };
+      },
+    ),
 
     handle(listTaskPlans, async ({ limit, cursor, ...where }, { caller: { org } }) => {
       const after = checkCursor(cursor, PLACE_FORM);

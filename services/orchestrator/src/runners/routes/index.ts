@@ -8,6 +8,7 @@ import {
   listModels,
   listProjects,
   liveRunners,
+  type OfflineRunner,
   offersOf,
   openJobs,
   type RunnerStatus,
@@ -17,10 +18,11 @@ import {
 import { callMethod, handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { agentsOf, projectsOf, runnersWithAgent, runnersWithProject, unknownProject } from '../offers.ts';
-import { ifSilent } from '../runners.ts';
+import { ifSilent, type Registration } from '../runners.ts';
 
 /** A CLI may have to start in order to list its models. */
 const MODELS_TIMEOUT_MS = 12_000;
+const MOST_OFFLINE = 100;
 
 export function runnerRoutes(orchestrator: Orchestrator): Route[] {
   const { env, runners } = orchestrator;
@@ -57,15 +59,25 @@ export function runnerRoutes(orchestrator: Orchestrator): Route[] {
       return { agent, agents: agentsOf(live), ...catalogue };
     }),
 
-    handleMethod(liveRunners, async ({ org }) => ({ runners: await statuses(orchestrator, org) })),
+    handleMethod(liveRunners, async ({ org }) => {
+      const { live, silent } = await runners.roll(org);
+      const offline_runners = silent.slice(0, MOST_OFFLINE).map(offlineOf);
+      return { runners: await statuses(orchestrator, org, live), offline_runners };
+    }),
   ];
 }
 
-async function statuses({ env, runners }: Orchestrator, org: string): Promise<RunnerStatus[]> {
-  const [live, { jobs }] = await Promise.all([
-    runners.live(org),
-    callMethod(env.bus, openJobs, { org }, org),
-  ]);
+function offlineOf({ runner, seen_at_ms }: Registration): OfflineRunner {
+  const { runner_id, name, version, executors, projects } = runner;
+  return { runner_id, name, version, executors, projects, last_seen_at: isoTime(seen_at_ms) };
+}
+
+async function statuses(
+  { env, runners }: Orchestrator,
+  org: string,
+  live: Registration[],
+): Promise<RunnerStatus[]> {
+  const { jobs } = await callMethod(env.bus, openJobs, { org }, org);
   return Promise.all(
     live.map(async ({ runner, seen_at_ms }) => {
       const { slots: _slots, ...profile } = runner;

@@ -12,7 +12,7 @@ import {
 import { authorOf } from '../../tasks/tasks.ts';
 import { afresh, ifMissing, type Sessions } from '../sessions.ts';
 import type { Notification, Session } from '../state/session.ts';
-import type { TranscriptEntry } from '../state/transcript.ts';
+import type { Break, TranscriptEntry } from '../state/transcript.ts';
 import { ownSession, type SessionTarget } from '../target.ts';
 import { SessionView } from '../views.ts';
 import type { Stamps } from './marks.ts';
@@ -34,6 +34,7 @@ interface Share {
   session: Session;
   stamp: number;
   entries: TranscriptEntry[];
+  breaks: Break[];
 }
 
 export async function takeSnapshot(
@@ -72,7 +73,11 @@ async function sharesOf(
     const afterStamp = since.stamps ? (since.stamps[key] ?? 0) : since.seq;
     const range = { afterStamp, fromIndex: cursor?.key === key ? cursor.index : 0, count: request.limit + 1 };
     return sessions.look(target, (session, { stamp, transcript }) => {
-      return { key, target, session, stamp, entries: select(transcript, request, range) };
+      const entries = select(transcript, request, range);
+      // A session's first page has them all, and `last` asks for none from before its items.
+      const from = request.last === undefined ? 0 : (entries[0]?.index ?? transcript.length - 1);
+      const breaks = range.fromIndex > 0 ? [] : transcript.breaksAfter(afterStamp, from);
+      return { key, target, session, stamp, entries, breaks };
     });
   };
   if (request.session !== undefined) return [await shareOf(request.session)];
@@ -102,7 +107,7 @@ async function seqOf(
 
 async function show(
   { content }: Sessions,
-  { target, session, entries }: Share,
+  { target, session, entries, breaks }: Share,
   simplify: boolean,
 ): Promise<SessionSnapshot> {
   const view = new SessionView(content, target.org, session);
@@ -110,6 +115,7 @@ async function show(
   return {
     ...summary,
     items: items.map((item) => shorten(item, simplify)),
+    ...(breaks.length > 0 && { broken_turns: await view.brokenTurns(breaks) }),
     notifications: session.notifications.map(notificationOf),
   };
 }

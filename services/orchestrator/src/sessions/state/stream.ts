@@ -27,6 +27,8 @@ function evolve(stream: SessionStream, event: SessionEvent, origin: EventOrigin)
     if ('effect_id' in event) evolveEffects(stream.effects, event);
     index(stream, stream.session, event);
     stream.session = sessionAfter(stream.session, event, origin);
+    const { ending } = stream.session;
+    if (event.type === 'TurnEnded' && ending) stream.transcript.endTurn(ending, stream.stamp);
     if (stream.session.connection.lease) stream.ledger.expect(nextReportBlob(stream.session));
   }
   return stream;

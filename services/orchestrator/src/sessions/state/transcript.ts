@@ -1,4 +1,5 @@
 import type { ItemType, SessionPart } from '@synod/contracts';
+import type { TurnEnding } from './session.ts';
 
 /** Where the latest form of an item lies. */
 export interface TranscriptEntry {
@@ -13,6 +14,13 @@ export interface TranscriptEntry {
   readonly isCutOff?: true;
 }
 
+/** Where a turn ended in some other way than by being done. */
+export interface Break {
+  readonly ending: TurnEnding;
+  readonly after?: TranscriptEntry;
+  readonly stamp: number;
+}
+
 /** The index of a session's items. Asking what has changed costs no more in a long one than in a short one. */
 export class TranscriptIndex {
   private readonly entries: TranscriptEntry[] = [];
@@ -20,6 +28,7 @@ export class TranscriptIndex {
   /** In the order of their stamps, with those that have been replaced. */
   private readonly changes: TranscriptEntry[] = [];
   private readonly unfinished = new Set<TranscriptEntry>();
+  private readonly breaks: Break[] = [];
 
   get length(): number {
     return this.entries.length;
@@ -47,6 +56,15 @@ export class TranscriptIndex {
 
   cutOff(stamp: number): void {
     for (const entry of this.unfinished) this.put({ ...entry, stamp, isCutOff: true }, false);
+  }
+
+  endTurn(ending: TurnEnding, stamp: number): void {
+    if (ending.outcome !== 'done') this.breaks.push({ ending, after: this.entries.at(-1), stamp });
+  }
+
+  breaksAfter(stamp: number, fromIndex: number): Break[] {
+    const isOld = (each: Break): boolean => each.stamp <= stamp || (each.after?.index ?? 0) < fromIndex;
+    return this.breaks.slice(this.breaks.findLastIndex(isOld) + 1);
   }
 
   /** Oldest first. The list is good only until the next change. */

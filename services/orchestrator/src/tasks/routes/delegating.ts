@@ -14,6 +14,7 @@ import { beginTrace, contextOf, formatTraceparent } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { placeTask } from '../placement.ts';
 import { reportOf } from '../reports.ts';
+import { isReverting } from '../reverts.ts';
 import { authorOf, ownTask } from '../tasks.ts';
 import { queueReasonOf, resultOf, standingOf, taskProgressOf, taskWarningsOf } from '../views.ts';
 
@@ -58,6 +59,8 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
         ...summary,
         ...standingOf(task),
         ...resultOf(task, report),
+        revert_pending: !!end && !revert && (await isReverting(env, caller.org, summary.run_id)),
+        backup_artifact_id: revert?.backup_artifact_id ?? null,
         ...(include_output && (end ? report : reportOf()).logs),
         ...(raw && { raw: record as JsonObject }),
       };

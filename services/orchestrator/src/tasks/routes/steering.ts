@@ -13,6 +13,7 @@ import {
 import { callMethod, handle, type Route, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { closeIfOrphaned } from '../liveness.ts';
+import { whileReverting } from '../reverts.ts';
 import { checkRevertible, requestStop } from '../rules.ts';
 import type { Task } from '../state.ts';
 import { authorOf, ownTask } from '../tasks.ts';
@@ -65,7 +66,11 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
       }
       const runner = { runner_id: lease.runner_id, name: lease.runner };
       const request = { run_id, workspace_path: task.workspace_path ?? '', dry_run, wait_ms };
-      const done = await runners.ask(caller.org, runner, revertChanges, request, wait_ms + REVERT_MS);
+      const limitMs = wait_ms + REVERT_MS;
+      const ask = () => runners.ask(caller.org, runner, revertChanges, request, limitMs);
+      const done = await (dry_run
+        ? ask()
+        : whileReverting(env, { org: caller.org, id: task.summary.run_id, limitMs }, ask));
       return { ...answer, ...done, warnings: [...answer.warnings, ...done.warnings] };
     }),
   ];

@@ -68,6 +68,7 @@ export function fullRecord(run: Run, deliberation: Deliberation): DeliberationVi
     proposals: [...byId.values()],
     ballots: deliberation.rounds.flatMap((round) => ballotOf(round, sign)),
     decisions: decisionsOf(deliberation, sign),
+    prompt: deliberation.rounds[0]?.seats[0]?.prompt,
     members: deliberation.members.map(({ agent, label }) => ({ label, ...agent })),
   };
 }

@@ -1,0 +1,34 @@
+import { announceChanges } from '@synod/contracts';
+import { handleMethod, serve } from '@synod/eventing';
+import { openTestEnvironment } from '@synod/eventing/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { runsView } from '../projections/runs.ts';
+import { Announcer, GAP_MS } from './announcer.ts';
+
+async function listen(env) {
+  const heard = [];
+  const server = await serve(env, 'projector', [
+    handleMethod(announceChanges, async (news) => heard.push(news)),
+  ]);
+  onTestFinished(() => server.stop());
+  return heard;
+}
+
+const rowOf = (org) => ({ org, id: 'a', version: 1, sort: 'a', body: {} });
+
+test('any number of writes make one announcement for each organisation', async () => {
+  const env = await openTestEnvironment();
+  const heard = await listen(env);
+  const announcer = new Announcer(env);
+  for (let write = 0; write < 1000; write++) announcer.stored(runsView, [rowOf('one'), rowOf('two')]);
+  await env.clock.turn(GAP_MS);
+  await expect.poll(() => heard).toEqual(['one', 'two'].map((org) => ({ org, changes: [{ list: 'runs' }] })));
+});
+
+test('an announcement that nobody took is made again', async () => {
+  const env = await openTestEnvironment();
+  new Announcer(env).stored(runsView, [rowOf('one')]);
+  await env.clock.turn(GAP_MS);
+  const heard = await listen(env);
+  await expect.poll(() => env.clock.turn(2000).then(() => heard)).toHaveLength(1);
+});
