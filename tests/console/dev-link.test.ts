@@ -37,8 +37,8 @@ test.skipIf(!inject('chromium'))(
     const visited = [];
     page.on('request', (request) => visited.push(request.url()));
     await page.goto(link);
-    await page.waitForURL(`${server.url}/runs`);
-    await page.getByText('Mine').click();
+    await page.waitForURL(`${server.url}/`);
+    await page.getByRole('region', { name: 'Running' }).getByText('Mine').click();
     await follow(page, 'Review');
     await press(page, 'Approve');
     await shows(headOf(page), 'Approved');

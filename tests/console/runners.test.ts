@@ -1,12 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { ScriptedAgent, script } from '../acp-agent/index.ts';
 import { harnessOf, letGo, roleExecutor, scratchSpace, writes } from '../e2e/steps/coding.ts';
-import { queue, until } from '../e2e/steps/tasks.ts';
+import { queue, run, until, untilStatus } from '../e2e/steps/tasks.ts';
 import { scriptExecutor } from '../support/index.ts';
 import { expectOnlyText, MARKUP } from './support/markup.ts';
 import { describeInBrowser, follow, headOf, press, region, rowsOf, shows } from './support/suite.ts';
+import { expectUsable } from './support/usable.ts';
 
 const scratch = scratchSpace();
 
@@ -18,7 +19,6 @@ describeInBrowser('work on a runner', (synod, open) => {
       config: {
         projects: { shop: { workspace: scratch.repository({ 'a.txt': 'old\n' }) } },
         executors: { script: scriptExecutor, role: roleExecutor },
-        subagents: { scripted: new ScriptedAgent(scratch.folder()).config },
       },
     });
   });
@@ -41,7 +41,7 @@ describeInBrowser('work on a runner', (synod, open) => {
     letGo(signals);
     await shows(page.locator('.line.added'), 'new');
     await press(page, 'Revert');
-    await shows(page.getByRole('dialog'), 'Begin', 'branch main made at');
+    await shows(page.getByRole('dialog'), 'Begin', 'branch main made at', 'Your own edits may go too.');
     await press(page, 'Revert changes');
     await shows(headOf(page), 'Reverted');
     expect(readFileSync(join(workspace, 'a.txt'), 'utf8')).toBe('old\n');
@@ -68,29 +68,87 @@ describeInBrowser('work on a runner', (synod, open) => {
     await shows(page.locator('.line.added'), 'new');
   });
 
-  test("a person answers the approval and the question of an agent's session, and speaks in it", async () => {
-    const [agent, cwd] = [await synod.client('delegate'), runner.workspace({ 'a.txt': 'old\n' })];
-    const { session } = await agent.call('session.open', { subagent: 'scripted', cwd });
-    const text = script({ say: MARKUP }, { write: 'a.txt', content: 'new\n' }, { ask: 'Which colour?' });
-    await agent.call('session.prompt', { session, text });
-    const page = await open('/sessions');
-    await shows(rowsOf(page, 'Sessions'), 'Needs approval');
-    await rowsOf(page, 'Sessions').click();
-    const transcript = region(page, 'Transcript');
-    await expectOnlyText(transcript);
+  test('a task is started here, its newest output stays in view, and an ignored file is no "no files"', async () => {
+    const [workspace, signals] = [runner.workspace({ '.gitignore': '*.log\n' }), scratch.folder()];
+    execFileSync('git', ['init', '-q'], { cwd: workspace });
+    const page = await open('/tasks');
+    await press(page, 'New task');
+    await press(page, 'Start task');
+    await shows(page.getByRole('dialog'), 'Enter a prompt', 'Enter a folder');
+    const lines = 'for (let n = 1; n <= 400; n++) console.log(n);';
+    await page.getByLabel('Prompt').fill(`fs.writeFileSync('x.log', 'x'); ${lines} ${until(signals)}`);
+    await page.getByLabel('Agent').selectOption('script');
+    await page.getByLabel('Folder').fill(workspace);
+    await page.getByLabel('Access').selectOption('workspace-write');
+    await expectUsable(page, 'new-task');
+    await press(page, 'Start task');
 
-    await shows(region(page, 'Approval').locator('.diff'), 'old', 'new');
-    await press(page, 'Approve');
-    await region(page, 'Question').getByLabel('colour').selectOption('blue');
-    expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('new\n');
-    await press(page, 'Answer');
-    await shows(transcript, '"colour":"blue"');
+    const log = page.getByRole('log');
+    await shows(log, '399\n400');
+    const end = await log.locator('pre').evaluate((text) => text.getBoundingClientRect().bottom);
+    expect(end).toBeLessThan(page.viewportSize().height);
+    await expectUsable(page, 'task-running');
+    letGo(signals);
+    await shows(region(page, 'Changes'), 'x.log');
+    expect(await region(page, 'Changes').innerText()).not.toMatch(/no files|0 files/);
+  });
 
-    await page.getByLabel('Message').fill('Thanks.');
-    await press(page, 'Send');
-    await shows(transcript, 'You said: Thanks.');
-    await press(page, 'Close session');
-    await press(page, 'Close it');
-    await shows(headOf(page), 'Closed');
+  test('a diff has every file under its real name, and a revert that waits is seen, as is its backup', async () => {
+    const [workspace, signals] = [runner.workspace({ 'src.js': 'old\n' }), scratch.folder()];
+    const writing = { workspace, mode: 'workspace-write', agent: 'script' };
+    const prompt = `fs.writeFileSync('a.lock', 'a line of a lock file that goes on\\n'.repeat(40000));
+      fs.writeFileSync('résumé.md', 'CV\\n'); fs.writeFileSync('src.js', 'new\\n');
+      console.log('## Done\\n\\nI changed **three** files:\\n\\n- the lock file\\n- ![a chart](https://example.com/c.png) <b>bold</b> &#x202e;');`;
+    const { run_id } = await run(synod.admin, { ...writing, prompt, task_name: 'Update the dependencies' });
+    const page = await open(`/tasks/${run_id}`);
+    await expect
+      .poll(() => page.locator('.diff > summary').allTextContents())
+      .toEqual(['a.lock+40,000−0', 'résumé.md+1−0', 'src.js+1−1']);
+    expect(await page.locator('.line.added').allTextContents()).toEqual(['1+CV', '1+new']);
+
+    const answer = region(page, 'Answer');
+    await answer.getByRole('heading', { name: 'Done' }).waitFor();
+    await shows(answer, 'Image: a chart (https://example.com/c.png) <b>bold</b> \\u202e');
+    await expectUsable(page, 'task');
+    await press(answer, 'Plain text');
+    await shows(answer, 'I changed **three** files');
+
+    const blocker = await queue(synod.admin, { ...writing, prompt: until(signals) });
+    await untilStatus(synod.admin, blocker, { status: 'RUNNING' });
+    await press(page, 'Revert');
+    await press(page, 'Revert changes');
+    await page.keyboard.press('Escape');
+    await shows(page.getByRole('main'), 'A revert is pending.');
+    await expect
+      .poll(() => synod.admin.call('get_task_result', { run_id }))
+      .toMatchObject({ revert_pending: true });
+    await page.reload();
+    await shows(page.getByRole('main'), 'A revert is pending.');
+    letGo(signals);
+    const downloaded = page.waitForEvent('download');
+    await press(page, 'Download the backup');
+    expect(readFileSync(await (await downloaded).path(), 'utf8')).toContain('\n+new\n');
+  });
+
+  test('a runner that is killed stays, offline, with the task that it held, whose changes are not known', async () => {
+    const doomed = await synod.runner({ config: { name: 'doomed', lease_sec: 2 } });
+    const prompt = `fs.writeFileSync('a.txt', 'half'); console.log('Begun'); setInterval(() => {}, 1000);`;
+    const task = { prompt, workspace: doomed.workspace(), mode: 'workspace-write', task_name: 'Half done' };
+    await untilStatus(synod.admin, await queue(synod.admin, task), { status: 'RUNNING' });
+    await doomed.process.stop('SIGKILL');
+    await expect
+      .poll(async () => (await synod.admin.call('get_server_status')).offline_runners)
+      .toHaveLength(1);
+
+    const page = await open('/');
+    await shows(region(page, 'Broken'), 'This runner is offline', 'Half done');
+    await follow(page, 'Runners');
+    await shows(region(page, 'doomed'), 'Offline', 'Interrupted');
+    await expectUsable(page, 'runners');
+    await follow(region(page, 'doomed'), 'Half done');
+    await shows(region(page, 'Changes'), 'not known until its runner is back');
+    await follow(headOf(page), 'Tasks');
+    await shows(rowsOf(page, 'Tasks').first(), 'Half done', 'doomed');
+    await expectUsable(page, 'tasks');
   });
 });

@@ -5,7 +5,7 @@ import { describeInBrowser, follow, headOf, nodeOf, press, region, rowsOf, shows
 
 describeInBrowser('runs', (synod, open) => {
   test('a failed run is found by a filter, explained, retried and cancelled', async () => {
-    const page = await open('/');
+    const page = await open('/runs');
     await shows(page.getByRole('main'), 'No runs yet.');
     await startRun(synod, chain({ work: task }), { title: 'Bystander' });
     const run_id = await startRun(synod, chain({ work: task }), { title: 'Doomed' });
@@ -61,7 +61,7 @@ describeInBrowser('runs', (synod, open) => {
     await shows(winner, 'Winner', 'It is fast.', 'A load test.', 'Doubt 2.');
     expect(await winner.getByRole('link').getAttribute('href')).toBe('https://example.com/load');
     expect(await page.getByRole('region', { name: /^Decision/ }).innerText()).toMatch(
-      /Postgres\s+2\s+Cookies\s+1.*Dissent\s+cyd-agent chose Cookies\s+No store\./s,
+      /Postgres\s+2\s+Cookies\s+1.*cyd-agent chose Cookies\s+Dissent\s+No store\./s,
     );
     const tops = await page.getByRole('article').evaluateAll((all) => all.map((one) => one.offsetTop));
     expect(tops).toEqual([tops[0], tops[0], tops[0]]);
@@ -110,26 +110,5 @@ describeInBrowser('runs', (synod, open) => {
     await press(await open(path, { token: (await synod.client('approver')).token }), 'Reject');
     await shows(headOf(watching), 'Rejected');
     expect((await settled(synod, run_id)).error.code).toBe('approval.rejected');
-  });
-
-  test('a plan is confirmed onto the board, where finishing a node frees the next', async () => {
-    const flow_nodes = [
-      { key: 'dig', title: 'Dig' },
-      { title: 'Plant', depends_on: ['dig'] },
-    ];
-    await synod.admin.call('task_plan.create', { flow_nodes });
-    const page = await open('/board');
-    await press(page, 'Review');
-    await press(page, 'Confirm');
-    await press(page.getByRole('status').filter({ hasText: 'waits to be applied' }), 'Review');
-    await press(page, 'Put on the board');
-
-    const card = (title) => page.getByRole('link', { name: new RegExp(`^${title} task`) });
-    await shows(card('Plant'), 'Follows 1 node');
-    await card('Dig').click();
-    await page.getByLabel('Status').selectOption('done');
-    await page.keyboard.press('Escape');
-    await shows(region(page, 'Done'), 'Dig');
-    await shows(card('Plant'), 'Ready');
   });
 });

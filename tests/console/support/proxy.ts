@@ -11,6 +11,8 @@ export interface Held {
   /** Resolves when the proxy has it in hand. */
   reached: Promise<void>;
   release(): void;
+  /** It goes no further, and the browser gets a 502. */
+  lose(): void;
 }
 
 interface Mishap {
@@ -54,8 +56,8 @@ export class SlowProxy {
   }
 
   private hold(operation: string, stage: Mishap['stage']): Held {
-    let release = (): void => {};
-    const released = new Promise<boolean>((resolve) => (release = () => resolve(true)));
+    let settle = (_passes: boolean): void => {};
+    const released = new Promise<boolean>((resolve) => (settle = resolve));
     const reached = new Promise<void>((resolve) => {
       const befall = (): Promise<boolean> => {
         resolve();
@@ -63,7 +65,7 @@ export class SlowProxy {
       };
       this.mishaps.set(operation, { stage, befall });
     });
-    return { reached, release };
+    return { reached, release: () => settle(true), lose: () => settle(false) };
   }
 
   private async pass(asked: IncomingMessage, reply: ServerResponse): Promise<void> {
@@ -72,7 +74,7 @@ export class SlowProxy {
     const mishap = this.mishaps.get(operation);
     this.mishaps.delete(operation);
     if (method === 'POST') this.calls.push(operation);
-    if (mishap?.stage === 'request') await mishap.befall();
+    if (mishap?.stage === 'request' && !(await mishap.befall())) return void reply.writeHead(502).end();
     const onward = request(`${this.target}${url}`, { method, headers }, async (answer) => {
       if (mishap?.stage === 'answer' && !(await mishap.befall())) return reply.writeHead(502).end();
       return answer.pipe(reply.writeHead(answer.statusCode ?? 502, answer.headers));

@@ -27,3 +27,8 @@ export async function call<Key extends OperationKey>(
     clearTimeout(timer);
   }
 }
+
+/** An artifact's bytes. There is no telling how long a large one takes, so this has no limit of time. */
+export async function download(id: string, signal?: AbortSignal): Promise<Blob> {
+  return new Response(await withRenewal(() => client().download(id, { signal }))).blob();
+}

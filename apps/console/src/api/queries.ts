@@ -25,7 +25,6 @@ const FOLLOWS: Partial<Record<OperationKey, ListName>> = {
   getBoardNode: 'board',
   getDeliberation: 'runs',
   getHarness: 'harnesses',
-  getSessionItem: 'sessions',
   getSessionStatus: 'sessions',
   getVersion: 'harnesses',
   listApprovals: 'approvals',

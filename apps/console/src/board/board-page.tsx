@@ -1,9 +1,8 @@
 import type { BoardNodeSummary } from '@synod/contracts';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Answer } from '../api/operations.ts';
-import { useList } from '../api/queries.ts';
-import { May } from '../auth/identity.tsx';
+import { useList, useRead } from '../api/queries.ts';
 import { counted, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
@@ -21,14 +20,20 @@ const nodesOf = (page: Answer<'listBoardNodes'>): BoardNodeSummary[] => page.nod
 export function BoardPage(): ReactNode {
   const address = useAddress();
   const nodeId = address.param('node');
+  const [lastId, setLastId] = useState(nodeId);
+  if (nodeId && nodeId !== lastId) setLastId(nodeId);
+  const last = useRead('getBoardNode', { node_id: lastId ?? '' }, { live: true, enabled: !!lastId }).data;
   const actions = (
     <>
       <Filter param="kind" options={KINDS} />
-      <May as="operator">
-        <Opener label="New node" className="button primary">
-          {(close) => <NewNodeDialog close={close} />}
-        </Opener>
-      </May>
+      <Opener label="New node" needs="createBoardNode" className="button primary">
+        {(close) => (
+          <NewNodeDialog
+            close={close}
+            onAdded={(added) => added.kind === address.param('kind') || address.change({ kind: undefined })}
+          />
+        )}
+      </Opener>
     </>
   );
   return (
@@ -37,7 +42,7 @@ export function BoardPage(): ReactNode {
       <Plans status="confirmed" />
       <div className="board">
         {STATUSES.map((status) => (
-          <Column key={status} status={status} />
+          <Column key={status} status={status} pinned={last} />
         ))}
       </div>
       {nodeId && <NodeDialog key={nodeId} id={nodeId} close={() => address.change({ node: undefined })} />}
@@ -45,10 +50,21 @@ export function BoardPage(): ReactNode {
   );
 }
 
-function Column({ status }: { status: BoardNodeSummary['status'] }): ReactNode {
+/** The node that was last opened is pinned, so that a move far down a long column does not hide it. */
+function Column({
+  status,
+  pinned,
+}: {
+  status: BoardNodeSummary['status'];
+  pinned?: BoardNodeSummary;
+}): ReactNode {
   const address = useAddress();
   const kind = address.param('kind') as BoardNodeSummary['kind'] | undefined;
-  const list = useList('listBoardNodes', { status, kind, limit: 50 }, nodesOf);
+  const list = useList('listBoardNodes', { status, kind, newest_first: true, limit: 50 }, nodesOf);
+  const withPinned = (nodes: BoardNodeSummary[]): BoardNodeSummary[] =>
+    list.loadMore && pinned?.status === status && !nodes.some(({ node_id }) => node_id === pinned.node_id)
+      ? [pinned, ...nodes]
+      : nodes;
   return (
     <section className="column stack tight" aria-label={words(status)}>
       <header className="row">
@@ -61,7 +77,7 @@ function Column({ status }: { status: BoardNodeSummary['status'] }): ReactNode {
           nodes.length === 0 ? (
             <p className="muted small">Nothing here.</p>
           ) : (
-            nodes.map((node) => (
+            withPinned(nodes).map((node) => (
               <Link
                 key={node.node_id}
                 replace

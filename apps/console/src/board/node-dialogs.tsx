@@ -1,5 +1,5 @@
 import type { BoardNodeView } from '@synod/contracts';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
@@ -7,18 +7,21 @@ import { useRead } from '../api/queries.ts';
 import { RunLink } from '../runs/run-link.tsx';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
-import { Refused } from '../ui/action.tsx';
+import { ActionButton, Refused } from '../ui/action.tsx';
 import { useAddress } from '../ui/address.ts';
-import { ActionDialog, Dialog } from '../ui/dialog.tsx';
+import { ActionDialog, Dialog, Opener } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
+import { Markdown } from '../ui/markdown.tsx';
 import { Facts, Section } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { StatusMark } from '../ui/status.tsx';
-import { Text } from '../ui/text.tsx';
 
 export const STATUSES: BoardNodeView['status'][] = ['todo', 'in_progress', 'done', 'cancelled'];
 export const KINDS: BoardNodeView['kind'][] = ['task', 'bug', 'feature', 'epic', 'doc'];
 
+type Content = Pick<BoardNodeView, 'title' | 'kind'> & { description: string };
+
+const BLANK: Content = { title: '', kind: 'task', description: '' };
 const optionsOf = (names: string[]): [string, string][] => names.map((name) => [name, words(name)]);
 
 export function NodeDialog({ id, close }: { id: string; close(): void }): ReactNode {
@@ -32,86 +35,161 @@ export function NodeDialog({ id, close }: { id: string; close(): void }): ReactN
 
 function NodeDetails({ node }: { node: BoardNodeView }): ReactNode {
   const { node_id, parent_id, run_id } = node;
-  const update = useAction('updateBoardNode', `move “${node.title}”`);
-  const parts = useRead('listBoardNodes', { parent_id: node_id, limit: 100 }).data?.nodes ?? [];
-  const related = {
-    'Part of': parent_id ? [parent_id] : [],
-    'Depends on': node.depends_on,
-    Parts: parts.map((part) => part.node_id),
-  };
+  const parts =
+    useRead('listBoardNodes', { parent_id: node_id, limit: 1000 }, { live: true }).data?.nodes ?? [];
+  const related = { 'Part of': parent_id ? [parent_id] : [], 'Depends on': node.depends_on };
   return (
     <div className="stack">
-      {node.description && <Text>{node.description}</Text>}
+      {node.description && <Markdown>{node.description}</Markdown>}
       <Facts strip of={{ Kind: words(node.kind), 'Made by': run_id && <RunLink id={run_id} /> }} />
-      <Field label="Status">
-        <Select
-          disabled={!update.isOffered}
-          value={node.status}
-          options={optionsOf(STATUSES)}
-          onChange={(status) => update.send({ node_id, status: status as BoardNodeView['status'] })}
-        />
-      </Field>
-      <Refused action={update} />
+      <Move node={node} />
       {Object.entries(related).map(
         ([title, ids]) =>
           ids.length > 0 && (
             <Section key={title} title={title}>
               {ids.map((id) => (
-                <NodeLink key={id} id={id} />
+                <LinkById key={id} id={id} />
               ))}
             </Section>
           ),
       )}
+      {parts.length > 0 && (
+        <Section title="Parts">
+          {parts.map((part) => (
+            <NodeLink key={part.node_id} node={part} />
+          ))}
+        </Section>
+      )}
+      <div className="row end">
+        <Opener label="Edit" needs="updateBoardNode">
+          {(close) => <EditDialog node={node} close={close} />}
+        </Opener>
+      </div>
     </div>
   );
 }
 
-function NodeLink({ id }: { id: string }): ReactNode {
-  const address = useAddress();
-  const node = useRead('getBoardNode', { node_id: id }).data;
+/** Arrow keys pass through the statuses between, so a choice is a move only once it is confirmed. */
+function Move({ node: { node_id, title, status } }: { node: BoardNodeView }): ReactNode {
+  const [chosen, setChosen] = useState<BoardNodeView['status']>();
+  const move = useAction('updateBoardNode', `move “${title}”`);
+  if (!move.isOffered) return <Facts strip of={{ Status: words(status) }} />;
+  const isChanged = chosen !== undefined && chosen !== status;
   return (
-    <Link replace href={address.with({ node: id })} className="row">
-      {node && <StatusMark of={node.status} />}
-      {visible(node?.title ?? id)}
+    <>
+      <div className="row bottom">
+        <Field label="Status">
+          <Select
+            value={chosen ?? status}
+            options={optionsOf(STATUSES)}
+            onChange={(next) => setChosen(next as typeof status)}
+          />
+        </Field>
+        <ActionButton
+          action={move}
+          kind="primary"
+          expected
+          disabled={!isChanged}
+          onClick={() => move.send({ node_id, status: chosen })}
+        >
+          Move
+        </ActionButton>
+      </div>
+      <Refused action={move} />
+    </>
+  );
+}
+
+function LinkById({ id }: { id: string }): ReactNode {
+  const node = useRead('getBoardNode', { node_id: id }).data;
+  return node ? <NodeLink node={node} /> : <code>{id}</code>;
+}
+
+function NodeLink({ node }: { node: Pick<BoardNodeView, 'node_id' | 'title' | 'status'> }): ReactNode {
+  return (
+    <Link replace href={useAddress().with({ node: node.node_id })} className="row">
+      <StatusMark of={node.status} />
+      {visible(node.title)}
     </Link>
   );
 }
 
-export function NewNodeDialog({ close }: { close(): void }): ReactNode {
-  const [node, setNode, forget] = useKept('new node', {
-    title: '',
-    kind: 'task' as BoardNodeView['kind'],
-    description: '',
-  });
-  const create = useAction('createBoardNode', 'add the node', () => {
+function ContentFields({
+  of,
+  onChange,
+}: {
+  of: Content;
+  onChange(change: Partial<Content>): void;
+}): ReactNode {
+  return (
+    <>
+      <Field label="Title" name="title">
+        <input
+          required
+          maxLength={1000}
+          value={of.title}
+          onChange={(event) => onChange({ title: event.target.value })}
+        />
+      </Field>
+      <Field label="Kind">
+        <Select
+          value={of.kind}
+          options={optionsOf(KINDS)}
+          onChange={(kind) => onChange({ kind: kind as Content['kind'] })}
+        />
+      </Field>
+      <Field label="Description" name="description" optional>
+        <textarea
+          rows={4}
+          value={of.description}
+          onChange={(event) => onChange({ description: event.target.value })}
+        />
+      </Field>
+    </>
+  );
+}
+
+export function NewNodeDialog({
+  close,
+  onAdded,
+}: {
+  close(): void;
+  onAdded(node: BoardNodeView): void;
+}): ReactNode {
+  const [node, setNode, forget] = useKept('new node', BLANK);
+  const create = useAction('createBoardNode', 'add the node', (added) => {
     forget();
+    if (location.pathname === '/board') onAdded(added);
     close();
   });
   const submit = (): unknown => create.send({ ...node, description: node.description || undefined });
   return (
     <ActionDialog title="New node" verb="Add" action={create} onClose={close} onSubmit={submit}>
-      <Field label="Title" name="title">
-        <input
-          required
-          value={node.title}
-          maxLength={1000}
-          onChange={(event) => setNode({ ...node, title: event.target.value })}
-        />
-      </Field>
-      <Field label="Kind">
-        <Select
-          value={node.kind}
-          options={optionsOf(KINDS)}
-          onChange={(kind) => setNode({ ...node, kind: kind as BoardNodeView['kind'] })}
-        />
-      </Field>
-      <Field label="Description" optional>
-        <textarea
-          rows={4}
-          value={node.description}
-          onChange={(event) => setNode({ ...node, description: event.target.value })}
-        />
-      </Field>
+      <ContentFields of={node} onChange={(change) => setNode({ ...node, ...change })} />
+    </ActionDialog>
+  );
+}
+
+/** It sends only the fields that were edited, so another's change to the rest stays. */
+function EditDialog({ node, close }: { node: BoardNodeView; close(): void }): ReactNode {
+  const { node_id, title, kind, description } = node;
+  const [edits, setEdits, forget] = useKept<Partial<Content>>(`node ${node_id}`, {});
+  const save = useAction('updateBoardNode', `change “${title}”`, () => {
+    forget();
+    close();
+  });
+  return (
+    <ActionDialog
+      title="Edit node"
+      verb="Save"
+      action={save}
+      onClose={close}
+      onSubmit={() => save.send({ node_id, ...edits })}
+    >
+      <ContentFields
+        of={{ title, kind, description: description ?? '', ...edits }}
+        onChange={(change) => setEdits({ ...edits, ...change })}
+      />
     </ActionDialog>
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Answer } from '../api/operations.ts';
 import { visible } from '../text/visible.ts';
 import { ArtifactById } from '../ui/artifact.tsx';
+import { Markdown } from '../ui/markdown.tsx';
 import { Section } from '../ui/page.tsx';
 import { Status, StatusMark } from '../ui/status.tsx';
 import { Fold, OutsideLink, Text } from '../ui/text.tsx';
@@ -29,10 +30,10 @@ export function Proposal({ proposal, hasWon }: { proposal: ProposalView; hasWon:
         </div>
         <span className="muted small">{byline.filter(Boolean).join(' · ')}</span>
       </header>
-      <Text>{summary}</Text>
+      <Markdown>{summary}</Markdown>
       {body && (
         <Fold summary="Full text">
-          <Text>{body}</Text>
+          <Markdown>{body}</Markdown>
         </Fold>
       )}
       {claims.length > 0 && (
@@ -95,11 +96,11 @@ function Critique({
         <Status of={critique.severity} />
       </div>
       {about && <span className="muted small clip">On “{visible(about)}”</span>}
-      <Text>{critique.body}</Text>
+      <Markdown>{critique.body}</Markdown>
       {critique.responses.map(({ author, body }, index) => (
         <div key={index} className="quote">
           <span className="muted small">{visible(author)}</span>
-          <Text>{body}</Text>
+          <Markdown>{body}</Markdown>
         </div>
       ))}
     </div>

@@ -13,8 +13,11 @@ function usesRunners({ roles, nodes }: JsonObject): boolean {
 }
 
 export function StartDialog({ version, close }: { version: Answer<'getVersion'>; close(): void }): ReactNode {
-  const start = useAction('startRun', 'start the run', ({ run_id }) => navigate(`/runs/${run_id}`));
-  const input = useSchemaForm(version.document.input_schema, 'Input');
+  const start = useAction('startRun', 'start the run', ({ run_id }) => {
+    input.forget();
+    navigate(`/runs/${run_id}`);
+  });
+  const input = useSchemaForm(version.document.input_schema, 'Input', `start ${version.version_id}`);
   const [title, setTitle] = useState('');
   const [code, setCode] = useState({ project: '', ref: '' });
   const workspace = code.project ? { project: code.project, ref: code.ref || undefined } : undefined;

@@ -9,17 +9,24 @@ import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Fold, Some, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
+import { Offline } from './offline.tsx';
+
+/** Runners come and go without events, so this page goes by the clock. */
+const REFRESH_MS = 3000;
 
 export function RunnersPage(): ReactNode {
-  const status = useRead('getServerStatus', {}, { live: true });
+  const status = useRead('getServerStatus', {}, { live: true, everyMs: REFRESH_MS });
   return (
     <Page title="Runners">
       <Loaded from={status}>
-        {({ runners, services, version, backing, data_dir }) => (
+        {({ runners, offline_runners, services, version, backing, data_dir }) => (
           <div className="split">
             <div className="stack">
               {runners.map((runner) => (
                 <Runner key={runner.runner_id} runner={runner} />
+              ))}
+              {offline_runners.map((runner) => (
+                <Offline key={runner.runner_id} runner={runner} />
               ))}
               {runners.length === 0 && (
                 <div className="card">
@@ -77,6 +84,7 @@ function Runner({ runner }: { runner: RunnerStatus }): ReactNode {
         </div>
       )}
       <Jobs title="Holding" ids={runner.jobs ?? []} />
+      <Jobs title="Sessions" ids={runner.sessions ?? []} />
       <Jobs title="Queued for it" ids={runner.queue} />
       {missing.length > 0 && (
         <Fold summary={`Agents that it cannot run (${missing.length})`}>
@@ -93,7 +101,9 @@ function Jobs({ title, ids }: { title: string; ids: string[] }): ReactNode {
     <Section title={title}>
       <Some of={ids} atFirst={10}>
         {(id) => (
-          <code key={id}>{id.startsWith('task_') ? <Link href={`/tasks/${id}`}>{id}</Link> : id}</code>
+          <code key={id}>
+            {/^(task|session)_/.test(id) ? <Link href={`/${id.split('_')[0]}s/${id}`}>{id}</Link> : id}
+          </code>
         )}
       </Some>
     </Section>

@@ -4,6 +4,7 @@ import { useRead } from '../api/queries.ts';
 import { counted } from '../text/format.ts';
 import { DownloadButton } from '../ui/artifact.tsx';
 import { Diff } from '../ui/diff.tsx';
+import { WholePatch } from '../ui/patch.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { DiscardedNotice } from './files.tsx';
 
@@ -29,10 +30,7 @@ export function Changes({ run: { run_id, change_set, status, steps } }: { run: R
                 title={`This lacks ${counted(unmerged.length, 'change set')} of branches that have not joined it yet.`}
               />
             )}
-            {truncated && (
-              <Notice tone="waiting" title="This is only the start. The download has all of it." />
-            )}
-            <Diff patch={patch} />
+            {truncated && artifact_id ? <WholePatch id={artifact_id} /> : <Diff patch={patch} />}
             {!warning && (
               <p className="muted">
                 To take them, run <code>synod runs apply {run_id}</code> in your repository.

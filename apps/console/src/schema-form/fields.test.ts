@@ -9,6 +9,7 @@ test.each([
   [{ type: 'boolean' }, 'false', false],
   [{ enum: [1, '1'] }, '"1"', '1'],
   [{ type: 'array', items: { type: 'string' } }, 'x\n\ny\n', ['x', 'y']],
+  [{ type: 'array', items: { enum: ['x', 'y'] } }, '["y"]', ['y']],
   [{ type: 'object' }, '{"b": null}', { b: null }],
 ])('a field for %j reads %j as %j', (property, text, a) => expect(read(property, text)).toEqual({ a }));
 

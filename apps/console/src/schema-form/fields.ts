@@ -8,20 +8,24 @@ export interface SchemaField {
   hint?: string;
   required: boolean;
   /** `lines` is a list of strings, one a line. What no control fits is typed as JSON. */
-  control: 'text' | 'number' | 'integer' | 'choice' | 'lines' | 'json';
+  control: 'text' | 'number' | 'integer' | 'choice' | 'choices' | 'lines' | 'json';
   /** Each value is JSON text. */
-  choices: [value: string, label: string][];
+  choices: [value: string, label: string, description?: string][];
   initial: string;
 }
 
 const textIn = (value: Json | undefined): string | undefined =>
   typeof value === 'string' ? value : undefined;
 
-function choicesOf({ type, enum: values, oneOf }: JsonObject): SchemaField['choices'] {
+function choicesOf({ type, enum: values, anyOf, oneOf = anyOf }: JsonObject): SchemaField['choices'] {
   if (Array.isArray(values))
     return values.map((value) => [JSON.stringify(value), textIn(value) ?? JSON.stringify(value)]);
   if (Array.isArray(oneOf) && oneOf.every((one): one is JsonObject => isJsonObject(one) && 'const' in one)) {
-    return oneOf.map((one) => [JSON.stringify(one.const), textIn(one.title) ?? String(one.const)]);
+    return oneOf.map((one) => [
+      JSON.stringify(one.const),
+      textIn(one.title) ?? String(one.const),
+      textIn(one.description),
+    ]);
   }
   return type === 'boolean'
     ? [
@@ -60,8 +64,9 @@ export function fieldsOf(schema: Json | undefined, wholeLabel: string): SchemaFi
   }
   return Object.entries(properties).map(([key, given]) => {
     const property = isJsonObject(given) ? given : {};
-    const choices = choicesOf(property);
-    const control = choices.length > 0 ? 'choice' : controlOf(property);
+    const items = property.type === 'array' && isJsonObject(property.items) ? property.items : undefined;
+    const choices = items?.type === 'boolean' ? [] : choicesOf(items ?? property);
+    const control = choices.length === 0 ? controlOf(property) : items ? 'choices' : 'choice';
     const form = control === 'lines' ? 'One a line.' : control === 'json' ? 'As JSON.' : undefined;
     return {
       key,
@@ -76,7 +81,8 @@ export function fieldsOf(schema: Json | undefined, wholeLabel: string): SchemaFi
 }
 
 /** The value that a field's text stands for; none if it is left empty. It throws on JSON that is not well formed. */
-export function readField({ control }: SchemaField, text: string): Json | undefined {
+export function readField({ control, required }: SchemaField, text: string): Json | undefined {
+  if (control === 'choices' && required && text === '') return [];
   if (text.trim() === '') return undefined;
   if (control === 'text') return text;
   if (control === 'lines') return text.split('\n').filter((line) => line.trim() !== '');

@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from '@synod/contracts';
 import { type ChangeEvent, type ReactElement, type ReactNode, useState } from 'react';
+import { useKept } from '../api/kept.ts';
 import { visible } from '../text/visible.ts';
 import { Field } from '../ui/form.tsx';
+import { Checkboxes } from './checkboxes.tsx';
 import { fieldsOf, readField, readFields, type SchemaField } from './fields.ts';
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
@@ -10,20 +12,33 @@ type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 export function useSchemaForm(
   schema: Json | undefined,
   wholeLabel: string,
-): { controls: ReactNode; read(): JsonObject } {
+  keptAs: string,
+): { controls: ReactNode; read(): JsonObject; forget(): void } {
   const [fields] = useState(() => fieldsOf(schema, wholeLabel));
-  const [texts, setTexts] = useState(() => fields.map(({ initial }) => initial));
-  const controls = fields.map((field, index) => (
-    <Field
-      key={field.key}
-      label={visible(field.label)}
-      hint={field.hint && visible(field.hint)}
-      optional={!field.required}
-    >
-      {controlFor(field, texts[index] ?? '', (text) => setTexts(texts.with(index, text)))}
-    </Field>
-  ));
-  return { controls, read: () => readFields(fields, texts) };
+  const [texts, setTexts, forget] = useKept(
+    keptAs,
+    fields.map(({ initial }) => initial),
+  );
+  const controls = fields.map((field, index) =>
+    field.control === 'choices' ? (
+      <Checkboxes
+        key={field.key}
+        field={field}
+        value={texts[index] ?? ''}
+        onChange={(text) => setTexts(texts.with(index, text))}
+      />
+    ) : (
+      <Field
+        key={field.key}
+        label={visible(field.label)}
+        hint={field.hint && visible(field.hint)}
+        optional={!field.required}
+      >
+        {controlFor(field, texts[index] ?? '', (text) => setTexts(texts.with(index, text)))}
+      </Field>
+    ),
+  );
+  return { controls, read: () => readFields(fields, texts), forget };
 }
 
 function faultIn(field: SchemaField, text: string): string {
@@ -46,9 +61,9 @@ function controlFor(field: SchemaField, value: string, set: (text: string) => vo
       return (
         <select {...shared}>
           <option value="">Choose…</option>
-          {field.choices.map(([choice, label]) => (
+          {field.choices.map(([choice, label, description]) => (
             <option key={choice} value={choice}>
-              {visible(label)}
+              {visible(description ? `${label}: ${description}` : label)}
             </option>
           ))}
         </select>

@@ -1,5 +1,5 @@
 import type { SessionItem } from '@synod/contracts';
-import { memo, type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useEffect, useRef, useState } from 'react';
 import { useRead } from '../api/queries.ts';
 import { visible } from '../text/visible.ts';
 import { TextDiff } from '../ui/diff.tsx';
@@ -16,11 +16,15 @@ interface Props {
   item: SessionItem;
 }
 
+export function awaitsAnswer(item: SessionItem): boolean {
+  return (item.type === 'approval' || item.type === 'question') && item.status === 'pending';
+}
+
 export const Item = memo(function Item({ session, item }: Props): ReactNode {
   const [wantsWhole, setWantsWhole] = useState(false);
   // Nobody should decide on a part of a request.
-  const awaitsAnswer = (item.type === 'approval' || item.type === 'question') && item.status === 'pending';
-  if (item.truncated && (wantsWhole || awaitsAnswer)) return <WholeItem session={session} item={item} />;
+  if (item.truncated && (wantsWhole || awaitsAnswer(item)))
+    return <WholeItem session={session} item={item} />;
   return (
     <div>
       <Content session={session} item={item} />
@@ -33,8 +37,14 @@ export const Item = memo(function Item({ session, item }: Props): ReactNode {
   );
 });
 
-function WholeItem({ session, item: { id } }: Props): ReactNode {
-  const whole = useRead('getSessionItem', { session, id });
+function WholeItem({ session, item: short }: Props): ReactNode {
+  const whole = useRead('getSessionItem', { session, id: short.id });
+  // The transcript makes a new item of each change, also of one beyond the part that it holds.
+  const read = useRef(short);
+  useEffect(() => {
+    if (read.current !== short) void whole.refetch();
+    read.current = short;
+  }, [short]);
   return (
     <Loaded from={whole}>
       {({ item }) => (
@@ -57,7 +67,7 @@ function Content({ session, item }: Props): ReactNode {
       );
     case 'reply':
     case 'agent_message':
-      return <Markdown>{item.text}</Markdown>;
+      return <Markdown whole>{item.text}</Markdown>;
     case 'thinking':
       return (
         <Fold className="muted" summary="Thinking">

@@ -46,8 +46,8 @@ export function ApprovalRequest({ session, item }: Props<'approval'>): ReactNode
 }
 
 export function Question({ session, item }: Props<'question'>): ReactNode {
-  const answer = useAction('answerQuestion', 'answer the question');
-  const form = useSchemaForm(item.requested_schema, 'Answer');
+  const form = useSchemaForm(item.requested_schema, 'Answer', `answer ${session} ${item.question_id}`);
+  const answer = useAction('answerQuestion', 'answer the question', form.forget);
   const asked = { session, question_id: item.question_id, wait_ms: 0 };
   return (
     <Card title="Question" aside={<Status of={item.status} />}>

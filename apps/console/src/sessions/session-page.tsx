@@ -1,24 +1,24 @@
 import type { SessionStatus } from '@synod/contracts';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
-import { count, words } from '../text/format.ts';
+import { words } from '../text/format.ts';
+import { adviceIn } from '../text/refusal.ts';
+import { visible } from '../text/visible.ts';
 import { ActionButton, Refused } from '../ui/action.tsx';
 import { Confirm } from '../ui/dialog.tsx';
 import { Form } from '../ui/form.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
-import { Empty, Loaded, Notice } from '../ui/states.tsx';
-import { Id } from '../ui/text.tsx';
+import { Notice } from '../ui/states.tsx';
+import { Id, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
 import { useFollow } from './follow.ts';
-import { Item } from './item.tsx';
 import { nameOf, stateOf } from './sessions-page.tsx';
-import { useTranscript } from './transcript.ts';
+import { Transcript } from './transcript.tsx';
 import './sessions.css';
-
-const SHOWN_ITEMS = 100;
 
 export function SessionPage({ id }: { id: string }): ReactNode {
   const status = useRead('getSessionStatus', { session: id }, { live: true });
@@ -28,20 +28,29 @@ export function SessionPage({ id }: { id: string }): ReactNode {
 function Session({ status }: { status: SessionStatus }): ReactNode {
   const { session, state } = status;
   const close = useAction('closeSession', 'close the session');
+  const reopen = useAction('openSession', 'reopen the session');
   const conversation = useFollow();
   const isInTurn = state === 'RUNNING' || state === 'ASKING' || state === 'QUESTIONING';
-  const error = status.error ?? status.turn?.error;
-  const actions = state !== 'CLOSED' && (
-    <Confirm
-      label="Close session"
-      title="Close this session?"
-      verb="Close it"
-      action={close}
-      onConfirm={() => close.send({ session })}
-    >
-      <p>Its agent is ended, with any turn that it is in. The transcript stays.</p>
-    </Confirm>
-  );
+  const { error } = status;
+  const actions =
+    state === 'CLOSED' ? (
+      <ActionButton action={reopen} onClick={() => reopen.send({ session })}>
+        Reopen
+      </ActionButton>
+    ) : (
+      <Confirm
+        label="Close session"
+        title="Close this session?"
+        verb="Close it"
+        action={close}
+        onConfirm={() => close.send({ session })}
+      >
+        <p>
+          Its agent is ended, with any turn that it is in. The transcript stays, and the session can be
+          reopened.
+        </p>
+      </Confirm>
+    );
   return (
     <Page
       title={nameOf(status)}
@@ -49,12 +58,13 @@ function Session({ status }: { status: SessionStatus }): ReactNode {
       status={stateOf(status)}
       actions={actions}
     >
+      <Refused action={reopen} />
       <div className="split">
         <div ref={conversation} className="stack">
-          <Transcript session={session} isBusy={state === 'RUNNING'} />
+          <Transcript session={session} />
           {error && (
-            <Notice tone="bad" title={error.message}>
-              {error.hint}
+            <Notice tone="bad" title="The session was closed.">
+              <Text>{[error.message, adviceIn(error.hint)].filter(Boolean).join(' ')}</Text>
             </Notice>
           )}
           {status.close_reason !== 'requested' && <Composer session={session} isInTurn={isInTurn} />}
@@ -66,7 +76,7 @@ function Session({ status }: { status: SessionStatus }): ReactNode {
                 Agent: status.subagent,
                 Project: status.project,
                 Folder: status.cwd,
-                Runner: status.runner,
+                Runner: <Link href="/runners">{visible(status.runner)}</Link>,
                 'Started by': status.started_by,
                 Opened: <When at={status.created_at} />,
                 Closed: status.close_reason?.replaceAll('_', ' '),
@@ -80,28 +90,6 @@ function Session({ status }: { status: SessionStatus }): ReactNode {
         </div>
       </div>
     </Page>
-  );
-}
-
-function Transcript({ session, isBusy }: { session: string; isBusy: boolean }): ReactNode {
-  const transcript = useTranscript(session, isBusy);
-  const [shown, setShown] = useState(SHOWN_ITEMS);
-  return (
-    <Loaded from={transcript}>
-      {({ items }) => (
-        <section className="stack" aria-label="Transcript">
-          {items.length === 0 && <Empty title="Nothing has been said yet." />}
-          {items.length > shown && (
-            <button type="button" className="more" onClick={() => setShown(shown + SHOWN_ITEMS)}>
-              Show earlier ({count(items.length - shown)} left)
-            </button>
-          )}
-          {items.slice(-shown).map((item) => (
-            <Item key={item.id} session={session} item={item} />
-          ))}
-        </section>
-      )}
-    </Loaded>
   );
 }
 
@@ -121,6 +109,12 @@ function Composer({ session, isInTurn }: { session: string; isInTurn: boolean })
         aria-label="Message"
         placeholder="Message the agent"
         rows={2}
+        onKeyDown={(event) =>
+          event.key === 'Enter' &&
+          (event.ctrlKey || event.metaKey) &&
+          !isInTurn &&
+          event.currentTarget.form?.requestSubmit()
+        }
         required
         value={text}
         onChange={(event) => setText(event.target.value)}

@@ -3,11 +3,13 @@ import type { ReactNode } from 'react';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { shortId } from '../text/format.ts';
+import { Opener } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { When } from '../ui/time.tsx';
+import { OpenSessionDialog } from './open-dialog.tsx';
 
 const WANTS: Partial<Record<SessionSummary['state'], string>> = {
   ASKING: 'Needs approval',
@@ -34,13 +36,16 @@ const hrefOf = ({ session }: SessionSummary): string => `/sessions/${session}`;
 
 export function SessionsPage(): ReactNode {
   const list = useList('listSessions', {}, sessionsOf);
-  const empty = (
-    <Empty title="No sessions yet.">
-      A session is a live conversation with a coding agent, begun with <code>session.open</code>.
-    </Empty>
-  );
+  const empty = <Empty title="No sessions yet.">A session is a live conversation with a coding agent.</Empty>;
   return (
-    <Page title="Sessions">
+    <Page
+      title="Sessions"
+      actions={
+        <Opener label="New session" needs="openSession" className="button primary">
+          {(close) => <OpenSessionDialog close={close} />}
+        </Opener>
+      }
+    >
       <Table label="Sessions" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
     </Page>
   );

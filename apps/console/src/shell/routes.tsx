@@ -1,11 +1,12 @@
 import { lazy, type ReactNode } from 'react';
-import { Redirect, Route, Switch } from 'wouter';
+import { Route, Switch } from 'wouter';
 import { ApprovalPage } from '../approvals/approval-page.tsx';
 import { InboxPage } from '../approvals/inbox-page.tsx';
 import { BoardPage } from '../board/board-page.tsx';
 import { DeliberationPage } from '../deliberations/deliberation-page.tsx';
 import { HarnessPage } from '../harnesses/harness-page.tsx';
 import { HarnessesPage } from '../harnesses/harnesses-page.tsx';
+import { HomePage } from '../home/home-page.tsx';
 import { RunnersPage } from '../runners/runners-page.tsx';
 import { RunPage } from '../runs/run-page.tsx';
 import { RunsPage } from '../runs/runs-page.tsx';
@@ -13,9 +14,6 @@ import { SessionsPage } from '../sessions/sessions-page.tsx';
 import { TaskPage } from '../tasks/task-page.tsx';
 import { TasksPage } from '../tasks/tasks-page.tsx';
 import { NotFound } from '../ui/loaded-page.tsx';
-import { Page } from '../ui/page.tsx';
-import { Empty } from '../ui/states.tsx';
-import { useSections } from './sections.ts';
 
 const BuilderPage = lazy(async () => ({
   default: (await import('../builder/builder-page.tsx')).BuilderPage,
@@ -25,22 +23,10 @@ const SessionPage = lazy(async () => ({
   default: (await import('../sessions/session-page.tsx')).SessionPage,
 }));
 
-function Home(): ReactNode {
-  const [first] = useSections();
-  if (first) return <Redirect to={`/${first.name}`} replace />;
-  return (
-    <Page title="Welcome">
-      <Empty title="This token has nothing to see here.">
-        The console needs one of the roles viewer, builder and delegate.
-      </Empty>
-    </Page>
-  );
-}
-
 export function Routes(): ReactNode {
   return (
     <Switch>
-      <Route path="/" component={Home} />
+      <Route path="/" component={HomePage} />
       <Route path="/runs" component={RunsPage} />
       <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
       <Route path="/deliberations/:id">{({ id }) => <DeliberationPage id={id} />}</Route>

@@ -2,8 +2,9 @@ import type { Role } from '@synod/contracts';
 import { useMay } from '../auth/identity.tsx';
 import type { IconName } from '../ui/icon.tsx';
 
-/** Each is at `/NAME`, and `g` followed by its key goes there. */
+/** `g` followed by a section's key goes there. */
 export const sections: { name: IconName; key: string; roles: Role[] }[] = [
+  { name: 'home', key: 'o', roles: ['viewer', 'builder', 'delegate'] },
   { name: 'runs', key: 'r', roles: ['viewer'] },
   { name: 'approvals', key: 'a', roles: ['viewer'] },
   { name: 'harnesses', key: 'h', roles: ['viewer', 'builder'] },
@@ -13,7 +14,11 @@ export const sections: { name: IconName; key: string; roles: Role[] }[] = [
   { name: 'runners', key: 'n', roles: ['delegate'] },
 ];
 
-const PARENTS: Record<string, string> = { deliberations: 'runs', builder: 'harnesses' };
+const PARENTS: Record<string, string> = { '': 'home', deliberations: 'runs', builder: 'harnesses' };
+
+export function pathOf(section: string): string {
+  return section === 'home' ? '/' : `/${section}`;
+}
 
 export function sectionAt(path: string): string {
   const [, first = ''] = path.split('/');

@@ -3,7 +3,7 @@ import { navigate } from 'wouter/use-browser-location';
 import { Dialog } from '../ui/dialog.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Facts } from '../ui/page.tsx';
-import { sections } from './sections.ts';
+import { pathOf, sections } from './sections.ts';
 
 function isTyping({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
   return ctrlKey || metaKey || altKey || !!(target as Element).closest?.('input, textarea, select, dialog');
@@ -23,7 +23,7 @@ export function Shortcuts(): ReactNode {
       if (isTyping(event)) return;
       const section = lastKey === 'g' && sections.find(({ key }) => key === event.key);
       lastKey = event.key;
-      if (section) navigate(`/${section.name}`);
+      if (section) navigate(pathOf(section.name));
       else if (event.key === 'j' || event.key === 'k') moveFocus(event.key === 'j' ? 1 : -1);
       else if (event.key === '?') setShown(true);
     }

@@ -5,7 +5,7 @@ import { useRead } from '../api/queries.ts';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Icon } from '../ui/icon.tsx';
-import { sectionAt, useSections } from './sections.ts';
+import { pathOf, sectionAt, useSections } from './sections.ts';
 import { Shortcuts } from './shortcuts.tsx';
 import { ThemeButton } from './theme.tsx';
 
@@ -35,7 +35,7 @@ export function Sidebar(): ReactNode {
         {sections.map(({ name }) => (
           <Link
             key={name}
-            href={`/${name}`}
+            href={pathOf(name)}
             className="nav-item"
             aria-current={name === sectionAt(path) ? 'page' : undefined}
           >

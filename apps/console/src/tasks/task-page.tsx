@@ -1,16 +1,19 @@
 import { historyLines, isJsonObject } from '@synod/contracts';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
 import { count, counted, dollars, words } from '../text/format.ts';
+import { adviceIn } from '../text/refusal.ts';
 import { visible } from '../text/visible.ts';
 import { ArtifactById } from '../ui/artifact.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Card, Facts, Page, Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
-import { Fold, Id, Text } from '../ui/text.tsx';
+import { Fold, Id, Log, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
-import { TaskActions, type TaskResult } from './task-actions.tsx';
+import { CancelTask, RevertNotice, RevertTask, type TaskResult } from './task-actions.tsx';
 import { durationOf, nameOf, standingOf } from './tasks-page.tsx';
 
 const RISKS = new Map([
@@ -29,13 +32,15 @@ export function TaskPage({ id }: { id: string }): ReactNode {
   const task = useRead(
     'getTaskResult',
     { run_id: id, include_output: true, raw: true },
-    { live: (found) => !found.is_terminal || awaitsRunner(found) },
+    { live: (found) => !found.is_terminal || found.revert_pending || awaitsRunner(found) },
   );
   return <LoadedPage from={task}>{(found) => <TaskView task={found} />}</LoadedPage>;
 }
 
 function TaskView({ task }: { task: TaskResult }): ReactNode {
   const { error, usage } = task;
+  const [warnings, setWarnings] = useState<string[]>([]);
+  const revert = useAction('revertSubagentRun', 'revert the task', (answer) => setWarnings(answer.warnings));
   const cautions = [...task.risk_flags.map((flag) => RISKS.get(flag) ?? `${words(flag)}.`), ...task.warnings];
   const prompt = isJsonObject(task.raw?.order) && task.raw.order.prompt;
   return (
@@ -43,11 +48,12 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
       title={nameOf(task)}
       trail={[['Tasks', '/tasks']]}
       status={standingOf(task)}
-      actions={<TaskActions task={task} />}
+      actions={task.is_terminal ? <RevertTask task={task} revert={revert} /> : <CancelTask task={task} />}
     >
+      <RevertNotice task={task} revert={revert} warnings={warnings} />
       {error && (
-        <Notice tone="bad" title={`Ended with ${error.code}`}>
-          <Text>{[error.message, error.hint].filter(Boolean).join('\n')}</Text>
+        <Notice tone="bad" title={`${words(task.status)} (${error.code})`}>
+          <Text>{[error.message, adviceIn(error.hint)].filter(Boolean).join('\n')}</Text>
         </Notice>
       )}
       {cautions.length > 0 && (
@@ -73,7 +79,7 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
               Project: task.project,
               Workspace: task.workspace !== '.' && task.workspace,
               Thread: task.thread,
-              Runner: task.runner,
+              Runner: task.runner && <Link href="/runners">{visible(task.runner)}</Link>,
               'Started by': task.started_by,
               Started: <When at={task.created_at} />,
               Duration: durationOf(task),
@@ -97,7 +103,7 @@ function LiveOutput({ id }: { id: string }): ReactNode {
       <Loaded from={status}>
         {({ recent_output_tail, queue_reason }) =>
           recent_output_tail ? (
-            <pre role="log">{visible(recent_output_tail)}</pre>
+            <Log label="Output">{recent_output_tail}</Log>
           ) : (
             <p className="muted">{queue_reason ?? 'The agent has written nothing yet.'}</p>
           )
@@ -125,7 +131,7 @@ function Result({ task }: { task: TaskResult }): ReactNode {
           ([name, text]) =>
             text && (
               <Fold key={name} summary={name}>
-                <Text code>{text}</Text>
+                <Log label={name}>{text}</Log>
               </Fold>
             ),
         )}
@@ -151,12 +157,19 @@ function Changes({ task }: { task: TaskResult }): ReactNode {
     'Ignored by git, and not revertible': task.ignored_changes,
     'Written after the agent had ended, and left by a revert': task.later_changes,
   });
+  const isUntouched = lists.every(([, lines]) => lines.length === 0);
   return (
-    <Card title="Changes" aside={<span className="muted">{counted(diff_summary.files, 'file')}</span>}>
+    <Card
+      title="Changes"
+      aside={diff_summary.files > 0 && <span className="muted">{counted(diff_summary.files, 'file')}</span>}
+    >
       {change_set ? (
         <ArtifactById id={change_set} open />
       ) : (
-        <Text>{task.changed_files.join('\n') || 'It changed no files.'}</Text>
+        <Text>
+          {task.changed_files.join('\n') ||
+            (isUntouched ? 'It changed no files.' : 'It changed only what is listed here.')}
+        </Text>
       )}
       {lists.map(
         ([title, lines]) =>

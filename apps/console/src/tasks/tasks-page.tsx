@@ -4,12 +4,14 @@ import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { shortId } from '../text/format.ts';
 import { useAddress } from '../ui/address.ts';
+import { Opener } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Filter } from '../ui/tabs.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
+import { StartTaskDialog } from './start-dialog.tsx';
 
 const STATUSES: TaskStatus[] = ['QUEUED', 'RUNNING', 'COMPLETED', 'FAILED', 'CANCELLED', 'INTERRUPTED'];
 
@@ -29,6 +31,7 @@ const columns: Column<TaskSummary>[] = [
   { heading: 'Task', width: '3fr', cell: nameOf },
   { heading: 'Status', width: '120px', cell: standingOf },
   { heading: 'Agent', width: '1fr', cell: ({ agent }) => agent },
+  { heading: 'Runner', width: '1fr', minor: true, cell: ({ runner }) => runner },
   { heading: 'Where', width: '2fr', minor: true, cell: ({ project, workspace }) => project ?? workspace },
   { heading: 'Started', width: '90px', cell: ({ created_at }) => <When at={created_at} /> },
   { heading: 'Duration', width: '90px', minor: true, cell: durationOf },
@@ -41,11 +44,21 @@ export function TasksPage(): ReactNode {
   const list = useList('listSubagentRuns', { status }, tasksOf);
   const empty = (
     <Empty title={status ? 'No tasks match.' : 'No tasks yet.'}>
-      A task is one prompt handed to a coding agent, as by <code>run_subagent</code>.
+      A task is one prompt handed to a coding agent.
     </Empty>
   );
   return (
-    <Page title="Tasks" actions={<Filter param="status" options={STATUSES} />}>
+    <Page
+      title="Tasks"
+      actions={
+        <>
+          <Filter param="status" options={STATUSES} />
+          <Opener label="New task" needs="runSubagent" className="button primary">
+            {(close) => <StartTaskDialog close={close} />}
+          </Opener>
+        </>
+      }
+    >
       <Table label="Tasks" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
     </Page>
   );

@@ -15,6 +15,9 @@ test('lines are numbered on both sides', () => {
   expect(readPatch(gitPatch('a b.ts', '@@ -4,2 +7,2 @@', ' same', '-old', '+new'))).toEqual([
     {
       name: 'a b.ts',
+      added: 1,
+      removed: 1,
+      omitted: 0,
       lines: [
         { kind: 'note', text: '@@ -4,2 +7,2 @@' },
         { kind: 'same', text: 'same', before: 4, after: 7 },
@@ -51,4 +54,20 @@ test('modes and lines past a hunk are shown, and binary data is not', () => {
 test('only text that starts as a patch is taken for one', () => {
   const texts = [gitPatch('a'), '--- a\n+++ b\n@@ -1 +1 @@', '--- a heading ---', `See:\n${gitPatch('a')}`];
   expect(texts.map(isPatch)).toEqual([true, true, false, false]);
+});
+
+test.each([
+  [String.raw`diff --git "a/r\303\251sum\303\251.md" "b/r\303\251sum\303\251.md"`, 'résumé.md'],
+  [String.raw`diff --git "a/say \"hi\"\\303" "b/say \"hi\"\\303"`, String.raw`say "hi"\303`],
+  [String.raw`diff --git a/old "b/\360\237\216\211"`, '🎉'],
+  ['diff --git a/plan b/notes b/plan b/notes', 'plan b/notes'],
+  ['diff --git a/a/b b/a/b\n--- a/a/b\t\n+++ /dev/null', 'a/b'],
+])('%s names %s', (header, name) => expect(readPatch(header)[0].name).toBe(name));
+
+test('a huge file is counted whole, and hides no file after it', () => {
+  const huge = gitPatch('lock', '@@ -0,0 +1,30000 @@', '+x\n'.repeat(30_000).trim());
+  expect(readPatch(huge + gitPatch('src.js', '@@ -1 +1 @@', '-a', '+b'))).toMatchObject([
+    { name: 'lock', added: 30_000, omitted: 10_001 },
+    { name: 'src.js', added: 1, removed: 1, omitted: 0 },
+  ]);
 });

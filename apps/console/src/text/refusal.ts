@@ -43,8 +43,17 @@ export function explain(error: Error): Explanation {
   }
   if (code === 'auth.forbidden' && Array.isArray(details.needs))
     return { message: `That needs the role ${details.needs.join(' or ')}.`, advice: hint, faults };
-  const advice = hint.split(/(?<=\.) /).filter((sentence) => !FOR_PROGRAMS.test(sentence));
-  return { message, advice: advice.join(' ') || undefined, faults };
+  return { message, advice: adviceIn(hint), faults };
+}
+
+/** The part of a hint that a person can act on. */
+export function adviceIn(hint = ''): string | undefined {
+  return (
+    hint
+      .split(/(?<=\.) /)
+      .filter((sentence) => !FOR_PROGRAMS.test(sentence))
+      .join(' ') || undefined
+  );
 }
 
 /** "Enter a title", for a label that reads well so. */

@@ -1,11 +1,12 @@
 import type { ArtifactView } from '@synod/contracts';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { client } from '../api/client.ts';
+import { download } from '../api/client.ts';
 import { useRead } from '../api/queries.ts';
-import { withRenewal } from '../api/renewal.ts';
 import { bytes } from '../text/format.ts';
+import { isPatch } from '../text/patch.ts';
 import { visible } from '../text/visible.ts';
+import { WholePatch } from './patch.tsx';
 import { Loaded, Problem } from './states.tsx';
 import { Fold, OutsideLink } from './text.tsx';
 import { Value } from './value.tsx';
@@ -14,20 +15,28 @@ const PREVIEW_BYTES = 1024 * 1024;
 
 /** Saved as bytes of no particular type, so that the browser never opens an agent's page as the console's own. */
 async function save(id: string, name: string): Promise<void> {
-  const content = await new Response(await withRenewal(() => client().download(id))).blob();
+  const content = await download(id);
   const href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
   Object.assign(document.createElement('a'), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
 
-export function DownloadButton({ id, name }: { id: string; name: string }): ReactNode {
-  const download = useMutation({ mutationFn: () => save(id, name) });
+export function DownloadButton({
+  id,
+  name,
+  label = 'Download',
+}: {
+  id: string;
+  name: string;
+  label?: string;
+}): ReactNode {
+  const saving = useMutation({ mutationFn: () => save(id, name) });
   return (
     <>
-      <button type="button" className="more" onClick={() => download.mutate()}>
-        Download
+      <button type="button" className="more" onClick={() => saving.mutate()}>
+        {label}
       </button>
-      <Problem error={download.error} />
+      <Problem error={saving.error} />
     </>
   );
 }
@@ -65,6 +74,7 @@ function Preview({ id }: { id: string }): ReactNode {
         // A patch of a file that is not UTF-8 is stored as bytes, and can still be read.
         const shown = text ?? (base64.startsWith(btoa('diff --git a')) ? decoded(base64) : undefined);
         if (shown === undefined) return <p className="muted">It is not text.</p>;
+        if (next_cursor && isPatch(shown)) return <WholePatch id={id} />;
         return (
           <>
             <Value of={shown} />

@@ -1,4 +1,5 @@
 import { type ReactNode, useId, useState } from 'react';
+import { createPortal } from 'react-dom';
 import { type ActionState, useMayCall } from '../api/actions.ts';
 import type { OperationKey } from '../api/operations.ts';
 import { ActionButton, Refused } from './action.tsx';
@@ -14,12 +15,9 @@ interface DialogProps {
 /** Open for as long as it is rendered. The browser keeps the focus inside, and closes it on Escape. */
 export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
   const id = useId();
-  return (
-    <dialog
-      ref={open}
-      aria-labelledby={id}
-      onClose={(event) => event.target === event.currentTarget && onClose()}
-    >
+  // Outside the form or the row that opened it, whose rules and styles are not its own.
+  return createPortal(
+    <dialog ref={open} aria-labelledby={id} onClose={(event) => event.currentTarget.open || onClose()}>
       <h2 id={id}>{title}</h2>
       {children}
       <button
@@ -30,18 +28,24 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
       >
         <Icon name="close" />
       </button>
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
 
-function open(dialog: HTMLDialogElement | null): void {
-  if (dialog && !dialog.open) dialog.showModal();
+function open(dialog: HTMLDialogElement): () => void {
+  dialog.showModal();
+  // Closing gives the focus back to what had it, which removing alone would not.
+  return () => dialog.close();
 }
 
 interface ActionDialogProps extends DialogProps {
   /** The button's label. */
   verb: string;
   danger?: boolean;
+  disabled?: boolean;
+  /** Other buttons. */
+  beside?: ReactNode;
   /** None for what changes only this tab. */
   action?: ActionState;
   onSubmit(): void;
@@ -50,6 +54,8 @@ interface ActionDialogProps extends DialogProps {
 export function ActionDialog({
   verb,
   danger,
+  disabled,
+  beside,
   action,
   onSubmit,
   children,
@@ -61,7 +67,13 @@ export function ActionDialog({
         {children}
         {action && <Refused action={action} />}
         <div className="row end">
-          <ActionButton action={action} kind={danger ? 'danger' : 'primary'} expected={!danger}>
+          {beside}
+          <ActionButton
+            action={action}
+            disabled={disabled}
+            kind={danger ? 'danger' : 'primary'}
+            expected={!danger}
+          >
             {verb}
           </ActionButton>
         </div>

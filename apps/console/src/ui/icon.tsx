@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 
 const PATHS = {
+  home: 'M2.5 7.5L8 2.5l5.5 5v6H10v-4H6v4H2.5z',
   runs: 'M5 3l8 5-8 5z',
   approvals: 'M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14',
   harnesses: 'M2 2h4v4H2zM10 10h4v4h-4zM4 6v4a2 2 0 002 2h4M6 4h4a2 2 0 012 2v4',

@@ -10,9 +10,9 @@ const LONGEST = 50_000;
 const MARKS = /[*`|]|\]\(|~~|\b_|https?:\/\/|^\s*(#+ |[-+>] |\d+[.)] |---)/m;
 
 /** An agent's prose. Commands, paths and logs belong in `Text`, where every character is shown. */
-export function Markdown({ children }: { children: string }): ReactNode {
+export function Markdown({ children, whole }: { children: string; whole?: boolean }): ReactNode {
   const [isPlain, setPlain] = useState(false);
-  const plain = <Text>{children}</Text>;
+  const plain = <Text whole={whole}>{children}</Text>;
   if (children.length > LONGEST || !MARKS.test(children)) return plain;
   return (
     <div className="prose">

@@ -6,17 +6,35 @@ import { Icon } from './icon.tsx';
 const SHOWN_CHARACTERS = 20_000;
 
 /** What an agent or a person wrote. It is only ever text: no markup is read, and nothing becomes a link. */
-export function Text({ children, code }: { children: string; code?: boolean }): ReactNode {
-  const [isWhole, setWhole] = useState(false);
+export function Text({
+  children,
+  code,
+  whole = false,
+}: {
+  children: string;
+  code?: boolean;
+  whole?: boolean;
+}): ReactNode {
+  const [isWhole, setWhole] = useState(whole);
   const hidden = isWhole ? 0 : children.length - SHOWN_CHARACTERS;
   return (
-    <div className={code ? 'text code' : 'text'}>
+    <div className={code ? 'text code' : 'text'} tabIndex={code ? 0 : undefined}>
       {visible(hidden > 0 ? children.slice(0, SHOWN_CHARACTERS) : children)}
       {hidden > 0 && (
         <button type="button" className="more" onClick={() => setWhole(true)}>
           Show {count(hidden)} more characters
         </button>
       )}
+    </div>
+  );
+}
+
+/** A program's output, whose newest lines are the ones in view. */
+export function Log({ label, children }: { label: string; children: string }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <div className="log" role="log" aria-label={label} tabIndex={0}>
+      <pre>{visible(children)}</pre>
     </div>
   );
 }

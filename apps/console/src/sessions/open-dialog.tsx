@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { useAction } from '../api/actions.ts';
+import { useKept } from '../api/kept.ts';
+import { useRead } from '../api/queries.ts';
+import { PlaceFields } from '../runners/place.tsx';
+import { ActionDialog } from '../ui/dialog.tsx';
+import { Field, Select } from '../ui/form.tsx';
+import { Notice, Problem } from '../ui/states.tsx';
+import { Text } from '../ui/text.tsx';
+
+const BLANK = { subagent: '', project: '', folder: '' };
+
+export function OpenSessionDialog({ close }: { close(): void }): ReactNode {
+  const [wanted, setWanted, forget] = useKept('new session', BLANK);
+  const { data: offers, error } = useRead('listSubagents', {});
+  const names = offers?.subagents.map(({ name }) => name) ?? [];
+  const subagent = names.find((name) => name === wanted.subagent) ?? names[0] ?? '';
+  const open = useAction('openSession', 'open the session', ({ session }) => {
+    forget();
+    if (location.pathname === '/sessions') navigate(`/sessions/${session}`);
+  });
+  const submit = (): unknown =>
+    open.send({ subagent, project: wanted.project || undefined, cwd: wanted.folder.trim() || undefined });
+  return (
+    <ActionDialog title="New session" verb="Open session" action={open} onClose={close} onSubmit={submit}>
+      <Problem error={error} />
+      {offers && names.length === 0 && (
+        <Notice tone="waiting" title="No runner has an agent for sessions.">
+          <Text>{offers.unavailable.map(({ name, problem }) => `${name}: ${problem}`).join('\n')}</Text>
+        </Notice>
+      )}
+      <Field label="Agent" name="subagent">
+        <Select
+          required
+          value={subagent}
+          options={names.map((name) => [name, name])}
+          onChange={(chosen) => setWanted({ ...wanted, subagent: chosen })}
+        />
+      </Field>
+      <PlaceFields place={wanted} argument="cwd" onChange={(place) => setWanted({ ...wanted, ...place })} />
+    </ActionDialog>
+  );
+}
