@@ -6,7 +6,11 @@ export default {
   test: {
     name: 'agents',
     include: ['tests/agents/**/*.test.ts'],
-    globalSetup: ['tests/servers/global-setup.ts', 'tests/support/global-setup.ts'],
+    globalSetup: [
+      'tests/console/support/global-setup.ts',
+      'tests/servers/global-setup.ts',
+      'tests/support/global-setup.ts',
+    ],
     // On two cores the default is one file at a time, though a test mostly waits for one agent.
     maxWorkers: 3,
     testTimeout: 180_000,

@@ -49,8 +49,12 @@ describeInBrowser('work on a runner', (synod, open) => {
     await shows(rowsOf(page, 'Tasks'), 'Renew', 'Reverted');
   });
 
-  test("a run is started on a project, and its gate shows the code's diff", async () => {
-    const roles = { write: writes(`fs.writeFileSync('a.txt', 'new\\n'); return 'Done.';`) };
+  test("a run is started on a project, and its gate shows every file of the code's diff", async () => {
+    const roles = {
+      write: writes(
+        `fs.writeFileSync('a.lock', 'locked\\n'.repeat(10000)); fs.writeFileSync('a.txt', 'new\\n'); return 'Done.';`,
+      ),
+    };
     const gate = { type: 'human_gate', config: { message: 'Merge?' } };
     const { key } = await synod.publish(harnessOf(roles, { gate }, 'write>gate gate>done'));
     const page = await open(`/harnesses/${key}`);
@@ -59,7 +63,8 @@ describeInBrowser('work on a runner', (synod, open) => {
     await press(page, 'Start');
 
     await follow(page, 'Review');
-    await shows(page.locator('.diff'), 'a.txt', 'old', 'new');
+    await shows(page.locator('.diff').last(), 'a.txt', 'old', 'new');
+    await shows(page.locator('.diff').first(), 'a.lock', '+10,000');
     const downloaded = page.waitForEvent('download');
     await press(page, 'Download');
     expect(readFileSync(await (await downloaded).path(), 'utf8')).toContain('\n-old\n+new\n');

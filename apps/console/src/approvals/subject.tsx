@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { DownloadButton } from '../ui/artifact.tsx';
 import { Diff } from '../ui/diff.tsx';
 import { Section } from '../ui/page.tsx';
-import { Notice } from '../ui/states.tsx';
+import { WholePatch } from '../ui/patch.tsx';
 import { Fold } from '../ui/text.tsx';
 import { Payload, Value } from '../ui/value.tsx';
 
@@ -16,18 +16,21 @@ export function Subject({ of: subject }: { of: Json }): ReactNode {
     <>
       {Object.keys(rest).length > 0 && <Payload title="Subject" of={rest} />}
       <Section title="Changes">
-        {details.truncated && (
-          <Notice tone="waiting" title="This is only the start. The download has all of it." />
-        )}
         {details.uncommitted && (
           <p className="muted">These come on top of the uncommitted work that the run started from.</p>
         )}
-        {patch ? <Diff patch={patch} /> : <p className="muted">No code has changed.</p>}
+        {details.truncated && typeof details.artifact_id === 'string' ? (
+          <WholePatch id={details.artifact_id} />
+        ) : patch ? (
+          <Diff patch={patch} />
+        ) : (
+          <p className="muted">No code has changed.</p>
+        )}
         {typeof details.artifact_id === 'string' && (
           <DownloadButton id={details.artifact_id} name="changes.patch" />
         )}
         <Fold summary="Commit, files and digests">
-          <Value of={details} />
+          <Value of={details.truncated ? { ...details, patch } : details} />
         </Fold>
       </Section>
     </>

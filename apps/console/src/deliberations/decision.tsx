@@ -61,7 +61,7 @@ export function Decision({ decision, ballot, proposals }: Props): ReactNode {
 
 function summaryOf(
   { outcome }: DecisionView,
-  { votes, seats, quorum }: BallotView,
+  { rule, votes, seats, quorum }: BallotView,
   winner: string | null,
 ): string {
   const abstained = votes.filter(({ abstain }) => abstain).length;
@@ -70,9 +70,10 @@ function summaryOf(
     abstained > 0 && `${abstained} abstained`,
     seats > votes.length && `${seats - votes.length} gave no answer`,
   ];
+  const isTied = abstained < votes.length && ['plurality', 'approval', 'ranked'].includes(rule);
   const result = {
     decided: `${winner} won.`,
-    undecided: 'No proposal won: the vote was tied, or none had the support that the rule asks for.',
+    undecided: `No proposal won: ${isTied ? 'the vote was tied' : 'none had enough support'}.`,
     no_quorum: `No proposal won: fewer than ${counted(quorum, 'seat')} took part.`,
   };
   return `${result[outcome]} ${turnout.filter(Boolean).join(', ')}.`;

@@ -76,8 +76,8 @@ function Step({
   children: ReactNode;
 }): ReactNode {
   return (
-    <li className="row top">
-      <StatusMark of={isDone ? 'done' : 'todo'} />
+    <li className="row top first-step">
+      {isDone ? <StatusMark of="done" /> : <span className="mark step" data-tone="busy" />}
       <div>
         <strong>{title}</strong>
         <p className="muted">{children}</p>

@@ -1,7 +1,7 @@
 import {
   isNamedApprover,
+  type RunRow,
   type RunStatus,
-  type RunSummary,
   type SessionSummary,
   type TaskStatus,
   type TaskSummary,
@@ -51,7 +51,7 @@ function useSource<Key extends OperationKey>(
 const isRecent = ({ ended_at }: { ended_at: string | null }): boolean =>
   ended_at === null || Date.now() - Date.parse(ended_at) < RECENT_MS;
 
-function runMatter(run: RunSummary): Matter {
+function runMatter(run: RunRow): Matter {
   const detail = run.error?.message ?? `Run of ${run.harness_key} · ${words(run.status)}`;
   return {
     href: `/runs/${run.run_id}`,

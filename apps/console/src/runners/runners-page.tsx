@@ -2,6 +2,7 @@ import type { RunnerStatus } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries.ts';
+import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Meter } from '../ui/meter.tsx';
 import { Card, Facts, Page, Section } from '../ui/page.tsx';
@@ -63,6 +64,11 @@ function Runner({ runner }: { runner: RunnerStatus }): ReactNode {
       {runner.config_file_changed_since_start && (
         <Notice tone="waiting" title="Its config file has changed. Restart it to load the change." />
       )}
+      {runner.sandbox_problem && (
+        <Notice tone="bad" title="It takes no work, as it cannot confine agents.">
+          <Text>{runner.sandbox_problem}</Text>
+        </Notice>
+      )}
       <Facts
         strip
         of={{
@@ -70,6 +76,7 @@ function Runner({ runner }: { runner: RunnerStatus }): ReactNode {
           Projects: runner.projects.map(({ name }) => name).join(', '),
           Folders: runner.allowed_workspaces.join(', '),
           Capabilities: runner.capabilities.join(', '),
+          Sandbox: words(runner.sandbox),
           Version: runner.version,
           'Last seen': <When at={runner.last_seen_at} />,
         }}

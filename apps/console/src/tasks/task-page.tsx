@@ -21,6 +21,7 @@ const RISKS = new Map([
   ['not_sandboxed', 'Nothing kept the agent inside its folder.'],
   ['workspace_changed_during_read_only', 'Files changed, although the task was read-only.'],
   ['usage_partial', 'The agent may have used more than is shown.'],
+  ['change_set_truncated', 'The diff of a large file shows only its start. A revert still undoes all of it.'],
   ['tools_denied', 'The agent was refused a tool that it wanted.'],
 ]);
 

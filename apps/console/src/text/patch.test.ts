@@ -71,3 +71,11 @@ test('a huge file is counted whole, and hides no file after it', () => {
     { name: 'src.js', added: 1, removed: 1, omitted: 0 },
   ]);
 });
+
+test('a file that its runner cut short keeps its true counts', () => {
+  const cut = gitPatch('lock', '@@ -1,4 +1,9 @@', '-a', '\\ Left out: 9 added, 3 removed');
+  expect(readPatch(cut + gitPatch('src.js', '@@ -0,0 +1 @@', '+b'))).toMatchObject([
+    { added: 9, removed: 4 },
+    { name: 'src.js', added: 1, removed: 0 },
+  ]);
+});

@@ -25,11 +25,16 @@ export function fileOf(name: string, lines: PatchLine[] = []): PatchFile {
 
 function addLine(file: PatchFile, line: PatchLine): void {
   if (line.kind === 'added' || line.kind === 'removed') file[line.kind] += 1;
+  const [, added = 0, removed = 0] = (line.kind === 'note' && LEFT_OUT.exec(line.text)) || [];
+  file.added += Number(added);
+  file.removed += Number(removed);
   if (file.lines.length < KEPT_LINES) file.lines.push(line);
   else file.omitted += 1;
 }
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+/** How a runner ends a file that it has cut short. */
+const LEFT_OUT = /^\\ Left out: (\d+) added, (\d+) removed$/;
 const KINDS: Record<string, PatchLine['kind']> = { '+': 'added', '-': 'removed', ' ': 'same', '': 'same' };
 
 export function isPatch(text: string): boolean {
@@ -56,6 +61,7 @@ export function readPatch(patch: string): PatchFile[] {
       add(line);
     } else if (text.startsWith('diff --git ') || (section === 'body' && text.startsWith('--- '))) {
       files.push(fileOf(nameIn(text)));
+      hunk = { ...hunk, beforeLeft: 0, afterLeft: 0 };
       section = 'header';
     } else if (range) {
       const [, before = 0, beforeLeft = 0, after = 0, afterLeft = 0] = range;

@@ -1,5 +1,6 @@
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { Boundary } from './boundary.tsx';
+import { Icon } from './icon.tsx';
 import { Text } from './text.tsx';
 
 const Formatted = lazy(async () => ({ default: (await import('./formatted.tsx')).Formatted }));
@@ -28,10 +29,12 @@ export function Markdown({ children, whole }: { children: string; whole?: boolea
       <button
         type="button"
         className="button plain slim"
+        aria-label="Plain text"
+        title="Plain text"
         aria-pressed={isPlain}
         onClick={() => setPlain(!isPlain)}
       >
-        Plain text
+        <Icon name="plain" />
       </button>
     </div>
   );

@@ -1,7 +1,5 @@
-import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { BINARY_PATCH, COUNT_LINES, DIFF, type DiffCounts, parseCounts } from '../diff-summary.ts';
 import { fields } from '../git.ts';
 import { shown } from '../paths.ts';
@@ -9,14 +7,9 @@ import { isGitFolder } from '../snapshot/scan.ts';
 import type { SnapshotStore, TreeFile } from '../snapshot/store.ts';
 import { type Change, concernsFile } from './compare.ts';
 import { originalBlobs, type RecordFiles } from './records.ts';
+import { type ShownPatch, shownPatch } from './shown-patch.ts';
 
-export interface ChangeReport extends DiffCounts {
-  /** For people to read: binary files are only named. */
-  patch: string;
-  patch_truncated: boolean;
-}
-
-const SHOWN_PATCH_BYTES = 1024 * 1024;
+export interface ChangeReport extends DiffCounts, ShownPatch {}
 
 /** Describes the changes, and writes the files that their revert needs. */
 export async function report(
@@ -40,25 +33,22 @@ export async function report(
     }),
   ]);
   const hasBinaries = fields(counts).some((row) => row.startsWith('-'));
-  const start = hasBinaries ? await withoutBinaries(store, commits, files) : await startOf(files.patch);
-  const patch_truncated = start.length > SHOWN_PATCH_BYTES;
+  const patch = hasBinaries ? await withoutBinaries(store, commits, files) : await shownPatch(files.patch);
   return {
     changed_files,
     diff_summary: { ...parseCounts(counts).diff_summary, files: changed_files.length },
-    patch: start.toString('utf8', 0, start.lastIndexOf('\n', SHOWN_PATCH_BYTES - 1) + 1),
-    patch_truncated,
+    ...patch,
   };
 }
 
-async function withoutBinaries(store: SnapshotStore, commits: string[], files: RecordFiles): Promise<Buffer> {
+async function withoutBinaries(
+  store: SnapshotStore,
+  commits: string[],
+  files: RecordFiles,
+): Promise<ShownPatch> {
   const outputFile = `${files.patch}.shown`;
   await store.run([...DIFF, '--patch', ...commits], { outputFile });
-  return startOf(outputFile).finally(() => rm(outputFile));
-}
-
-/** One byte more than is shown, which tells whether there is more. */
-function startOf(file: string): Promise<Buffer> {
-  return buffer(createReadStream(file, { end: SHOWN_PATCH_BYTES }));
+  return shownPatch(outputFile).finally(() => rm(outputFile));
 }
 
 function side(changes: Change[], when: 'before' | 'after'): TreeFile[] {

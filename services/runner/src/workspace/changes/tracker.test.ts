@@ -157,11 +157,13 @@ test('a pipe or a file past the size limit is named as ignored and left alone', 
   expect(await task.revert()).toEqual([]);
 });
 
-test('a long patch is cut at a line, and still counted whole', async () => {
+test('a long file is cut at a line and still counted whole, and hides no file after it', async () => {
   const folder = folderWith();
-  const task = await runTask(folder, () => write(folder, { long: 'a line\n'.repeat(200_000) }));
-  expect(task).toMatchObject({ patch_truncated: true, diff_summary: { additions: 200_000 } });
-  expect(task.patch.endsWith('+a line\n')).toBe(true);
+  const task = await runTask(folder, () => write(folder, { long: 'a line\n'.repeat(200_000), short: 'é\n' }));
+  expect(task).toMatchObject({ patch_truncated: true, diff_summary: { additions: 200_001 } });
+  const [, leftOut] = /\+a line\n\\ Left out: (\d+) added, 0 removed\ndiff --git a\/short /.exec(task.patch);
+  expect(task.patch.split('+a line\n').length - 1 + Number(leftOut)).toBe(200_000);
+  expect(task.patch.endsWith('+é\n')).toBe(true);
 });
 
 test("the runner's own state is not watched when it lies in the workspace", async () => {
