@@ -50,6 +50,7 @@ const asTextsOrNull: Reader = (located) => {
 
 function readerOf(field: z.core.$ZodType | undefined): Reader {
   if (field instanceof z.ZodOptional) return readerOf(field.unwrap());
+  if (field instanceof z.ZodPipe) return readerOf(field.out);
   if (field instanceof z.ZodString) return asText;
   if (field instanceof z.ZodArray) return each(() => readerOf(field.element));
   if (field instanceof z.ZodRecord) return each(() => readerOf(field.valueType));

@@ -158,6 +158,7 @@ test('an argument whose spelling is not at risk is left as YAML reads it', () =>
 test('wherever else text is meant it is as written, and a number stays one', () => {
   const { document, errors } = readHarness(`key: 007
 name: 1.10
+labels: { python: 3.10 }
 x-version: &version 3.10
 input_schema:
   required: [010]
@@ -175,6 +176,7 @@ policies: { models: { allow: [5.10] }, mine: [3.10, 1234567890123456789] }`);
   expect(document).toEqual({
     key: '007',
     name: '1.10',
+    labels: { python: '3.10' },
     input_schema: {
       required: ['010'],
       properties: {

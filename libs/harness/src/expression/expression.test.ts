@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { costSoFar } from '../cost.ts';
 import { ExpressionError } from '../model.ts';
 import { scopeOf } from '../testing/documents.ts';
+import { validateHarness } from '../validation/validate.ts';
 import { compileExpression } from './expression.ts';
 
 const nodes = new Set(['draft', 'a-b', 'later']);
@@ -27,6 +28,26 @@ test.each([
   ['input.n > 5 ? "big" : null', 'big'],
   ['{"a": [1]} == {"a": [1.0]} && [1] != [1, 2] && input.none != 0', true],
   ['[input.xs.slice(0, 2), input.xs.slice(2, size(input.xs)), input.xs.slice(3, 3)]', [[10, 20], [30], []]],
+  ['[7 / 2, int(7 / 2), int(-7 / 2), -7 % 2, uint("7"), uint(2.5)]', [3.5, 3, -3, -1, 7, 2]],
+  ['[9007199254740990 + 1, 6e23 * 2, 1 / 1e-20]', [9007199254740991, 1.2e24, 1e20]],
+  ['["1234567890123456789" > 5, "9999999999999999" < "10000000000000000", "9" < "10"]', [true, true, false]],
+  ['["#" + "1234567890123456789", double("1234567890123456789") > 1e18]', ['#1234567890123456789', true]],
+  ['["TRUE", "t", "1", "False", "0"].map(word, bool(word))', [true, true, true, false, false]],
+  [
+    '["\\u0085\\u2003a b\\u3000\\n".trim(), "\\ufeffa\\u200b".trim(), " ".trim()]',
+    ['a b', '\ufeffa\u200b', ''],
+  ],
+  [
+    '["\\uff5e" < "😀", "😀" < "😁", "a😀" > "a", "😀" <= "😀", false < true]',
+    [true, true, true, true, true],
+  ],
+  ['["a😀".replace("", "-"), "".replace("", "-"), "ab".replace("", "-", 2)]', ['-a-😀-', '-', '-a-b']],
+  [
+    '["aaa".replace("a", "b", 2), "aa".replace("a", "b", 0), "aa".replace("a", "b", -1)]',
+    ['bba', 'aa', 'bb'],
+  ],
+  ['["a,b,c".split(",", 2), "a,b".split(",", 0), "abc".split("", 2)]', [['a', 'b,c'], [], ['a', 'bc']]],
+  ['["😀a😀a".indexOf("a", 2), "ab".indexOf("", 2), "ab".indexOf("a", 1)]', [3, 2, -1]],
   ['input.xs + [1]', [10, 20, 30, 1]],
   ['[size(input.word), input.word.substring(5, 6), input.word.indexOf("!")]', [7, '😀', 6]],
   ['" a,b ".trim().split(",").join("+").upperAscii().replace("+", "$&")', 'A$&B'],
@@ -67,7 +88,19 @@ test.each([
   ['input.none < 1', 'Cannot compare'],
   ['input.n ? 1 : 2', 'true or false'],
   ['input.nope || false', 'no key "nope"'],
-  ['int("")', 'not a number'],
+  ['int("")', 'not a whole number'],
+  ['int("1.5")', 'not a whole number'],
+  ['double("")', 'not a number'],
+  ['uint(-1)', '0 or more'],
+  ['9007199254740991 + 1', 'would not be exact'],
+  ['-9007199254740991 - 2', 'would not be exact'],
+  ['4294967296 * 4294967296', 'would not be exact'],
+  ['int("1234567890123456789")', 'would not be exact'],
+  ['int(1e20)', 'would not be exact'],
+  ['"1234567890123456789" + 1', 'a long integer'],
+  ['"1234567890123456789" + "1234567890123456789"', 'two long integers'],
+  ['{"a": 1, "a": 2}', 'the key "a" twice'],
+  ['{"7": 1, input.n: 2}', 'the key "7" twice'],
   ['item', 'no variable "item"'],
   ['step', 'no variable "step"'],
   ['"a".matches("(" + "")', 'not an RE2 pattern'],
@@ -154,4 +187,11 @@ test('what an evaluation spends is told, the same each time and also when it fai
   expect(costOf(filter)).toBe(costOf(filter));
   const runaway = () => expect(() => evaluate('input.xs.map(x, input.xs)', data)).toThrow('expression_cost');
   expect(costOf(runaway)).toBe(limits.expression_cost.max);
+});
+
+test('a key that is written twice is refused at publishing', () => {
+  const config = { output: 'input.xs.map(x, [{"a": {"b": x, "c": 1, "b": 2}}])' };
+  expect(validateHarness({ key: 'a', nodes: { done: { type: 'end', config } } }).errors).toMatchObject([
+    { code: 'expression.invalid', path: 'nodes.done.config.output', message: 'A map has the key "b" twice.' },
+  ]);
 });

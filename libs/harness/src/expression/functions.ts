@@ -5,7 +5,8 @@ import { quote } from '../finding.ts';
 import { ExpressionError } from '../model.ts';
 import { compilePattern, PatternError } from '../pattern.ts';
 import type { Meter } from './meter.ts';
-import { asBool, asInteger, asList, asNumber, asString, finite, mismatch, typeOf } from './values.ts';
+import { charsOf, contains, indexOf, replace, split, substring, trim } from './strings.ts';
+import { asBool, asInteger, asList, asNumber, asString, exact, finite, mismatch, typeOf } from './values.ts';
 
 /** `x.f(y)` and `f(x, y)` are the same call. The caller has already charged for reading string arguments. */
 export interface Builtin {
@@ -15,16 +16,12 @@ export interface Builtin {
 }
 
 const UNITS_PER_EFFORT = 12;
-const MAX_SOUGHT_CHARS = 250;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
-const SURROGATE = /[\ud800-\udfff]/;
-
-/** CEL counts a string in code points, where JavaScript counts UTF-16 units. */
-function charsOf(text: string, meter: Meter): string | string[] {
-  if (!SURROGATE.test(text)) return text;
-  meter.spend(text.length);
-  return [...text];
-}
+const WHOLE = /^[+-]?\d+$/;
+const truths = new Map<Json, boolean>([
+  ...['1', 't', 'true', 'True', 'TRUE'].map((word) => [word, true] as const),
+  ...['0', 'f', 'false', 'False', 'FALSE'].map((word) => [word, false] as const),
+]);
 
 function size(meter: Meter, value: Json): number {
   if (typeof value === 'string') return charsOf(value, meter).length;
@@ -38,6 +35,17 @@ function toNumber(value: Json): number {
   return finite(Number(value));
 }
 
+function toInteger(value: Json): number {
+  if (typeof value === 'string' && !WHOLE.test(value))
+    throw new ExpressionError(`${quote(value)} is not a whole number.`);
+  return exact(Math.trunc(toNumber(value)));
+}
+
+function toUnsigned(value: Json): number {
+  const integer = toInteger(value);
+  return integer < 0 ? mismatch('a number of 0 or more', integer) : integer;
+}
+
 /** Strings as they are, and anything else as JSON. */
 export function toText(meter: Meter, value: Json): string {
   meter.spendOnValue(value);
@@ -45,21 +53,6 @@ export function toText(meter: Meter, value: Json): string {
   const text = JSON.stringify(value);
   meter.spend(typeof value === 'number' ? text.length : text.length >> 1);
   return text;
-}
-
-/** V8 searches in linear time only for a short part, so a long one is found by its start and then compared. */
-function find(meter: Meter, text: string, part: string, from = 0): number {
-  if (part.length <= MAX_SOUGHT_CHARS) return text.indexOf(part, from);
-  const start = part.slice(0, MAX_SOUGHT_CHARS);
-  for (let at = text.indexOf(start, from); at >= 0; at = text.indexOf(start, at + 1)) {
-    meter.spendOnText(part.length + MAX_SOUGHT_CHARS);
-    if (text.startsWith(part, at)) return at;
-  }
-  return -1;
-}
-
-function contains(meter: Meter, text: Json, part: Json): boolean {
-  return find(meter, asString(text), asString(part)) >= 0;
 }
 
 export function patternOf(source: string, effort: Effort): RE2JS {
@@ -79,16 +72,6 @@ function matches(meter: Meter, text: Json, source: Json): boolean {
   });
 }
 
-function substring(meter: Meter, text: Json, start: Json, end?: Json): string {
-  const chars = charsOf(asString(text), meter);
-  const [from, to] = [asInteger(start), end === undefined ? chars.length : asInteger(end)];
-  if (from < 0 || from > to || to > chars.length) {
-    throw new ExpressionError(`A string of ${chars.length} characters has no range ${from} to ${to}.`);
-  }
-  const part = chars.slice(from, to);
-  return typeof part === 'string' ? part : part.join('');
-}
-
 function slice(meter: Meter, list: Json, start: Json, end: Json): Json[] {
   const [elements, from, to] = [asList(list), asInteger(start), asInteger(end)];
   if (from < 0 || from > to || to > elements.length) {
@@ -98,33 +81,11 @@ function slice(meter: Meter, list: Json, start: Json, end: Json): Json[] {
   return elements.slice(from, to);
 }
 
-function indexOf(meter: Meter, text: Json, part: Json): number {
-  const at = find(meter, asString(text), asString(part));
-  return at < 0 ? at : size(meter, asString(text).slice(0, at));
-}
-
-function split(meter: Meter, text: Json, separator: Json): string[] {
-  const [whole, mark] = [asString(text), asString(separator)];
-  const parts = mark === '' ? [...whole] : [];
-  for (let from = 0; mark !== '' && from <= whole.length; ) {
-    const at = find(meter, whole, mark, from);
-    const end = at < 0 ? whole.length : at;
-    parts.push(whole.slice(from, end));
-    from = end + mark.length;
-  }
-  meter.spend(parts.length);
-  return parts;
-}
-
 function join(meter: Meter, list: Json, separator: Json = ''): string {
   meter.spendOnText(asList(list).length * asString(separator).length);
   return asList(list)
     .map((element) => toText(meter, element))
     .join(asString(separator));
-}
-
-function replace(meter: Meter, text: Json, part: Json, replacement: Json): string {
-  return join(meter, split(meter, text, part), replacement);
 }
 
 function changeCase(letters: RegExp, change: (text: string) => string): Builtin {
@@ -150,21 +111,22 @@ export const builtins: ReadonlyMap<string, Builtin> = new Map(
     size: { arity: [1, 1], apply: size },
     type: unary(typeOf),
     dyn: unary((value) => value),
-    bool: unary((value) => (value === 'true' || value === 'false' ? value === 'true' : asBool(value))),
-    int: unary((value) => finite(Math.trunc(toNumber(value)))),
+    bool: unary((value) => truths.get(value) ?? asBool(value)),
+    int: unary(toInteger),
+    uint: unary(toUnsigned),
     double: unary(toNumber),
     string: { arity: [1, 1], apply: toText },
     contains: { arity: [2, 2], apply: contains },
     startsWith: textTest((text, part) => text.startsWith(part)),
     endsWith: textTest((text, part) => text.endsWith(part)),
     matches: { arity: [2, 2], apply: matches },
-    indexOf: { arity: [2, 2], apply: indexOf },
+    indexOf: { arity: [2, 3], apply: indexOf },
     substring: { arity: [2, 3], apply: substring },
     slice: { arity: [3, 3], apply: slice },
-    split: { arity: [2, 2], apply: split },
+    split: { arity: [2, 3], apply: split },
     join: { arity: [1, 2], apply: join },
-    replace: { arity: [3, 3], apply: replace },
-    trim: unary((text) => asString(text).trim()),
+    replace: { arity: [3, 4], apply: replace },
+    trim: { arity: [1, 1], apply: trim },
     lowerAscii: changeCase(/[A-Z]+/g, (text) => text.toLowerCase()),
     upperAscii: changeCase(/[a-z]+/g, (text) => text.toUpperCase()),
   }),

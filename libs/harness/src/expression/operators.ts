@@ -1,14 +1,30 @@
 import type { BinaryOperator } from '@marcbachmann/cel-js';
-import { isJsonObject, type Json } from '@synod/contracts';
+import { isJsonObject, isLongInteger, type Json } from '@synod/contracts';
 import { ExpressionError } from '../model.ts';
 import type { Meter } from './meter.ts';
-import { asNumber, describe, equal, finite, lookUp, mismatch } from './values.ts';
+import { compareStrings } from './strings.ts';
+import { asNumber, describe, equal, exact, finite, lookUp, mismatch } from './values.ts';
+
+const DIGITS_PER_SQUARED_UNIT = 100;
+
+/** Integers stay exact or fail. With a fraction or an exponent among them, it is a double's arithmetic. */
+function arithmetic(apply: (a: number, b: number) => number): (a: Json, b: Json) => number {
+  return (a, b) => {
+    const result = apply(asNumber(a), asNumber(b));
+    return Number.isSafeInteger(a) && Number.isSafeInteger(b) ? exact(result) : finite(result);
+  };
+}
+
+const sum = arithmetic((a, b) => a + b);
 
 function add(a: Json, b: Json, meter: Meter): Json {
-  if (typeof a === 'number' && typeof b === 'number') return finite(a + b);
+  if (typeof a === 'number' && typeof b === 'number') return sum(a, b);
   if (typeof a === 'string' && typeof b === 'string') {
     meter.spendOnText(a.length + b.length);
-    return a + b;
+    if (!isLongInteger(a) || !isLongInteger(b)) return a + b;
+    throw new ExpressionError(
+      'Cannot add two long integers. To put their digits together, write [a, b].join().',
+    );
   }
   if (Array.isArray(a) && Array.isArray(b)) {
     meter.spend(a.length + b.length);
@@ -22,12 +38,22 @@ function divisor(value: Json): number {
   return asNumber(value);
 }
 
+/** JavaScript compares a BigInt with a number exactly. Reading many digits takes more than linear time. */
+function asNumeric(value: Json, meter: Meter): number | bigint | undefined {
+  if (typeof value !== 'string') return typeof value === 'number' ? value : undefined;
+  meter.spendOnText(value.length);
+  if (!isLongInteger(value)) return undefined;
+  meter.spend(value.length + Math.floor(value.length / DIGITS_PER_SQUARED_UNIT) ** 2);
+  return BigInt(value);
+}
+
 function compare(a: Json, b: Json, meter: Meter): number {
-  if (typeof a !== typeof b || typeof a === 'object' || b === null) {
-    throw new ExpressionError(`Cannot compare ${describe(a)} with ${describe(b)}.`);
-  }
-  if (typeof a === 'string') meter.spendOnText(a.length);
-  return Number(a > b) - Number(a < b);
+  const x = asNumeric(a, meter);
+  const y = x === undefined ? undefined : asNumeric(b, meter);
+  if (x !== undefined && y !== undefined) return Number(x > y) - Number(x < y);
+  if (typeof a === 'string' && typeof b === 'string') return compareStrings(a, b, meter);
+  if (typeof a === 'boolean' && typeof b === 'boolean') return Number(a) - Number(b);
+  throw new ExpressionError(`Cannot compare ${describe(a)} with ${describe(b)}.`);
 }
 
 function isIn(value: Json, container: Json, meter: Meter): boolean {
@@ -40,8 +66,8 @@ function isIn(value: Json, container: Json, meter: Meter): boolean {
 /** There is one kind of number, as in JSON, so `7 / 2` is 3.5. */
 export const operators: Record<BinaryOperator, (a: Json, b: Json, meter: Meter) => Json> = {
   '+': add,
-  '-': (a, b) => finite(asNumber(a) - asNumber(b)),
-  '*': (a, b) => finite(asNumber(a) * asNumber(b)),
+  '-': arithmetic((a, b) => a - b),
+  '*': arithmetic((a, b) => a * b),
   '/': (a, b) => finite(asNumber(a) / divisor(b)),
   '%': (a, b) => finite(asNumber(a) % divisor(b)),
   '==': equal,

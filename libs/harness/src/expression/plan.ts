@@ -7,6 +7,7 @@ import { planCall } from './calls.ts';
 import { settle } from './comprehensions.ts';
 import type { Meter } from './meter.ts';
 import { operators } from './operators.ts';
+import { repeatedKey } from './repeated-keys.ts';
 import { asBool, asKey, asNumber, describe, finite, lookUp, typeNames } from './values.ts';
 
 const MAX_FIXED_KEYS = 8;
@@ -75,7 +76,13 @@ function planNode(node: ASTNode, names: Names): Plan {
       const entries = node.args.map(([key, value]) => [plan(key, names), plan(value, names)] as const);
       return (frame) => {
         frame.meter.spend(entries.length * UNITS_PER_ENTRY);
-        return Object.fromEntries(entries.map(([key, value]) => [keyOf(key, frame), value(frame)]));
+        const map = new Map<string, Json>();
+        for (const [key, value] of entries) {
+          const name = keyOf(key, frame);
+          if (map.has(name)) throw repeatedKey(name);
+          map.set(name, value(frame));
+        }
+        return Object.fromEntries(map);
       };
     }
     case '?:': {
@@ -108,7 +115,10 @@ function literal(value: Extract<ASTNode, { op: 'value' }>['args']): Json {
   if (value instanceof Uint8Array) throw new ExpressionError('JSON has no bytes; use a string.');
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'number') return finite(value);
-  if (!Number.isSafeInteger(Number(value))) throw new ExpressionError(`${value} is too large to be exact.`);
+  if (!Number.isSafeInteger(Number(value)))
+    throw new ExpressionError(
+      `${value} is too large to be exact. Put it in quotes, as a long integer is held.`,
+    );
   return Number(value);
 }
 

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { isJsonObject, isLongInteger, isPastExactRange, type Json, type JsonObject } from '@synod/contracts';
 import { ExpressionError } from '../model.ts';
 import type { Meter } from './meter.ts';
 
@@ -15,7 +15,7 @@ export function typeOf(value: Json): (typeof typeNames)[number] {
 
 export function describe(value: Json): string {
   if (value === null || typeof value === 'number') return String(value);
-  return `a ${typeOf(value)}`;
+  return isLongInteger(value) ? 'a long integer (held as a string)' : `a ${typeOf(value)}`;
 }
 
 export function mismatch(expected: string, found: Json): never {
@@ -51,6 +51,13 @@ export function asKey(value: Json): string {
 export function finite(number: number): number {
   if (!Number.isFinite(number)) throw new ExpressionError('The result is not a finite number.');
   return number === 0 ? 0 : number;
+}
+
+/** For an integer that is computed, where a double would give one of its neighbours without a word. */
+export function exact(integer: number): number {
+  if (isPastExactRange(integer))
+    throw new ExpressionError(`The result is past ±${Number.MAX_SAFE_INTEGER}, and would not be exact.`);
+  return finite(integer);
 }
 
 /** The element or entry at `key`, or undefined when there is none. */

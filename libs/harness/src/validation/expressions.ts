@@ -1,6 +1,7 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
+import { refuseRepeatedKeys } from '../expression/repeated-keys.ts';
 import { compileTemplate } from '../expression/template.ts';
 import { expression, template, templates, time } from '../fields.ts';
 import { type Finding, type Hint, type Path, quote, suggest } from '../finding.ts';
@@ -43,6 +44,7 @@ function parse(
     const trees: ASTNode[] = [];
     const compile = isTemplate ? compileTemplate : compileExpression;
     const { reads } = compile(String(source), keys, effort, (tree) => trees.push(tree));
+    for (const tree of trees) refuseRepeatedKeys(tree);
     return [{ ...at, reads, trees }];
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
