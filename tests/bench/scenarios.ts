@@ -6,6 +6,7 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   cli: () => import('./cli.ts'),
   steps: () => import('./steps.ts'),
   idle: () => import('./idle.ts'),
+  lists: () => import('./lists.ts'),
   neighbours: () => import('./neighbours/scenario.ts'),
   scale: () => import('./scale.ts'),
   soak: () => import('./soak.ts'),

@@ -142,7 +142,7 @@ describeOnBothBackings('the CLI, on harnesses and runs', (synod) => {
 
     await listed('council.list_runs', 'runs', { harness_id: 'long', status: 'completed' }).toHaveLength(1);
     expect(fieldsIn(await cli.ok(['runs', 'list', '--harness', 'long']))).toEqual([
-      [run_id, 'completed', 'long@1', '', expect.stringMatching(/Z$/)],
+      [run_id, 'completed', 'long@1', '', expect.stringMatching(/Z$/), '0', '', ''],
     ]);
   });
 

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { describeOnBothBackings, expectRefusal } from '../support/index.ts';
+import { cliOf, fieldsIn } from './steps/cli.ts';
 import { chain, claimFrom, settled, task, workOn } from './steps/runs.ts';
 
 describeOnBothBackings('many runs', (synod) => {
@@ -147,6 +148,30 @@ describeOnBothBackings('many runs', (synod) => {
     await fail(failed);
     await call('council.retry_runs', request);
     expect(await Promise.all([failed, rejected].map(statusOf))).toEqual(['failed', 'failed']);
+  });
+
+  test('the CLI labels, lists, retries and cancels by one filter', async () => {
+    const cli = cliOf(synod);
+    const label = ['--label', 'fleet=a=b c'];
+    const run_id = await fail((await cli.ok(['runs', 'start', 'bump', ...label])).trim(), 'Red.', {
+      cost_usd: 1.5,
+    });
+    expect(await cli.ok(['runs', 'retry', ...label, '--dry-run'])).toBe(`${run_id} would be retried.\n`);
+    const [list, typo, blank] = await Promise.all([
+      cli.ok(['runs', 'list', ...label, '--after', '1h']),
+      cli.run(['runs', 'list', '--harness', 'bumb']),
+      cli.run(['runs', 'cancel', '--project', '', '--roots-only']),
+    ]);
+    expect(fieldsIn(list).map((fields) => fields.slice(5))).toEqual([
+      ['1.5', 'work.failed: Red.', 'kind=upgrade fleet=a=b c'],
+    ]);
+    expect(typo).toEqual({ code: 0, stdout: '', stderr: expect.stringContaining('Did you mean "bump"?') });
+    expect(blank.code).toBe(2);
+    expect(await cli.json(['runs', 'retry', ...label])).toMatchObject({ results: done(run_id) });
+    expect(await cli.run(['runs', 'cancel', run_id, 'run_none'])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`${run_id} was cancelled.\nrun_none was not cancelled.`),
+    });
   });
 
   test('a filter that would take every run is refused, and changes nothing', async () => {

@@ -2,7 +2,7 @@ import { SynodClient } from '@synod/client';
 import type { Arguments, Operation, Output } from '@synod/contracts';
 import type { Invocation } from '../invocation.ts';
 import { Screen } from '../terminal/screen.ts';
-import type { Line } from '../terminal/text.ts';
+import { type Line, toned } from '../terminal/text.ts';
 import { findServer, type Server } from './connect.ts';
 
 export interface CommonOptions {
@@ -51,6 +51,11 @@ export class Context {
   answer(result: object, inWords: () => Line[]): void {
     if (this.wantsJson) this.out.printJson(result);
     else this.out.print(inWords());
+  }
+
+  /** Unlike advice, it is also for the log of a script. JSON has it as a field. */
+  warn(warning: string | undefined): void {
+    if (warning && !this.wantsJson) this.err.print([[toned('yellow', 'synod: '), warning]]);
   }
 
   /** Advice for a person at a terminal. */

@@ -4,7 +4,10 @@ import type { Context } from './context.ts';
 
 export const LARGEST_PAGE = 1000;
 
-type Page<Field extends string, Entry> = Record<Field, Entry[]> & { next_cursor: string | null };
+type Page<Field extends string, Entry> = Record<Field, Entry[]> & {
+  next_cursor: string | null;
+  warning?: string;
+};
 
 export interface Listing<Field extends string, Entry> {
   /** Where a page has its entries. */
@@ -22,15 +25,18 @@ export async function printList<Field extends string, Entry>(
 ): Promise<void> {
   const entries: Entry[] = [];
   let cursor: string | undefined;
+  let warning: string | undefined;
   do {
     const fetched = await page({ limit: Math.min(limit - entries.length, LARGEST_PAGE), cursor });
     entries.push(...fetched[field]);
+    warning = fetched.warning;
     cursor = fetched.next_cursor ?? undefined;
   } while (cursor && entries.length < limit);
 
-  context.answer({ [field]: entries, next_cursor: cursor ?? null }, () =>
+  context.answer({ [field]: entries, next_cursor: cursor ?? null, warning }, () =>
     table(context.out, columns, entries),
   );
+  context.warn(warning);
   if (entries.length === 0) context.advise(whenEmpty);
   if (cursor) context.advise(toned('dim', 'There are more. Raise --limit to see them.'));
 }

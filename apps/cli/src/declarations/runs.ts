@@ -3,7 +3,6 @@ import { examplesText, type Finish } from './client-command.ts';
 import { VERSION_ARGUMENT } from './harness.ts';
 import {
   budgetOption,
-  choiceOption,
   fieldOption,
   idempotencyOption,
   labelOption,
@@ -11,17 +10,11 @@ import {
   rawFieldOption,
   wholeNumber,
 } from './options.ts';
+import { withRunFilter } from './run-filter.ts';
 
 const RUN = "A run's id.";
-const STATUSES = [
-  'queued',
-  'running',
-  'waiting_for_agent',
-  'waiting_for_user',
-  'completed',
-  'failed',
-  'cancelled',
-];
+const RUNS = "Runs' ids. Or pick the runs with the options that filter.";
+const DRY_RUN = 'Change nothing, and say what would happen.';
 const WATCH = 'Follow the run until it ends.';
 
 export function declareRuns(program: Command, finish: Finish): void {
@@ -79,14 +72,13 @@ function declareStarting(runs: Command, finish: Finish): void {
 
 function declareReading(runs: Command, finish: Finish): void {
   finish(
-    runs
-      .command('list')
-      .description('List runs, newest first.')
-      .addOption(choiceOption('-s, --status <status>', STATUSES))
-      .option('--harness <key>', 'Only runs of this harness.')
-      .addOption(limitOption()),
+    withRunFilter(runs.command('list')).description('List runs, newest first.').addOption(limitOption()),
     {
-      examples: ['synod runs list', 'synod runs list --status failed --harness note --limit 100'],
+      examples: [
+        'synod runs list',
+        'synod runs list --status failed --label fleet=may --limit 100',
+        'synod runs list --search "lodash shop" --after 2d',
+      ],
       load: async () => (await import('../runs/read.ts')).list,
     },
   );
@@ -169,28 +161,37 @@ function declareSteering(runs: Command, finish: Finish): void {
   );
 
   finish(
-    runs
-      .command('retry')
-      .description('Reopen a failed run. Its finished work is kept.')
-      .argument('<run>', RUN)
+    withRunFilter(runs.command('retry'))
+      .description('Reopen failed runs. Their finished work is kept.')
+      .argument('[runs...]', RUNS)
+      .option('--dry-run', DRY_RUN)
       .option('--step <id>', 'By default, the step that failed the run.')
+      .option('--from-node <key>', 'Run this node and all after it again.')
+      .option('--ref <ref>', 'Go on from this branch, tag or commit, with the changes that are kept.')
       .addOption(budgetOption('Set a new limit.'))
       .option('-w, --watch', WATCH),
     {
-      examples: ['synod runs retry "$run" --watch', 'synod runs retry "$run" --budget max_cost_usd=10'],
-      load: async () => (await import('../runs/steer.ts')).retry,
+      examples: [
+        'synod runs retry "$run" --watch',
+        'synod runs retry "$run" --budget max_cost_usd=10',
+        'synod runs retry --label fleet=may',
+      ],
+      load: async () => (await import('../runs/many.ts')).retry,
     },
   );
 
   finish(
-    runs
-      .command('cancel')
-      .description('Cancel a run, with its open work and approvals.')
-      .argument('<run>', RUN)
+    withRunFilter(runs.command('cancel'))
+      .description('Cancel runs, with their open work and approvals.')
+      .argument('[runs...]', RUNS)
+      .option('--dry-run', DRY_RUN)
       .option('--reason <text>', 'Why, for the history.'),
     {
-      examples: ['synod runs cancel "$run" --reason "Wrong ticket"'],
-      load: async () => (await import('../runs/steer.ts')).cancel,
+      examples: [
+        'synod runs cancel "$run" --reason "Wrong ticket"',
+        'synod runs cancel --label fleet=may --dry-run',
+      ],
+      load: async () => (await import('../runs/many.ts')).cancel,
     },
   );
 }

@@ -5,32 +5,39 @@ import {
   hasEnded,
   listRuns,
   listSteps,
-  type RunStatus,
-  type RunSummary,
+  type RunRow,
   type StepView,
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { LARGEST_PAGE, printList } from '../client/listing.ts';
 import { POLL_GAP_MS } from '../client/patience.ts';
-import { status } from '../terminal/format.ts';
+import { spending, status } from '../terminal/format.ts';
 import { timeColumn } from '../terminal/table.ts';
-import { runLines, versionName } from './view.ts';
+import { type FilterOptions, filterOf } from './filter.ts';
+import { labelsText, runLines, versionName } from './view.ts';
 
-export function list(
-  context: Context,
-  options: { status?: RunStatus; harness?: string; limit: number },
-): Promise<void> {
-  return printList<'runs', RunSummary>(context, {
+export function list(context: Context, options: FilterOptions & { limit: number }): Promise<void> {
+  return printList<'runs', RunRow>(context, {
     field: 'runs',
     limit: options.limit,
-    page: (paging) =>
-      context.call(listRuns, { status: options.status, harness_id: options.harness, ...paging }),
+    page: (paging) => context.call(listRuns, { ...filterOf(options), ...paging }),
     columns: [
       { heading: 'ID', cell: ({ run_id }) => run_id },
       { heading: 'STATUS', cell: (run) => status(run.status) },
       { heading: 'HARNESS', cell: versionName, isProse: true },
       { heading: 'TITLE', cell: ({ title }) => title ?? '', isProse: true },
       timeColumn('STARTED', ({ created_at }) => created_at),
+      {
+        heading: 'COST',
+        cell: ({ cost_usd }) => spending({ tokens: 0, cost_usd }),
+        plain: ({ cost_usd }) => String(cost_usd),
+      },
+      {
+        heading: 'ERROR',
+        cell: ({ error }) => (error ? `${error.code}: ${error.message}` : ''),
+        isProse: true,
+      },
+      { heading: 'LABELS', cell: labelsText, isProse: true },
     ],
     whenEmpty: 'No runs were found.',
   });

@@ -5,7 +5,6 @@ import { CommandError } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { chooseVersion } from '../harness/reference.ts';
 import { suggestion } from '../terminal/format.ts';
-import { toned } from '../terminal/text.ts';
 import { standingLine } from './view.ts';
 import { watch } from './watch.ts';
 
@@ -36,7 +35,7 @@ export async function start(context: Context, harness: string, options: StartOpt
     idempotency_key: options.idempotencyKey,
   });
   const { run_id } = started;
-  if (started.warning) context.advise(toned('yellow', started.warning));
+  context.warn(started.warning);
   if (started.joined) context.advise('No run was started: this live one has the same concurrency key.');
   if (!options.watch || !context.wantsJson) context.answer(started, () => [run_id]);
   if (options.watch) await watch(context, run_id);
@@ -46,9 +45,10 @@ export async function start(context: Context, harness: string, options: StartOpt
 export async function retry(
   context: Context,
   run_id: string,
-  options: { step?: string; budget?: Budget; watch?: boolean },
+  options: { step?: string; fromNode?: string; ref?: string; budget?: Budget; watch?: boolean },
 ): Promise<void> {
-  const run = await context.call(retryStep, { run_id, step_id: options.step, budget: options.budget });
+  const { step: step_id, fromNode: from_node, ref, budget } = options;
+  const run = await context.call(retryStep, { run_id, step_id, from_node, ref, budget });
   if (options.watch) await watch(context, run_id);
   else context.answer(run, () => [standingLine(run)]);
 }

@@ -17,6 +17,7 @@ import { UncommittedNotice } from './files.tsx';
 import { type History, historyOf } from './history.ts';
 import { progressOf } from './progress.ts';
 import { RunActions } from './run-actions.tsx';
+import { LabelLinks } from './run-filter.tsx';
 import { RunNotices } from './run-notices.tsx';
 import { RunTabs } from './run-tabs.tsx';
 import { titleOf } from './runs-page.tsx';
@@ -66,6 +67,7 @@ function Run({ run }: { run: RunView }): ReactNode {
             run.workspace &&
             `${run.workspace.project} at ${run.workspace.commit?.slice(0, 8) ?? run.workspace.ref}`,
           Branch: run.workspace?.branch,
+          Labels: Object.keys(run.labels).length > 0 && <LabelLinks of={run.labels} />,
           Priority: run.priority !== 0 && run.priority,
           Run: <Id label="run id">{run.run_id}</Id>,
           Trace: <Id label="trace id">{run.trace_id}</Id>,
