@@ -22,6 +22,8 @@ export type Step =
   | { ask: string; schema?: object }
   /** Says all of the session's prompts so far as JSON, or its config. */
   | { tell: 'prompts' | 'config' }
+  /** Says the value of a JavaScript expression, which has `fs` and `child_process` at hand. */
+  | { evaluate: string }
   /** Sends any `session/update`. */
   | { update: object }
   /** Sends any request, and says its result or error as JSON. */

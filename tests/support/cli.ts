@@ -19,10 +19,18 @@ export type Variables = Record<string, string>;
 const LIFELINE =
   'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume()';
 
-function spawnCli(bin: string, args: string[], variables: Variables, stderr: number | 'pipe'): ChildProcess {
+function spawnCli(
+  bin: string,
+  args: string[],
+  variables: Variables,
+  stderr: number | 'pipe',
+  user?: ServerCommand['user'],
+): ChildProcess {
   // Nothing is inherited, so that a developer's own SYNOD_* settings never reach a test.
-  return spawn(process.execPath, ['--import', LIFELINE, bin, ...args], {
+  return spawn(user?.node ?? process.execPath, ['--import', LIFELINE, bin, ...args], {
     env: variables,
+    uid: user?.uid,
+    gid: user?.uid,
     stdio: ['pipe', 'pipe', stderr],
   });
 }
@@ -55,6 +63,8 @@ export interface ServerCommand {
   bin?: string;
   /** For a runner, which takes no `--port`. */
   portless?: boolean;
+  /** Another user to run it as, and a Node that they may run. It takes root. */
+  user?: { uid: number; node: string };
 }
 
 /** `synod dev`, `serve` or `runner`. A server takes a free port at its first start, and the same one after that. */
@@ -73,10 +83,10 @@ export class ServerProcess {
   /** Resolves once it is ready. It does nothing while the process runs. */
   async start(): Promise<void> {
     if (this.child) return;
-    const { args, variables = {}, logFile, bin = builtCli(), portless } = this.command;
+    const { args, variables = {}, logFile, bin = builtCli(), portless, user } = this.command;
     const log = openSync(logFile, 'a');
     const port = portless ? [] : ['--port', this.url ? new URL(this.url).port : '0'];
-    const child = spawnCli(bin, [...args, ...port], variables, log);
+    const child = spawnCli(bin, [...args, ...port], variables, log, user);
     closeSync(log);
     this.child = child;
     this.stdout = '';

@@ -96,6 +96,10 @@ const actions = {
       request: 'elicitation/create',
       params: { mode: 'form', message: ask, requestedSchema: schema },
     }),
+  evaluate(session, { evaluate }) {
+    const modules = ['fs', 'child_process'];
+    say(session, new Function(...modules, `return ${evaluate}`)(...modules.map(process.getBuiltinModule)));
+  },
   tell: (session, { tell }) => say(session, JSON.stringify(session[tell])),
   update: (session, step) => update(session, step.update),
   async request(session, step) {

@@ -55,7 +55,10 @@ export class ScriptedModel {
     const { pathname } = new URL(incoming.url ?? '/', this.url);
     const dialect = [anthropic, openai, google].find((one) => one.serves(pathname));
     if (!dialect || incoming.method !== 'POST') return void response.writeHead(404).end();
-    const request = dialect.read(pathname, await json(incoming));
+    const credentials = ['authorization', 'x-api-key', 'x-goog-api-key']
+      .map((name) => incoming.headers[name])
+      .join();
+    const request = { ...dialect.read(pathname, await json(incoming)), credentials };
     const turn = await this.nextTurn(request, dialect);
     if ('status' in turn) return sendError(response, dialect, turn);
     const reply = 'text' in turn || 'tool' in turn ? turn : dialect.replyFor(turn, request);

@@ -25,6 +25,8 @@ export interface ModelRequest {
   conversation: string;
   /** The names of the tools on offer. */
   tools: string[];
+  /** The headers in which providers take a key. */
+  credentials?: string;
   // biome-ignore lint/suspicious/noExplicitAny: a test reaches into whichever provider's request it is about.
   body: any;
 }

@@ -106,6 +106,14 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
         ]),
       ),
     ),
+    ...section(
+      'Refused by the sandbox',
+      indented(
+        steps.flatMap(({ node, sandbox_denials = [] }) =>
+          sandbox_denials.map((denial) => `${node}: ${denial}`),
+        ),
+      ),
+    ),
     ...section('Working', indented(run.leases.map(leaseLine))),
     ...section(
       'Waiting',

@@ -98,6 +98,7 @@ function resultLines(result: Result): Line[] {
     ),
     ...section('Changed what git ignores, which a revert leaves as it is:', ignored_changes),
     ...section('Written after its agent had ended, which a revert leaves as it is:', result.later_changes),
+    ...section('Refused by the sandbox:', result.sandbox_denials),
     ...result.artifacts.map(({ name, artifact_id }) => `Handed in ${name} as ${artifact_id}.`),
     ...warningLines([...result.warnings, ...result.risk_flags]),
   ];

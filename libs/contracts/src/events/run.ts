@@ -141,7 +141,12 @@ const workEvents = [
   event('UsageReported', { ...attempt, usage, priced: z.boolean().optional() }),
   event('LeaseExpired', { ...attempt, reason: z.enum(['expired', 'timed_out']) }),
   event('LeaseReleased', { ...attempt, reason: z.string().optional() }),
-  event('AttemptFailed', { ...attempt, error: z.string(), retryable: z.boolean() }),
+  event('AttemptFailed', {
+    ...attempt,
+    error: z.string(),
+    retryable: z.boolean(),
+    sandbox_denials: z.array(z.string()).optional(),
+  }),
   event('WorkItemRequeued', { ...item, available_at_ms: z.number().nullable() }),
   // Its role's reserve does not fit in the budget. It is not offered until it is requeued.
   event('WorkItemHeld', item),
@@ -152,6 +157,7 @@ const workEvents = [
     change_set: z.string().optional(),
     diff: codeDiff.optional(),
     discarded_files: z.array(z.string()).optional(),
+    sandbox_denials: z.array(z.string()).optional(),
   }),
   event('WorkItemFailed', { ...item, error: failure }),
   // An item that nobody ever claimed counts toward no limit or budget from here on.

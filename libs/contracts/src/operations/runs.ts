@@ -18,6 +18,7 @@ import { labels, runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
+import { sandboxDenials } from '../tasks/fields.ts';
 import { approvalView } from './approvals.ts';
 
 export const runStatus = z.enum([
@@ -57,6 +58,7 @@ export const stepView = z.object({
     .array(z.string())
     .optional()
     .describe('Files that it wrote and did not hand on, such as ignored ones; the first 100.'),
+  sandbox_denials: sandboxDenials.optional(),
   superseded: z.literal(true).optional().describe('A retry went back before it, so its node runs anew.'),
   started_at: time,
   ended_at: time.nullable(),

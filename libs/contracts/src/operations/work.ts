@@ -4,7 +4,7 @@ import { seatView } from '../deliberation-view.ts';
 import { id, longText, name, nameWarning, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
-import { taskMode } from '../tasks/fields.ts';
+import { sandboxDenials, taskMode } from '../tasks/fields.ts';
 import { runStatus } from './runs.ts';
 
 export const attemptEnd = z.enum(['expired', 'timed_out', 'failed']);
@@ -251,6 +251,7 @@ export const completeWork = operation({
       .describe('An artifact of yours that holds a binary git patch against the code in context.workspace.'),
     diff: diffReport.optional().describe('For runners only.'),
     discarded_files: paths.optional().describe('Files that you wrote and that no change set holds.'),
+    sandbox_denials: sandboxDenials.optional(),
     claim_next: claimRequest
       .partial({ agent_id: true })
       .optional()
@@ -282,6 +283,7 @@ export const failWork = operation({
       .optional()
       .describe('If the workspace was the trouble, the code that the step fails with.'),
     details: jsonObject.optional().describe("Facts for the step's error."),
+    sandbox_denials: sandboxDenials.optional(),
     usage: usageReport,
   }),
   output: handedBack.extend({ will_retry: z.boolean() }),

@@ -127,6 +127,8 @@ export interface Step<Own = unknown> {
   artifact_ids: string[];
   /** What its work wrote and did not hand on. */
   discarded_files?: string[];
+  /** What runners' sandboxes refused its attempts. */
+  sandbox_denials?: string[];
   approval?: Approval;
 }
 

@@ -75,6 +75,7 @@ async function runAgent(
     vendor: agent.vendor,
     env: { ...invocation.env, ...mcp.env },
     scratch,
+    servers: mcp.servers,
   });
   const { redactor } = launch;
   const tally = new Tally(setup.prices, run.thread?.totals);

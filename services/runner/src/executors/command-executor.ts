@@ -39,7 +39,7 @@ async function runCommand(setup: ExecutorSetup, run: ExecutorRun, scratch: strin
     SYNOD_USAGE_FILE: usageFile.path,
     SYNOD_MCP_CONFIG: mcpFile,
   };
-  const launch = new Launch(setup, run, { env, scratch });
+  const launch = new Launch(setup, run, { env, scratch, servers: mcp.servers });
   const answer = newAnswer();
   const running = launch.toEnd({
     args: setup.config.command?.slice(1) ?? [],

@@ -14,6 +14,7 @@ import {
 import { type ExecutorConfig, modelId } from './config.ts';
 import type { ExecutorResult, ExecutorRun, OutputChannel, RiskFlag } from './executor.ts';
 import { LONGEST_CAUSE } from './failure.ts';
+import type { McpServer } from './mcp-servers.ts';
 import { pickMcpServers } from './mcp-servers.ts';
 import type { PriceTable } from './prices.ts';
 
@@ -47,13 +48,23 @@ export class Launch {
   constructor(
     private readonly setup: ExecutorSetup,
     private readonly run: ExecutorRun,
-    { vendor, env, scratch }: { vendor?: Vendor; env?: Variables; scratch: string },
+    {
+      vendor,
+      env,
+      scratch,
+      servers,
+    }: { vendor?: Vendor; env?: Variables; scratch: string; servers: McpServer[] },
   ) {
     const { host, config } = setup;
     const { traceparent } = run;
     this.environment = childEnvironment(host, { vendor, env: { ...env, ...config.env }, traceparent });
-    const configured = [setup.path, ...(config.command ?? [])];
-    this.confinement = run.cell?.confinement({ isAgent: true, vendor, scratch, configured });
+    this.confinement = run.cell?.confinement({
+      isAgent: true,
+      vendor,
+      scratch,
+      configured: [setup.path, ...[config, ...servers].flatMap(({ command }) => command ?? [])],
+      servers: servers.flatMap(({ url }) => url ?? []),
+    });
     const redactor = new Redactor(knownSecrets(host, this.environment));
     this.redactor = redactor;
     this.streams = { stdout: redactor.stream(), stderr: redactor.stream(), executor_log: redactor.stream() };

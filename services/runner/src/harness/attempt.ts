@@ -83,6 +83,7 @@ async function report(lease: WorkLease, setback: Setback, delays: Delays): Promi
         ...setback.facts,
         error: withoutMiddle(setback.message, LONGEST_ERROR),
         usage,
+        sandbox_denials: lease.sandboxDenials,
       });
       return;
     }

@@ -112,7 +112,7 @@ export class WorkLease extends Lease {
   }
 
   async complete(result: LeaseArguments<typeof completeWork>): Promise<void> {
-    await this.call(completeWork, { ...result, usage: this.usage });
+    await this.call(completeWork, { ...result, usage: this.usage, sandbox_denials: this.sandboxDenials });
   }
 
   /** Resolves to the artifact's id. The same bytes are stored once for a lease. */

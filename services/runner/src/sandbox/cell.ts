@@ -16,12 +16,11 @@ import { realPath, upwardsFrom } from './mounts.ts';
 import { OwnNetwork } from './network.ts';
 import { endpointsOf } from './vendors.ts';
 
-export interface CellPlan extends Pick<LayoutPlan, 'guarded' | 'policy' | 'place'> {
+export interface CellPlan extends Pick<LayoutPlan, 'guarded' | 'policy' | 'place' | 'scratchFolder'> {
   host: Host;
   /** The start of its command line, or why nothing may run here. */
   bubblewrap: string[] | { problem: string };
   isContained: boolean;
-  scratchFolder: string;
   denials: Denials;
 }
 
@@ -58,6 +57,8 @@ export class Cell {
       // The library takes a while to load, which other modes should not pay for.
       const { SandboxProxy } = await import('./proxy.ts');
       const endpoints = needs.isAgent ? endpointsOf(needs.vendor, environment) : [];
+      const servers = (needs.servers ?? []).flatMap((text) => URL.parse(text) ?? []);
+      endpoints.push(...servers.map((url) => ({ url, keys: [] })));
       network = new OwnNetwork(
         new SandboxProxy({ allowedHosts: policy.allow_hosts, endpoints, environment, onDenied }),
       );

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { Variables, Vendor } from '../process/index.ts';
 import type { SandboxConfig } from './config.ts';
-import { isFolder, isWithin, Mounts, realPath } from './mounts.ts';
-import { gitSettingsIn, repositoryOf } from './repository.ts';
+import { excludeFromGit, hideSecret } from './hiding.ts';
+import { isFolder, isWithin, Mounts, makeIfMissing, realPath } from './mounts.ts';
+import { gitSettingsIn, type Repository, repositoryOf } from './repository.ts';
 import { needsOfPath, needsOfProgram } from './toolchains.ts';
 import { stateOf } from './vendors.ts';
 
@@ -39,8 +39,10 @@ export interface Needs {
   vendor?: Vendor;
   /** A folder for files that the runner and the program pass each other. */
   scratch?: string;
-  /** A command line from the runner's config. The files that it names may be read. */
+  /** The words of command lines from the runner's config. The files that they name may be read. */
   configured?: readonly string[];
+  /** The addresses of servers from the runner's config, which it may reach. */
+  servers?: readonly string[];
 }
 
 export interface LayoutPlan {
@@ -49,6 +51,8 @@ export interface LayoutPlan {
   place: Place;
   needs: Needs;
   environment: Variables;
+  /** Real. A hidden folder for the runner's short-lived files. */
+  scratchFolder: string;
 }
 
 /** Only what exists can be made read-only, so these are made if need be. An empty one changes nothing. */
@@ -74,24 +78,17 @@ export function layOut(plan: LayoutPlan): Mounts {
     if (!isWithin(path, '/dev')) makeIfMissing(path);
     if (place.isWritable || !isWithin(realPath(path) ?? path, place.folder)) mounts.set(path, 'write');
   }
-  const top = showPlace(mounts, plan, secrets);
+  const around = secrets.filter((secret) => isWithin(place.folder, secret));
+  for (const path of around) mounts.set(path, 'hidden');
+  const repository = showPlace(mounts, plan, around);
+  guard(
+    mounts,
+    plan,
+    secrets.filter((secret) => !around.includes(secret)),
+    repository,
+  );
   if (needs.scratch) mounts.set(needs.scratch, 'write');
-  for (const path of guarded.programs) {
-    if (!isWithin(realPath(path) ?? path, top)) mounts.set(path, 'read', ['write']);
-  }
-  const { config } = guarded;
-  if (config?.isTracked && isWithin(config.path, top)) mounts.set(config.path, 'read', ['write']);
-  else if (config) mounts.set(config.path, 'hidden', ['write', 'read']);
   return mounts;
-}
-
-/** What the runner cannot make, its agents cannot either. Without `text`, it makes a folder. */
-function makeIfMissing(path: string, text?: string): void {
-  if (existsSync(path)) return;
-  try {
-    mkdirSync(text === undefined ? path : dirname(path), { recursive: true, mode: 0o700 });
-    if (text !== undefined) writeFileSync(path, text, { flag: 'wx' });
-  } catch {}
 }
 
 function showAllButSettings(mounts: Mounts, { guarded: { home }, place, environment }: LayoutPlan): void {
@@ -127,7 +124,12 @@ function showOnlyWhatIsNeeded(mounts: Mounts, plan: LayoutPlan, isOpen: (path: s
     .flatMap((program) => needsOfProgram(program, environment));
   const authorities = named('SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS');
   const state = needs.vendor && stateOf(needs.vendor, environment);
-  const readable = [process.execPath, ...onPath, ...programs, ...authorities, ...policy.allow_read];
+  const isPart = (path: string): boolean =>
+    !folders.some((folder) => isWithin(folder, realPath(path) ?? path));
+  const readable = [
+    ...[process.execPath, ...onPath, ...programs, ...authorities].filter(isPart),
+    ...policy.allow_read,
+  ];
   for (const path of readable.filter(isOpen)) mounts.set(path, 'read', ['private']);
   if (!state) return;
 
@@ -142,20 +144,18 @@ function showOnlyWhatIsNeeded(mounts: Mounts, plan: LayoutPlan, isOpen: (path: s
     mounts.set(path, 'read', ['write']);
 }
 
-/** Also hides the secrets, which may lie in the place or around it. Gives the top of the place's repository. */
-function showPlace(mounts: Mounts, { guarded, policy, place }: LayoutPlan, secrets: string[]): string {
+/** Gives the repository that a user's folder lies in. `around` are the secret folders that hold the place. */
+function showPlace(
+  mounts: Mounts,
+  { guarded, policy, place }: LayoutPlan,
+  around: string[],
+): Repository | undefined {
   const { folder, made } = place;
   const access = place.isWritable ? 'write' : 'read';
-  const isStrict = policy.mode === 'strict';
-  const hide = (paths: string[]): void => {
-    for (const path of paths) mounts.set(path, 'hidden', ['write', 'read']);
-  };
-  const around = secrets.filter((secret) => isWithin(folder, secret));
-  for (const path of around) mounts.set(path, 'hidden');
-
   const closed = [realPath(guarded.home) ?? '/', ...around];
   const mayHold = (top: string): boolean => !closed.some((path) => isWithin(path, top));
   const repository = made ? undefined : repositoryOf(folder, mayHold);
+  const isStrict = policy.mode === 'strict';
   if (repository) {
     mounts.set(repository.top, isStrict ? 'read' : access, isStrict ? ['private', 'hidden'] : undefined);
     mounts.set(repository.gitFolder, access);
@@ -164,9 +164,32 @@ function showPlace(mounts: Mounts, { guarded, policy, place }: LayoutPlan, secre
   for (const path of made?.borrowed ?? []) mounts.set(path, 'read');
   if (repository && isStrict) {
     const entry = join(repository.top, '.git');
-    for (const path of gitSettingsIn(repository.gitFolder)) mounts.set(path, 'read', ['write']);
-    if (!isFolder(entry)) mounts.set(entry, 'read', ['write']);
+    makeIfMissing(join(repository.gitFolder, 'hooks'));
+    const settings = [...gitSettingsIn(repository.gitFolder), ...(isFolder(entry) ? [] : [entry])];
+    for (const path of settings) mounts.set(path, 'read', ['write']);
   }
-  hide(secrets.filter((secret) => !around.includes(secret)));
-  return repository?.top ?? made?.root ?? folder;
+  return repository;
+}
+
+/** Comes last, since a secret may lie in anything that has been shown. */
+function guard(
+  mounts: Mounts,
+  plan: LayoutPlan,
+  secrets: string[],
+  repository: Repository | undefined,
+): void {
+  const { guarded, place, environment } = plan;
+  const top = repository?.top ?? place.made?.root ?? place.folder;
+  for (const path of guarded.programs) {
+    if (!isWithin(realPath(path) ?? path, top)) mounts.set(path, 'read', ['write']);
+  }
+  const busy = [...SHARED_FOLDERS, guarded.home, environment.TMPDIR ?? [], top].flat();
+  const isBusy = (folder: string): boolean =>
+    isWithin(folder, top) || busy.some((path) => isWithin(realPath(path) ?? path, folder));
+  for (const path of secrets) hideSecret(mounts, path, isBusy);
+  const { config } = guarded;
+  if (config?.isTracked && isWithin(config.path, top)) mounts.set(config.path, 'read', ['write']);
+  else if (config) mounts.set(config.path, 'hidden', ['write', 'read']);
+  if (repository)
+    excludeFromGit(mounts, repository, [...secrets, config?.path ?? []].flat(), plan.scratchFolder);
 }

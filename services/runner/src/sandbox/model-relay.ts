@@ -45,14 +45,19 @@ export class ModelRelay {
     return this.endpoints.find(there)?.url;
   }
 
-  /** `url` is one that `find` gave. Whatever the request says of its host or its scheme, it goes there. */
-  async forward(url: URL, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+  /** Whatever the request says of its host or its scheme, it goes to `url`, over `connection` if there is one. */
+  async forward(
+    url: URL,
+    incoming: IncomingMessage,
+    response: ServerResponse,
+    connection?: Socket,
+  ): Promise<void> {
     // TRACE is answered with the request's own headers. A client that wants a WebSocket falls back on 426.
     if (incoming.method === 'TRACE' || incoming.headers.upgrade === 'websocket')
       return void response.writeHead(incoming.method === 'TRACE' ? 405 : 426).end();
     try {
       const { pathname, search } = new URL(incoming.url ?? '/', url);
-      const [host, plain] = [stripBrackets(url.hostname), await this.dial(url)];
+      const [host, plain] = [stripBrackets(url.hostname), connection ?? (await this.dial(url))];
       const servername = isIP(host) ? undefined : host;
       const socket = url.protocol === 'https:' ? connect({ socket: plain, host, servername }) : plain;
       const headers = { ...this.withKeys(url, stripHopByHop(incoming.headers)), host: url.host };

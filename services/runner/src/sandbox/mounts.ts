@@ -1,4 +1,4 @@
-import { lstatSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 /** `private` is an empty folder that takes writes and forgets them. `hidden` is empty and takes none. */
@@ -11,6 +11,15 @@ export function realPath(path: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** For a path that needs a rule. What the runner cannot make, its agents cannot either. Without `text`, a folder. */
+export function makeIfMissing(path: string, text?: string): void {
+  if (existsSync(path)) return;
+  try {
+    mkdirSync(text === undefined ? path : dirname(path), { recursive: true, mode: 0o700 });
+    if (text !== undefined) writeFileSync(path, text, { flag: 'wx' });
+  } catch {}
 }
 
 /** Both are absolute and normal. A folder is within itself. */
@@ -28,6 +37,7 @@ export class Mounts {
   private readonly rules = new Map<string, Access>();
   /** The paths by which rules were asked for, before their links were resolved. */
   private readonly spellings = new Set<string>();
+  private readonly replacements = new Map<string, string>();
 
   constructor(root: 'write' | 'read') {
     // The machine's own would show its processes and its disks, and let root change the kernel's settings.
@@ -58,6 +68,11 @@ export class Mounts {
     if (isFolder(folder)) this.rules.set(realPath(folder) ?? folder, 'private');
   }
 
+  /** Shows another file in place of one that is shown. Both are real. */
+  replace(path: string, by: string): void {
+    this.replacements.set(path, by);
+  }
+
   /** As bubblewrap's options. */
   toArguments(): string[] {
     this.pinFolders();
@@ -66,6 +81,7 @@ export class Mounts {
     return [
       ...rules.flatMap(([path, access]) => mountOf(path, access)),
       ...[...this.links()].flatMap(([path, target]) => ['--symlink', target, path]),
+      ...[...this.replacements].flatMap(([path, by]) => ['--ro-bind', by, path]),
       ...sealed.flatMap(([path]) => ['--remount-ro', path]),
     ];
   }

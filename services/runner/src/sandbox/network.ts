@@ -2,25 +2,12 @@ import type { ChildProcess } from 'node:child_process';
 import { Server } from 'node:net';
 import type { Writable } from 'node:stream';
 import type { Variables } from '../process/index.ts';
+import { startDoorman } from './doorman.ts';
 import type { SandboxProxy } from './proxy.ts';
 import { socketFilter } from './seccomp.ts';
 
-const [CHANNEL_FD, FILTER_FD, AUTHORITIES_FD] = [3, 4, 5];
+const [FILTER_FD, AUTHORITIES_FD] = [4, 5];
 const AUTHORITIES_FILE = '/run/synod/authorities.pem';
-
-/**
- * Runs in the sandbox before the program, and hands the runner listening sockets of the sandbox's own network.
- * So the runner takes its connections with no process in between, and the sandbox needs no Unix socket.
- */
-const LISTEN = `(async () => {
-  for (const port of process.argv.slice(1).map(Number)) await new Promise((done) => {
-    const server = require('node:net').createServer().on('error', done);
-    server.listen(port, '127.0.0.1', () => process.send(port, server, done));
-  });
-  process.exit();
-})()`;
-const START = `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= "$0" -e "$1" $2 </dev/null >/dev/null || exit
-shift 2; unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE; exec "$@" ${CHANNEL_FD}>&-`;
 
 /** A network that holds nothing but a proxy. */
 export class OwnNetwork {
@@ -39,7 +26,7 @@ export class OwnNetwork {
 
   /** What goes before the program's command line. */
   get prelude(): string[] {
-    return ['/bin/sh', '-c', START, process.execPath, LISTEN, this.proxy.ports.join(' ')];
+    return startDoorman(this.proxy.ports);
   }
 
   get channels(): ('ipc' | 'pipe')[] {

@@ -32,6 +32,7 @@ import {
   isResolvedAddressDenied,
 } from '@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js';
 import type { Variables } from '../process/index.ts';
+import { DOORMAN_PORT, Doorman } from './doorman.ts';
 import { ModelRelay, portOf } from './model-relay.ts';
 import type { Endpoint } from './vendors.ts';
 
@@ -70,6 +71,7 @@ export class SandboxProxy {
   private readonly parent: ResolvedParentProxy | undefined;
   private readonly relay: ModelRelay;
   private readonly server: Server;
+  private readonly doorman = new Doorman();
   private readonly sockets = new Set<Duplex>();
   /** The connections that lead to one endpoint alone. */
   private readonly tunnels = new WeakMap<Duplex, URL>();
@@ -91,7 +93,7 @@ export class SandboxProxy {
 
   /** The ports to listen on in the sandbox. Many programs never use a proxy for loopback, so those come too. */
   get ports(): number[] {
-    return [...new Set([PROXY_PORT, ...this.onLoopback.flatMap(({ port }) => port ?? [])])];
+    return [...new Set([PROXY_PORT, DOORMAN_PORT, ...this.onLoopback.flatMap(({ port }) => port ?? [])])];
   }
 
   /** The certificates that the sandbox must trust, if the relay has to read TLS. */
@@ -104,9 +106,7 @@ export class SandboxProxy {
   /** With placeholders for the keys, and this proxy in place of any other. */
   get environment(): Variables {
     const url = `http://127.0.0.1:${PROXY_PORT}`;
-    // `localhost` is left for the servers that a program starts itself, unless all of the machine's is allowed.
-    const direct = this.hosts.includes('localhost') ? '' : 'localhost';
-    const settings = Object.entries({ HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct });
+    const settings = Object.entries({ HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: '' });
     return {
       ...this.relay.mask(this.plan.environment),
       ...Object.fromEntries(
@@ -120,6 +120,7 @@ export class SandboxProxy {
   accept(socket: Socket, port: number): void {
     this.sockets.add(socket.on('error', () => {}).once('close', () => this.sockets.delete(socket)));
     if (port === PROXY_PORT) return void this.server.emit('connection', socket);
+    if (port === DOORMAN_PORT) return void this.doorman.accept(socket);
     const hosts = this.onLoopback.filter((one) => one.port === port).map(({ hostPattern }) => hostPattern);
     const endpoint = hosts.map((host) => this.relay.find(host, port)).find(Boolean);
     if (endpoint) this.enterTunnel(socket, endpoint);
@@ -142,20 +143,32 @@ export class SandboxProxy {
       lookupFor: (port) => this.guardedLookup(port),
       parentProxy: this.parent,
     });
-    return createServer((request, response) => {
+    const server = createServer(async (request, response) => {
       const asked = URL.parse(request.url ?? '');
       const endpoint =
         this.tunnels.get(request.socket) ?? (asked && this.relay.find(asked.hostname, portOf(asked)));
-      if (endpoint) void this.relay.forward(endpoint, request, response);
-      else library.emit('request', request, response);
-    }).on('connect', (request, socket: Socket, head) => {
+      if (endpoint) return this.relay.forward(endpoint, request, response);
+      const own = asked && (await this.ownServer(asked));
+      if (own) return this.relay.forward(asked, request, response, own);
+      library.emit('request', request, response);
+    });
+    return server.on('connect', async (request, socket: Socket, head) => {
       const asked = URL.parse(`http://${request.url}`);
       const endpoint = asked && this.relay.find(asked.hostname, portOf(asked));
-      if (!endpoint) return void library.emit('connect', request, socket, head);
+      const own = asked && (await this.ownServer(asked));
+      if (!endpoint && !own) return void library.emit('connect', request, socket, head);
       socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
       socket.unshift(head);
-      this.enterTunnel(socket, endpoint);
+      if (endpoint) this.enterTunnel(socket, endpoint);
+      else if (own) pipeline(socket, own, socket).catch(() => {});
     });
+  }
+
+  /** A connection to a server that the program has started itself, such as one for its tests. */
+  private async ownServer(url: URL): Promise<Socket | undefined> {
+    const [host, port] = [stripBrackets(url.hostname), portOf(url)];
+    const mayBeOwn = [...LOOPBACK_NAMES, '::1', '0.0.0.0'].includes(host) && !this.ports.includes(port);
+    return mayBeOwn ? this.doorman.reach(host, port) : undefined;
   }
 
   private enterTunnel(socket: Socket, endpoint: URL): void {

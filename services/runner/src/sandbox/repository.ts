@@ -27,7 +27,9 @@ function mainGitFolder(entry: string): string | undefined {
   try {
     const own = pathIn(entry);
     if (own === undefined || pathIn(join(own, 'gitdir')) !== entry) return undefined;
-    return /^(.+)\/worktrees\/[^/]+$/.exec(own)?.[1];
+    const [, main] = /^(.+)\/worktrees\/[^/]+$/.exec(own) ?? [];
+    // Any folder may be named `worktrees`, and an agent may work in it.
+    return main && ['HEAD', 'objects'].every((name) => existsSync(join(main, name))) ? main : undefined;
   } catch {
     return undefined;
   }

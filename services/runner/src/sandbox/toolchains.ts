@@ -6,8 +6,8 @@ import { realPath } from './mounts.ts';
 /** What programs need beside their `bin` or `shims`. The whole prefix may hold credentials, as `~/.cargo` does. */
 const BESIDE_PROGRAMS = [
   ...['bin', 'lib', 'lib64', 'libexec', 'include', 'share', 'conf', 'pyvenv.cfg'],
-  // Go's standard library, and the installations of version managers.
-  ...['pkg', 'src', 'go.env', 'VERSION', 'versions', 'version', 'installs', 'plugins'],
+  // The installations of version managers.
+  ...['versions', 'version', 'installs', 'plugins'],
 ];
 /** A prefix that is no toolchain's own. Its `share` holds keyrings and every application's data. */
 const SHARED_PREFIX = '.local';
@@ -18,6 +18,7 @@ function needsOfFolder(folder: string, home: string | undefined): string[] {
   if (packages) return [packages];
   const prefix = dirname(folder);
   if (!['bin', 'shims'].includes(basename(folder)) || prefix === home) return [];
+  if (realPath(join(prefix, 'go.env'))) return [prefix];
   if (basename(prefix) === '.cargo') return [join(dirname(prefix), '.rustup')];
   return (basename(prefix) === SHARED_PREFIX ? ['lib'] : BESIDE_PROGRAMS).map((name) => join(prefix, name));
 }

@@ -1,4 +1,4 @@
-import { isUnreported, jsonBytes, numberOf, type RunEventOf } from '@synod/contracts';
+import { isUnreported, jsonBytes, MOST_DENIALS, numberOf, type RunEventOf } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
 import { takeCode } from '../code/hand-in.ts';
 import { itemOf, leaseOf, stepOf, workOf } from '../lookup.ts';
@@ -46,6 +46,7 @@ export function evolveWork(run: Run, event: WorkEvent, origin: EventOrigin): voi
     case 'AttemptFailed':
       useAttempt(run, item, 'failed', event.error);
       run.data_bytes += bytesOf(event.error);
+      noteDenials(run, item, event.sandbox_denials);
       break;
     case 'LeaseReleased':
       endLease(run, item, 'released');
@@ -179,6 +180,7 @@ function useAttempt(
 function complete(run: Run, item: WorkItem, event: RunEventOf<'WorkItemCompleted'>, version: number): void {
   const { output, artifact_ids = [], change_set, diff } = event;
   takeCode(run, item, event);
+  noteDenials(run, item, event.sandbox_denials);
   endLease(run, item, 'completed');
   const output_bytes = jsonBytes(output);
   item.completion = {
@@ -194,6 +196,12 @@ function complete(run: Run, item: WorkItem, event: RunEventOf<'WorkItemCompleted
   run.data_bytes +=
     output_bytes + jsonBytes(diff) + jsonBytes(event.discarded_files) + bytesOf(...artifact_ids);
   move(run, item, 'completed');
+}
+
+function noteDenials(run: Run, { step }: WorkItem, denials: string[] | undefined): void {
+  if (!denials?.length) return;
+  step.sandbox_denials = [...new Set([...(step.sandbox_denials ?? []), ...denials])].slice(0, MOST_DENIALS);
+  run.data_bytes += bytesOf(...denials);
 }
 
 function bytesOf(...texts: (string | undefined)[]): number {

@@ -39,6 +39,7 @@ export function stepView(step: Step): StepView {
     deliberation_id: null,
     artifact_ids: [...step.artifact_ids],
     ...(step.discarded_files && { discarded_files: step.discarded_files }),
+    ...(step.sandbox_denials && { sandbox_denials: step.sandbox_denials }),
     ...(step.superseded && { superseded: true }),
     started_at: isoTime(step.started_at_ms),
     ended_at: step.ended_at_ms === null ? null : isoTime(step.ended_at_ms),

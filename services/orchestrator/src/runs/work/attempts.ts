@@ -11,12 +11,12 @@ export const expiryMessages = {
   timed_out: "The attempt ran past the step's timeout_sec.",
 } as const;
 
-type Setback = Pick<Input<typeof failWork>, 'error' | 'retryable' | 'code' | 'details'>;
+type Setback = Pick<Input<typeof failWork>, 'error' | 'retryable' | 'code' | 'details' | 'sandbox_denials'>;
 
 export function failAttempt(run: Run, lease: Lease, setback: Setback, nowMs: number): RunEvent[] {
-  const { error, retryable } = setback;
+  const { error, retryable, sandbox_denials } = setback;
   return [
-    { type: 'AttemptFailed', ...attemptOf(lease), error, retryable },
+    { type: 'AttemptFailed', ...attemptOf(lease), error, retryable, sandbox_denials },
     afterAttempt(run, lease, setback, nowMs),
   ];
 }

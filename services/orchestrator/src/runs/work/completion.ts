@@ -5,13 +5,16 @@ import { attemptOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
 import { checkCurrent } from './lease-token.ts';
 
-type Result = Pick<Input<typeof completeWork>, 'output' | 'usage' | 'artifact_ids' | 'discarded_files'> &
+type Result = Pick<
+  Input<typeof completeWork>,
+  'output' | 'usage' | 'artifact_ids' | 'discarded_files' | 'sandbox_denials'
+> &
   HandedCode;
 
 export function completeItem(
   run: Run,
   lease: Lease,
-  { output = {}, usage, artifact_ids, change_set, diff, discarded_files }: Result,
+  { output = {}, usage, artifact_ids, change_set, diff, discarded_files, sandbox_denials }: Result,
   nowMs: number,
 ): RunEvent[] {
   // The first answer may have been lost on its way, so a repeat is routine.
@@ -29,6 +32,7 @@ export function completeItem(
       change_set,
       diff,
       discarded_files: discarded_files?.length ? discarded_files.slice(0, MOST_DISCARDED_SHOWN) : undefined,
+      sandbox_denials,
     },
   ];
 }
