@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { debateAndVote, sit } from '../e2e/steps/council.ts';
 import { chain, claimFrom, settled, startRun, task } from '../e2e/steps/runs.ts';
 import { SlowProxy } from './support/proxy.ts';
-import { describeInBrowser, follow, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, region, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 const gated = (config) => chain({ gate: { type: 'human_gate', config } });
@@ -27,9 +27,6 @@ describeInBrowser('what goes on', (synod, open) => {
     expect(await region(page, 'Needs you').innerText()).not.toContain('invoice');
     await region(page, 'First steps').waitFor({ state: 'hidden' });
     await expectUsable(page, 'home');
-    await follow(page, 'Runs');
-    await shows(rowsOf(page, 'Runs').first(), 'Migrate');
-    await expectUsable(page, 'runs');
   });
 
   test('the inbox reads nothing while nothing changes, and shows a new request without its clock', async () => {

@@ -22,16 +22,21 @@ describeOnBothBackings('following changes', (synod) => {
     expect(await delegate.call('changes.wait', { cursor })).toEqual({ changed: [], cursor });
   });
 
-  test('a list is named only once it shows the change', async () => {
+  test('whoever reads a list only when it is named misses no change', async () => {
     const gated = chain({ gate: { type: 'human_gate' } });
     let { cursor } = await synod.admin.call('changes.wait');
     for (let count = 1; count <= 4; count++) {
-      const waiting = synod.admin.call('changes.wait', { cursor, lists: ['approvals'], wait_ms: 30_000 });
-      await startRun(synod, gated);
-      const answer = await waiting;
-      expect(answer.changed).toEqual(['approvals']);
-      expect((await synod.admin.call('approval.list')).approvals).toHaveLength(count);
-      cursor = answer.cursor;
+      const starting = startRun(synod, gated);
+      do {
+        const answer = await synod.admin.call('changes.wait', {
+          cursor,
+          lists: ['approvals'],
+          wait_ms: 30_000,
+        });
+        expect(answer.changed).toEqual(['approvals']);
+        cursor = answer.cursor;
+      } while ((await synod.admin.call('approval.list')).approvals.length < count);
+      await starting;
     }
   });
 

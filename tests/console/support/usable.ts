@@ -5,6 +5,9 @@ import { expect } from 'vitest';
 
 const PHONE = { width: 360, height: 740 };
 
+/** A page looks the same on either backing, so each is checked once. */
+const checked = new Set<string>();
+
 async function faultsIn(page: Page, options: axe.RunOptions): Promise<string[]> {
   // A colour that is still fading in would be judged half way.
   await page.evaluate(
@@ -22,6 +25,9 @@ async function faultsIn(page: Page, options: axe.RunOptions): Promise<string[]> 
  * With SYNOD_TEST_SCREENSHOTS, pictures of it are saved in that folder under `name`.
  */
 export async function expectUsable(page: Page, name: string): Promise<void> {
+  const key = `${expect.getState().testPath} ${name}`;
+  if (checked.has(key)) return;
+  checked.add(key);
   const folder = process.env.SYNOD_TEST_SCREENSHOTS;
   const picture = async (view: string): Promise<unknown> =>
     folder && page.screenshot({ path: join(folder, `${name}-${view}.png`), fullPage: true });

@@ -11,10 +11,10 @@ import { Payload, Value } from '../ui/value.tsx';
 export function Subject({ of: subject }: { of: Json }): ReactNode {
   const { change_set, ...rest } = isJsonObject(subject) ? subject : {};
   const { patch, ...details } = isJsonObject(change_set) ? change_set : {};
-  if (typeof patch !== 'string') return <Payload title="Subject" of={subject} />;
+  if (typeof patch !== 'string') return <Payload prose title="Subject" of={subject} />;
   return (
     <>
-      {Object.keys(rest).length > 0 && <Payload title="Subject" of={rest} />}
+      {Object.keys(rest).length > 0 && <Payload prose title="Subject" of={rest} />}
       <Section title="Changes">
         {details.uncommitted && (
           <p className="muted">These come on top of the uncommitted work that the run started from.</p>

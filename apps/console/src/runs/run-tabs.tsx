@@ -29,7 +29,7 @@ export function RunTabs({ run, feed, history }: { run: RunView; feed: Feed; hist
         <div className="padded stack">
           <Payload title="Input" of={run.input} />
           {run.status === 'completed' ? (
-            <Payload title="Output" of={run.output} />
+            <Payload prose title="Output" of={run.output} />
           ) : (
             <p className="muted">A run has an output once it completes.</p>
           )}

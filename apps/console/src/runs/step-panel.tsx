@@ -90,7 +90,7 @@ export function StepPanel({
         {step.truncated ? (
           <WholeOutput id={step.step_id} />
         ) : (
-          step.output !== null && <Payload title="Output" of={step.output} />
+          step.output !== null && <Payload prose title="Output" of={step.output} />
         )}
         {step.artifact_ids.length > 0 && (
           <Section title="Artifacts">
@@ -153,5 +153,5 @@ function Attempt({ span, lane }: { span: Span; lane?: string }): ReactNode {
 
 function WholeOutput({ id }: { id: string }): ReactNode {
   const step = useRead('getStep', { step_id: id });
-  return <Loaded from={step}>{({ output }) => <Payload title="Output" of={output} />}</Loaded>;
+  return <Loaded from={step}>{({ output }) => <Payload prose title="Output" of={output} />}</Loaded>;
 }

@@ -22,18 +22,19 @@ const components: Components = {
   h4: 'h3',
   h5: 'h3',
   h6: 'h3',
-  a: ({ href = '', children }) =>
-    children === href ? (
+  a: ({ href = '', title = '', children }) =>
+    children === href && !title ? (
       <OutsideLink uri={href} />
     ) : (
       <>
-        {children} (<OutsideLink uri={href} />)
+        {children} (<OutsideLink uri={href} />
+        {title && ` ${visible(title)}`})
       </>
     ),
   // Fetching a picture would tell its host who reads what.
-  img: ({ src = '', alt = '' }) => (
+  img: ({ src = '', alt = '', title = '' }) => (
     <>
-      Image: {visible(alt)} (<OutsideLink uri={src} />)
+      Image: {visible(`${alt} ${title}`.trim())} (<OutsideLink uri={src} />)
     </>
   ),
   input: ({ checked }) => (checked ? '☑' : '☐'),

@@ -9,10 +9,12 @@ const Formatted = lazy(async () => ({ default: (await import('./formatted.tsx'))
 const LONGEST = 50_000;
 /** Text without any of these looks the same either way, and needs no switch. */
 const MARKS = /[*`|]|\]\(|~~|\b_|https?:\/\/|^\s*(#+ |[-+>] |\d+[.)] |---)/m;
+/** Formatting would hide a definition that nothing refers to, and with it words that a person is to approve. */
+const DEFINITION = /^[ \t>*+\-\d.)]{0,20}\[[^\]]{1,1000}\]:/m;
 
 /** An agent's prose. Commands, paths and logs belong in `Text`, where every character is shown. */
 export function Markdown({ children, whole }: { children: string; whole?: boolean }): ReactNode {
-  const [isPlain, setPlain] = useState(false);
+  const [isPlain, setPlain] = useState(() => DEFINITION.test(children));
   const plain = <Text whole={whole}>{children}</Text>;
   if (children.length > LONGEST || !MARKS.test(children)) return plain;
   return (

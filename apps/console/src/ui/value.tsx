@@ -9,6 +9,8 @@ import { Copy, Fold, Some, Text } from './text.tsx';
 
 /** Beyond about this many values, the parts of a value start folded. */
 const OPEN_VALUES = 400;
+/** A command's output is not Markdown, whatever holds it. */
+const PRINTED = ['stdout', 'stderr'];
 
 interface ValueProps {
   of: Json;
@@ -33,7 +35,11 @@ export function Value({ of, prose, room = OPEN_VALUES }: ValueProps): ReactNode 
         {([key, inner]) => (
           <div key={key} className={!isList && needsWidth(inner) ? 'wide' : undefined}>
             <span className="key">{isList ? Number(key) + 1 : visible(key)}</span>
-            <Value of={inner} prose={prose} room={Math.max(room, entries.length) / entries.length - 1} />
+            <Value
+              of={inner}
+              prose={prose && !PRINTED.includes(key)}
+              room={Math.max(room, entries.length) / entries.length - 1}
+            />
           </div>
         )}
       </Some>

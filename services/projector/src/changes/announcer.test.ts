@@ -1,8 +1,10 @@
-import { announceChanges } from '@synod/contracts';
+import { announceChanges, listName } from '@synod/contracts';
 import { handleMethod, serve } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { runsView } from '../projections/runs.ts';
+import { viewsOf } from '../projection.ts';
+import { projections } from '../projections/index.ts';
+import { runsView } from '../projections/run-rows.ts';
 import { Announcer, GAP_MS } from './announcer.ts';
 
 async function listen(env) {
@@ -31,4 +33,13 @@ test('an announcement that nobody took is made again', async () => {
   await env.clock.turn(GAP_MS);
   const heard = await listen(env);
   await expect.poll(() => env.clock.turn(2000).then(() => heard)).toHaveLength(1);
+});
+
+test('every list is announced by some view', async () => {
+  const env = await openTestEnvironment();
+  const heard = await listen(env);
+  const announcer = new Announcer(env);
+  for (const view of projections.flatMap(viewsOf)) announcer.stored(view, [rowOf('one')]);
+  await announcer.stop();
+  expect(heard[0].changes.map(({ list }) => list).sort()).toEqual(listName.options.toSorted());
 });
