@@ -3,6 +3,7 @@ import type { Scenario } from './scenario.ts';
 /** By the name that `npm run bench -- NAME` takes. */
 export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = {
   checkouts: () => import('./checkouts.ts'),
+  children: () => import('./children.ts'),
   cli: () => import('./cli.ts'),
   steps: () => import('./steps.ts'),
   idle: () => import('./idle.ts'),

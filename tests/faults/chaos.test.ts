@@ -14,3 +14,22 @@ test.skipIf(!(await canStartPrivateServers()))(
     expect(code).toBe(0);
   },
 );
+
+test.skipIf(!(await canStartPrivateServers()))(
+  'a parent takes its children through agents, gates and a retry while every service is killed',
+  async () => {
+    const args = [
+      '--import',
+      'tsx',
+      join(import.meta.dirname, 'fleet/main.ts'),
+      '--short',
+      '--children',
+      '32',
+      '--at-once',
+      '4',
+    ];
+    const { code, stdout, stderr } = await resultOf(spawn(process.execPath, args));
+    expect(stdout, stderr).toMatch(/^5 kills: 32 children started once, 4 at a time; 4 failed/m);
+    expect(code).toBe(0);
+  },
+);

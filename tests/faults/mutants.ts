@@ -14,6 +14,13 @@ const safeguards = {
   },
   /** A deleted session's blobs then get only the one try of the call that deletes it. */
   erasure: { from: /erasureAt\(nowMs\w* \+ ERASE_AGAIN_MS\)/g, to: '...[]' },
+  /** A cancel then stops at the run that it was meant for. */
+  cascade: { from: /^\s*child\w*\.isAbandoned = true;$/gm, to: '' },
+  /** A run that is cancelled then keeps its concurrency slot, or its place in the queue. */
+  slots: {
+    from: /(?<=function followSlot\((\w+)\) \{)/g,
+    to: 'if ($1.phase === "cancelled") return [];',
+  },
 };
 
 export type Safeguard = keyof typeof safeguards;

@@ -35,7 +35,7 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
   expect(lines).toEqual(
     lines.map(() =>
       expect.stringMatching(
-        / [1-9]\d* results, .* [1-9]\d* effects, [1-9]\d* erasures, [1-9]\d* calls repeated$/,
+        / [1-9]\d* children, .* [1-9]\d* results, .* [1-9]\d* effects, [1-9]\d* erasures, [1-9]\d* calls repeated$/,
       ),
     ),
   );
@@ -44,6 +44,8 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
 
 test.each([
   ['fencing', { fencing: /BROKEN one (lease|result)/ }],
+  ['trees', { cascade: /BROKEN live descendants/ }],
+  ['slots', { slots: /BROKEN held slots/ }],
   ['sweeps', { sweep: /BROKEN every run ends/ }],
   ['effects', { idempotency: /BROKEN effects .*The board has/, erasure: /BROKEN erasure/ }],
 ])('the checker fails without the safeguards of %s', async (folder, complaints) => {

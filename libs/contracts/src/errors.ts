@@ -56,6 +56,10 @@ export const refusalCodes = {
     status: 422,
     meaning: "No `wait` node of the run's harness waits for a signal of this name.",
   },
+  'child.cycle': {
+    status: 422,
+    meaning: 'A version would start itself by way of `child_run` nodes; `details.path` has the way.',
+  },
   'concurrency.full': {
     status: 409,
     meaning:
@@ -112,6 +116,10 @@ export const failureCodes = {
   'command.failed': 'A command exited with a status other than 0, and its node has no `check: false`.',
   'concurrency.full': "A child's harness has `when_full: refuse`, and its concurrency key had no free slot.",
   'concurrency.deadlock': 'A child would wait for ever for a concurrency slot that its own ancestor holds.',
+  'child.failed': 'More children of a `child_run` step failed than its `max_failures` allows.',
+  'child.cancelled': "Among a step's failures: a child was cancelled, and not by its parent.",
+  'input.schema_violation': "A child's input does not match its harness's input schema.",
+  'workspace.required': "A child's harness needs a workspace, and its `child_run` node names no `project`.",
   'run.failed': 'The run reached an `end` with `status: failed`.',
 } as const satisfies Record<string, string>;
 export type FailureCode = keyof typeof failureCodes;

@@ -53,6 +53,12 @@ export const limits = {
     reason: 'An expression is evaluated in one go, while the other runs on its replica wait.',
   },
   run_work_items: { max: 10_000, reason: "A run's state is held in memory while it moves." },
+  step_children: { max: 10_000, reason: "A step's children are held in memory while its run moves." },
+  run_children: { max: 50_000, reason: "A run's children are held in memory while it moves." },
+  child_output_bytes: { max: 8 * MiB, reason: "A child's output is copied into its parent in one commit." },
+  tree_depth: { max: 5, reason: 'It counts the runs above a child. Each level can multiply their number.' },
+  tree_harnesses: { max: 200, reason: 'Each is looked up when the root starts.' },
+  tree_bytes: { max: 8 * MiB, reason: 'A root stores its own copy of every harness below it.' },
   kept_signals: {
     max: 100,
     reason: 'A signal that comes early is held in memory until a step waits for it.',

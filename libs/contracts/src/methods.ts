@@ -1,3 +1,4 @@
+import type { PinnedVersion } from './children.ts';
 import type { Claimer } from './eligibility.ts';
 import type { Caller } from './identity.ts';
 import type { JsonObject } from './json.ts';
@@ -14,11 +15,14 @@ export interface PublishedVersion {
   version: number;
   /** A valid harness document. */
   document: JsonObject;
+  /** For a root that has `child_run` nodes. */
+  tree?: PinnedVersion[];
 }
 
 /**
  * The version that a run would start from: the one with this id or number, or else the live one. Refuses with
- * `not_found`, `version.not_published`, `state.conflict`, or `auth.forbidden` if `starter` may not start it.
+ * `not_found`, `version.not_published`, `state.conflict`, or `auth.forbidden` if `starter` may not start it. The
+ * same goes for each harness that it may start in turn, and for their tree with `child.cycle` or `limit.exceeded`.
  */
 export const resolveVersion = method<
   { org: string; starter: Omit<Caller, 'org'>; harness_id?: string; version_id?: string; version?: number },

@@ -12,6 +12,7 @@ export {
 export type { EdgeDocument, HarnessDocument } from './document/shape.ts';
 export { suggest } from './finding.ts';
 export * from './model.ts';
+export { type ChildReference, childReferencesOf } from './nodes/child-run.ts';
 export { outcomesOf, usualOutcome } from './nodes/node-types.ts';
 export { diffDocuments, formatChanges } from './presentation/diff.ts';
 export { renderMermaid } from './presentation/mermaid.ts';

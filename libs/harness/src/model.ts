@@ -137,6 +137,21 @@ export type NodeBehaviour =
       until?: Expression;
       signal?: { name: string; schema?: Schema };
     }
+  | {
+      type: 'child_run';
+      /** A key, or `key@version`. */
+      harness: string;
+      for_each?: Expression;
+      max_concurrency: number;
+      max_open: number;
+      max_failures: number;
+      input?: Expression;
+      project?: Template;
+      ref?: Template;
+      title?: Template;
+      labels: { name: string; value: Template }[];
+      budget?: Budget;
+    }
   | { type: 'end'; status: 'completed' | 'failed'; message?: Template; output?: Expression };
 
 export type NodeType = NodeBehaviour['type'];

@@ -193,6 +193,16 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
+    case 'ChildRequested':
+    case 'ChildRetried':
+    case 'ChildrenTakenOver':
+    case 'ChildReported':
+    case 'OrdersDelivered':
+    case 'ChildrenAbandoned':
+    case 'ProgressChanged':
+    case 'RunPaused':
+    case 'RunResumed':
+    case 'PauseInherited':
     case 'WaitStarted':
     case 'SignalReceived':
     case 'SignalUsed':

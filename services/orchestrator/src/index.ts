@@ -11,6 +11,7 @@ import { runnerRoutes } from './runners/routes/index.ts';
 import { Runners } from './runners/runners.ts';
 import { Runs } from './runs/engine/runs.ts';
 import { approvalRoutes } from './runs/routes/approvals.ts';
+import { childRoutes } from './runs/routes/children.ts';
 import { claimRoutes } from './runs/routes/claims.ts';
 import { codeRoutes } from './runs/routes/code.ts';
 import { councilRoutes } from './runs/routes/council.ts';
@@ -54,6 +55,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
   };
   const routes = [
     runRoutes,
+    childRoutes,
     manyRunsRoutes,
     historyRoutes,
     traceRoutes,

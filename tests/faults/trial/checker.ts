@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
+  cancelRun,
   type EventView,
   getRun,
   hasEnded,
@@ -9,11 +10,13 @@ import {
   listEvents,
   listRuns,
   type RunStatus,
+  startRun,
 } from '@synod/contracts';
 import { inBatches, pause } from '@synod/eventing';
 import { checkEffects, type EffectsRecord, effectsIn } from './effects-check.ts';
 import type { Violation } from './history-check.ts';
 import { type Client, everyPage, type Subject } from './subject.ts';
+import { childrenIn, LEAF_SLOTS, leaf } from './trees.ts';
 
 /** How long a mended Synod gets to end its runs, and then to bring its lists up to date. */
 const PATIENCE_MS = 120_000;
@@ -23,29 +26,72 @@ export class Checker {
   readonly violations: Violation[] = [];
   readonly statuses = new Map<string, RunStatus>();
   readonly effects = new Map<string, EffectsRecord>();
+  children = 0;
 
   constructor(
     private readonly subject: Subject,
     private readonly client: Client,
   ) {}
 
+  /** Once a run has ended, so must its children, and theirs. */
   async awaitEnds(runIds: string[]): Promise<void> {
-    const { clock } = this.subject;
-    const untilMs = clock.now() + PATIENCE_MS;
-    for (const run_id of runIds) {
-      try {
-        const { status } = await this.patiently(
-          untilMs,
-          () => this.client.call(getRun, { run_id }),
-          (run) => hasEnded(run.status),
-        );
-        this.statuses.set(run_id, status);
-        if (!hasEnded(status)) this.report('every run ends', `${run_id} is still ${status}.`);
-      } catch (error) {
-        const rule = isRefusal(error, 'not_found') ? 'nothing lost' : 'every run ends';
-        this.report(rule, `${run_id} cannot be read: ${(error as Error).message}`);
-      }
+    const untilMs = this.subject.clock.now() + PATIENCE_MS;
+    for (const run_id of runIds) await this.awaitEnd(run_id, untilMs, 'every run ends');
+  }
+
+  private async awaitEnd(run_id: string, untilMs: number, rule: Violation['rule']): Promise<void> {
+    // A child that was cancelled as it was being started may not exist yet.
+    const run = await this.patiently(
+      untilMs,
+      () => this.client.call(getRun, { run_id }).catch((error: Error) => error),
+      (seen) => !(seen instanceof Error) && hasEnded(seen.status),
+    );
+    if (run instanceof Error) {
+      this.report(
+        isRefusal(run, 'not_found') ? 'nothing lost' : rule,
+        `${run_id} cannot be read: ${run.message}`,
+      );
+      return;
     }
+    this.statuses.set(run_id, run.status);
+    if (!hasEnded(run.status)) this.report(rule, `${run_id} is still ${run.status}.`);
+    if (!run.steps.some(({ children }) => children)) return;
+    const children = childrenIn(await this.historyOf(run_id));
+    this.children += children.length;
+    if (new Set(children.map(({ index }) => index)).size < children.length)
+      this.report('one result', `${run_id} started an element's child twice.`);
+    for (const child of children)
+      await this.awaitEnd(child.run_id, untilMs, hasEnded(run.status) ? 'live descendants' : rule);
+  }
+
+  /** With every run over, as many new ones as a key has slots must all get one. */
+  async checkSlots(): Promise<void> {
+    const untilMs = this.subject.clock.now() + PATIENCE_MS;
+    const runIds: string[] = [];
+    while (runIds.length < LEAF_SLOTS) {
+      const args = {
+        harness_id: leaf.key,
+        input: { endless: true },
+        idempotency_key: `probe-${runIds.length}`,
+      };
+      const { run_id } = await this.client.call(startRun, args);
+      const { status } = await this.patiently(
+        untilMs,
+        () => this.client.call(getRun, { run_id }),
+        (run) => run.status !== 'queued',
+      );
+      if (status === 'queued') this.report('held slots', `A slot that is still held keeps ${run_id} queued.`);
+      runIds.push(run_id);
+    }
+    for (const run_id of runIds)
+      this.statuses.set(run_id, (await this.client.call(cancelRun, { run_id })).status);
+  }
+
+  private historyOf(run_id: string): Promise<EventView[]> {
+    return everyPage(
+      (paging) => this.client.call(listEvents, { run_id, ...paging }),
+      ({ events }) => events,
+    );
   }
 
   /** Reads each history once its effects are settled, which may be after its run's end. */
@@ -55,11 +101,7 @@ export class Checker {
     const read = async (run_id: string): Promise<void> => {
       const history = await this.patiently(
         untilMs,
-        () =>
-          everyPage(
-            (paging) => this.client.call(listEvents, { run_id, ...paging }),
-            ({ events }) => events,
-          ),
+        () => this.historyOf(run_id),
         (events) => effectsIn(events).unsettled.size === 0,
       );
       histories.push(history);

@@ -7,6 +7,8 @@ export interface Violation {
     | 'one result'
     | 'one lease'
     | 'every run ends'
+    | 'live descendants'
+    | 'held slots'
     | 'effects'
     | 'erasure'
     | 'views'

@@ -18,12 +18,15 @@ export interface Subject {
   blobIds?(): string[];
 }
 
+/** All that a client needs of it. */
+export type Reach = Pick<Subject, 'clock' | 'random' | 'adminToken' | 'call'>;
+
 /** A careful client: it repeats a call for as long as Synod is away. */
 export class Client {
   repeats = 0;
 
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: Reach,
     private readonly token: string,
     private readonly giveUp: AbortSignal,
   ) {}

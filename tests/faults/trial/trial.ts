@@ -16,6 +16,7 @@ import { checkHistories, type Violation } from './history-check.ts';
 import { Journal } from './journal.ts';
 import { sessionLoad } from './sessions.ts';
 import { Client, type Subject, unless } from './subject.ts';
+import { belowTree, meddleWith, tree } from './trees.ts';
 
 export interface Load {
   agents: number;
@@ -26,7 +27,10 @@ export interface Load {
 
 export interface Verdict {
   violations: Violation[];
-  counts: Record<'runs' | 'leases' | 'results' | 'refused' | 'effects' | 'erasures' | 'repeats', number>;
+  counts: Record<
+    'runs' | 'children' | 'leases' | 'results' | 'refused' | 'effects' | 'erasures' | 'repeats',
+    number
+  >;
   /** Stands for all that clients were told, and so shows whether a replay went the same way. */
   digest: string;
 }
@@ -45,7 +49,8 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
     await clientOf('worker'),
     await clientOf('approver'),
   ];
-  for (const harness of harnesses) await admin.call(applyHarness, { document: JSON.stringify(harness) });
+  for (const harness of [...harnesses, ...belowTree, tree])
+    await admin.call(applyHarness, { document: JSON.stringify(harness) });
 
   async function repeatUntil(signal: AbortSignal, turn: () => Promise<unknown>): Promise<void> {
     while (!signal.aborted) {
@@ -58,9 +63,15 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
 
   let starts = 0;
   async function start(): Promise<void> {
-    const args = { harness_id: random.pick(harnesses).key, idempotency_key: `start-${starts++}` };
+    const { key } = random.pick([...harnesses, tree]);
+    const args = {
+      harness_id: key,
+      input: { endless: random.chance(0.5) },
+      idempotency_key: `start-${starts++}`,
+    };
     const { run_id } = await operator.call(startRun, args);
     journal.runIds.push(run_id);
+    if (key === tree.key) return meddleWith(subject, operator, run_id, args.input.endless);
     await pause(clock, random.between(0, 2 * load.restMs));
     if (args.harness_id !== 'timers') return;
     // Either of these races a timer.
@@ -113,6 +124,7 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
     await subject.harm().finally(() => mended.abort());
     await Promise.all(operating);
     await checker.awaitEnds(journal.runIds);
+    await checker.checkSlots();
   } finally {
     over.abort();
   }
@@ -128,6 +140,7 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
     violations: [...inHistories, ...checker.violations, ...surprises],
     counts: {
       runs: journal.runIds.length,
+      children: checker.children,
       leases: journal.leases.length,
       results: told('accepted'),
       refused: told('refused'),
@@ -140,8 +153,8 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
 }
 
 export function describeVerdict({ counts, violations }: Verdict): string {
-  const { runs, leases, results, refused, effects, erasures, repeats } = counts;
-  const summary = `${runs} runs, ${leases} leases, ${results} results, ${refused} late results refused, ${effects} effects, ${erasures} erasures, ${repeats} calls repeated`;
+  const { runs, children, leases, results, refused, effects, erasures, repeats } = counts;
+  const summary = `${runs} runs, ${children} children, ${leases} leases, ${results} results, ${refused} late results refused, ${effects} effects, ${erasures} erasures, ${repeats} calls repeated`;
   const byRule = new Map<string, string[]>();
   for (const { rule, what } of violations) byRule.set(rule, [...(byRule.get(rule) ?? []), what]);
   const lines = [...byRule].map(([rule, all]) => `  BROKEN ${rule} (${all.length}): ${all[0]}`);

@@ -1,6 +1,7 @@
 import type { EventView, RunEvent, RunEventOf } from '@synod/contracts';
 import { took } from '../terminal/format.ts';
 import type { Tone } from '../terminal/text.ts';
+import { ChildStory } from './children.ts';
 import { passName, uncommittedHeading } from './view.ts';
 
 const MOST_NAMED = 5;
@@ -27,6 +28,7 @@ export class Story {
   readonly active = new Map<string, ActiveStep>();
   readonly approvals = new Map<string, RunEventOf<'ApprovalRequested'>>();
   stepsDone = 0;
+  readonly children = new ChildStory();
   private readonly stepOfItem = new Map<string, ActiveStep>();
 
   /** What there is to say about the event, if anything. A type that only a newer server has is passed over. */
@@ -103,6 +105,21 @@ export class Story {
       case 'WorkItemWithdrawn':
         return this.close(event);
 
+      case 'ChildRequested':
+      case 'ChildRetried':
+      case 'ChildReported':
+        return this.children.tell(event, this.active.get(event.step_id)?.name ?? event.node);
+      case 'RunPaused':
+        return { subject: 'run', text: because(`paused by ${principal}`, event.reason), tone: 'yellow' };
+      case 'RunResumed':
+        return { subject: 'run', text: `resumed by ${principal}`, tone: 'yellow' };
+      case 'PauseInherited': {
+        const text = event.pause
+          ? `paused with its ancestor ${event.pause.run_id}`
+          : 'no ancestor is paused any more';
+        return { subject: 'run', text, tone: 'yellow' };
+      }
+
       case 'SlotRequested':
         return { subject: 'run', text: 'asks for a concurrency slot' };
       case 'SlotTaken':
@@ -143,6 +160,10 @@ export class Story {
       case 'RunStatusChanged':
       case 'RunClockChanged':
       case 'ElementsListed':
+      case 'ChildrenTakenOver':
+      case 'OrdersDelivered':
+      case 'ChildrenAbandoned':
+      case 'ProgressChanged':
       case 'PlanConfirmed':
       case 'PlanApplied':
       case 'LeaseReissued':

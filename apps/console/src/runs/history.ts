@@ -2,7 +2,7 @@ import type { EventView, RunEvent } from '@synod/contracts';
 
 /** A stretch of time that a step spent in one way. */
 export interface Span {
-  kind: 'queue' | 'attempt' | 'approval' | 'timer' | 'signal';
+  kind: 'queue' | 'attempt' | 'approval' | 'timer' | 'signal' | 'children';
   /** How it ended, or `running` or `pending` until it has. */
   status: string;
   fromMs: number;
@@ -97,6 +97,16 @@ export function historyOf(events: readonly EventView[]): History {
         const kind = event.signal ? 'signal' : 'timer';
         return open(event.step_id, { id: event.step_id, label: kind, spans: [{ ...queued, kind }] });
       }
+      case 'ChildRequested':
+      case 'ChildrenTakenOver':
+        if (lanes.has(event.step_id)) return null;
+        return open(event.step_id, {
+          id: event.step_id,
+          label: 'children',
+          spans: [{ ...queued, kind: 'children' }],
+        });
+      case 'StepFailed':
+        return end(event.step_id, atMs, 'failed');
       case 'StepCompleted':
         return end(event.step_id, atMs, event.outcome ?? 'done');
       case 'StepCancelled':
@@ -117,9 +127,16 @@ export function historyOf(events: readonly EventView[]): History {
       case 'StepStarted':
       case 'StepSkipped':
       case 'ElementsListed':
+      case 'ChildRetried':
+      case 'ChildReported':
+      case 'OrdersDelivered':
+      case 'ChildrenAbandoned':
+      case 'ProgressChanged':
+      case 'RunPaused':
+      case 'RunResumed':
+      case 'PauseInherited':
       case 'PlanConfirmed':
       case 'PlanApplied':
-      case 'StepFailed':
       case 'UsageReported':
       case 'LeaseReissued':
       case 'WorkItemHeld':

@@ -36,6 +36,7 @@ const SPAN_NAMES: Record<Span['kind'], string> = {
   approval: 'Waiting for a person',
   timer: 'Waiting for a timer',
   signal: 'Waiting for a signal',
+  children: 'Waiting for child runs',
 };
 
 export function describeSpan({ kind, agent }: Span): string {

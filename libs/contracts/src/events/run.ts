@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
+import { pinnedVersion } from '../children.ts';
 import { carriedChanges, codeDiff, pinnedCode } from '../code.ts';
 import { concurrency } from '../concurrency.ts';
 import { agent, requirements } from '../eligibility.ts';
@@ -11,6 +12,7 @@ import { runStatus } from '../operations/runs.ts';
 import { councilEvents } from './council.ts';
 import { effectEvents, effectsAdded } from './effect.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
+import { treeAdded, treeEvents } from './tree.ts';
 
 // Whether time counts toward `max_duration_sec` from here on, and if so, when that is passed.
 const clock = { clock_runs: z.boolean(), budget_ends_at_ms: z.number().optional() };
@@ -39,6 +41,10 @@ const runEvents = [
     counts_unreported: z.boolean().optional(),
     // A child's: the ids of the runs above it, from the root to its parent. The commit's actor started the root.
     ancestors: z.array(z.string()).optional(),
+    // A child's: the step that started it, its element's place, and that step's span.
+    parent_step: z.object({ step_id: z.string(), index: z.number(), traceparent: z.string() }).optional(),
+    // A root's: the versions of all that may run below it.
+    tree: z.array(pinnedVersion).optional(),
   }),
   event('RunStarted', {}),
   // With a concurrency key, a run asks for a slot whenever it becomes active, and is queued until it has one.
@@ -74,8 +80,9 @@ const newStep = { ...step, node_type: z.string(), iteration: z.number() };
 const next = z.array(z.string()).optional();
 
 /**
- * What a step's output has in common with earlier events. The id of a work item stands for its output, and that of
- * an approval for its subject. One id is the whole output; otherwise these are fields beside those of `output`.
+ * What a step's output has in common with earlier events. The id of a work item stands for its output, that of
+ * an approval for its subject, and that of a child for its id and output.
+ * One id is the whole output; otherwise these are fields beside those of `output`.
  */
 const outputRefs = z.union([
   z.string(),
@@ -148,7 +155,7 @@ const workEvents = [
     sandbox_denials: z.array(z.string()).optional(),
   }),
   event('WorkItemRequeued', { ...item, available_at_ms: z.number().nullable() }),
-  // Its role's reserve does not fit in the budget. It is not offered until it is requeued.
+  // Its role's reserve does not fit in the budget, or its run is paused. It is not offered until it is requeued.
   event('WorkItemHeld', item),
   event('WorkItemCompleted', {
     ...attempt,
@@ -211,6 +218,7 @@ const runEvent = z.discriminatedUnion('type', [
   ...workEvents,
   ...approvalEvents,
   ...waitEvents,
+  ...treeEvents,
   ...councilEvents,
   ...effectEvents,
 ]);
@@ -220,6 +228,7 @@ export type RunEventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type
 export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
   {
     ...effectsAdded,
+    ...treeAdded,
     StepCompleted: 'new',
     RunRetried: 'new',
     RunClockChanged: 'new',

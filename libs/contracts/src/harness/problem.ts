@@ -42,6 +42,9 @@ export const harnessWarningCodes = {
   'expression.unknown_field':
     "An expression reads a field that the input's schema or the step's output does not list.",
   'expression.too_early': 'An expression reads the output of a step that always runs after it.',
+  'child.unstartable':
+    'As things stand, a start would be refused: a harness below this one is missing or not startable, or they nest too deep.',
+  'child.cycle': 'As things stand, a start would be refused: the harness would start itself.',
   'role.unused': 'No node names a role.',
   'review.verdict_unused': "No condition or loop reads a review's result.",
   'graph.racing_ends': 'Parallel branches can reach different ends, and the first finishes the run.',

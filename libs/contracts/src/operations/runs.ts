@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
+import { childCounts, runPause } from '../children.ts';
 import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
 import {
@@ -60,6 +61,10 @@ export const stepView = z.object({
     .describe('Files that it wrote and did not hand on, such as ignored ones; the first 100.'),
   sandbox_denials: sandboxDenials.optional(),
   superseded: z.literal(true).optional().describe('A retry went back before it, so its node runs anew.'),
+  children: childCounts
+    .optional()
+    .describe('Of a child_run. council.list_runs with parent_run_id lists them.'),
+  children_cost_usd: z.number().optional(),
   started_at: time,
   ended_at: time.nullable(),
 });
@@ -95,6 +100,8 @@ const waitingOn = z.object({
     'approval',
     'timer',
     'signal',
+    'children',
+    'paused',
     'effect',
   ]),
   message: z.string(),
@@ -112,6 +119,7 @@ export const runView = runSummary.extend({
     .object({ by: z.string(), reason: z.string().nullable() })
     .nullable()
     .describe('Who cancelled the run, and why.'),
+  paused: runPause.nullable().describe('While it is set, no lease is granted and no child starts.'),
   steps: z
     .array(stepView)
     .describe("Past 1000, the first, the latest and each node's last; council.list_steps has all."),
@@ -128,7 +136,7 @@ export const runView = runSummary.extend({
     rounds: z.number(),
     duration_sec: z
       .number()
-      .describe('Leaves out time queued, and time waiting for a person, a timer or a signal.'),
+      .describe('Leaves out time queued or paused, and waits for a person, a timer, a signal or children.'),
   }),
   budget: budget.describe('The limits in force.'),
   leases: z
@@ -205,6 +213,7 @@ export const startRun = operation({
     'version.not_published',
     'input.schema_violation',
     'workspace.required',
+    'child.cycle',
     'idempotency.conflict',
   ],
 });
@@ -274,7 +283,7 @@ export const advanceRun = operation({
   ...steers,
   name: 'council.advance_run',
   description:
-    'Start a held run and apply deadlines that are due. Otherwise harmless, as runs advance by themselves.',
+    'Start a held run or resume a paused one, and apply deadlines that are due. Otherwise harmless, as runs advance by themselves.',
   input: z.strictObject({ run_id: runId }),
   output: runView,
 });
@@ -327,10 +336,20 @@ export const signalRun = operation({
   refusals: ['signal.unknown', 'input.schema_violation', 'idempotency.conflict'],
 });
 
+export const pauseRun = operation({
+  ...steers,
+  name: 'council.pause_run',
+  description:
+    'Stop new leases and new children in a run and all of its descendants. Leases that are out finish, and gates can still be decided. council.advance_run resumes it.',
+  input: z.strictObject({ run_id: runId, reason: shortText.optional().describe('Why, for those who look.') }),
+  output: runView,
+});
+
 export const cancelRun = operation({
   ...steers,
   name: 'council.cancel_run',
-  description: 'Cancel a run, withdrawing its open work and approvals. Cancelling it again is harmless.',
+  description:
+    'Cancel a run and its descendants, withdrawing their open work and approvals. Cancelling it again is harmless.',
   input: z.strictObject({ run_id: runId, reason: shortText.optional().describe('Why, for the history.') }),
   output: runView,
 });

@@ -28,6 +28,8 @@ export interface NodeDefinition<Config extends z.ZodObject = z.ZodObject> {
   outcomes: readonly string[];
   /** Settings are checked as CEL when their shape is `expression` or `template`. */
   config: Config;
+  /** The settings that have `item` and `index` when the node has `for_each`. */
+  perElement?: readonly string[];
   /** Left out for a type that agents never work on. */
   needsRole?(config: Record<string, unknown>): boolean;
   /** `roleSeats` is undefined when the node's role is not known. */

@@ -1,5 +1,6 @@
 import type { NodeType } from '../model.ts';
 import { createFlowNodes, humanGate } from './approval.ts';
+import { childRun } from './child-run.ts';
 import { command } from './command.ts';
 import { condition, end, loop, transform } from './control.ts';
 import { debate, judge, vote } from './council.ts';
@@ -21,6 +22,7 @@ export const nodeTypes: Record<NodeType, NodeDefinition> = {
   command,
   create_flow_nodes: createFlowNodes,
   wait,
+  child_run: childRun,
   end,
 };
 

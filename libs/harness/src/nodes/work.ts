@@ -29,6 +29,7 @@ export const parallelGroup = nodeType({
     max_failures: z.number().int().min(0).optional(),
   }),
   needsRole: (config) => config.for_each !== undefined,
+  perElement: ['prompt'],
   conflicts: (config) =>
     (config.for_each === undefined ? Object.keys(config) : []).map((setting) => ({
       setting,

@@ -1,4 +1,5 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import { labelTemplates } from '../document/shape.ts';
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
 import { refuseRepeatedKeys } from '../expression/repeated-keys.ts';
@@ -8,7 +9,7 @@ import { type Finding, type Hint, type Path, quote, suggest } from '../finding.t
 import { ExpressionError } from '../model.ts';
 import { nodeTypes } from '../nodes/node-types.ts';
 import { timeSource } from '../time.ts';
-import type { NodeOutline, Outline } from './outline.ts';
+import { asMap, type NodeOutline, type Outline } from './outline.ts';
 import { unwrap } from './settings.ts';
 
 /** One setting that holds an expression or a template, and parses. */
@@ -59,11 +60,17 @@ function parseNode(
   keys: ReadonlySet<string>,
   effort: Effort,
 ): (Reading | Finding)[] {
-  const fields = node.type ? Object.entries(nodeTypes[node.type].config.shape) : [];
-  return fields.flatMap(([setting, field]) => {
+  if (!node.type) return [];
+  const { config, perElement = [] } = nodeTypes[node.type];
+  return Object.entries(config.shape).flatMap(([setting, field]) => {
     const [kind, source] = [unwrap(field), node.config[setting]];
     const path = ['nodes', key, 'config', setting];
-    const at = { node: key, path, hasItem: setting === 'prompt' && 'for_each' in node.config };
+    const at = { node: key, path, hasItem: perElement.includes(setting) && 'for_each' in node.config };
+    if (kind === labelTemplates) {
+      return Object.entries(asMap(source)).flatMap(([name, value]) =>
+        parse(value, true, { ...at, path: [...path, name] }, keys, effort),
+      );
+    }
     if (kind === templates && Array.isArray(source)) {
       return source.flatMap((element, index) =>
         parse(element, true, { ...at, path: [...path, index] }, keys, effort),
@@ -115,7 +122,7 @@ function checkRead(
     if (hasItem) return undefined;
     return [
       `There is no ${variable} here.`,
-      'Only the prompt of a parallel_group with for_each has item and index.',
+      "Only what a node with for_each makes for each element has item and index, such as a prompt or a child's input.",
     ];
   }
   if (variable === 'run') return unknown('run field', first, runFields);

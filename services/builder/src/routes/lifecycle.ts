@@ -31,6 +31,7 @@ import { decideProtect } from '../harness/protection.ts';
 import type { Version } from '../harness/state.ts';
 import { referTo, summariseHarness, viewHarness } from '../harness/views.ts';
 import type { Harnesses } from '../harnesses.ts';
+import { treeWarnings } from '../tree.ts';
 
 /** Short enough to take a suffix and still be a key. */
 function keyFrom(name: string): string {
@@ -69,9 +70,10 @@ async function apply(
   call: Call,
 ): Promise<Output<typeof applyHarness>> {
   const reading = readHarness(input.document);
-  const { valid, errors, warnings } = reading;
+  const { valid, errors } = reading;
   if (input.publish && !valid) throw harnessInvalid(errors);
   const document = acceptDraft(reading);
+  const warnings = [...reading.warnings, ...(await treeWarnings(harnesses, call.caller, document))];
   const application = { ...input, document, source: sourceOf(input.document) };
   return harnesses.execute(call, input, {
     key: streamKeyOf(call.caller.org, document.key),
@@ -113,16 +115,22 @@ export function lifecycleRoutes(harnesses: Harnesses): Route[] {
         },
       }),
     ),
-    handle(publishVersion, (input, call) =>
-      harnesses.execute(call, input, {
-        key: streamOfVersion(input.version_id),
+    handle(publishVersion, async (input, call) => {
+      const key = streamOfVersion(input.version_id);
+      const { version } = findVersion(await harnesses.read(call.caller.org, key), input.version_id);
+      const inTree = await treeWarnings(harnesses, call.caller, version.document);
+      return harnesses.execute(call, input, {
+        key,
         decide: (state) => decidePublish(state, input, call.caller),
         answer(state) {
           const found = findVersion(state, input.version_id);
-          return { ...referTo(found), warnings: validateHarness(found.version.document).warnings };
+          return {
+            ...referTo(found),
+            warnings: [...validateHarness(found.version.document).warnings, ...inTree],
+          };
         },
-      }),
-    ),
+      });
+    }),
     handle(retireVersion, (input, call) =>
       harnesses.execute(call, input, {
         key: streamOfVersion(input.version_id),

@@ -21,6 +21,7 @@ import { type Found, findHarness, queryVersion } from '../harness/lookup.ts';
 import { digestOf, startableVersion } from '../harness/protection.ts';
 import { referTo, summariseVersion, viewHarness } from '../harness/views.ts';
 import type { Harnesses } from '../harnesses.ts';
+import { treeWarnings, withTree } from '../tree.ts';
 
 export function readRoutes(harnesses: Harnesses): Route[] {
   async function find(org: string, query: VersionQuery): Promise<Found> {
@@ -28,9 +29,10 @@ export function readRoutes(harnesses: Harnesses): Route[] {
   }
 
   return [
-    handleMethod(resolveVersion, async ({ org, starter, ...query }) =>
-      startableVersion(await harnesses.read(org, streamOfQuery(org, query)), query, starter),
-    ),
+    handleMethod(resolveVersion, async ({ org, starter, ...query }) => {
+      const root = startableVersion(await harnesses.read(org, streamOfQuery(org, query)), query, starter);
+      return withTree(harnesses, { ...starter, org }, root);
+    }),
 
     handle(getHarness, async ({ harness_id }, { caller }) => {
       const state = await harnesses.read(caller.org, streamOfHarness(caller.org, harness_id));
@@ -73,11 +75,15 @@ export function readRoutes(harnesses: Harnesses): Route[] {
           'Give version_id to check a stored version, or document to check a text.',
         );
       }
-      const { valid, errors, warnings } =
-        document === undefined
-          ? validateHarness((await find(caller.org, { version_id })).version.document)
-          : readHarness(document);
-      return { valid, errors, warnings };
+      const stored =
+        document === undefined ? (await find(caller.org, { version_id })).version.document : undefined;
+      const reading = stored ? { ...validateHarness(stored), document: stored } : readHarness(document ?? '');
+      const { valid, errors, warnings } = reading;
+      return {
+        valid,
+        errors,
+        warnings: [...warnings, ...(await treeWarnings(harnesses, caller, reading.document))],
+      };
     }),
   ];
 }

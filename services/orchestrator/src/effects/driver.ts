@@ -21,7 +21,7 @@ import type { Effect, Effects } from './state.ts';
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 5 * 60_000;
 /** Tries that reach outside mostly wait. */
-export const TRIES_AT_ONCE = { inAll: 64, perOrg: 8 };
+export const TRIES_AT_ONCE = { inAll: 256, perOrg: 32 };
 /** An effect's commit may take a whole share of the processor, and other calls must get in between. */
 export const COMMITS_AT_ONCE = { inAll: 4, perOrg: 2 };
 
@@ -37,7 +37,13 @@ export type EffectKind<State, Event> =
    * throws, it is tried again; a final "no" is a result like any other. It holds one of few places, so
    * whatever it waits for needs a timeout.
    */
-  | { prepare(state: State, effect: Effect, stream: StreamRef): () => Promise<Settle<State, Event>> };
+  | {
+      prepare(state: State, effect: Effect, stream: StreamRef): Act<State, Event>;
+      /** Nothing depends on whether it was tried, which saves the commit that records that. */
+      isNeverUndone?: true;
+    };
+
+type Act<State, Event> = () => Promise<Settle<State, Event>>;
 
 /** A kind of stream that has effects. */
 export interface EffectHost<State, Event extends DomainEvent> {
@@ -84,6 +90,8 @@ export class EffectDriver {
 class Try<State, Event extends DomainEvent> {
   /** As it was when this try took it up. */
   private taken: Effect | undefined;
+  /** For an effect that is never undone, taking it up prepares it too. */
+  private act: Act<State, Event | EffectEvent> | undefined;
 
   constructor(
     private readonly env: Environment,
@@ -113,6 +121,7 @@ class Try<State, Event extends DomainEvent> {
       const kind = this.host.kinds[effect.kind];
       if (!kind) throw unavailable(`This orchestrator does not know the effect ${effect.kind}.`);
       this.taken = effect;
+      if ('prepare' in kind && kind.isNeverUndone) this.act = kind.prepare(state, effect, this.stream);
       return 'settle' in kind ? kind.settle(state, effect, nowMs) : undefined;
     });
   }
@@ -120,10 +129,12 @@ class Try<State, Event extends DomainEvent> {
   private async reachOutside(
     kind: Extract<EffectKind<State, Event | EffectEvent>, { prepare: unknown }>,
   ): Promise<number | null> {
-    const act = await this.change(
-      (_state, effect) => (effect.isStarted ? [] : [{ type: 'EffectStarted', effect_id: this.id }]),
-      (state, effect) => effect && kind.prepare(state, effect, this.stream),
-    );
+    const act =
+      this.act ??
+      (await this.change(
+        (_state, effect) => (effect.isStarted ? [] : [{ type: 'EffectStarted', effect_id: this.id }]),
+        (state, effect) => effect && kind.prepare(state, effect, this.stream),
+      ));
     return act ? this.settle(await act()) : null;
   }
 

@@ -34,6 +34,10 @@ export interface Behaviour<Own = unknown> {
   waitingOn?(step: Step<Own>): WaitingOn[];
   /** Whether its present wait is left out of `max_duration_sec`, as that for an approval always is. */
   stopsClock?(step: Step<Own>): boolean;
+  /** Whether its run takes up a place in its parent's `max_concurrency`. By default, while the clock runs for it. */
+  isAtWork?(step: Step<Own>): boolean;
+  /** What it does when its run is resumed. */
+  afterPause?(step: Step<Own>, nowMs: number): RunEvent[];
   view?(step: Step<Own>): Partial<StepView>;
 
   /** For a node that opens work items. */

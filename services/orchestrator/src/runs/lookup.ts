@@ -1,7 +1,7 @@
 import { notFound, numberOf } from '@synod/contracts';
 import type { Harness, HarnessNode } from '@synod/harness';
 import type { Behaviour, Work } from './behaviour.ts';
-import type { Approval, Completion, Lease, Run, Step, WorkItem } from './state.ts';
+import type { Approval, Child, Completion, Lease, Run, Step, WorkItem } from './state.ts';
 
 export function stepOf(run: Run, id: string): Step {
   const step = run.steps[numberOf(id) - 1];
@@ -19,6 +19,12 @@ export function approvalOf(run: Run, id: string): Approval {
   const approval = run.approvals[numberOf(id) - 1];
   if (approval?.view.approval_id !== id) throw notFound('approval', id);
   return approval;
+}
+
+export function childOf(run: Run, id: string): Child {
+  const child = run.children.all.get(id);
+  if (!child) throw notFound('child run', id);
+  return child;
 }
 
 export function nodeOf(harness: Harness, key: string): HarnessNode {

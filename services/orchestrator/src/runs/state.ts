@@ -3,6 +3,8 @@ import type {
   ApprovalView,
   Budget,
   ChangeSetView,
+  ChildProgress,
+  ChildReport,
   CodeDiff,
   DecisionsByNode,
   Failure,
@@ -10,9 +12,11 @@ import type {
   JsonObject,
   Requirements,
   RunEventOf,
+  RunPause,
   RunStatus,
   RunWorkspace,
   StepStatus,
+  TreeUsage,
   Usage,
   WorkContext,
 } from '@synod/contracts';
@@ -26,7 +30,7 @@ import type { Flow } from './flow.ts';
 export interface Run {
   id: string;
   key: string;
-  created: Omit<RunEventOf<'RunCreated'>, 'type' | 'document'> & { by: string; at_ms: number };
+  created: Omit<RunEventOf<'RunCreated'>, 'type' | 'document' | 'tree'> & { by: string; at_ms: number };
   harness: Harness;
   /** By node key. */
   behaviours: ReadonlyMap<string, Behaviour>;
@@ -72,6 +76,14 @@ export interface Run {
   signals: { name: string; payload: JsonObject; sent_by: string; at_ms: number }[];
   debate_rounds: number;
 
+  children: Children;
+  /** A child's: what its parent was last to be told. */
+  progress?: ChildProgress;
+  /** The one in force: its own, or else an ancestor's. */
+  pause: RunPause | null;
+  /** `changes` numbers what it tells its children, and `inherited_change` is its parent's number. */
+  pauses: { own: RunPause | null; inherited: RunPause | null; changes: number; inherited_change: number };
+
   code?: Code;
   /** How many of its items are joins, which no budget counts. */
   joins: number;
@@ -80,6 +92,7 @@ export interface Run {
 
   /** The version's, as the start and any retries have changed it. */
   budget: Budget;
+  /** Its own, without its children's. */
   usage: Usage & { unreported: number };
   /** What counts toward `max_duration_sec`: the time up to `since_ms`, and from then on if it runs. */
   clock: { runs: boolean; since_ms: number; active_ms: number };
@@ -122,7 +135,7 @@ export interface Step<Own = unknown> {
   items: WorkItem[];
   /** Its items that are open or leased. */
   live: Set<WorkItem>;
-  /** Its open items that are off offer until the budget has room for their reserve. */
+  /** Its open items that are off offer until the budget has room for their reserve, or a pause ends. */
   held: Set<WorkItem>;
   artifact_ids: string[];
   /** What its work wrote and did not hand on. */
@@ -196,6 +209,60 @@ export interface Approval {
   item?: WorkItem;
   used?: true;
   expires_at_ms: number | null;
+}
+
+/** The children of all of a run's steps. */
+export interface Children {
+  all: Map<string, Child>;
+  /** Those that have not ended, or have a descendant that has not. */
+  live: Set<Child>;
+  awaitingOrders: Set<Child>;
+  /** The run or an ancestor is cancelled, so no child is wanted ever again. */
+  areAbandoned: boolean;
+  usage: TreeUsage;
+  /** What the budgets of those that are live still hold back. */
+  reserved: TreeUsage;
+}
+
+/** A child as its parent knows it. */
+export interface Child {
+  id: string;
+  siblings: Siblings;
+  index: number;
+  /** Until it has first reported. */
+  start?: RunEventOf<'ChildRequested'>;
+  report?: Omit<ChildReport, 'output'>;
+  result?: { output: Json; output_bytes: number };
+  reserve?: Budget;
+  /** Its part of `Children.reserved`. */
+  reserved: TreeUsage;
+  /** How many it has been given. */
+  orders: number;
+  /** It is to be cancelled, or has been, because its step was. */
+  isAbandoned: boolean;
+  /** Until the order that holds it is delivered. */
+  retry?: { retries: number; left?: Budget; order: number };
+  /** It had failed, after this many retries, when its step was retried. */
+  oldFailure?: { retries: number; isTried: boolean };
+}
+
+/** The children of one step. */
+export interface Siblings {
+  step: Step;
+  elements: Json[];
+  /** By element. */
+  latest: (Child | undefined)[];
+  /** The elements whose child is yet to be started or retried. */
+  toStart: Set<number>;
+  started: Set<number>;
+  at_work: Set<Child>;
+  waiting: Set<Child>;
+  waiting_for_user: Set<Child>;
+  completed: Set<Child>;
+  failed: Set<Child>;
+  /** Those of `failed` that have failed since the step began. */
+  newlyFailed: Set<Child>;
+  cost_micro_usd: number;
 }
 
 /** The code that moves with a run. The server never reads or merges a patch: runners do. */

@@ -60,6 +60,8 @@ function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
       rows.reported.set(event.work_item_id, event.usage.cost_micro_usd);
       return spend(rows, event.usage.cost_micro_usd - before);
     }
+    case 'ChildReported':
+      return spend(rows, event.added.cost_micro_usd);
     case 'LeaseGranted':
     case 'WorkItemCompleted':
       rows.reported.delete(event.work_item_id);
@@ -90,6 +92,15 @@ function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
     case 'StepStarted':
     case 'StepSkipped':
     case 'ElementsListed':
+    case 'ChildRequested':
+    case 'ChildRetried':
+    case 'ChildrenTakenOver':
+    case 'OrdersDelivered':
+    case 'ChildrenAbandoned':
+    case 'ProgressChanged':
+    case 'RunPaused':
+    case 'RunResumed':
+    case 'PauseInherited':
     case 'WaitStarted':
     case 'SignalReceived':
     case 'SignalUsed':

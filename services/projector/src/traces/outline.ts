@@ -25,8 +25,15 @@ export class SpanOutline {
   private readonly open = new Map<string, Span>();
   private finished: Span[] = [];
 
-  /** The root is finished at once, so it is there before any of its children. */
-  begin(trace: Trace, id: string, first: Commit, name: string, attributes: Attributes): void {
+  /** The root is finished at once, so it is there before any of its children. `linksTo` is a traceparent. */
+  begin(
+    trace: Trace,
+    id: string,
+    first: Commit,
+    name: string,
+    attributes: Attributes,
+    linksTo?: string,
+  ): void {
     this.trace = { ...trace, state: first.tracestate };
     this.shared = { 'synod.org': first.org, 'synod.run_id': id };
     const own = contextOf(trace, id);
@@ -34,7 +41,8 @@ export class SpanOutline {
     const callers = parseTraceparent(first.traceparent, first.tracestate);
     const parent = callers && callers.spanId !== own.spanId ? { ...callers, flags: trace.flags } : undefined;
     const times = { startMs: first.at_ms, endMs: first.at_ms };
-    this.finished.push({ name, own, parent, ...times, attributes: { ...this.shared, ...attributes } });
+    const link = parseTraceparent(linksTo);
+    this.finished.push({ name, own, parent, link, ...times, attributes: { ...this.shared, ...attributes } });
   }
 
   start(id: string, parentId: string, name: string, startMs: number, attributes: Attributes = {}): void {

@@ -115,6 +115,9 @@ class RunStory implements SpanStory<RunEvent> {
         outline.start(approval_id, step_id, 'wait_for_person', at_ms, attributes);
         return;
       }
+      case 'ChildRequested':
+        outline.note(event.step_id, { 'synod.child_harness': event.harness });
+        return;
       case 'WaitStarted':
         outline.note(event.step_id, { 'synod.signal': event.signal });
         return;
@@ -152,6 +155,15 @@ class RunStory implements SpanStory<RunEvent> {
       case 'RunStatusChanged':
       case 'StepSkipped':
       case 'ElementsListed':
+      case 'ChildRetried':
+      case 'ChildrenTakenOver':
+      case 'ChildReported':
+      case 'OrdersDelivered':
+      case 'ChildrenAbandoned':
+      case 'ProgressChanged':
+      case 'RunPaused':
+      case 'RunResumed':
+      case 'PauseInherited':
       case 'SignalReceived':
       case 'SignalUsed':
       case 'PlanApplied':
@@ -182,12 +194,16 @@ class RunStory implements SpanStory<RunEvent> {
       Object.entries(event.labels ?? {}).map(([name, value]) => [`synod.label.${name}`, value]),
     );
     const trace = { traceId: event.trace_id, flags: event.trace_flags };
-    this.outline.begin(trace, this.runId, commit, `invoke_workflow ${this.harness}`, {
+    const attributes = {
       'gen_ai.operation.name': 'invoke_workflow',
       'gen_ai.workflow.name': this.harness,
       'synod.version': event.version,
+      'synod.parent_run_id': event.ancestors?.at(-1),
+      'synod.root_run_id': event.ancestors?.[0],
       ...labels,
-    });
+    };
+    const name = `invoke_workflow ${this.harness}`;
+    this.outline.begin(trace, this.runId, commit, name, attributes, event.parent_step?.traceparent);
     this.startStretch(commit.at_ms);
   }
 

@@ -1,15 +1,15 @@
 import { lacksSlot } from '../concurrency/turns.ts';
 import type { Run, Step } from '../state.ts';
 
-/** A run's duration leaves out the time that it is queued, or that all of its steps are in a wait that is free. */
+/** A run's duration leaves out the time that it is queued or paused, or that all of its steps are in a wait that is free. */
 export function shouldClockRun(run: Run): boolean {
   const { phase, running } = run;
-  if (phase !== 'active' || lacksSlot(run)) return false;
+  if (phase !== 'active' || lacksSlot(run) || (run.pause && run.leased.size === 0)) return false;
   for (const step of running) if (!stopsClock(step)) return true;
   return running.size === 0;
 }
 
-function stopsClock(step: Step): boolean {
+export function stopsClock(step: Step): boolean {
   return step.approval?.view.status === 'pending' || (step.behaviour.stopsClock?.(step) ?? false);
 }
 

@@ -1,20 +1,36 @@
-import { type Budget, type BudgetLimit, budgetLimits, type Failure, Refusal } from '@synod/contracts';
+import {
+  type Budget,
+  type BudgetLimit,
+  budgetLimits,
+  type Failure,
+  Refusal,
+  type TreeUsage,
+} from '@synod/contracts';
 import type { Run } from '../state.ts';
 import { activeMsAt } from './active-time.ts';
 import { MICRO_USD } from './usage.ts';
 
 /** How each limit is measured. Amounts are whole numbers inside, `per` to the limit's own unit. */
 const meters: Record<BudgetLimit, { per: number; used(run: Run, nowMs: number): number }> = {
-  max_tokens: { per: 1, used: ({ usage }) => usage.tokens },
-  max_cost_usd: { per: MICRO_USD, used: ({ usage }) => usage.cost_micro_usd },
-  max_model_calls: { per: 1, used: ({ usage }) => usage.model_calls },
+  max_tokens: { per: 1, used: (run) => usageOf(run).tokens },
+  max_cost_usd: { per: MICRO_USD, used: (run) => usageOf(run).cost_micro_usd },
+  max_model_calls: { per: 1, used: (run) => usageOf(run).model_calls },
   max_duration_sec: { per: 1000, used: activeMsAt },
-  max_work_items: { per: 1, used: workItemsUsed },
-  max_rounds: { per: 1, used: ({ debate_rounds }) => debate_rounds },
+  max_work_items: { per: 1, used: (run) => usageOf(run).work_items },
+  max_rounds: { per: 1, used: (run) => usageOf(run).rounds },
 };
 
-export function workItemsUsed({ items, joins, unclaimed }: Run): number {
-  return items.length - joins - unclaimed;
+/** The run's own, with what its descendants have reported. */
+export function usageOf({ usage, children, items, joins, unclaimed, debate_rounds }: Run): TreeUsage {
+  const below = children.usage;
+  return {
+    tokens: usage.tokens + below.tokens,
+    cost_micro_usd: usage.cost_micro_usd + below.cost_micro_usd,
+    model_calls: usage.model_calls + below.model_calls,
+    unreported: usage.unreported + below.unreported,
+    work_items: items.length - joins - unclaimed + below.work_items,
+    rounds: debate_rounds + below.rounds,
+  };
 }
 
 /** The limits that work uses up as it goes, so that they can be known to be passed only afterwards. */

@@ -1,4 +1,4 @@
-import type { Failure, RunEvent, Usage } from '@synod/contracts';
+import type { Failure, RunEvent, TreeUsage, Usage } from '@synod/contracts';
 import { leaseOf, workOf } from '../lookup.ts';
 import type { Run, Step, WorkItem } from '../state.ts';
 import { budgetFailure, OverBudget, roomIn } from './limits.ts';
@@ -14,15 +14,22 @@ function reserveOf(step: Step): Pick<Usage, 'tokens' | 'cost_micro_usd'> {
   return { tokens, cost_micro_usd: microUsd(cost_usd) };
 }
 
-/** How many more leases of a step a limit has room for. Each lease that is out holds back what it has not reported. */
+/** Each lease that is out, and each live child, holds back what it has not reported of its reserve. */
+export function reservedIn(run: Run, measure: keyof TreeUsage): number {
+  let reserved = run.children.reserved[measure];
+  if (measure !== 'tokens' && measure !== 'cost_micro_usd') return reserved;
+  for (const item of run.leased)
+    reserved += Math.max(0, reserveOf(item.step)[measure] - leaseOf(item).usage[measure]);
+  return reserved;
+}
+
+/** How many more leases of a step a limit has room for. */
 function leasesThatFit(run: Run, step: Step, limit: ReservedLimit): number {
   const measure = measures[limit];
   const each = reserveOf(step)[measure];
-  let room = roomIn(run, limit);
+  const room = roomIn(run, limit);
   if (each === 0 || !Number.isFinite(room)) return Number.POSITIVE_INFINITY;
-  for (const item of run.leased)
-    room -= Math.max(0, reserveOf(item.step)[measure] - leaseOf(item).usage[measure]);
-  return Math.floor(room / each);
+  return Math.floor((room - reservedIn(run, measure)) / each);
 }
 
 /** The limit that has no room for another lease of this step. */
@@ -35,9 +42,9 @@ export function holdItems(step: Step, isOffered: (item: WorkItem) => boolean): R
   return [...step.live].filter(isOffered).map(({ id }) => ({ type: 'WorkItemHeld', work_item_id: id }));
 }
 
-/** With no lease out, room for a reserve that does not fit will never be freed. */
+/** With no lease out and no live child, room for a reserve that does not fit will never be freed. */
 export function reserveFailure(run: Run, step: Step): Failure | undefined {
-  const blocking = run.leased.size === 0 ? blockingLimit(run, step) : undefined;
+  const blocking = run.leased.size + run.children.live.size === 0 ? blockingLimit(run, step) : undefined;
   return blocking && budgetFailure(run, blocking, `The reserve for "${step.node.key}" does not fit`);
 }
 
@@ -52,5 +59,5 @@ export function releaseHeld(run: Run, step: Step): RunEvent[] {
   if (room <= 0) return [];
   return [...step.held]
     .slice(0, room)
-    .map(({ id }) => ({ type: 'WorkItemRequeued', work_item_id: id, available_at_ms: null }));
+    .map(({ id, available_at_ms }) => ({ type: 'WorkItemRequeued', work_item_id: id, available_at_ms }));
 }

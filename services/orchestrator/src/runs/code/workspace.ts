@@ -13,6 +13,14 @@ export function checkNeedsNoWorkspace(behaviours: Run['behaviours']): void {
   }
 }
 
+/** What a start records of the workspace that it was asked for. */
+export function workspaceOf(asked?: {
+  project: string;
+  ref?: string;
+}): RunEventOf<'RunCreated'>['workspace'] {
+  return asked && { project: asked.project, ref: asked.ref ?? 'HEAD', default_ref: asked.ref === undefined };
+}
+
 export function newCode({
   default_ref = false,
   ...asked

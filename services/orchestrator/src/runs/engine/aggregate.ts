@@ -7,6 +7,8 @@ import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
 import type { Run, Step } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
+import { evolveChildren } from '../tree/children.ts';
+import { evolvePause } from '../tree/pause.ts';
 import { beginCommit, charged } from './allowance.ts';
 import { evolveWork } from './items.ts';
 import { createdRun, evolveLifecycle } from './lifecycle.ts';
@@ -35,7 +37,8 @@ export const runAggregate: Aggregate<RunStream, RunEvent> = {
   react: ({ run }, nowMs) => (run ? charged(run, (mayMove) => react(run, nowMs, mayMove)) : []),
   weigh: ({ run }) => weightOf(run),
   lighten: ({ run }, maxBytes, missed) => run && lighten(run, maxBytes, missed),
-  hasEnded: ({ run }) => run !== undefined && hasEnded(run.status),
+  hasEnded: ({ run }) =>
+    run !== undefined && hasEnded(run.status) && run.effects.size === 0 && run.children.live.size === 0,
   traceparent: ({ run }) => run && traceparentOf(run, run.id),
 };
 
@@ -95,12 +98,28 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'SlotReturned':
       evolveSlot(run, event);
       break;
+    case 'ChildRequested':
+    case 'ChildRetried':
+    case 'ChildReported':
+    case 'OrdersDelivered':
+    case 'ChildrenAbandoned':
+      evolveChildren(run, event);
+      break;
+    case 'ProgressChanged':
+      run.progress = event;
+      break;
+    case 'RunPaused':
+    case 'RunResumed':
+    case 'PauseInherited':
+      evolvePause(run, event, origin);
+      break;
     case 'SignalReceived':
       keepSignal(run, event, origin);
       break;
     case 'WaitStarted':
     case 'SignalUsed':
     case 'ElementsListed':
+    case 'ChildrenTakenOver':
     case 'PlanConfirmed':
     case 'PlanApplied':
     case 'RoundOpened':

@@ -7,7 +7,7 @@ import type { Run } from '../state.ts';
  * What one commit may spend on moving its run, in the units of `limits.expression_cost`: about 20 ms. More would keep
  * other runs waiting, and less would cost more writes. The move that passes it is finished first.
  */
-const ALLOWANCE = 1_000_000;
+export const ALLOWANCE = 1_000_000;
 const COST_PER_EVENT = 500;
 /** The graph is examined for each step. */
 const COST_PER_EDGE = 2;

@@ -43,7 +43,8 @@ export function applyDueDeadlines(run: Run, liveness: Liveness, nowMs: number): 
 /** When the run, step, work item or approval with this id next needs looking at, if ever. */
 export function dueAtOf(run: Run, id: string, liveness: Liveness, nowMs: number): number | null {
   if (id === run.id) return (run.clock.runs ? budgetEndsAt(run, nowMs) : null) ?? null;
-  for (const step of run.running) if (step.id === id) return step.behaviour.dueAt?.(step) ?? null;
+  for (const step of run.running)
+    if (step.id === id) return run.pause ? null : (step.behaviour.dueAt?.(step) ?? null);
   for (const item of run.leased) {
     if (item.id !== id) continue;
     const lease = leaseOf(item);

@@ -21,6 +21,8 @@ import { evolveRetry } from '../retry/evolve.ts';
 import type { Run } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { scopeAtStart } from '../steps/expressions.ts';
+import { abandonChildren } from '../tree/children.ts';
+import { noChildren } from '../tree/state.ts';
 import { describeViolations } from '../violations.ts';
 import { isBetweenCommits, withdrawContinuation } from './allowance.ts';
 import { compiled } from './compiled.ts';
@@ -100,7 +102,7 @@ export function statusOf(run: Run): RunStatus {
 }
 
 export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin: EventOrigin): Run {
-  const { type: _type, document, ...created } = event;
+  const { type: _type, document, tree: _tree, ...created } = event;
   const { harness, behaviours } = compiled(document);
   return {
     id: runIdOf(key),
@@ -129,6 +131,9 @@ export function createdRun(key: string, event: RunEventOf<'RunCreated'>, origin:
     decided: new Map(),
     signals: [],
     debate_rounds: 0,
+    children: noChildren(),
+    pause: null,
+    pauses: { own: null, inherited: null, changes: 0, inherited_change: 0 },
     code: event.workspace && newCode(event.workspace),
     joins: 0,
     unclaimed: 0,
@@ -174,6 +179,7 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       break;
     case 'RunCancelled':
       run.phase = 'cancelled';
+      abandonChildren(run);
       run.cancelled = { by: origin.actor.principal, reason: event.reason };
       break;
     case 'RunRetried':

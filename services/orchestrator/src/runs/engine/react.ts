@@ -11,6 +11,9 @@ import { checkRetryHelps } from '../retry/futility.ts';
 import type { Run, Step } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
 import { withdrawIdleEffects } from '../steps/effects.ts';
+import { followOrders } from '../tree/orders.ts';
+import { holdWork } from '../tree/pause.ts';
+import { followProgress } from '../tree/reports.ts';
 import { advanceStep } from './advance.ts';
 import { continueLater, isBetweenCommits } from './allowance.ts';
 import { endRun, failRun, statusOf } from './lifecycle.ts';
@@ -26,6 +29,8 @@ export function react(run: Run, nowMs: number, mayMove: boolean = true): RunEven
   const events = run.phase === 'active' && !lacksSlot(run) ? moveWithinBudget(run, nowMs, mayMove) : [];
   if (run.retries.at(-1) === run.commit.version) checkRetryHelps(run, events);
   if (events.length > 0) return events;
+  const inTree = [...followOrders(run), ...followProgress(run, nowMs)];
+  if (inTree.length > 0) return inTree;
   const status = statusOf(run);
   const clock_runs = isBetweenCommits(run) || shouldClockRun(run);
   if (status === run.status && clock_runs === run.clock.runs) return [];
@@ -55,6 +60,9 @@ function move(run: Run, nowMs: number, mayMove: boolean): RunEvent[] {
   const cutOff = [...run.running].filter((step) => !run.flow.isRunning(step.node));
   if (cutOff.length > 0) return cutOff.flatMap(cancelStep);
 
+  const held = holdWork(run);
+  if (held.length > 0) return held;
+
   if (isBetweenCommits(run)) return [];
   if (!mayMove) return continueLater();
 
@@ -65,7 +73,7 @@ function move(run: Run, nowMs: number, mayMove: boolean): RunEvent[] {
   // Only now, so that a step whose last completion passed the budget still counts as finished.
   const stop = budgetStop(run, nowMs);
   if (stop) return failRun(run, stop);
-  for (const step of run.running) {
+  for (const step of run.pause ? [] : run.running) {
     const events = releaseHeld(run, step);
     if (events.length > 0) return events;
   }

@@ -4,11 +4,12 @@ import type { HarnessNode } from '@synod/harness';
 import { headsOf } from '../code/heads.ts';
 import { headsAfter } from '../code/views.ts';
 import { nextOf } from '../flow.ts';
-import { approvalOf, behaviourOf, itemOf, nodeOf, stepOf } from '../lookup.ts';
+import { approvalOf, behaviourOf, childOf, itemOf, nodeOf, stepOf } from '../lookup.ts';
 import { unrecordedOutput } from '../nodes/unrecorded.ts';
 import type { Heads, Run, Step } from '../state.ts';
 import { noteReads } from '../steps/reads.ts';
 import { feedersOf, sourcesOf } from '../steps/sources.ts';
+import { abandonChildren } from '../tree/children.ts';
 
 type StepEvent = RunEventOf<'StepStarted' | 'StepSkipped' | 'StepCompleted' | 'StepFailed' | 'StepCancelled'>;
 
@@ -57,6 +58,7 @@ export function evolveStep(run: Run, event: StepEvent, { at_ms }: EventOrigin): 
       break;
     case 'StepCancelled':
       close(run, step, 'cancelled', at_ms);
+      abandonChildren(run, step);
       if (run.flow.isRunning(step.node)) run.interrupted.set(step.node.key, step);
       break;
     default:
@@ -165,7 +167,7 @@ function storedAs(run: Run, id: string): { output: Json; output_bytes: number } 
     const { view, subject_bytes } = approvalOf(run, id);
     return { output: view.subject, output_bytes: subject_bytes };
   }
-  const { completion } = itemOf(run, id);
-  if (!completion) throw new Error(`${id} has no output.`);
-  return completion;
+  const stored = id.startsWith('run_') ? childOf(run, id).result : itemOf(run, id).completion;
+  if (!stored) throw new Error(`${id} has no output.`);
+  return stored;
 }

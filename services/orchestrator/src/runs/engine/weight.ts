@@ -1,5 +1,5 @@
 import { completionsOf } from '../lookup.ts';
-import type { Run } from '../state.ts';
+import type { Run, Step } from '../state.ts';
 import { latestOf } from '../steps/reads.ts';
 import { upstreamOf } from '../steps/sources.ts';
 
@@ -11,7 +11,7 @@ const LARGE_VALUE_BYTES = 4096;
 /** Roughly the bytes that a run's state holds. */
 export function weightOf(run: Run | undefined): number {
   if (!run) return BYTES_PER_RUN;
-  const records = run.steps.length + run.items.length;
+  const records = run.steps.length + run.items.length + run.children.all.size;
   return BYTES_PER_RUN + run.data_bytes - run.dropped_bytes + records * BYTES_PER_RECORD;
 }
 
@@ -37,10 +37,15 @@ function dropValues(run: Run, spared: Set<object>, missed: () => never): void {
       run.dropped_bytes += drop(item, 'prompt', Buffer.byteLength(item.prompt ?? ''));
     }
   }
+  const parents = new Set<Step>();
+  for (const { result, siblings } of run.children.all.values()) {
+    if (result) run.dropped_bytes += drop(result, 'output', result.output_bytes);
+    parents.add(siblings.step);
+  }
   for (const step of run.steps) {
     const bytes = drop(step, 'output', step.output_bytes);
-    // An output that is made of its items' or its approval's was never counted a second time.
-    if (step.items.length === 0 && !step.approval && completionsOf(step).length === 0)
+    // An output that is made of its items', its children's or its approval's was never counted a second time.
+    if (step.items.length === 0 && !step.approval && !parents.has(step) && completionsOf(step).length === 0)
       run.dropped_bytes += bytes;
   }
 }

@@ -2,6 +2,7 @@ import type { Harness, HarnessNode, NodeOf, NodeType } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
 import { nodesReadBy } from '../steps/reads.ts';
 import { agentTask, review } from './agent.ts';
+import { childRun } from './child-run.ts';
 import { command } from './command.ts';
 import { condition, loop, transform } from './control.ts';
 import { ballot, debate, judge } from './council/council.ts';
@@ -27,6 +28,7 @@ const nodeTypes: { [Type in NodeType]: Runtime<NodeOf<Type>> } = {
   command,
   create_flow_nodes: createFlowNodes,
   wait,
+  child_run: childRun,
   end,
 };
 

@@ -15,6 +15,14 @@ const MOST_OFFERED = 8;
 /** These follow from what the run holds already, so the same step would fail in the same way. */
 const SETTLED: FailureCode[] = ['expression.failed', 'output.schema_violation', 'run.failed'];
 
+/** Of those that no step has: a limit, or what kept a child from starting. */
+const FINAL: FailureCode[] = [
+  'limit.exceeded',
+  'expression.failed',
+  'input.schema_violation',
+  'workspace.required',
+];
+
 export function nodesToOffer(keys: string[]): string {
   return [...new Set(keys)]
     .slice(-MOST_OFFERED)
@@ -37,7 +45,7 @@ function isRepeated(run: Run, error: Failure, retried: RunEventOf<'RunRetried'>)
     return !movesElsewhere && dropped_change_sets.length === 0;
   }
   if (run.unrouted) return SETTLED.includes(error.code) && !nodes.includes(run.unrouted.node.key);
-  if (error.code !== 'budget.exceeded') return error.code === 'limit.exceeded';
+  if (error.code !== 'budget.exceeded') return FINAL.includes(error.code);
   // Work items are the one thing that a failure gives back, if nobody had claimed them.
   const limit = error.details?.limit as BudgetLimit;
   return limit !== 'max_work_items' && (budget?.[limit] ?? 0) <= (run.budget[limit] ?? 0);

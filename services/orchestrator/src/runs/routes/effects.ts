@@ -6,6 +6,9 @@ import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
 import { TIMER } from '../steps/effects.ts';
+import { DELIVER_ORDERS } from '../tree/orders.ts';
+import { REPORT } from '../tree/reports.ts';
+import { deliverOrders, sendReport } from './children.ts';
 import { applyPlan, undoPlan } from './plans.ts';
 import { askForSlot, returnSlot } from './slot-effects.ts';
 
@@ -22,6 +25,8 @@ export function runEffects(orchestrator: Orchestrator): EffectHost<RunStream, Ru
       [CONTINUE]: wake,
       [ASK_FOR_SLOT]: askForSlot(orchestrator),
       [RETURN_SLOT]: returnSlot(orchestrator),
+      [DELIVER_ORDERS]: deliverOrders(orchestrator),
+      [REPORT]: sendReport(orchestrator),
       [APPLY_PLAN]: applyPlan(orchestrator),
       [UNDO_PLAN]: undoPlan(orchestrator),
     },

@@ -7,6 +7,7 @@ import {
   hasEnded,
   type Input,
   type Output,
+  pauseRun,
   type RunEvent,
   type RunStatus,
   type RunView,
@@ -22,10 +23,13 @@ import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { sendSignal } from '../nodes/wait.ts';
 import { retry } from '../retry/retry.ts';
+import type { Run } from '../state.ts';
+import { pause, resume } from '../tree/pause.ts';
 import { stepView } from '../views/run-view.ts';
 import { runNamedBy } from './admission.ts';
+import { untilTreeFollows } from './children.ts';
 import { livenessOf } from './deadlines.ts';
-import { runViewOf, snapshotOf } from './run-view.ts';
+import { runViewOf, type Snapshot, snapshotOf } from './run-view.ts';
 import { start } from './start.ts';
 
 export function runRoutes(orchestrator: Orchestrator): Route[] {
@@ -33,12 +37,15 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
 
   async function steer(call: Call, runId: string, decide: Change<unknown>['decide']): Promise<RunView> {
     const { org } = call.caller;
-    const snapshot = await runs.change(runTarget(org, runId), {
+    const target = runTarget(org, runId);
+    const look = (run: Run): Snapshot => snapshotOf(run, env.clock.now());
+    const snapshot = await runs.change(target, {
       ...madeBy(call),
       decide,
-      answer: (run) => snapshotOf(run, env.clock.now()),
+      answer: (run) => (run.children.awaitingOrders.size === 0 ? look(run) : undefined),
     });
-    return runViewOf(orchestrator, org, snapshot);
+    if (!snapshot) await untilTreeFollows(orchestrator, target);
+    return runViewOf(orchestrator, org, snapshot ?? (await runs.read(target, look)));
   }
 
   return [
@@ -50,13 +57,14 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
     handle(cancelRun, ({ run_id, reason }, call) =>
       steer(call, run_id, (run) => cancel(run, reason ?? null)),
     ),
+    handle(pauseRun, ({ run_id, reason }, call) => steer(call, run_id, (run) => pause(run, reason ?? null))),
     handle(advanceRun, async ({ run_id }, call) => {
       const target = runTarget(call.caller.org, run_id);
       const liveness = await livenessOf(orchestrator, target);
-      return steer(call, run_id, (run, nowMs) => [
-        ...releaseHold(run),
-        ...applyDueDeadlines(run, liveness, nowMs),
-      ]);
+      return steer(call, run_id, (run, nowMs) => {
+        const released = [...resume(run, nowMs), ...releaseHold(run)];
+        return released.length > 0 ? released : applyDueDeadlines(run, liveness, nowMs);
+      });
     }),
     handle(signalRun, async (input, call) => {
       const { org } = call.caller;

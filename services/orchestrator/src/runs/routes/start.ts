@@ -12,6 +12,7 @@ import {
 import { callMethod, idempotencyOf } from '@synod/eventing';
 import { beginTrace } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { workspaceOf } from '../code/workspace.ts';
 import { askingId } from '../concurrency/turns.ts';
 import { createRun } from '../engine/lifecycle.ts';
 import { runTarget } from '../engine/runs.ts';
@@ -68,7 +69,7 @@ async function startOrJoin(
       labels: input.labels,
       priority,
       budget: input.budget,
-      workspace: workspace && { ...workspace, default_ref: input.workspace?.ref === undefined },
+      workspace: workspaceOf(input.workspace),
       hold,
       trace_id: traceId,
       trace_flags: flags,

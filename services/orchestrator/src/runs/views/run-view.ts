@@ -14,7 +14,7 @@ import {
   truncate,
 } from '@synod/contracts';
 import { activeMsAt } from '../budget/active-time.ts';
-import { workItemsUsed } from '../budget/limits.ts';
+import { usageOf } from '../budget/limits.ts';
 import { MICRO_USD } from '../budget/usage.ts';
 import { changeSetIdsOf } from '../code/views.ts';
 import type { Run, Step } from '../state.ts';
@@ -94,6 +94,7 @@ function stepsInView({ steps, latest, running }: Run): Step[] {
 export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 'waiting_on'> {
   const { harness_id, harness_key, version_id, version, title, priority, by, at_ms, trace_id, input } =
     run.created;
+  const { cost_micro_usd, ...usage } = usageOf(run);
   return {
     run_id: run.id,
     ...lineageOf(run.id, run.created),
@@ -114,18 +115,11 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     output: run.output,
     error: run.error,
     cancelled: run.cancelled ?? null,
+    paused: run.phase === 'completed' || run.phase === 'cancelled' ? null : run.pause,
     steps: stepViews(stepsInView(run)),
     steps_total: run.steps.length,
     approvals: [...run.pending].map(({ view }) => listedApproval(view)),
-    usage: {
-      tokens: run.usage.tokens,
-      cost_usd: run.usage.cost_micro_usd / MICRO_USD,
-      model_calls: run.usage.model_calls,
-      unreported: run.usage.unreported,
-      work_items: workItemsUsed(run),
-      rounds: run.debate_rounds,
-      duration_sec: activeMsAt(run, nowMs) / 1000,
-    },
+    usage: { ...usage, cost_usd: cost_micro_usd / MICRO_USD, duration_sec: activeMsAt(run, nowMs) / 1000 },
     budget: run.budget,
     workspace: run.code ? { ...run.code.workspace } : null,
     change_set: changeSetIdsOf(run),

@@ -11,6 +11,7 @@ import {
 import { failingEffects } from '../../effects/state.ts';
 import { slotWaits } from '../concurrency/turns.ts';
 import type { Approval, Run, Step, WorkItem } from '../state.ts';
+import { pauseWaits } from '../tree/pause.ts';
 import { isOffered } from '../work/claim.ts';
 import { needsOf } from '../work/items.ts';
 import { namesOf, runnersFor, shortfallOf } from './runner-shortfall.ts';
@@ -28,6 +29,7 @@ export interface Demand {
 /** What a run waits on. Its demands are put in words once it is known who has been asking for work. */
 export function waitsOf(run: Run, nowMs: number): { known: WaitingOn[]; demands: Demand[] } {
   const known: WaitingOn[] = [
+    ...pauseWaits(run),
     ...[...run.pending].map(approvalWait),
     ...slotWaits(run),
     ...failingEffects(run.effects),
@@ -40,6 +42,7 @@ export function waitsOf(run: Run, nowMs: number): { known: WaitingOn[]; demands:
     const available = open.filter((item) => isOffered(item, nowMs));
     const [first] = available;
     known.push(...(step.behaviour.waitingOn?.(step) ?? []), ...releaseWaits(step, open));
+    if (run.pause) continue;
     if (first)
       demands.push({
         node: step.node.key,
@@ -74,7 +77,7 @@ function releaseWaits({ node }: Step, open: WorkItem[]): WaitingOn[] {
 function budgetWait({ node }: Step): WaitingOn {
   return {
     reason: 'budget',
-    message: `"${node.key}" waits until the leases that are out leave room in the budget for its reserve.`,
+    message: `"${node.key}" waits until the leases and children that are out leave room in the budget for its reserve.`,
   };
 }
 

@@ -7,7 +7,7 @@ import { completeStep, failStep, withdrawItems } from '../../steps/closing.ts';
 import { KEEP_ALIVE } from '../../work/instructions.ts';
 import { ballotVerdict, decisionIdOf, judgeVerdict, type Verdict } from './decisions.ts';
 import { evolveCouncil } from './evolve.ts';
-import { openRound, resumeRound, roundRefOf, standingProposalIds } from './rounds.ts';
+import { openRound, resumeRound, roundRefOf, roundResumed, standingProposalIds } from './rounds.ts';
 import { seatedWith, turnOf } from './seats.ts';
 import { inSightOf } from './sight.ts';
 import {
@@ -123,8 +123,12 @@ function council(
       const round = step.own;
       if (!round) return openRound(run, step, node, 1, nowMs);
       if (round.closed) return afterRound(run, step, round, nowMs);
-      return round.step === step ? closeIfOver(round, nowMs) : resumeRound(run, step, round, nowMs);
+      if (round.step !== step) return resumeRound(run, step, round, nowMs);
+      // Nobody can take a seat during a pause, so the round gets its time anew afterwards.
+      return run.pause && step.live.size > 0 ? [] : closeIfOver(round, nowMs);
     },
+    afterPause: (step, nowMs) =>
+      step.own?.step === step && !step.own.closed ? [roundResumed(step, step.own, nowMs)] : [],
     evolve: evolveCouncil,
     keptOnRetry: ({ own }) => (own?.closed ? undefined : own),
     // The proposals answer what the debate's seats saw, so whoever weighs them sees that too.

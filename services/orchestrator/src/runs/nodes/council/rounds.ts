@@ -40,11 +40,12 @@ export function openRound(run: Run, step: Step, node: CouncilNode, round: number
 
 /** Opens the seats again that had not completed when a failure stopped the round. */
 export function resumeRound(run: Run, step: Step, round: Round, nowMs: number): RunEvent[] {
+  return [roundResumed(step, round, nowMs), ...openSeats(run, step, round, nowMs)];
+}
+
+export function roundResumed(step: Step, round: Round, nowMs: number): RunEvent {
   const ref = roundRefOf(step, round.deliberation.id);
-  return [
-    { type: 'RoundResumed', ...ref, round: round.number, ...deadlineOf(round.node, nowMs) },
-    ...openSeats(run, step, round, nowMs),
-  ];
+  return { type: 'RoundResumed', ...ref, round: round.number, ...deadlineOf(round.node, nowMs) };
 }
 
 function deadlineOf(node: CouncilNode, nowMs: number): { deadline_at_ms: number | null } {

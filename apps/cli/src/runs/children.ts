@@ -1,0 +1,51 @@
+import type { ChildCounts, ChildStanding, RunEventOf } from '@synod/contracts';
+import type { Remark } from './story.ts';
+
+type ChildEvent = RunEventOf<'ChildRequested' | 'ChildRetried' | 'ChildReported'>;
+
+/** Such as "12 of 40 completed, 2 failed, 3 waiting for a person". */
+export function childrenText({ total, started, waiting_for_user, completed, failed }: ChildCounts): string {
+  return [
+    `${completed} of ${total} completed`,
+    failed > 0 && `${failed} failed`,
+    waiting_for_user > 0 && `${waiting_for_user} waiting for a person`,
+    started < total && `${total - started} not started`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Tells of a child when it starts, waits for a person or ends, by its title if it has one. */
+export class ChildStory {
+  private readonly known = new Map<string, { name: string; standing?: ChildStanding }>();
+
+  tell(event: ChildEvent, subject: string): Remark | null {
+    const { run_id } = event;
+    if (event.type === 'ChildRequested') {
+      const name = event.title ? `${event.title} (${run_id})` : run_id;
+      this.known.set(run_id, { name });
+      return { subject, text: `starts ${name}` };
+    }
+    const child = this.known.get(run_id) ?? { name: run_id };
+    if (event.type === 'ChildRetried') {
+      child.standing = undefined;
+      return { subject, text: `retries ${child.name}` };
+    }
+    const { standing, error } = event.report;
+    if (standing === child.standing) return null;
+    child.standing = standing;
+    switch (standing) {
+      case 'completed':
+        return { subject, text: `${child.name} completed`, tone: 'green' };
+      case 'failed':
+        return { subject, text: `${child.name} failed: ${error?.message}`, tone: 'red' };
+      case 'cancelled':
+        return { subject, text: `${child.name} was cancelled`, tone: 'dim' };
+      case 'waiting_for_user':
+        return { subject, text: `${child.name} waits for a person`, tone: 'yellow' };
+      case 'at_work':
+      case 'waiting':
+        return null;
+    }
+  }
+}
