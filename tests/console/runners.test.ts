@@ -49,6 +49,16 @@ describeInBrowser('work on a runner', (synod, open) => {
     await shows(rowsOf(page, 'Tasks'), 'Renew', 'Reverted');
   });
 
+  test.skipIf(process.platform !== 'linux')('a task shows what its sandbox refused', async () => {
+    const workspace = runner.workspace();
+    const prompt = "fs.writeFileSync(process.cwd() + '/refused.txt', '')";
+    const page = await open(
+      `/tasks/${(await run(synod.admin, { prompt, workspace, agent: 'script' })).run_id}`,
+    );
+    await shows(page.getByRole('main'), new RegExp(`Refused by the sandbox\\s*${workspace}/refused.txt`));
+    await expectUsable(page);
+  });
+
   test("a run is started on a project, and its gate shows every file of the code's diff", async () => {
     const roles = {
       write: writes(

@@ -5,6 +5,7 @@ import { useRead } from '../api/queries.ts';
 import { duration, words } from '../text/format.ts';
 import { useAddress } from '../ui/address.ts';
 import { ArtifactById } from '../ui/artifact.tsx';
+import { DenialsNotice } from '../ui/denials.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Card, Facts, Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
@@ -79,6 +80,7 @@ export function StepPanel({
           </Section>
         )}
         <DiscardedNotice steps={[step]} />
+        <DenialsNotice denials={step.sandbox_denials} />
         <Prompts lanes={lanes} />
         {attempts.length > 0 && (
           <Section title="Attempts">

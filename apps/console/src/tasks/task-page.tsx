@@ -7,6 +7,7 @@ import { count, counted, dollars, words } from '../text/format.ts';
 import { adviceIn } from '../text/refusal.ts';
 import { visible } from '../text/visible.ts';
 import { ArtifactById } from '../ui/artifact.tsx';
+import { DenialsNotice } from '../ui/denials.tsx';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Card, Facts, Page, Section } from '../ui/page.tsx';
@@ -57,6 +58,7 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
           <Text>{[error.message, adviceIn(error.hint)].filter(Boolean).join('\n')}</Text>
         </Notice>
       )}
+      <DenialsNotice denials={task.sandbox_denials} />
       {cautions.length > 0 && (
         <Notice tone="waiting" title="Take note">
           <Text>{cautions.join('\n')}</Text>

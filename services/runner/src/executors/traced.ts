@@ -30,6 +30,8 @@ export function traced(executor: Executor, tracer: Tracer): Executor {
             'gen_ai.usage.cache_read.input_tokens': usage?.cached_input_tokens,
             'gen_ai.usage.output_tokens': usage?.output_tokens,
             'synod.usage.cost_usd': usage?.cost_usd,
+            'synod.sandbox.mode': run.cell?.mode,
+            'synod.sandbox.denials': run.cell?.denials.list.length,
             'synod.outcome': result?.outcome,
           },
         });
