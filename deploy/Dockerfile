@@ -21,7 +21,7 @@ RUN npm install --ignore-scripts --no-audit --no-fund \
 
 FROM node:24-bookworm-slim AS runner
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates curl git git-lfs openssh-client procps ripgrep tini \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates curl git git-lfs openssh-client procps ripgrep tini \
   && rm -rf /var/lib/apt/lists/* \
   && useradd --uid 10001 --user-group --create-home --shell /bin/bash synod
 COPY --from=agents /agents /opt/agents

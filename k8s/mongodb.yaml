@@ -69,8 +69,51 @@ data:
       tool mongodump --oplog --archive
     }
     
+    # API tokens work only in the store that they were made in: see services/gateway/src/tokens/custody.ts.
+    custody='
+      const rows = db.view_token_custody;
+      const ref = { org: "default", id: "store" };
+      const _id = ref.org + "/" + JSON.stringify(ref.id);
+      const row = rows.findOne({ _id });
+      const custody = row && JSON.parse(row.json).body;
+      const copy_id = db.getCollectionInfos({ name: "commits" })[0]?.info.uuid.toString("hex");
+      const commits = db.commits.find({ category: "token" }).sort({ _id: 1 }).toArray();'
+    
+    note_revocations='
+      const revoked = custody?.revoked ?? [];
+      const suspended = new Set();
+      for (const commit of commits) {
+        const org = commit._id.split("/")[0];
+        for (const event of JSON.parse(commit.json)?.events ?? []) {
+          if (event.type === "TokenRevoked") revoked.push(event.token_id);
+          if (event.type === "TokensSuspended") suspended.add(org);
+          if (event.type === "TokensResumed") suspended.delete(org);
+        }
+      }
+      const isWhole = suspended.size === 0 && commits.every(({ json }) => json !== null);
+      const store_id = custody && custody.copy_id === copy_id ? custody.store_id : copy_id;
+      const origin_id = custody?.origin_id ?? copy_id;
+      const ids = commits.map(({ id }) => id);
+      fs.writeFileSync("/tmp/replaced.json", JSON.stringify({ store_id, origin_id, isWhole, revoked, ids }))'
+    
+    # The restored database goes on as the store that it replaces, if that held the same tokens.
+    carry_revocations='
+      const replaced = JSON.parse(fs.readFileSync("/tmp/replaced.json", "utf8"));
+      const known = new Set(replaced.ids);
+      const isHeir = replaced.isWhole && commits.some(({ id }) => known.has(id));
+      const body = {
+        copy_id,
+        store_id: isHeir ? replaced.store_id : copy_id,
+        origin_id: custody?.origin_id ?? (isHeir ? replaced.origin_id : "unknown"),
+        revoked: [...new Set([...replaced.revoked, ...(custody?.revoked ?? [])])],
+      };
+      const place = { org: ref.org, sort: ref.id, version: 1 };
+      rows.replaceOne({ _id }, { ...place, filters: {}, json: JSON.stringify({ ...ref, ...place, body }) }, { upsert: true });
+      if (isHeir) print("Revocations were carried over from the database that was replaced.");
+      else if (commits.length > 0) print("API tokens are suspended. Revoke what was revoked since, and run: synod tokens resume")'
+    
     restore() {
-      trap 'rm -f /tmp/archive' EXIT
+      trap 'rm -f /tmp/archive /tmp/replaced.json' EXIT
       cat >/tmp/archive
       if ! gzip --test /tmp/archive || ! tool mongorestore --archive=/tmp/archive --dryRun --quiet; then
         echo 'The input is not a whole backup. Nothing was changed.' >&2
@@ -81,8 +124,10 @@ data:
         if (db.getSiblingDB('admin').aggregate(clients).hasNext()) {
           throw new Error('Synod is still connected. Stop every service first. Nothing was changed.');
         }
+        $custody $note_revocations;
         db.dropDatabase()"
       tool mongorestore --archive=/tmp/archive --drop --oplogReplay --stopOnError
+      evaluate "$custody $carry_revocations"
       # The archive has brought back the password of its day.
       rm -f /tmp/is-set-up
       set_up
@@ -135,7 +180,7 @@ spec:
         app.kubernetes.io/instance: synod
         app.kubernetes.io/name: synod
       annotations:
-        checksum/config: 3ecffe24e4542a8db6dc72ebdb830cc4ef0af5e555dc84285457e708857451f9
+        checksum/config: 1efc356696951c867c7d28667c2d8a831cdd4107c74e446720209fb48ab2533c
     spec:
       enableServiceLinks: false
       securityContext:

@@ -39,6 +39,7 @@ metadata:
     app.kubernetes.io/component: runner
 data:
   runner.yaml: |
+    contained: true
     drain_sec: 300
     slots: 2
 ---
@@ -56,8 +57,6 @@ spec:
   replicas: 2
   serviceName: synod-runner
   podManagementPolicy: Parallel
-  # It has no probe, so this is its time to register before the next one is replaced.
-  minReadySeconds: 15
   selector:
     matchLabels:
       app.kubernetes.io/name: synod
@@ -70,7 +69,7 @@ spec:
         app.kubernetes.io/instance: synod
         app.kubernetes.io/name: synod
       annotations:
-        checksum/config: 0c6a463e39cadf0d3c8fb13bbb591bb7d6be41564dccb378db797b72161732fa
+        checksum/config: 79b15d586e0209d9dc003bd58b26d1074adf4f62fca4ef05464a548d820e45f3
     spec:
       enableServiceLinks: false
       securityContext:
@@ -117,19 +116,32 @@ spec:
             requests:
               cpu: 500m
               memory: 1Gi
-          args: [runner, --config, /etc/synod/config/runner.yaml]
+          args: ["runner","--config","/etc/synod/config/runner.yaml","--port","7420"]
           env:
             - name: NATS_PASSWORD
               valueFrom:
                 secretKeyRef:
                   key: nats-runner-password
                   name: synod
+            - name: SYNOD_HOST
+              value: "0.0.0.0"
             - name: SYNOD_TOKEN_FILE
               value: "/etc/synod/identity/token"
             - name: SYNOD_URL
               value: "nats://runner:$(NATS_PASSWORD)@synod-nats:4222"
           envFrom:
             - secretRef: {name: "synod-agents", optional: true}
+          ports:
+            - {name: http, containerPort: 7420}
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # Builds can starve it for a while, and a restart ends every agent.
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 10
+            failureThreshold: 12
           volumeMounts:
             - {name: home, mountPath: /home/synod}
             - {name: tmp, mountPath: /tmp}

@@ -25,11 +25,11 @@ let dir: string;
 const script = { command: ['node', ...scriptExecutor.command.slice(1)] };
 const runner = { config: { allowed_workspaces: ['~'], executors: { script } } };
 
-/** A kind of the Prometheus operator, without its schema. */
-function customKind(kind) {
-  const [group, plural] = ['monitoring.coreos.com', `${kind.toLowerCase()}s`];
+/** A kind of the Prometheus operator or of KEDA, without its schema. */
+function customKind(kind, group = 'monitoring.coreos.com', version = 'v1') {
+  const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const versions = [{ name: 'v1', served: true, storage: true, schema }];
+  const versions = [{ name: version, served: true, storage: true, schema }];
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -68,7 +68,11 @@ describe.skipIf(!programs)('on a real API server', () => {
 
   test('the chart installs with its defaults, and upgrades to every option, without a warning', async () => {
     await api.createNamespace('options');
-    await api.create(customKind('PodMonitor'), customKind('PrometheusRule'));
+    await api.create(
+      customKind('PodMonitor'),
+      customKind('PrometheusRule'),
+      customKind('ScaledJob', 'keda.sh', 'v1alpha1'),
+    );
     const release = 'a-release-with-the-longest-name-that-helm-will-accept';
     const files = [
       'alerts=deploy/observability/alerts.yaml',
@@ -85,6 +89,27 @@ describe.skipIf(!programs)('on a real API server', () => {
       '-o=name',
     ]);
     expect(stdout.toString().trim().split('\n')).toHaveLength(3);
+
+    // The job that KEDA would make.
+    const scaled = await api.kubectl(['get', 'scaledjob', '-n=options', '-o=json']);
+    const [{ spec }] = JSON.parse(scaled.stdout).items;
+    await api.create({
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      metadata: { namespace: 'options', name: 'one' },
+      spec: spec.jobTargetRef,
+    });
+  });
+
+  test('runners with user namespaces are accepted where the pod security level allows it', async () => {
+    await api.kubectl(['create', 'namespace', 'loose']);
+    const sandbox = { mode: 'strict', userNamespaces: true, seccompProfile: 'bubblewrap.json' };
+    expect((await api.install('loose', 'synod', { runner: { sandbox } })).stderr).toBe('');
+    const { stdout } = await api.kubectl(['get', 'statefulset/synod-runner', '-n=loose', '-o=json']);
+    expect(JSON.parse(stdout).spec.template.spec).toMatchObject({
+      hostUsers: false,
+      containers: [{ securityContext: { procMount: 'Unmasked' } }],
+    });
   });
 
   describe('a release with TLS', () => {

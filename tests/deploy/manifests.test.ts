@@ -51,6 +51,8 @@ describe.skipIf(!programs)('the chart', () => {
       SYNOD_MAX_WAIT_MS: 3_000_000,
       SYNOD_PUBLIC_URL: 'https://synod.example.com',
       SYNOD_OIDC_CLIENT_ID: 'console',
+      SYNOD_OIDC_CLI_CLIENT_ID: 'cli',
+      SYNOD_OIDC_AGENT_ROLES: ['worker', 'delegate'],
       SYNOD_OIDC_GROUP_ROLES: { sre: ['operator'] },
     });
     expect(gateway.spec.replicas).toBe(3);
@@ -88,6 +90,43 @@ describe.skipIf(!programs)('the chart', () => {
     expect(peers('runner', 'egress')).toEqual([part]);
   });
 
+  test('a runner is held by its pod, unless it is to confine its agents, and then only its pod is loosened', async () => {
+    const configIn = (objects) => parse(find(objects, 'ConfigMap', 'runner').data['runner.yaml']);
+    expect(configIn(objectsIn(await render())).contained).toBe(true);
+    expect(parse(read('deploy/runner.yaml')).contained).toBe(true);
+
+    const objects = objectsIn(await render({ runner: { sandbox: { mode: 'basic', userNamespaces: true } } }));
+    expect(configIn(objects).contained).toBeUndefined();
+    expect(find(objects, 'StatefulSet', 'runner').spec.template.spec).toMatchObject({
+      hostUsers: false,
+      securityContext: { runAsNonRoot: true, seccompProfile: { type: 'Unconfined' } },
+      containers: [
+        { args: expect.arrayContaining(['--sandbox', 'basic']), securityContext: { procMount: 'Unmasked' } },
+      ],
+    });
+    const loosened = objects.filter((one) => /Unconfined|Unmasked/.test(JSON.stringify(one)));
+    expect(loosened.map(({ metadata }) => metadata.name)).toEqual(['synod-runner']);
+  });
+
+  test("a job's pod takes one item, keeps nothing, and has a runner's network policy", async () => {
+    const objects = objectsIn(await render(everything));
+    const { triggers, jobTargetRef } = find(objects, 'ScaledJob', 'runner-job').spec;
+    expect(triggers[0].metadata.query).toBe(
+      'max(synod_runner_work_waiting{namespace="synod", pod=~"synod-leases-.*"})',
+    );
+    expect(jobTargetRef.template.spec).toMatchObject({
+      runtimeClassName: 'gvisor',
+      containers: [{ args: expect.arrayContaining(['--once', '--wait', '60s']) }],
+      volumes: expect.arrayContaining([{ name: 'home', emptyDir: { sizeLimit: '20Gi' } }]),
+    });
+    const policy = (name) => find(objects, 'NetworkPolicy', name).spec;
+    expect(policy('runner-job')).toEqual({
+      ...policy('runner'),
+      podSelector: { matchLabels: jobTargetRef.template.metadata.labels },
+    });
+    expect(JSON.stringify(policy('nats').ingress)).toContain('runner-job');
+  });
+
   test("a runner's NATS permissions are those of the manual", () => {
     const permissionsIn = (path) => /permissions: \{[^}]*\}/.exec(read(path))[0].split(/\s+/);
     expect(permissionsIn('deploy/helm/synod/files/nats.conf')).toEqual(permissionsIn('docs/runners.md'));
@@ -97,6 +136,9 @@ describe.skipIf(!programs)('the chart', () => {
     [{ gateway: { replica: 3 } }, "'replica' not allowed"],
     [{ runner: { transport: 'grpc' } }, '/runner/transport'],
     [{ gateway: { replicas: 11 } }, 'gateway.replicas must be from 1 to gateway.autoscaling.maxReplicas'],
+    [{ runner: { sandbox: { mode: 'strict' } } }, 'needs runner.sandbox.userNamespaces or'],
+    [{ runner: { sandbox: { userNamespaces: true } } }, 'needs runner.sandbox.mode'],
+    [{ runner: { jobs: { enabled: true } } }, 'needs runner.jobs.prometheusUrl'],
     [{ ingress: { enabled: true } }, 'needs ingress.host'],
     [{ oidc: { issuer: 'https://id.example.com' } }, 'needs publicUrl'],
     [{ monitoring: { alerts: 'alerts.yaml' } }, '--set-file'],

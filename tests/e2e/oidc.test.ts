@@ -204,7 +204,11 @@ describeOnBothBackings(
         roles: ['runner'],
       });
       writeFileSync(file, token);
-      await synod.runner({ variables: { SYNOD_TOKEN: '', SYNOD_TOKEN_FILE: file } });
+      // A sandbox would hide the file, and the test would not show that the new token is masked.
+      await synod.runner({
+        config: { sandbox: 'off' },
+        variables: { SYNOD_TOKEN: '', SYNOD_TOKEN_FILE: file },
+      });
 
       await Promise.all(synod.urls.map(async () => whoIs(await provider.machineToken())));
       await provider.rotateKeys();

@@ -34,6 +34,7 @@ export interface RunnerPlan {
   /** Laid over a config with the executor `script`, and the project `shop` in the runner's `root`. */
   config?: Record<string, unknown>;
   variables?: Variables;
+  flags?: string[];
   overHttp?: boolean;
   org?: string;
 }
@@ -47,7 +48,7 @@ export class TestRunner {
   readonly process: ServerProcess;
 
   constructor(
-    { config, variables }: RunnerPlan,
+    { config, variables, flags = [] }: RunnerPlan,
     readonly access: Variables,
   ) {
     mkdirSync(join(this.root, 'shop'), { recursive: true });
@@ -60,7 +61,7 @@ export class TestRunner {
     };
     writeFileSync(this.configFile, JSON.stringify({ ...defaults, ...config }));
     this.process = new ServerProcess({
-      args: ['runner', '--config', this.configFile],
+      args: ['runner', '--config', this.configFile, ...flags],
       variables: { HOME: this.home, PATH: pathWithoutAgents(this.home), ...access, ...variables },
       logFile: join(this.home, 'runner.log'),
       portless: true,

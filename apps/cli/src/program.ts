@@ -4,7 +4,7 @@ import { declareCall } from './declarations/call.ts';
 import { defaultDataOf, examplesText, finisher } from './declarations/client-command.ts';
 import { declareHarness } from './declarations/harness.ts';
 import { declareLogin } from './declarations/login.ts';
-import { choiceOption, configOption, dataOption, portOption } from './declarations/options.ts';
+import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
 import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTokens } from './declarations/tokens.ts';
@@ -116,7 +116,10 @@ function declareHosting(program: Command, invocation: Invocation): void {
     .addOption(configOption())
     .addOption(sandboxOption())
     .addOption(dataOption())
-    .addHelpText('after', examplesText('synod runner --config runner.yaml'))
+    .addOption(portOption('Answer /healthz, /readyz and /metrics on this port of SYNOD_HOST.'))
+    .option('--once', 'Take one work item of a run, finish it and exit. It takes no tasks or sessions.')
+    .option('--wait <time>', 'With --once: exit if no item has come in this time, such as 60s.', seconds)
+    .addHelpText('after', examplesText('synod runner --config runner.yaml', 'synod runner --once --wait 60s'))
     .action(async ({ data = defaultData, ...flags }: Paths) => {
       const { runner } = await import('./runner/command.ts');
       await runner(invocation, { data, ...flags });

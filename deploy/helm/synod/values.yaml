@@ -67,6 +67,32 @@ runner:
   config:
     slots: 2
     drain_sec: 300
+    # The restricted profile denies what bubblewrap needs, so the pod is what holds an agent. It has no token but the
+    # runner's own. Mount nothing else into it, or use `sandbox`.
+    contained: true
+  # Confines each agent inside the pod, with bubblewrap. It needs one of userNamespaces and runtimeClassName.
+  sandbox:
+    # basic or strict. A runner that cannot have it does not start.
+    mode: ""
+    # The pod gets a user namespace, an unmasked /proc and no seccomp or AppArmor profile. It needs Kubernetes 1.33,
+    # and a namespace whose pod security level is privileged.
+    userNamespaces: false
+    # With userNamespaces, in place of no seccomp profile: one on the nodes that allows unshare, mount and pivot_root.
+    seccompProfile: ""
+    # A runtime with a kernel of its own, such as gVisor or Kata, that lets a pod make user namespaces.
+    runtimeClassName: ""
+  # A new pod for each work item of a harness. It needs KEDA, and a Prometheus that scrapes the services.
+  # Tasks and sessions stay with the `replicas`, which take harness work too. Set those to 0 to leave it all to jobs.
+  jobs:
+    enabled: false
+    # Such as http://prometheus.monitoring:9090.
+    prometheusUrl: ""
+    # Empty, the release's synod_runner_work_waiting, by the labels that `monitoring.podMonitor` gives it.
+    query: ""
+    maxPods: 20
+    pollingSec: 10
+    # A pod that has found no work by then exits.
+    waitSec: 60
   # Its home folder: clones, agents' threads and what reverts need.
   storage:
     size: 20Gi
@@ -140,6 +166,11 @@ oidc:
   groupRoles: {}
   scopes: ""
   clientId: ""
+  # The public client for synod login.
+  cliClientId: ""
+  # Commas separate the items of these two.
+  trustedClients: ""
+  agentRoles: ""
   # A Secret whose key `client-secret` goes with clientId.
   clientSecretName: ""
 

@@ -39,6 +39,7 @@ export function createMetrics(page: PrometheusPage = new PrometheusPage(), pushe
       ['queue'],
       'How long the oldest of them has been on offer.',
     ),
+    runnerWork: make.gauge('synod_runner_work_waiting', [], 'Those of the work items that are for runners.'),
     claimSeconds: make.histogram(
       'synod_claim_latency_seconds',
       ['queue'],
@@ -70,6 +71,14 @@ export function createMetrics(page: PrometheusPage = new PrometheusPage(), pushe
       'synod_parked_streams',
       ['consumer'],
       'Streams that a consumer could not process and has set aside.',
+    ),
+
+    runnerSlots: make.gauge('synod_runner_slots', ['state'], "A runner's slots, by state: busy or free."),
+    runnerSessions: make.gauge('synod_runner_sessions', [], 'The sessions whose agents a runner hosts.'),
+    runnerCalls: make.counter(
+      'synod_runner_calls_total',
+      ['operation', 'result'],
+      "A runner's calls to Synod, by result: ok or the error code.",
     ),
 
     contentType: 'text/plain; version=0.0.4; charset=utf-8',

@@ -11,3 +11,12 @@ export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jo
     return (nowMs - oldestMs) / 1000;
   });
 }
+
+/** What runners are scaled by. The depth of the queue would also count the work of outside agents. */
+export function reportRunnerWork({ metrics }: Environment, matcher: Matcher): void {
+  metrics.runnerWork.follow({}, () => {
+    let count = 0;
+    for (const { needs } of matcher.posted.values()) if (needs.runner) count++;
+    return count;
+  });
+}

@@ -40,7 +40,7 @@ import { Names } from './names.ts';
 import { noClaim } from './no-claim.ts';
 import type { LeasesPart } from './part.ts';
 import { POSITION_FORM } from './queue.ts';
-import { reportQueue } from './queue-metrics.ts';
+import { reportQueue, reportRunnerWork } from './queue-metrics.ts';
 import { Repeats } from './repeats.ts';
 import { Schedule } from './schedule.ts';
 import { followSlots } from './slots.ts';
@@ -49,6 +49,7 @@ import { followSlots } from './slots.ts';
 export async function startWork(env: Environment): Promise<LeasesPart> {
   const matcher = new Matcher();
   reportQueue(env, 'work', matcher);
+  reportRunnerWork(env, matcher);
   const schedule = new Schedule(env, matcher, ({ org, key }, id) =>
     callMethod(env.bus, fireDeadline, { org, run_id: runIdOf(key), id }, key),
   );

@@ -12,6 +12,7 @@ import { findExecutors, withdrawUnconfined } from './executors/index.ts';
 import { traced } from './executors/traced.ts';
 import { takeHarnessWork } from './harness/claiming.ts';
 import { takeJobs } from './jobs.ts';
+import { checkAccess, type Once, takeOne } from './once.ts';
 import { profileOf } from './profile.ts';
 import { answerQueries } from './queries.ts';
 import type { Runner } from './runner.ts';
@@ -33,14 +34,27 @@ export interface RunnerOptions extends ConfiningOptions {
   version: string;
   log: Logger;
   tracer?: Tracer;
+  /** Takes one work item of a run, and nothing else. */
+  once?: Once;
 }
 
 export interface RunnerService {
   profile: RunnerProfile;
+  /** With `once`: the id of the item when its attempt is over, or null if none came. */
+  done?: Promise<string | null>;
+  load(): { busySlots: number; freeSlots: number; sessions: number };
   /** Allows one more folder until the runner stops, and gives its real path. */
   allow(folder: string): Promise<string>;
   /** Gives running jobs `drainMs` to end, stops the rest and reports them. */
   stop(drainMs: number): Promise<void>;
+}
+
+/** What a runner keeps doing. Each resolves once it has stopped. */
+interface Duties extends Pick<RunnerService, 'done'> {
+  intake: Promise<unknown>;
+  sessions?: Promise<unknown>;
+  registered?: Promise<void>;
+  queries?: Promise<unknown>;
 }
 
 /**
@@ -60,18 +74,22 @@ export async function startRunner(options: RunnerOptions): Promise<RunnerService
   const runner = await assemble(options, stopping);
   const { connection, profile, log } = runner;
 
-  await signOn(runner).catch(async (error: unknown) => {
+  await (options.once ? checkAccess(runner) : signOn(runner)).catch(async (error: unknown) => {
     await runner.tracker.close();
     throw error;
   });
-  reportRecovered(runner);
-  const sessions = hostSessions(runner);
-  const intake = Promise.all([takeJobs(runner), takeHarnessWork(runner)]);
-  const registered = stayRegistered(runner);
-  const queries = answerQueries(runner, closed.signal);
+  const duties: Duties = options.once ? takeOne(runner, options.once) : takeEverything(runner);
+  const { intake, done, sessions, registered, queries } = duties;
+  const { slots } = runner;
 
   return {
     profile,
+    done,
+    load: () => ({
+      busySlots: slots.total - slots.free,
+      freeSlots: slots.free,
+      sessions: runner.sessions.size,
+    }),
     async allow(folder) {
       const real = await runner.workspaces.allow(folder);
       profile.allowed_workspaces = [...new Set([...profile.allowed_workspaces, real])].slice(
@@ -145,6 +163,16 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
     tracker: await ChangeTracker.open({ git, stateFolder, unwatched }),
     threads: new Threads(stateFolder),
     stopping,
+  };
+}
+
+function takeEverything(runner: Runner): Duties {
+  reportRecovered(runner);
+  return {
+    sessions: hostSessions(runner),
+    intake: Promise.all([takeJobs(runner), takeHarnessWork(runner)]),
+    registered: stayRegistered(runner),
+    queries: answerQueries(runner, runner.stopping.closed),
   };
 }
 

@@ -19,6 +19,8 @@ export const everything = {
   },
   runner: {
     autoscaling: { enabled: true },
+    sandbox: { mode: 'strict', runtimeClassName: 'gvisor' },
+    jobs: { enabled: true, prometheusUrl: 'http://prometheus.monitoring:9090' },
     tokenSecretName: 'runner-token',
     env: { CLAUDE_KEY: { secretKeyRef: { name: 'keys', key: 'claude' } } },
   },
@@ -35,6 +37,9 @@ export const everything = {
     groupRoles: { sre: ['operator'] },
     scopes: 'openid email',
     clientId: 'console',
+    cliClientId: 'cli',
+    trustedClients: 'portal,ci',
+    agentRoles: 'worker,delegate',
     clientSecretName: 'oidc',
   },
   serviceAccounts: { 'ci/deployer': { roles: ['operator'] } },

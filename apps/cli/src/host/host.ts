@@ -5,7 +5,7 @@ import type { GatewayOptions } from '@synod/gateway';
 import { createMetrics, type Logger } from '@synod/telemetry';
 import { CommandError } from '../command-error.ts';
 import { keepHeapSmall } from './heap.ts';
-import { type HttpPort, openPort, sendJson } from './http-port.ts';
+import { type HttpPort, openPort, sendJson, sendMetrics } from './http-port.ts';
 import { checkBacking } from './readiness.ts';
 import { type HostedService, startServices } from './services.ts';
 import type { Telemetry } from './telemetry.ts';
@@ -36,7 +36,7 @@ export class Host {
   readonly routes = new Map<string, RequestListener>([
     ['/healthz', (_, response) => sendJson(response, 200, { status: 'ok' })],
     ['/readyz', (_, response) => this.sendReadiness(response)],
-    ['/metrics', (_, response) => this.sendMetrics(response)],
+    ['/metrics', (_, response) => sendMetrics(response, this.telemetry.metrics)],
   ]);
 
   constructor(
@@ -101,11 +101,5 @@ export class Host {
     const checks = await checkBacking(this.running.backing);
     const ready = checks.store && checks.bus;
     sendJson(response, ready ? 200 : 503, { status: ready ? 'ready' : 'unavailable', checks });
-  }
-
-  private async sendMetrics(response: ServerResponse): Promise<void> {
-    const { metrics } = this.telemetry;
-    const text = await metrics.render();
-    response.writeHead(200, { 'content-type': metrics.contentType }).end(text);
   }
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, IncomingMessage, type RequestListener, type Server, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import type { GatewayOptions } from '@synod/gateway';
+import type { Metrics } from '@synod/telemetry';
 import { CommandError, codeOf, messageOf } from '../command-error.ts';
 
 /** Longer than the idle timeouts of common load balancers, so that they, not we, close a quiet connection. */
@@ -64,4 +65,9 @@ async function close(server: Server, sockets: Set<Socket>): Promise<void> {
 export function sendJson(response: ServerResponse, status: number, body: unknown): void {
   response.writeHead(status, { 'content-type': 'application/json', 'cache-control': 'no-store' });
   response.end(JSON.stringify(body));
+}
+
+export async function sendMetrics(response: ServerResponse, metrics: Metrics): Promise<void> {
+  const text = await metrics.render();
+  response.writeHead(200, { 'content-type': metrics.contentType }).end(text);
 }

@@ -33,7 +33,7 @@ export async function startTelemetry(
   return { metrics: createMetrics(page, meter), tracer, stop };
 }
 
-/** For a runner, which has no metrics, and so must not take the Prometheus exporter's port from a service. */
+/** For a runner, whose metrics are only on its own port. It must not take the Prometheus exporter's port from a service. */
 export function startTracing(
   { variables, version }: Invocation,
   serviceName: string,

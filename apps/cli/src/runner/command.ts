@@ -1,26 +1,42 @@
 import { createHash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { currentToken } from '@synod/client';
-import { isRefusal } from '@synod/contracts';
+import { isRefusal, randomHex } from '@synod/contracts';
 import { type Connection, insist, overBus, overHttp, type RunnerConfig, startRunner } from '@synod/runner';
 import { createLogger, type Logger } from '@synod/telemetry';
 import { CommandError, messageOf, withoutCredentials } from '../command-error.ts';
+import { exitCodes } from '../exit-codes.ts';
 import { startTracing } from '../host/telemetry.ts';
-import { type Invocation, stopped } from '../invocation.ts';
+import { type Invocation, stopped, unlessStopped } from '../invocation.ts';
 import { clientToken, clientUrl, readSettings, type Settings, secretsIn } from '../settings.ts';
 import { tlsFiles } from '../tls/files.ts';
 import { explainConfig, type RunnerFlags, readRunnerConfig } from './config.ts';
+import { Monitor } from './monitor.ts';
 import { guardedPaths } from './secret-paths.ts';
 
 /** A runner often starts together with its server. */
 const PATIENCE_MS = 10_000;
 
-export async function runner(invocation: Invocation, options: RunnerFlags & { data: string }): Promise<void> {
+interface Options extends RunnerFlags {
+  data: string;
+  port?: number;
+  once?: boolean;
+  /** In seconds. */
+  wait?: number;
+}
+
+export async function runner(invocation: Invocation, options: Options): Promise<void> {
+  if (options.wait && !options.once) throw new CommandError('--wait goes with --once.', exitCodes.usage);
   const { version, variables } = invocation;
   const settings = readSettings(variables);
   const config = await readRunnerConfig(invocation, options);
   const log = createLogger(settings.SYNOD_LOG_LEVEL);
   const { tracer, stop: stopTelemetry } = await startTracing(invocation, 'synod-runner', log);
+  const monitor = new Monitor();
+  const port =
+    options.port === undefined ? undefined : await monitor.listen(settings.SYNOD_HOST, options.port);
+  if (port) invocation.print(`Health checks and metrics are at ${port.url}`);
   const { connection, close } = await connect(settings, log);
 
   const token = clientToken(settings);
@@ -31,12 +47,25 @@ export async function runner(invocation: Invocation, options: RunnerFlags & { da
       return [...secretsIn(settings), currentToken(token)];
     },
   };
-  const stateFolder = stateFolderOf(options.data, config);
+  const once = options.once ? { waitMs: options.wait && options.wait * 1000 } : undefined;
+  // A council knows its members by their runner's name, so that must not change from one pod to the next.
+  if (once) config.settings.name ??= 'once';
+  // Several may run side by side on one config, and none has anything to come back to.
+  const stateFolder = once
+    ? join(options.data, 'runners', `once-${randomHex(6)}`)
+    : stateFolderOf(options.data, config);
+  const cleanUp = async (): Promise<void> => {
+    if (once)
+      await rm(stateFolder, { recursive: true, force: true }).catch((err) =>
+        log.warn({ err }, 'A folder was left'),
+      );
+  };
   const guarded = guardedPaths(invocation, settings, options.data);
   const start = (): ReturnType<typeof startRunner> =>
     startRunner({
       config,
-      connection,
+      connection: monitor.counting(connection),
+      once,
       host,
       stateFolder,
       guarded,
@@ -48,14 +77,19 @@ export async function runner(invocation: Invocation, options: RunnerFlags & { da
   const patience = new AbortController();
   setTimeout(() => patience.abort(), PATIENCE_MS);
   void stopped(invocation.stop).then(() => patience.abort());
-  const service = await insist(start, patience.signal).catch(explain);
+  const service = await insist(start, patience.signal).catch((error: unknown) =>
+    cleanUp().then(() => explain(error)),
+  );
+  monitor.follow(service);
 
   const { name, executors } = service.profile;
   const url = withoutCredentials(clientUrl(settings));
   invocation.print(`The runner ${name} (${executors.join(', ') || 'no agents found'}) is ready at ${url}`);
-  await stopped(invocation.stop);
+  const item = await unlessStopped(invocation.stop, service.done ?? stopped(invocation.stop));
+  if (item !== undefined) invocation.print(item ? `Its attempt at ${item} is over.` : 'No work came.');
+  monitor.status = 'draining';
   await service.stop(config.settings.drain_sec * 1000);
-  await Promise.all([close(), stopTelemetry()]);
+  await Promise.all([close(), stopTelemetry(), port?.close(), cleanUp()]);
 }
 
 /** Runners with different configs can share a data folder. */

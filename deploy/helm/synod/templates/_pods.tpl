@@ -2,6 +2,7 @@
 {{- define "synod.pod" -}}
 {{- $root := first . }}
 {{- $values := index . 2 }}
+{{- $sandbox := $values.sandbox | default dict }}
 {{- $annotations := deepCopy ($values.podAnnotations | default dict) }}
 {{- with index . 4 }}{{ $_ := set $annotations "checksum/config" (sha256sum .) }}{{ end -}}
 metadata:
@@ -20,7 +21,20 @@ spec:
     runAsGroup: {{ index . 3 }}
     fsGroup: {{ index . 3 }}
     fsGroupChangePolicy: OnRootMismatch
+    {{- if not $sandbox.userNamespaces }}
     seccompProfile: {type: RuntimeDefault}
+    {{- else }}
+    {{- with $sandbox.seccompProfile }}
+    seccompProfile: {type: Localhost, localhostProfile: {{ quote . }}}
+    {{- else }}
+    seccompProfile: {type: Unconfined}
+    {{- end }}
+    appArmorProfile: {type: Unconfined}
+  hostUsers: false
+    {{- end }}
+  {{- with $sandbox.runtimeClassName }}
+  runtimeClassName: {{ quote . }}
+  {{- end }}
   {{- range $field, $value := pick $values "nodeSelector" "tolerations" "affinity" "priorityClassName" | merge (pick $root.Values "imagePullSecrets") }}
   {{- if $value }}
   {{- dict $field $value | toYaml | nindent 2 }}
@@ -39,6 +53,10 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
+  {{- if ($values.sandbox).userNamespaces }}
+  {{- /* The kernel mounts no new /proc where parts of the old one are covered. */}}
+  procMount: Unmasked
+  {{- end }}
 resources:
   {{- toYaml $values.resources | nindent 2 }}
 {{- end }}

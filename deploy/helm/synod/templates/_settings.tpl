@@ -100,6 +100,7 @@ SYNOD_URL: nats://runner:$(NATS_PASSWORD)@{{ include "synod.name" (list . "nats"
 {{- else }}
 SYNOD_URL: {{ include "synod.secret" (list . "nats-runner-url") }}
 {{- end }}
+SYNOD_HOST: 0.0.0.0
 SYNOD_TOKEN_FILE: /etc/synod/identity/token
 {{- end }}
 

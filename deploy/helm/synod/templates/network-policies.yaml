@@ -12,6 +12,7 @@ spec:
 {{- if .Values.networkPolicy.enabled }}
 {{- $values := .Values.networkPolicy }}
 {{- $services := include "synod.services" . | fromYamlArray }}
+{{- $runners := include "synod.runnerComponents" . | fromYamlArray }}
 {{- $overNats := eq .Values.runner.transport "nats" -}}
 # Only scrapers may connect to a pod of the release, unless a policy below says more.
 apiVersion: networking.k8s.io/v1
@@ -37,7 +38,7 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
         - podSelector:
-            {{- include "synod.selector" (list $ (list "runner")) | nindent 12 }}
+            {{- include "synod.selector" (list $ $runners) | nindent 12 }}
       {{- end }}
 {{- if .Values.mongodb.bundled }}
 ---
@@ -57,21 +58,21 @@ spec:
     - ports: [{port: 4222}]
       from:
         - podSelector:
-            {{- include "synod.selector" (list . ($overNats | ternary (append $services "runner") $services)) | nindent 12 }}
+            {{- include "synod.selector" (list . ($overNats | ternary (concat $services $runners) $services)) | nindent 12 }}
 {{- end }}
-{{- if .Values.runner.enabled }}
+{{- range $runner := .Values.runner.enabled | ternary $runners list }}
 ---
-{{ include "synod.policy" (list . "runner") }}
+{{ include "synod.policy" (list $ $runner) }}
   policyTypes: [Egress]
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     - ports: [{port: {{ $overNats | ternary 4222 7420 }}}]
-      {{- if or .Values.nats.bundled (not $overNats) }}
+      {{- if or $.Values.nats.bundled (not $overNats) }}
       to:
         - podSelector:
-            {{- include "synod.selector" (list . (list ($overNats | ternary "nats" "gateway"))) | nindent 12 }}
+            {{- include "synod.selector" (list $ (list ($overNats | ternary "nats" "gateway"))) | nindent 12 }}
       {{- end }}
-    {{- if .Values.monitoring.otlpEndpoint }}
+    {{- if $.Values.monitoring.otlpEndpoint }}
     - ports: [{port: 4317}, {port: 4318}]
     {{- end }}
     {{- with $values.runnerEgress }}

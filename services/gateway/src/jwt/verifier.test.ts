@@ -5,12 +5,22 @@ import { REREAD_AFTER_MS } from './published.ts';
 const [first, second] = [await newKey('first'), await newKey('second')];
 const open = () => openWithProvider(first);
 
-test('a token is verified once, and still expires on time', async () => {
+test('a token that is remembered still expires on time', async () => {
+  const { advance, sign, verdict } = await open();
+  const token = await sign(first);
+  expect(await verdict(token)).toBe('accepted');
+  advance(3_599_999);
+  expect(await verdict(token)).toBe('accepted');
+  advance(1);
+  expect(await verdict(token)).toBe('auth.required');
+});
+
+test('a token that is in use ends soon after its key is withdrawn, whenever it expires', async () => {
   const { provider, advance, sign, verdict } = await open();
   const token = await sign(first);
   expect(await verdict(token)).toBe('accepted');
-  provider.keys = [];
-  advance(3_599_999);
+  provider.keys = [second];
+  advance(REREAD_AFTER_MS - 1);
   expect([await verdict(token), provider.reads]).toEqual(['accepted', 1]);
   advance(1);
   expect(await verdict(token)).toBe('auth.required');

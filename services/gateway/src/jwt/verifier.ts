@@ -4,6 +4,7 @@ import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { authRequired, expiredToken, unknownToken } from '../tokens/refusals.ts';
 import type { Issuer, SigningKeys } from './issuer.ts';
+import { REREAD_AFTER_MS } from './published.ts';
 
 /** Only those whose verifying key cannot sign. */
 const ALGORITHMS = ['RS', 'PS', 'ES']
@@ -18,9 +19,10 @@ interface Verified {
   caller: Caller;
   mcpCaller: Caller;
   expiresAtMs: number;
+  checkedAtMs: number;
 }
 
-/** A signature is checked once. After that, a token costs one look-up until it expires. */
+/** A token costs one look-up. Its signature is checked again as often as keys are read, since its key may be withdrawn. */
 export class JwtVerifier {
   private readonly verified = new LRUCache<string, Verified>({ max: TOKENS_KEPT });
 
@@ -30,7 +32,9 @@ export class JwtVerifier {
   ) {}
 
   async callerOf(token: string, hash: string, overMcp: boolean): Promise<Caller> {
-    const verified = this.verified.get(hash) ?? (await this.verify(token, hash));
+    const known = this.verified.get(hash);
+    const isFresh = known && this.clock.monotonic() - known.checkedAtMs < REREAD_AFTER_MS;
+    const verified = isFresh ? known : await this.verify(token, hash);
     if (verified.expiresAtMs <= this.clock.now()) throw expiredToken();
     return overMcp ? verified.mcpCaller : verified.caller;
   }
@@ -53,6 +57,7 @@ export class JwtVerifier {
       caller: issuer.callerOf(claims, false),
       mcpCaller: issuer.callerOf(claims, true),
       expiresAtMs: Number(claims.exp) * 1000,
+      checkedAtMs: this.clock.monotonic(),
     };
     this.verified.set(hash, verified);
     return verified;

@@ -12,7 +12,7 @@ import { AttemptFailure, Postponement, type Setback, setbackOf } from './setback
 const LONGEST_ERROR = 10_000;
 const LONGEST_REASON = 1000;
 /** A longer one would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One attempt at a work item, from its claim to its completion, failure or release. */
 export async function carryOutAttempt(

@@ -7,8 +7,8 @@ import type { Runner } from '../runner.ts';
 import { carryOutAttempt } from './attempt.ts';
 import { Delays } from './delays.ts';
 
-/** Takes the work items of runs whenever a slot is free, until the runner drains. */
-export function takeHarnessWork(runner: Runner): Promise<void> {
+/** Takes the work items of runs whenever a slot is free, until the runner drains. Given `only`, it takes one and aborts that. */
+export function takeHarnessWork(runner: Runner, only?: AbortController): Promise<void> {
   const { connection, profile, slots } = runner;
   const { draining: signal, claimsOverdue } = runner.stopping;
   const delays = new Delays();
@@ -21,7 +21,7 @@ export function takeHarnessWork(runner: Runner): Promise<void> {
   };
   // Kept until a claim is answered, so that a lost answer strands no item.
   let idempotency_key = randomUUID();
-  return keepPolling(runner.log, signal, async () => {
+  return keepPolling(runner.log, only ? AbortSignal.any([signal, only.signal]) : signal, async () => {
     if (isOverloaded(runner)) return false;
     await slots.vacancy(signal);
     if (signal.aborted) return false;
@@ -38,6 +38,7 @@ export function takeHarnessWork(runner: Runner): Promise<void> {
     if (slots.free > 0)
       holdJob(runner, claim.work_item_id, (slot) => carryOutAttempt(runner, claim, slot, delays));
     else await insist(() => connection.call(releaseWork, { lease_token: claim.lease_token }), signal);
+    only?.abort();
     return true;
   });
 }
