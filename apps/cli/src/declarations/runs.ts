@@ -181,6 +181,23 @@ function declareSteering(runs: Command, finish: Finish): void {
   );
 
   finish(
+    runs
+      .command('pause')
+      .description('Stop new work and new children in a run and its descendants. Work in hand finishes.')
+      .argument('<run>', RUN)
+      .option('--reason <text>', 'Why, for those who look.'),
+    {
+      examples: ['synod runs pause "$run" --reason "Release freeze"'],
+      load: async () => (await import('../runs/pause.ts')).pause,
+    },
+  );
+
+  finish(runs.command('resume').description('Let a paused or held run go on.').argument('<run>', RUN), {
+    examples: ['synod runs resume "$run"'],
+    load: async () => (await import('../runs/pause.ts')).resume,
+  });
+
+  finish(
     withRunFilter(runs.command('cancel'))
       .description('Cancel runs, with their open work and approvals.')
       .argument('[runs...]', RUNS)

@@ -1,4 +1,6 @@
-import type { ChildCounts, ChildStanding, RunEventOf } from '@synod/contracts';
+import type { ChildCounts, ChildStanding, RunEventOf, RunView } from '@synod/contracts';
+import { spending, suggestion } from '../terminal/format.ts';
+import type { Line } from '../terminal/text.ts';
 import type { Remark } from './story.ts';
 
 type ChildEvent = RunEventOf<'ChildRequested' | 'ChildRetried' | 'ChildReported'>;
@@ -13,6 +15,24 @@ export function childrenText({ total, started, waiting_for_user, completed, fail
   ]
     .filter(Boolean)
     .join(', ');
+}
+
+/** Each node's latest step, and how to see the children one by one. */
+export function childLines({ run_id, steps }: RunView): Line[] {
+  const latest = [
+    ...new Map(steps.filter(({ children }) => children).map((step) => [step.node, step])).values(),
+  ];
+  if (latest.length === 0) return [];
+  const list = `synod runs list --parent ${run_id}`;
+  return [
+    ...latest.map(({ node, children, children_cost_usd: cost_usd = 0 }) => {
+      const parts = [children && childrenText(children), spending({ tokens: 0, cost_usd })];
+      return `${node}: ${parts.filter(Boolean).join(', ')}`;
+    }),
+    latest.some(({ children }) => children?.failed)
+      ? suggestion('To see which failed, and why', `${list} --status failed`)
+      : suggestion('To list them', list),
+  ];
 }
 
 /** Tells of a child when it starts, waits for a person or ends, by its title if it has one. */

@@ -2,6 +2,7 @@ import type { RunView } from '@synod/contracts';
 import { counted, duration, spending } from '../terminal/format.ts';
 import type { Footer } from '../terminal/progress.ts';
 import { indented, type Line, toned } from '../terminal/text.ts';
+import { childrenText } from './children.ts';
 import type { ActiveStep, Story } from './story.ts';
 import { approvalSuggestions, versionName } from './view.ts';
 
@@ -47,14 +48,16 @@ export function runFooter(
 }
 
 function detailOf(
-  { startedAt, items, itemsDone, agents }: ActiveStep,
-  { leases }: RunView,
+  { id, startedAt, items, itemsDone, agents }: ActiveStep,
+  { leases, steps }: RunView,
   nowMs: number,
 ): string {
   const progress = leases.find((lease) => lease.progress && agents.has(lease.work_item_id))?.progress;
+  const children = steps.findLast(({ step_id }) => step_id === id)?.children;
   return [
     duration(nowMs - Date.parse(startedAt)),
     items > 1 && `${itemsDone} of ${items}`,
+    children && childrenText(children),
     agents.size > 1 ? counted(agents.size, 'agent') : [...agents.values()][0],
     progress,
   ]

@@ -7,6 +7,7 @@ import { passName, uncommittedHeading } from './view.ts';
 const MOST_NAMED = 5;
 
 export interface ActiveStep {
+  id: string;
   name: string;
   startedAt: string;
   items: number;
@@ -28,7 +29,7 @@ export class Story {
   readonly active = new Map<string, ActiveStep>();
   readonly approvals = new Map<string, RunEventOf<'ApprovalRequested'>>();
   stepsDone = 0;
-  readonly children = new ChildStory();
+  private readonly children = new ChildStory();
   private readonly stepOfItem = new Map<string, ActiveStep>();
 
   /** What there is to say about the event, if anything. A type that only a newer server has is passed over. */
@@ -51,7 +52,14 @@ export class Story {
 
       case 'StepStarted': {
         const name = passName(event.node, event.iteration);
-        this.active.set(event.step_id, { name, startedAt: at, items: 0, itemsDone: 0, agents: new Map() });
+        this.active.set(event.step_id, {
+          id: event.step_id,
+          name,
+          startedAt: at,
+          items: 0,
+          itemsDone: 0,
+          agents: new Map(),
+        });
         return { subject: name, text: 'started' };
       }
       case 'StepSkipped':

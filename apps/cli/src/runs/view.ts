@@ -4,6 +4,7 @@ import type { Screen } from '../terminal/screen.ts';
 import { type Column, table } from '../terminal/table.ts';
 import { indented, type Line, linesIn, toned } from '../terminal/text.ts';
 import { valueLines } from '../terminal/value.ts';
+import { childLines } from './children.ts';
 
 const LATEST_STEPS = 30;
 const MOST_FILES = 20;
@@ -76,6 +77,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
       Labels: labelsText(run) || null,
       Harness: versionName(run),
       Status: status(run.status),
+      Parent: run.parent_run_id,
       Concurrency: run.concurrency_key,
       Started: `${run.created_at} by ${run.started_by}`,
       Took: run.ended_at && took(run.created_at, run.ended_at),
@@ -114,6 +116,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
         ),
       ),
     ),
+    ...section('Children', indented(childLines(run))),
     ...section('Working', indented(run.leases.map(leaseLine))),
     ...section(
       'Waiting',

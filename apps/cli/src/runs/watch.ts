@@ -111,9 +111,9 @@ class Watcher implements Watched {
   }
 }
 
-/** The story tells of approvals, and a queue that agents are working through is no news. */
+/** The story tells of approvals and children, and a queue that agents are working through is no news. */
 function reasonsOf({ waiting_on }: RunView): string[] {
   return waiting_on
-    .filter(({ reason }) => reason !== 'approval' && reason !== 'queued')
+    .filter(({ reason }) => !['approval', 'children', 'queued'].includes(reason))
     .map(({ message }) => message);
 }

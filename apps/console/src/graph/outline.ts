@@ -4,6 +4,8 @@ export interface OutlineNode {
   key: string;
   type: string;
   role: string | undefined;
+  /** What a `child_run` starts. */
+  harness?: string;
 }
 
 export interface OutlineEdge {
@@ -28,8 +30,13 @@ export function outlineOf(document: unknown): Outline {
   const known = new Map(Object.entries(isJsonObject(nodes) ? nodes : {}));
   return {
     nodes: [...known].map(([key, node]) => {
-      const { type, role } = isJsonObject(node) ? node : {};
-      return { key, type: nameIn(type) ?? '', role: nameIn(role) };
+      const { type, role, config } = isJsonObject(node) ? node : {};
+      return {
+        key,
+        type: nameIn(type) ?? '',
+        role: nameIn(role),
+        harness: isJsonObject(config) ? nameIn(config.harness) : undefined,
+      };
     }),
     edges: (Array.isArray(edges) ? edges : []).filter(isJsonObject).flatMap((edge) => {
       const [from = '', to = ''] = [nameIn(edge.from), nameIn(edge.to)];

@@ -25,7 +25,11 @@ export function NodeBox({ data: { node, state, isSelected, select } }: NodeProps
         <span className="grow">
           <strong className="clip">{visible(node.key)}</strong>
           <span className="row muted small">
-            <span className="clip grow">{visible(node.role ?? node.type.replaceAll('_', ' '))}</span>
+            <span className="clip grow">
+              {visible(
+                node.role ?? (node.harness && `runs ${node.harness}`) ?? node.type.replaceAll('_', ' '),
+              )}
+            </span>
             {state?.note}
           </span>
         </span>

@@ -85,7 +85,7 @@ function ChildrenOf({ runId, steps }: { runId: string; steps: StepView[] }): Rea
             ),
         )}
       </div>
-      <div className="children">
+      <div className="child-runs">
         <Table
           label="Child runs"
           list={list}

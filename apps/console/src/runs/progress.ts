@@ -23,6 +23,11 @@ export function shownStatus(step: StepView, { error }: RunView, history: History
 /** The outcomes on which an edge without `on` is taken. */
 const USUAL_OUTCOMES = ['done', 'decided', 'true', 'approved'];
 
+function noteOn({ iteration, children }: StepView): string {
+  const notes = [iteration > 1 && `#${iteration}`, children && `${children.completed}/${children.total}`];
+  return notes.filter(Boolean).join(' ');
+}
+
 /** How far a run has come through its graph. A node shows its latest step. */
 export function progressOf(run: RunView, history: History): Pick<GraphProps, 'states' | 'isTaken'> {
   const outcomes = new Set(
@@ -32,7 +37,7 @@ export function progressOf(run: RunView, history: History): Pick<GraphProps, 'st
   for (const step of standingSteps(run)) {
     states.set(step.node, {
       status: shownStatus(step, run, history),
-      note: step.iteration > 1 ? `#${step.iteration}` : undefined,
+      note: noteOn(step),
     });
   }
   return {

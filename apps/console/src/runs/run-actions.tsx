@@ -4,6 +4,7 @@ import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
+import { PauseOpener } from './pausing.tsx';
 import { Retry } from './retry.tsx';
 
 interface Props {
@@ -29,6 +30,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
           {(close) => <Signal run={run} close={close} />}
         </Opener>
       )}
+      <PauseOpener run={run} />
       {!run.ended_at && (
         <Opener label="Cancel" needs="cancelRun">
           {(close) => <Cancel run={run} close={close} />}
@@ -96,7 +98,10 @@ function Cancel({ run: { run_id }, close }: Props): ReactNode {
       onClose={close}
       onSubmit={() => cancel.send({ run_id, reason: reason || undefined })}
     >
-      <p>Its open work and approvals are withdrawn. A cancelled run cannot be resumed.</p>
+      <p>
+        Its open work and approvals are withdrawn, and its child runs are cancelled. A cancelled run cannot be
+        resumed.
+      </p>
       <Field label="Reason" optional>
         <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
       </Field>

@@ -11,7 +11,7 @@ import { Ending, ErrorText } from './ending.tsx';
 /** Why the run has failed, was cancelled or is not moving. */
 export function RunNotices({ run }: { run: RunView }): ReactNode {
   const { error, cancelled, approvals, waiting_on } = run;
-  const waits = waiting_on.filter(({ reason }) => reason !== 'approval');
+  const waits = waiting_on.filter(({ reason }) => !['approval', 'children', 'paused'].includes(reason));
   return (
     <>
       {error && <Failed run={run} error={error} />}

@@ -12,12 +12,15 @@ import { Loaded } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { Id } from '../ui/text.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
+import { Children } from './children.tsx';
 import { useRunFeed } from './feed.ts';
 import { UncommittedNotice } from './files.tsx';
 import { type History, historyOf } from './history.ts';
+import { PauseNotice } from './pausing.tsx';
 import { progressOf } from './progress.ts';
 import { RunActions } from './run-actions.tsx';
 import { LabelLinks } from './run-filter.tsx';
+import { RunLink } from './run-link.tsx';
 import { RunNotices } from './run-notices.tsx';
 import { RunTabs } from './run-tabs.tsx';
 import { titleOf } from './runs-page.tsx';
@@ -60,6 +63,7 @@ function Run({ run }: { run: RunView }): ReactNode {
               {run.harness_key} v{run.version}
             </Link>
           ),
+          Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,
           'Started by': run.started_by,
           Started: <When at={run.created_at} />,
           Duration: <Elapsed from={run.created_at} to={run.ended_at} />,
@@ -74,7 +78,9 @@ function Run({ run }: { run: RunView }): ReactNode {
         }}
       />
       <UncommittedNotice workspace={run.workspace} />
+      <PauseNotice run={run} />
       <RunNotices run={run} />
+      <Children run={run} />
       <div className="card">
         <RunGraph run={run} history={history} selected={step?.node} />
       </div>
