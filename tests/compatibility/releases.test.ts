@@ -2,6 +2,7 @@ import {
   claimWork,
   completeWork,
   decideApproval,
+  getHarness,
   getRun,
   isRefusal,
   startRun,
@@ -60,6 +61,14 @@ describe.each(cases)('what %s stored (%s)', (release, backing) => {
 
   test('keeps a revoked token out', async () => {
     await expectRefusal(synod.withToken(tokens.revoked).call(whoami, {}), 'auth.required');
+  });
+
+  test('protects its gated harnesses, and no others', async () => {
+    const { call } = synod.withToken(unfinished.token);
+    expect(await call(getHarness, { harness_id: 'gated' })).toMatchObject({
+      protection: { publishers: null },
+    });
+    expect(await call(getHarness, { harness_id: 'leased' })).toMatchObject({ protection: null });
   });
 
   test('lets its runs go on, and remembers what started them', async () => {

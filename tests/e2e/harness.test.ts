@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeOnBothBackings, expectRefusal, mcpGenerations } from '../support/index.ts';
+import { cliOf, fieldsIn } from './steps/cli.ts';
 
 const yamlOf = (key, prompt = 'Write.') => `key: ${key}
 roles:
@@ -74,9 +75,9 @@ describeOnBothBackings('Harnesses', (synod) => {
     },
   );
 
-  test('only a change in meaning makes a new version, and the diff shows it', async () => {
+  test('line ends and a byte-order mark make no new version, and the diff shows what does', async () => {
     const first = await apply(yamlOf('versions'));
-    const reformatted = `\ufeff# The same.\n${yamlOf('versions')}`.replaceAll('\n', '\r\n');
+    const reformatted = `\ufeff${yamlOf('versions')}`.replaceAll('\n', '\r\n');
     expect(await apply(reformatted)).toEqual({ ...first, changed: false });
     const second = await apply(yamlOf('versions', 'Rewrite.'), { publish: false });
     expect(second).toMatchObject({ version: 2, status: 'draft', changed: true });
@@ -123,6 +124,44 @@ describeOnBothBackings('Harnesses', (synod) => {
     expect(answers.filter(({ changed }) => changed)).toHaveLength(1);
   });
 
+  test('of editors who race from one base, one wins and the others are told', async () => {
+    for (const base_version of [0, 1]) {
+      const tries = ['A', 'B', 'C', 'D'].map((by) =>
+        apply(yamlOf('shared', `${by} ${base_version}`), { base_version }),
+      );
+      const ends = (await Promise.allSettled(tries)).map(({ value, reason }) => value?.status ?? reason.code);
+      expect(ends.sort()).toEqual(['published', ...Array(3).fill('state.conflict')]);
+    }
+  });
+
+  test('a person and an agent share a protected harness through the CLI', async () => {
+    const [cli, { token }] = [cliOf(synod), await synod.client({ name: 'bot', roles: ['builder'] })];
+    const gated = `# Café: keep the gate.\n${yamlOf('cafe')}policies:\n  tools: { require_approval: ["artifact.*"] }\n`;
+    await cli.ok(['harness', 'apply', '-', '--base-version', '0'], {
+      stdin: `\ufeff${gated.replaceAll('\n', '\r\n')}`,
+    });
+    expect(await cli.ok(['harness', 'export', 'cafe'])).toBe(gated);
+
+    const refused = await cli.run(['harness', 'apply', '-'], { token, stdin: yamlOf('cafe') });
+    expect(refused.stderr).toMatch(/is protected.*apply --draft/s);
+    await synod.withToken(token).call('harness.apply', { document: yamlOf('cafe'), publish: false });
+    expect(await apply(gated.replace('keep', 'mind'))).toMatchObject({ version: 3, changed: true });
+    expect((await cli.run(['harness', 'publish', 'cafe@2'])).stderr).toMatch(
+      /version 3 by owner.*--base-version 3/s,
+    );
+    await cli.ok(['harness', 'publish', 'cafe@2', '--base-version', '3']);
+
+    await cli.ok(['harness', 'protect', 'cafe', 'bot']);
+    expect(await cli.ok(['harness', 'retire', 'cafe@2'], { token })).toBe(
+      'Retired cafe@2. Version 3 is live.\n',
+    );
+    expect(fieldsIn(await cli.ok(['harness', 'versions', 'cafe'])).map((row) => row.slice(0, 4))).toEqual([
+      ['cafe@3', 'live', 'owner', 'owner'],
+      ['cafe@2', 'retired', 'bot', 'owner'],
+      ['cafe@1', 'published', 'owner', 'owner'],
+    ]);
+  });
+
   test('a name may be used twice, and a repeated call creates nothing more', async () => {
     const first = await call('harness.create', { name: 'Twin' });
     const again = { name: 'Twin', idempotency_key: 'twin' };
@@ -162,9 +201,18 @@ describeOnBothBackings('Harnesses', (synod) => {
     const listed = async (args) =>
       (await call('harness.list', args)).harnesses.find(({ key }) => key === 'listed');
     await apply(yamlOf('listed'));
-    const { versions: _versions, ...summary } = await call('harness.get', { harness_id: 'listed' });
+    const {
+      versions: _versions,
+      protection: _protection,
+      may_publish: _may,
+      ...summary
+    } = await call('harness.get', { harness_id: 'listed' });
     await expect.poll(() => listed({})).toEqual(summary);
+    const { version_id } = await apply(yamlOf('listed', 'Rewrite.'));
+    await expect.poll(() => listed({})).toMatchObject({ published_version: 2 });
+    await call('harness.retire_version', { version_id });
     const archived = await call('harness.archive', { harness_id: 'listed' });
+    expect(archived).toMatchObject({ latest_version: 2, published_version: 1 });
     await expect.poll(() => listed({ include_archived: true })).toEqual(archived);
     expect(await listed({})).toBeUndefined();
   });

@@ -9,16 +9,20 @@ import { chooseVersion } from './reference.ts';
 export async function exportVersion(
   context: Context,
   reference: string,
-  { format }: { format: 'yaml' | 'json' | 'mermaid' },
+  { format }: { format?: 'yaml' | 'json' | 'mermaid' },
 ): Promise<void> {
   const choice = await chooseVersion(context, reference);
   const exported = await context.call(exportHarness, {
     ...choice,
-    format: format === 'json' ? 'json' : 'yaml',
+    format: format === 'mermaid' ? undefined : format,
   });
   const text = format === 'mermaid' ? exported.mermaid : exported.document;
   if (context.wantsJson || context.out.isTerminal) context.answer(exported, () => linesIn(text));
   else context.out.write(text.endsWith('\n') ? text : `${text}\n`);
+  if (format === 'mermaid') return;
+  const { status, version, digest } = exported;
+  if (status === 'draft') context.advise(`To publish exactly this draft, give --digest ${digest}.`);
+  else context.advise(`This is version ${version}. Apply your edit with --base-version ${version}.`);
 }
 
 export function list(

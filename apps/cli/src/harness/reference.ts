@@ -1,5 +1,6 @@
 import { getHarness, notFound } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
+import { CommandError } from '../command-error.ts';
 
 export type VersionChoice = { harness_id: string } | { version_id: string };
 
@@ -15,4 +16,11 @@ export async function chooseVersion(context: Context, reference: string): Promis
   if (found) return { version_id: found.version_id };
   const newest = versions.at(-1);
   throw notFound('version', reference, newest ? `The newest is ${newest.version}.` : 'It has none yet.');
+}
+
+/** For what cannot be undone, a key alone will not do: the version that it stands for may have just changed. */
+export async function namedVersion(context: Context, reference: string): Promise<{ version_id: string }> {
+  const choice = await chooseVersion(context, reference);
+  if ('version_id' in choice) return choice;
+  throw new CommandError(`Name one version, as ${reference}@NUMBER. synod harness versions lists them.`);
 }
