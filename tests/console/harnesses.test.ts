@@ -88,7 +88,7 @@ describeInBrowser('harnesses', (synod, open) => {
     await shows(page.locator('.line.removed'), 'Be brief.');
     await shows(page.locator('.line.added'), 'Be thorough.');
     await press(page, 'Publish');
-    await shows(headOf(page), 'Published');
+    await shows(headOf(page), 'Live');
     expect(await synod.admin.call('harness.get', { harness_id: document.key })).toMatchObject({
       published_version: 2,
     });

@@ -1,5 +1,5 @@
-import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
+import type { HarnessView } from '@synod/contracts';
+import { type ReactNode, useState } from 'react';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
 import { LoadedPage } from '../ui/loaded-page.tsx';
@@ -9,20 +9,32 @@ import { STARTER } from './starter.ts';
 
 export function BuilderPage({ harnessId }: { harnessId?: string }): ReactNode {
   const harness = useRead('getHarness', { harness_id: harnessId ?? '' }, { enabled: !!harnessId });
-  if (!harnessId) return <Builder source="new" original={STARTER} />;
-  return <LoadedPage from={harness}>{(found) => <VersionBuilder harness={found} />}</LoadedPage>;
+  const named = Number(useAddress().param('version'));
+  if (!harnessId) return <Builder opened={{ base_version: 0, text: STARTER }} />;
+  if (!harness.isFetchedAfterMount) return <Loading />;
+  return (
+    <LoadedPage from={harness}>
+      {(found) => <VersionBuilder key={`${found.key} ${named}`} harness={found} named={named} />}
+    </LoadedPage>
+  );
 }
 
-function VersionBuilder({ harness: { key, versions } }: { harness: Answer<'getHarness'> }): ReactNode {
-  const named = Number(useAddress().param('version'));
-  const id = (versions.find(({ version }) => version === named) ?? versions.at(-1))?.version_id;
-  const exported = useRead('exportHarness', { version_id: id }, { enabled: !!id });
-  if (!id) return <Builder harnessKey={key} source={key} original={STARTER.replace('my-harness', key)} />;
+function VersionBuilder({ harness, named }: { harness: HarnessView; named: number }): ReactNode {
+  const { key, versions, published_version } = harness;
+  // It is chosen once, so that another editor's save does not take the text away.
+  const [chosen] = useState(versions[(named || published_version || 0) - 1] ?? versions.at(-1));
+  const exported = useRead('exportHarness', { version_id: chosen?.version_id }, { enabled: !!chosen });
+  if (!chosen)
+    return (
+      <Builder harness={harness} opened={{ base_version: 0, text: STARTER.replace('my-harness', key) }} />
+    );
   // A draft may have changed since it was last read, and editing an old copy would undo that.
   if (!exported.isFetchedAfterMount) return <Loading />;
+  const version = { key, number: chosen.version };
+  const base_version = chosen.status === 'draft' ? chosen.base_version : chosen.version;
   return (
     <Loaded from={exported}>
-      {({ document }) => <Builder key={id} harnessKey={key} source={id} original={document} />}
+      {({ document }) => <Builder harness={harness} opened={{ version, base_version, text: document }} />}
     </Loaded>
   );
 }

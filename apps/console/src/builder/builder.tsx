@@ -1,26 +1,27 @@
-import type { HarnessValidation } from '@synod/contracts';
+import type { HarnessValidation, HarnessView } from '@synod/contracts';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
+import { dismiss } from '../api/reports.ts';
 import { Graph, type NodeState } from '../graph/graph.tsx';
 import { ActionButton, Refused } from '../ui/action.tsx';
 import { Confirm } from '../ui/dialog.tsx';
 import { Card, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
-import { useDraft } from './draft.ts';
+import { Conflict, rivalIn } from './conflict.tsx';
+import { type Origin, useEdit } from './edit.ts';
 import { Editor, moveCaret } from './editor.tsx';
 import { Problems } from './problems.tsx';
 import { nodeAt, type Reading, readDocument } from './reading.ts';
 import './builder.css';
 
 interface Props {
-  /** Of the harness being edited; none for a new one. */
-  harnessKey?: string;
-  /** Names what the text was taken from. */
-  source: string;
-  original: string;
+  /** None for a new one. */
+  harness?: HarnessView;
+  /** What is shown unless the tab has unsaved text for this harness. */
+  opened: Origin;
 }
 
 function marksOf({
@@ -44,62 +45,105 @@ function useReading(text: string): Reading | undefined {
   return last.current;
 }
 
-export function Builder({ harnessKey, source, original }: Props): ReactNode {
+export function Builder({ harness, opened }: Props): ReactNode {
   const area = useRef<HTMLTextAreaElement>(null);
-  const { text, settled, setText, forget } = useDraft(source, original);
+  const edit = useEdit(harness?.key ?? '', opened);
+  const { text, settled, origin } = edit;
   const reading = useReading(settled);
   const validation = useRead('checkHarness', { document: settled }, { keepPrevious: true });
   const harnesses = useRead('listHarnesses', { limit: 1000 }).data?.harnesses;
-  const other = harnesses?.find(({ key }) => key === reading?.key && key !== harnessKey);
-  const apply = useAction('applyHarness', 'save the harness', ({ key, version }) => {
-    forget();
-    navigate(`/harnesses/${key}?version=${version}`);
+  const other = harnesses?.find(
+    ({ key }) => key === reading?.key && key !== (origin.version ?? harness)?.key,
+  );
+  const isUnsaved = text !== origin.text;
+  const isClosed = harness?.may_publish === false && reading?.key === harness.key;
+
+  // Under another key the text is a new harness.
+  const baseOf = (key = origin.version?.key): number =>
+    key === origin.version?.key ? origin.base_version : 0;
+  const apply = useAction('applyHarness', 'save the harness', ({ key, version, status }) => {
+    const base_version = status === 'draft' ? baseOf(key) : version;
+    const isAllSaved = edit.finish({ version: { key, number: version }, base_version, text });
+    if (isAllSaved && area.current) navigate(`/harnesses/${key}?version=${version}`);
   });
+  const save = (publish: boolean): unknown =>
+    apply.send({ document: text, publish, base_version: baseOf(readDocument(text)?.key) });
+  const rival = rivalIn(apply.refusal?.error);
+
+  function resolve(number: number, mine: string, theirs: string): void {
+    const version = { key: reading?.key ?? '', number };
+    edit.change({ text: mine, origin: { version, base_version: number, text: theirs } });
+    if (apply.refusal) dismiss(apply.refusal.intent);
+  }
 
   const trail: [string, string][] = [['Harnesses', '/harnesses']];
-  if (harnessKey) trail.push([harnessKey, `/harnesses/${harnessKey}`]);
+  if (harness) trail.push([harness.key, `/harnesses/${harness.key}`]);
+  const status = (
+    <>
+      {isUnsaved && <Status of="unsaved" />}
+      {!!origin.version?.number && <span className="muted">from version {origin.version.number}</span>}
+    </>
+  );
   const actions = (
     <>
-      {text !== original && (
+      {isUnsaved && (
         <Confirm
           label="Discard changes"
           className="button plain"
           title="Discard your changes?"
           verb="Discard"
-          onConfirm={forget}
+          onConfirm={() => edit.change({ text: origin.text })}
         >
           <p>What you have typed since the last save is lost.</p>
         </Confirm>
       )}
-      <ActionButton action={apply} onClick={() => apply.send({ document: text, publish: false })}>
+      <ActionButton action={apply} kind={isClosed ? 'primary' : undefined} onClick={() => save(false)}>
         Save draft
       </ActionButton>
-      <ActionButton
-        action={apply}
-        kind="primary"
-        disabled={!validation.data?.valid}
-        onClick={() => apply.send({ document: text })}
-      >
-        Publish
-      </ActionButton>
+      {!isClosed && (
+        <ActionButton
+          action={apply}
+          kind="primary"
+          disabled={!validation.data?.valid}
+          onClick={() => save(true)}
+        >
+          Publish
+        </ActionButton>
+      )}
     </>
   );
   return (
-    <Page
-      title={harnessKey ? 'Edit' : 'New harness'}
-      trail={trail}
-      status={text !== original && <Status of="unsaved" />}
-      actions={actions}
-    >
-      <Refused action={apply} />
-      {other && (
+    <Page title={harness ? 'Edit' : 'New harness'} trail={trail} status={status} actions={actions}>
+      {rival ? (
+        <Conflict
+          action={apply}
+          rival={rival}
+          baseId={harness?.versions[baseOf(reading?.key) - 1]?.version_id}
+          settled={settled}
+          edit={edit}
+          onResolve={(mine, theirs) => resolve(rival.number, mine, theirs)}
+        />
+      ) : (
+        <Refused action={apply} />
+      )}
+      {isClosed && (
+        <Notice tone="quiet" title="This harness is protected.">
+          Save a draft, and ask one of its publishers to publish it.
+        </Notice>
+      )}
+      {other && !rival && (
         <Notice tone="waiting" title={`A harness with the key ${other.key} exists.`}>
-          Saving makes a new version of it. For a separate harness, change the key.
+          For a separate harness, change the key.
         </Notice>
       )}
       <div className="builder">
         <Card title="Source" flush>
-          <Editor ref={area} text={text} onChange={setText} marks={marksOf(validation.data)} />
+          <Editor
+            ref={area}
+            text={text}
+            onChange={(typed) => edit.change({ text: typed })}
+            marks={marksOf(validation.data)}
+          />
         </Card>
         <div className="stack">
           <div className="card picture">

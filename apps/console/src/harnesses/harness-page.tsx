@@ -20,10 +20,13 @@ import { Status } from '../ui/status.tsx';
 import { Tabs, useChoice } from '../ui/tabs.tsx';
 import { Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
+import { ProtectionDialog, publishersOf } from './protection.tsx';
+import { Draft, Retire } from './publishing.tsx';
 import { StartDialog } from './start-dialog.tsx';
-import { VersionChanges, versionOptions } from './version-changes.tsx';
+import { Changes } from './version-changes.tsx';
+import { VersionStatus, VersionsTable, versionOptions, WaitingDraft } from './versions.tsx';
 
-const TABS = ['runs', 'document', 'changes'] as const;
+const TABS = ['runs', 'document', 'changes', 'versions'] as const;
 
 interface Props {
   harness: Answer<'getHarness'>;
@@ -57,7 +60,8 @@ function Harness({ harness, version }: Props): ReactNode {
   const tab = useChoice('tab', TABS);
   const { version_id, status } = version;
   const content = useRead('getVersion', { version_id }, { live: status === 'draft' });
-  const publish = useAction('publishVersion', 'publish the version');
+  const digest = content.data?.version_id === version_id ? content.data.digest : undefined;
+  const isInUse = !harness.archived && status === 'published';
   const shelve = useAction(
     harness.archived ? 'restoreHarness' : 'archiveHarness',
     `${harness.archived ? 'restore' : 'archive'} the harness`,
@@ -70,27 +74,23 @@ function Harness({ harness, version }: Props): ReactNode {
         options={versionOptions(harness.versions)}
         onChange={(chosen) => address.change({ version: chosen, from: undefined })}
       />
-      <May as="builder">
+      <Opener label="Protection" needs="protectHarness">
+        {(close) => <ProtectionDialog harness={harness} close={close} />}
+      </Opener>
+      {harness.may_publish && (
         <ActionButton action={shelve} onClick={() => shelve.send({ harness_id: harness.harness_id })}>
           {harness.archived ? 'Restore' : 'Archive'}
         </ActionButton>
+      )}
+      {harness.may_publish && isInUse && <Retire harness={harness} version={version} />}
+      <May as="builder">
         {!harness.archived && (
           <Link href={`/harnesses/${harness.key}/edit?version=${version.version}`} className="button">
             Edit
           </Link>
         )}
-        {!harness.archived && status === 'draft' && (
-          <ActionButton
-            key={version_id}
-            action={publish}
-            kind="primary"
-            onClick={() => publish.send({ version_id })}
-          >
-            Publish
-          </ActionButton>
-        )}
       </May>
-      {!harness.archived && status === 'published' && (
+      {isInUse && (version.live || !harness.protection || harness.may_publish) && (
         <Opener label="Start a run" needs="startRun" className="button primary">
           {(close) => content.data && <StartDialog version={content.data} close={close} />}
         </Opener>
@@ -101,7 +101,7 @@ function Harness({ harness, version }: Props): ReactNode {
     <Page
       title={harness.name}
       trail={[['Harnesses', '/harnesses']]}
-      status={<Status of={harness.archived ? 'archived' : status} />}
+      status={harness.archived ? <Status of="archived" /> : <VersionStatus of={version} />}
       actions={actions}
     >
       {harness.description && <Text>{harness.description}</Text>}
@@ -110,18 +110,24 @@ function Harness({ harness, version }: Props): ReactNode {
         of={{
           Key: <code>{harness.key}</code>,
           'Version by': version.created_by,
-          Published: version.published_at && <When at={version.published_at} />,
+          Published: act(version.published_at, version.published_by),
+          Retired: act(version.retired_at, version.retired_by),
+          'Who may publish': publishersOf(harness.protection),
         }}
       />
-      <Refused action={publish} />
       <Refused action={shelve} />
+      {version.live && <WaitingDraft harness={harness} />}
+      {status === 'draft' && content.data && digest && (
+        <Draft key={version_id} harness={harness} version={content.data} digest={digest} />
+      )}
       <div className="card">
         <Loaded from={content}>{({ document }) => <Graph outline={outlineOf(document)} />}</Loaded>
       </div>
       <Tabs param="tab" options={TABS} />
       {tab === 'runs' && <RunsTable harness={harness.harness_id} />}
-      {tab === 'document' && <Document versionId={version_id} />}
-      {tab === 'changes' && <VersionChanges versions={harness.versions} to={version} />}
+      {tab === 'document' && <Document key={digest} versionId={version_id} />}
+      {tab === 'changes' && <Comparison key={digest} harness={harness} version={version} />}
+      {tab === 'versions' && <VersionsTable versions={harness.versions} />}
     </Page>
   );
 }
@@ -132,5 +138,40 @@ function Document({ versionId }: { versionId: string }): ReactNode {
     <Loaded from={exported}>
       {({ document }) => <pre className="card padded">{visible(document)}</pre>}
     </Loaded>
+  );
+}
+
+function act(at: string | null, by: string | null): ReactNode {
+  return (
+    at && (
+      <>
+        <When at={at} /> by {visible(by ?? '')}
+      </>
+    )
+  );
+}
+
+/** A draft is compared with the live version, and any other with the one that was live when it was begun. */
+function Comparison({ harness, version }: Props): ReactNode {
+  const address = useAddress();
+  const others = harness.versions.filter((other) => other !== version);
+  const usual = (version.status === 'draft' && harness.published_version) || version.base_version;
+  const wanted = Number(address.param('from') ?? usual);
+  const from = others.find((other) => other.version === wanted) ?? others[0];
+  if (!from) return <Empty title="There is no other version to compare with." />;
+  return (
+    <div className="stack tight">
+      <div className="row wrap">
+        From
+        <Select
+          label="Compare with"
+          value={String(from.version)}
+          options={versionOptions(others)}
+          onChange={(chosen) => address.change({ from: chosen })}
+        />
+        to version {version.version}
+      </div>
+      <Changes from={from} to={version} />
+    </div>
   );
 }

@@ -16,9 +16,9 @@ const TABS = ['in_use', 'all'] as const;
 function standingOf({ archived, published_version }: HarnessSummary): ReactNode {
   if (archived) return <Status of="archived" />;
   return published_version ? (
-    <Status of="published" label={`v${published_version} published`} />
+    <Status of="published" label={`v${published_version} live`} />
   ) : (
-    <Status of="draft" />
+    <Status of="draft" label="Not live" />
   );
 }
 

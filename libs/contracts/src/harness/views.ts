@@ -38,6 +38,10 @@ export const versionSummary = versionRef.extend({
   base_version: z.number().describe('The version that was live when it was begun, or 0 for none.'),
   created_by: z.string(),
   created_at: time,
+  edited_by: z
+    .string()
+    .nullable()
+    .describe('The last to edit it step by step who is not one of its publishers.'),
   published_by: z.string().nullable(),
   published_at: time.nullable(),
   retired_by: z.string().nullable(),

@@ -36,13 +36,14 @@ export function referTo({ harness, version }: Found): VersionRef {
 }
 
 export function summariseVersion(found: Found): VersionSummary {
-  const { created_by, created_at_ms, base_version, published, retired } = found.version;
+  const { created_by, created_at_ms, base_version, outsideEdit, published, retired } = found.version;
   return {
     ...referTo(found),
     live: found.version === liveVersion(found.harness),
     base_version,
     created_by,
     created_at: isoTime(created_at_ms),
+    edited_by: outsideEdit?.by ?? null,
     published_by: published?.by ?? null,
     published_at: published && isoTime(published.at_ms),
     retired_by: retired?.by ?? null,
