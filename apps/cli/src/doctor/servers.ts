@@ -1,3 +1,4 @@
+import { currentToken } from '@synod/client';
 import { getServerStatus, isRefusal, type Output, type RunnerStatus } from '@synod/contracts';
 import { type Connection, overHttp } from '@synod/runner';
 import type { Logger } from '@synod/telemetry';
@@ -6,6 +7,7 @@ import { checkBacking } from '../host/readiness.ts';
 import type { Invocation } from '../invocation.ts';
 import { isAlive, readServerFile } from '../local/client.ts';
 import type { DataFolder } from '../local/data-folder.ts';
+import { LoginFile } from '../login/logins.ts';
 import { proxyFor } from '../network/proxy-choice.ts';
 import { connect as connectAsClient } from '../runner/command.ts';
 import { clusterAddress, connect as connectToCluster } from '../serve/cluster.ts';
@@ -50,16 +52,20 @@ async function checkCluster({ settings, log }: ServerPlan): Promise<Finding[]> {
 
 async function checkNamed(
   url: string,
-  { settings, variables, version, log }: ServerPlan,
+  { settings, variables, folder, version, log }: ServerPlan,
 ): Promise<Finding[]> {
   const proxy = /^https?:/.test(url) && URL.canParse(url) ? proxyFor(new URL(url), variables) : undefined;
   const route = proxy ? [ok('server', `Calls to ${url} go through the proxy ${proxy.origin}.`)] : [];
   try {
-    const { connection, close } = await connectAsClient(settings, log);
+    const usesLogin = url.startsWith('http') && !settings.SYNOD_TOKEN && !settings.SYNOD_TOKEN_FILE;
+    const login = usesLogin ? await new LoginFile(folder, url).connection() : undefined;
+    await login?.renew?.();
+    const SYNOD_TOKEN = login ? currentToken(login.token) : settings.SYNOD_TOKEN;
+    const { connection, close } = await connectAsClient({ ...settings, SYNOD_TOKEN }, log);
     return [...route, ...(await checkStatus(connection, url, version).finally(close))];
   } catch (error) {
     const fix = isRefusal(error, 'auth.required')
-      ? 'Set SYNOD_TOKEN to a token from admin.create_token.'
+      ? 'Set SYNOD_TOKEN to a token from admin.create_token, or run synod login.'
       : `Start the server, or correct SYNOD_URL and SYNOD_TOKEN.${proxy ? PROXY_FIX : ''}`;
     return [...route, problem('server', messageOf(error), fix)];
   }
