@@ -8,7 +8,7 @@ import { pin } from '../code/hand-in.ts';
 
 const GRAPHS = 300;
 const MOST_MOVES = 3000;
-const AGENTS = ['ada', 'bob', 'cyd', 'dee'];
+const AGENTS = ['ada', 'bob', 'cyd'];
 const RUNNER = { runner: { name: 'r1', offers: ['project:shop', 'commands:shop'] } };
 
 /** The nodes that a walk along these edges reaches, with its start. */
@@ -53,6 +53,8 @@ class Signed extends Scenario {
     readonly seen,
   ) {
     super(document, { workspace: { project: 'shop', ref: 'HEAD' } });
+    // Code bars its authors from every later review, which would hide a bar that is missing for an output.
+    this.writes = pick(2) === 0;
     this.when((run) => pin(run, { commit: 'pinned' }));
   }
 
@@ -110,7 +112,7 @@ class Signed extends Scenario {
         passed: this.pick(6) > 0,
         output_tail: context.command[1],
       });
-    const change_set = this.pick(2) === 0 ? `${agent_id}@code${this.made.length}` : undefined;
+    const change_set = this.writes && this.pick(2) === 0 ? `${agent_id}@code${this.made.length}` : undefined;
     if (change_set) this.made.push({ change_set, node });
     this.complete(claim, { yes, verdict: 'approved', by: `${agent_id}@${node}` }, undefined, { change_set });
   }

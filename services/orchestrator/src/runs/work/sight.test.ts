@@ -34,6 +34,15 @@ describe('a review is barred to the author of', () => {
     expect([run.claim(ada), run.claim(bob).node]).toEqual(['not_eligible', 'review']);
   });
 
+  test("what a transform fetches from before another agent's step", () => {
+    const copy = { type: 'transform', config: { expression: 'steps.draft.output' } };
+    const nodes = { draft: 'task', aside: 'task', copy, review: review(), done: 'end' };
+    const run = new Scenario(harness(nodes, 'draft>aside aside>copy copy>review review>done'));
+    run.work('draft', {}, ada);
+    run.work('aside');
+    expect(run.claim(ada)).toBe('not_eligible');
+  });
+
   test('nothing that another agent has reworked, and the run says whom it waits for', () => {
     expect(drafted('task').claim(ada).node).toBe('review');
     const run = drafted('human_gate');
