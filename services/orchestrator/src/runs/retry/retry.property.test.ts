@@ -27,14 +27,16 @@ function withReviews(document, pick) {
     const before = [...reach(document.edges, key, ['to', 'from'])];
     const read = `steps.${before[pick(before.length)]}.output`;
     const prompt = pick(2) === 0 ? { prompt: `{{ ${read} }}` } : {};
-    document.nodes[key] = [
-      node,
-      node,
-      { type: 'review', role: 'worker', config: prompt },
-      { type: 'review', role: 'worker', config: prompt },
+    const relay = [
       { type: 'transform', config: { expression: `{"yes": iteration > ${pick(2)}, "of": ${read}}` } },
       { type: 'command', config: { run: ['echo', `{{ ${read} }}`] } },
-    ][pick(6)];
+    ][pick(2)];
+    const review = { type: 'review', role: 'worker', config: prompt };
+    document.nodes[key] = [node, node, node, review, review, relay][pick(6)];
+    if (document.nodes[key] !== review || pick(2) === 0) continue;
+    document.nodes[`${key}_relay`] = relay;
+    for (const edge of document.edges) if (edge.to === key) edge.to = `${key}_relay`;
+    document.edges.push({ from: `${key}_relay`, to: key });
   }
   if (pick(5) === 0) document.policies.context = { sections: ['predecessors', 'all_steps'] };
   return document;
