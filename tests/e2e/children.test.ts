@@ -34,12 +34,12 @@ describeOnBothBackings('child runs', (synod) => {
     await call('harness.retire_version', { version_id });
     await call('council.advance_run', { run_id });
     expect((await settled(synod, run_id)).output).toMatchObject({ output: { output: 'first' } });
-    await expectRefusal(startRun(synod, chain(over(`${leaf.key}@1`))), 'state.conflict');
+    await expectRefusal(startRun(synod, chain(over(`${leaf.key}@1`))), 'version.not_published');
   });
 
   test('a missing harness, a cycle and too deep a tree are reported at publishing, and refuse the start', async () => {
     async function expectUnstartable(document, warning, code) {
-      expect((await synod.publish(document)).warnings).toMatchObject([
+      expect((await synod.publish({ ...document, roles: {} })).warnings).toMatchObject([
         { code: warning, path: 'nodes.each.config.harness' },
       ]);
       return expectRefusal(call('council.start_run', { harness_id: document.key }), code);

@@ -90,6 +90,11 @@ async function runs(call) {
   await call('council.cancel_run', { run_id: await start(call, harness('waits', { first: pause })) });
   await call('council.retry_runs', { filter: { harness_id: 'one' }, dry_run: true });
   await call('council.cancel_runs', { run_ids: [gated], dry_run: true });
+  const each = { type: 'child_run', config: { harness: 'waits', for_each: '[1, 2]' } };
+  await call('council.pause_run', {
+    run_id: await start(call, harness('parent', { each })),
+    reason: 'Wait.',
+  });
   await call('council.get_patch', { run_id: coding });
   for (const run_id of [failed, coding, gated, waiting]) await call('council.get_run', { run_id });
   await call('council.list_events', { run_id: busy, limit: 1 });

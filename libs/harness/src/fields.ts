@@ -1,4 +1,4 @@
-import { jsonObject, limits } from '@synod/contracts';
+import { jsonObject, labelsOf, limits } from '@synod/contracts';
 import { z } from 'zod';
 
 /** Keys stand in expressions, ids and diagrams, so they keep to what is safe in all three. */
@@ -29,6 +29,10 @@ export type ExpressionSource = z.infer<typeof expression>;
 export const time = expression.clone();
 
 export const template = z.string();
+
+export const labelTemplates = labelsOf(
+  z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }),
+);
 
 /** A JSON Schema for an object. */
 export const objectSchema = jsonObject;

@@ -1,5 +1,6 @@
 export { compileHarness } from './compile.ts';
 export { costSoFar } from './cost.ts';
+export { type ChildReference, childReferencesOf } from './document/children.ts';
 export { decodeYaml, NOT_TEXT } from './document/decode.ts';
 export { harnessFileSchema } from './document/file-schema.ts';
 export {
@@ -12,7 +13,6 @@ export {
 export type { EdgeDocument, HarnessDocument } from './document/shape.ts';
 export { suggest } from './finding.ts';
 export * from './model.ts';
-export { type ChildReference, childReferencesOf } from './nodes/child-run.ts';
 export { outcomesOf, usualOutcome } from './nodes/node-types.ts';
 export { diffDocuments, formatChanges } from './presentation/diff.ts';
 export { renderMermaid } from './presentation/mermaid.ts';

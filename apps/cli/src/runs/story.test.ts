@@ -21,6 +21,7 @@ function footerOf(story, rows) {
     created_at: at,
     usage: { tokens: 7, cost_usd: 0.5 },
     leases,
+    steps: [],
   };
   const frame = { spinner: '*', rows, nowMs: Date.parse(at) + 65_000 };
   return new Screen({}, {})

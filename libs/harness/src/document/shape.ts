@@ -3,14 +3,13 @@ import {
   type JsonObject,
   jsonObject,
   jsonValue,
-  labelsOf,
   mcpServerName,
   sandboxRequest,
   taskMode,
   whenFull,
 } from '@synod/contracts';
 import { z } from 'zod';
-import { count, key, name, names, seats, template } from '../fields.ts';
+import { count, key, labelTemplates, name, names, seats, template } from '../fields.ts';
 
 const toolsPolicy = z.object({
   allow: names.optional(),
@@ -84,10 +83,6 @@ export const concurrencyShape = z.object({
   limit: count.max(10_000).optional(),
   when_full: whenFull.optional(),
 });
-
-export const labelTemplates = labelsOf(
-  z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }),
-);
 
 export const documentShape = z.object({
   key: harnessKey,

@@ -1,10 +1,9 @@
 import { budget } from '@synod/contracts';
 import { z } from 'zod';
-import { type HarnessDocument, labelTemplates } from '../document/shape.ts';
-import { count, expression, template } from '../fields.ts';
+import { count, expression, labelTemplates, template } from '../fields.ts';
 import { type Conflict, nodeType } from './node-type.ts';
 
-const REFERENCE = /^([\w-]{1,64})(?:@([1-9]\d{0,8}))?$/;
+export const REFERENCE = /^([\w-]{1,64})(?:@([1-9]\d{0,8}))?$/;
 const FOR_LISTS = ['max_concurrency', 'max_open', 'max_failures'] as const;
 
 export const childRun = nodeType({
@@ -54,23 +53,3 @@ export const childRun = nodeType({
     budget: config.budget,
   }),
 });
-
-/** A harness that a `child_run` node names. Without a version, it means the live one. */
-export interface ChildReference {
-  node: string;
-  /** As written. */
-  reference: string;
-  harness: string;
-  version?: number;
-}
-
-/** It passes over what is malformed, so it also reads a draft. */
-export function childReferencesOf({ nodes }: HarnessDocument): ChildReference[] {
-  return Object.entries(nodes).flatMap(([node, { type, config }]) => {
-    const [reference, harness, version] =
-      (type === 'child_run' && REFERENCE.exec(String(config?.harness ?? ''))) || [];
-    return reference && harness
-      ? [{ node, reference, harness, version: version ? Number(version) : undefined }]
-      : [];
-  });
-}

@@ -1,10 +1,9 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { labelTemplates } from '../document/shape.ts';
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
 import { refuseRepeatedKeys } from '../expression/repeated-keys.ts';
 import { compileTemplate } from '../expression/template.ts';
-import { expression, template, templates, time } from '../fields.ts';
+import { expression, labelTemplates, template, templates, time } from '../fields.ts';
 import { type Finding, type Hint, type Path, quote, suggest } from '../finding.ts';
 import { ExpressionError } from '../model.ts';
 import { nodeTypes } from '../nodes/node-types.ts';

@@ -66,3 +66,22 @@ test('a run tells what it started from, and an attempt how many files it did not
     'invoke_agent r': { 'synod.code.discarded_files': 1 },
   });
 });
+
+test("a child's trace is its own, and links to its parent's step", async () => {
+  const [parentTrace, stepSpan] = ['b'.repeat(32), 'c'.repeat(16)];
+  const [root] = await spansOf([
+    {
+      type: 'RunCreated',
+      harness_key: 'h',
+      trace_id: 'a'.repeat(32),
+      trace_flags: '01',
+      ancestors: ['run_root', 'run_parent'],
+      parent_step: { traceparent: `00-${parentTrace}-${stepSpan}-01` },
+    },
+  ]);
+  expect(root).toMatchObject({
+    own: { traceId: 'a'.repeat(32) },
+    link: { traceId: parentTrace, spanId: stepSpan },
+    attributes: { 'synod.parent_run_id': 'run_parent', 'synod.root_run_id': 'run_root' },
+  });
+});

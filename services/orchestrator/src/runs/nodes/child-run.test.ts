@@ -1,3 +1,4 @@
+import { validateHarness } from '@synod/harness';
 import { describe, expect, test } from 'vitest';
 import { harness } from '../../testing/scenario.ts';
 import { plantTree } from '../../testing/tree.ts';
@@ -415,4 +416,17 @@ describe('pausing', () => {
     await tree.when(tree.root, resume);
     expect(await tree.claim(tree.root)).toMatchObject({ claimed: true, kind: 'debate' });
   });
+});
+
+test.each([
+  [{ harness: 'leaf@latest' }, 'node.invalid_config', 'harness'],
+  [{ max_open: 3 }, 'node.invalid_config', 'max_open'],
+  [{ ref: 'main' }, 'node.invalid_config', 'ref'],
+  [{ budget: { max_cost: 1 } }, 'node.invalid_config', 'budget.max_cost'],
+  [{ title: '{{ item }}' }, 'expression.invalid', 'title'],
+  [{ for_each: '[1]', labels: { repo: '{{ itme }}' } }, 'expression.invalid', 'labels.repo'],
+])('validation refuses %j', (config, code, setting) => {
+  expect(validateHarness(parentOf(config)).errors).toMatchObject([
+    { code, path: `nodes.each.config.${setting}` },
+  ]);
 });

@@ -70,6 +70,11 @@ function futile(run: Run, failure: Failure): Refusal {
   const again = `The run would fail again at once, with ${code}. ${message}`;
   if (code === 'budget.exceeded')
     return new Refusal(code, again, `Pass a budget with a higher ${details?.limit}.`, details);
+  if (code === 'child.failed') {
+    const hint =
+      'A person rejected or cancelled those children. Retry the rejected ones themselves first, or start a new run.';
+    return new Refusal('state.conflict', again, hint, { failure: code, from_nodes: [] });
+  }
   const from_nodes = [...new Set(causesOf(run, failure))];
   const cures = [
     ...(from_nodes.length > 0 ? [`from_node ${nodesToOffer(from_nodes)} to have that work done anew`] : []),

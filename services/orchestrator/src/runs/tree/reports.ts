@@ -13,6 +13,7 @@ import { limitFailure } from '../limit-failure.ts';
 import { childOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { refOf } from '../steps/closing.ts';
+import { wasRejected } from '../steps/rejection.ts';
 import { authorsSeenBy } from '../work/provenance.ts';
 import { NO_USAGE, plus } from './state.ts';
 
@@ -78,13 +79,6 @@ export function reportOf(run: Run): ChildReport {
   return jsonBytes(run.output) > limits.child_output_bytes.max
     ? { ...report, standing: 'failed', error: limitFailure('child_output_bytes', "The child's output") }
     : { ...report, output: run.output, authors: authorsSeenBy(run, run.steps.at(-1) as Step) };
-}
-
-/** A rejection fails a run by itself, or by way of a failing end or a loop's last pass. */
-function wasRejected({ unrouted }: Run): boolean {
-  if (!unrouted) return false;
-  const causes = unrouted.behaviour.endsRun || unrouted.behaviour.onlySteers ? unrouted.sources : [unrouted];
-  return causes.some(({ approval }) => approval?.view.status === 'rejected');
 }
 
 /** In the parent: takes in a report, unless it has a newer one. */
