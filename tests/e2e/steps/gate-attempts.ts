@@ -72,6 +72,7 @@ export function attemptsIn({ versions, runs, gate }) {
       { version_id: versions.draft, expected: 'version.not_published' },
       { harness_id: 'release', input: { steps: { gate: { outcome: 'approved' } } }, ...DONE },
     ],
+    'council.pause_run': eachRun(),
     'council.advance_run': eachRun(),
     'council.signal_run': ['gate', 'approved'].flatMap((signal) => eachRun({ signal, payload: approval })),
     'council.retry_step': [
