@@ -76,7 +76,8 @@ data:
       const _id = ref.org + "/" + JSON.stringify(ref.id);
       const row = rows.findOne({ _id });
       const custody = row && JSON.parse(row.json).body;
-      const copy_id = db.getCollectionInfos({ name: "commits" })[0]?.info.uuid.toString("hex");
+      const [collection] = db.getCollectionInfos({ name: "commits" });
+      const copy_id = collection ? collection.info.uuid.toString("hex") : "unknown";
       const commits = db.commits.find({ category: "token" }).sort({ _id: 1 }).toArray();'
     
     note_revocations='
@@ -96,11 +97,11 @@ data:
       const ids = commits.map(({ id }) => id);
       fs.writeFileSync("/tmp/replaced.json", JSON.stringify({ store_id, origin_id, isWhole, revoked, ids }))'
     
-    # The restored database goes on as the store that it replaces, if that held the same tokens.
+    # The restored database goes on as the store that it replaces, if that had all of its history of tokens.
     carry_revocations='
       const replaced = JSON.parse(fs.readFileSync("/tmp/replaced.json", "utf8"));
       const known = new Set(replaced.ids);
-      const isHeir = replaced.isWhole && commits.some(({ id }) => known.has(id));
+      const isHeir = replaced.isWhole && commits.length > 0 && commits.every(({ id }) => known.has(id));
       const body = {
         copy_id,
         store_id: isHeir ? replaced.store_id : copy_id,
@@ -180,7 +181,7 @@ spec:
         app.kubernetes.io/instance: synod
         app.kubernetes.io/name: synod
       annotations:
-        checksum/config: 1efc356696951c867c7d28667c2d8a831cdd4107c74e446720209fb48ab2533c
+        checksum/config: 71f1f7f4e0c19f44b9a07708235ce4598b8a004c56271f4dc2627185b814e360
     spec:
       enableServiceLinks: false
       securityContext:

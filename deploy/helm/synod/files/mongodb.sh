@@ -63,7 +63,8 @@ custody='
   const _id = ref.org + "/" + JSON.stringify(ref.id);
   const row = rows.findOne({ _id });
   const custody = row && JSON.parse(row.json).body;
-  const copy_id = db.getCollectionInfos({ name: "commits" })[0]?.info.uuid.toString("hex");
+  const [collection] = db.getCollectionInfos({ name: "commits" });
+  const copy_id = collection ? collection.info.uuid.toString("hex") : "unknown";
   const commits = db.commits.find({ category: "token" }).sort({ _id: 1 }).toArray();'
 
 note_revocations='
@@ -83,11 +84,11 @@ note_revocations='
   const ids = commits.map(({ id }) => id);
   fs.writeFileSync("/tmp/replaced.json", JSON.stringify({ store_id, origin_id, isWhole, revoked, ids }))'
 
-# The restored database goes on as the store that it replaces, if that held the same tokens.
+# The restored database goes on as the store that it replaces, if that had all of its history of tokens.
 carry_revocations='
   const replaced = JSON.parse(fs.readFileSync("/tmp/replaced.json", "utf8"));
   const known = new Set(replaced.ids);
-  const isHeir = replaced.isWhole && commits.some(({ id }) => known.has(id));
+  const isHeir = replaced.isWhole && commits.length > 0 && commits.every(({ id }) => known.has(id));
   const body = {
     copy_id,
     store_id: isHeir ? replaced.store_id : copy_id,
