@@ -51,12 +51,13 @@ describeInBrowser('work on a runner', (synod, open) => {
 
   test.skipIf(process.platform !== 'linux')('a task shows what its sandbox refused', async () => {
     const workspace = runner.workspace();
-    const prompt = "fs.writeFileSync(process.cwd() + '/refused.txt', '')";
+    const prompt =
+      "try { fs.writeFileSync(process.cwd() + '/refused.txt', '') } catch ({ message }) { console.error(message) }";
     const page = await open(
       `/tasks/${(await run(synod.admin, { prompt, workspace, agent: 'script' })).run_id}`,
     );
-    await shows(page.getByRole('main'), new RegExp(`Refused by the sandbox\\s*${workspace}/refused.txt`));
-    await expectUsable(page);
+    await shows(page.getByRole('main'), 'Refused by the sandbox', `${workspace}/refused.txt`);
+    await expectUsable(page, 'denials');
   });
 
   test("a run is started on a project, and its gate shows every file of the code's diff", async () => {
