@@ -1,9 +1,13 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { createServer } from 'node:tls';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { hostNamed } from '../e2e/steps/sandbox.ts';
 import { converse } from '../e2e/steps/sessions.ts';
-import { findBinary } from '../servers/index.ts';
+import { Authority, findBinary } from '../servers/index.ts';
 import { describeOnBothBackings, runCli } from '../support/index.ts';
 import { DUMMY_KEY } from './support/agent-home.ts';
 import { createAgentHome, realAgents, ScriptedModel, testModels } from './support/index.ts';
@@ -14,9 +18,19 @@ const home = createAgentHome(model.url);
 const [listed, unlisted] = await Promise.all([hostNamed('listed'), hostNamed('unlisted')]);
 const outside = home.folder();
 
+// Tasks reach the model over TLS, as they would a provider, and sessions in the plain.
+const authority = new Authority(home.folder());
+const { certFile, keyFile } = authority.issue('model');
+const front = createServer({ cert: readFileSync(certFile), key: readFileSync(keyFile) }, (socket) =>
+  pipeline(socket, connect(Number(new URL(model.url).port), '127.0.0.1'), socket, () => {}),
+);
+await once(front.listen(0, '127.0.0.1'), 'listening');
+const secureHome = createAgentHome(`https://localhost:${front.address().port}`);
+
 afterAll(async () => {
   await model.stop();
-  home.remove();
+  front.close();
+  for (const one of [home, secureHome]) one.remove();
 });
 
 /** The environments go to a file, from which the runner takes no secret. */
@@ -42,8 +56,12 @@ describeOnBothBackings('real agents under strict', (synod) => {
 
   beforeAll(async () => {
     const sandbox = { mode: 'strict', allow_hosts: [listed.address], allow_read: [outside] };
-    const config = { allowed_workspaces: [home.workspaces], executors: {}, sandbox };
-    await synod.runner({ config, variables: home.variables });
+    const start = ({ workspaces, variables }) =>
+      synod.runner({
+        config: { name: workspaces, allowed_workspaces: [workspaces], executors: {}, sandbox },
+        variables: { ...variables, NODE_EXTRA_CA_CERTS: authority.caFile },
+      });
+    await Promise.all([home, secureHome].map(start));
   });
 
   async function delegate(steps, args) {
@@ -55,7 +73,7 @@ describeOnBothBackings('real agents under strict', (synod) => {
   }
 
   test.concurrent.each(realAgents)('%s edits, runs a shell that stays inside, and resumes', async (agent) => {
-    const workspace = repositoryInUse(home);
+    const workspace = repositoryInUse(secureHome);
     const task = { agent, workspace, thread: 'the-work' };
     const steps = [
       { write: join(workspace, 'new.txt'), content: 'new\n' },

@@ -47,13 +47,15 @@ const scratch = scratchSpace();
 const isLinux = process.platform === 'linux';
 const KEY = 'dummy-key-of-the-model';
 const say = (attempts) => `console.log(${trying(attempts)})`;
+const fetching = (url, ...options) => shell(`/usr/bin/curl --silent --fail ${options.join(' ')} ${url}`);
 
 const authority = new Authority(scratch.folder());
 const pair = authority.issue('model', 'DNS:localhost');
 const tls = { cert: readFileSync(pair.certFile), key: readFileSync(pair.keyFile) };
-const [listed, unlisted, model] = await Promise.all([
+const [listed, unlisted, parent, model] = await Promise.all([
   hostNamed('listed'),
   hostNamed('unlisted'),
+  hostNamed('parent'),
   hostNamed('model', (answer) => createTlsServer(tls, answer)),
 ]);
 
@@ -122,6 +124,10 @@ describeOnBothBackings('the sandbox', (synod) => {
       const config = {
         projects: {
           shop: { workspace: shop, allow_commands: true },
+          locked: {
+            workspace: join(home, 'locked'),
+            sandbox: { mode: 'strict', allow_hosts: [listed.address] },
+          },
           prepared: {
             workspace: shop,
             allow_commands: true,
@@ -131,7 +137,13 @@ describeOnBothBackings('the sandbox', (synod) => {
         executors: { script: own(scriptExecutor), role: own(roleExecutor) },
         subagents: { agent: { command: [kit.node, kit.acpAgent, signals, '{}'] } },
       };
-      writeFiles(home, { 'shop/a.txt': 'a\n', 'signals/.keep': '', '.bashrc': '', 'keys/ca.pem': 'public' });
+      writeFiles(home, {
+        'shop/a.txt': 'a\n',
+        'signals/.keep': '',
+        'locked/.keep': '',
+        '.bashrc': '',
+        'keys/ca.pem': 'public',
+      });
       for (const args of [['init'], ['add', '.'], ['commit', '--message', 'Begin']]) git(shop, ...args);
       writeFiles(home, {
         ...Object.fromEntries(secrets.map((name) => [name, 'dummy-token'])),
@@ -167,6 +179,16 @@ describeOnBothBackings('the sandbox', (synod) => {
       expect(result).toMatchObject({ status: 'FAILED', changed_files: [], risk_flags: [] });
       expect(result.sandbox_denials).toEqual([join(shop, 'a.txt')]);
       expect((await team.admin.call('get_server_status', {})).runners).toMatchObject([{ sandbox: 'basic' }]);
+    });
+
+    test('a strict project beside it has a network of its own', async () => {
+      const prompt = say({
+        token: attempts['keys/token'],
+        listed: fetching(`http://${listed.address}`),
+        unlisted: fetching(`http://${unlisted.address}`),
+      });
+      const { stdout } = await run(team.admin, { prompt, project: 'locked', agent: 'script' });
+      expect(outcomesIn(stdout)).toEqual({ token: 'ENOENT', listed: 'listed', unlisted: 'failed' });
     });
 
     test('a task that commits all it sees commits nothing of the sandbox', async () => {
@@ -235,7 +257,6 @@ describeOnBothBackings('the sandbox', (synod) => {
   describe.skipIf(!isLinux)('strict, for one project', () => {
     const [cache, tools] = [scratch.folder(), scratch.folder()];
     const shop = scratch.repository({ 'a.txt': 'a\n' });
-    const fetching = (url, ...options) => shell(`/usr/bin/curl --silent --fail ${options.join(' ')} ${url}`);
     const task = async (attempts, more = {}) => {
       const args = {
         prompt: say(attempts),
@@ -254,8 +275,16 @@ describeOnBothBackings('the sandbox', (synod) => {
     beforeAll(async () => {
       team = await apart('strict');
       writeFiles(tools, { 'notes.txt': 'notes' });
-      const env = { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `https://localhost:${model.port}` };
-      const sandbox = { mode: 'strict', allow_hosts: [listed.address], allow_write: [cache] };
+      const env = {
+        ANTHROPIC_API_KEY: KEY,
+        ANTHROPIC_BASE_URL: `https://localhost:${model.port}`,
+        HTTP_PROXY: `http://${parent.address}`,
+      };
+      const sandbox = {
+        mode: 'strict',
+        allow_hosts: [listed.address, '*.packages.test'],
+        allow_write: [cache],
+      };
       runner = await synod.runner({
         org: team.org,
         variables: { NODE_EXTRA_CA_CERTS: authority.caFile },
@@ -279,6 +308,17 @@ describeOnBothBackings('the sandbox', (synod) => {
       expect(Object.values(outcomes)).toEqual(['listed', 'listed', 'listed', 'failed', 'failed', 'failed']);
       expect(unlisted.asked).toEqual([]);
       expect(sandbox_denials).toEqual([unlisted.address]);
+    });
+
+    test("a listed name is asked of the runner's own proxy, and no other is", async () => {
+      const names = ['cdn.packages.test', 'packages.test', 'cdn.packages.test.other.test'];
+      const { outcomes, sandbox_denials } = await task(
+        Object.fromEntries(names.map((name) => [name, fetching(`http://${name}`)])),
+      );
+      expect(Object.values(outcomes)).toEqual(['parent', 'failed', 'failed']);
+      expect(parent.asked).toMatchObject([{ host: names[0] }]);
+      expect(sandbox_denials).toEqual(names.slice(1).map((name) => `${name}:80`));
+      parent.asked.length = 0;
     });
 
     test('a program reaches its own servers, also through the proxy', async () => {
