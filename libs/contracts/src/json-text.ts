@@ -42,7 +42,7 @@ export function parseJson(text: string): Json {
 }
 
 /** `JSON.stringify` for text that `parseJson` will read. Written out in digits, 1e20 would arrive as a string. */
-export function stringifyJson(value: object, indent?: number): string {
+export function stringifyJson(value: Json | object, indent?: number): string {
   if (!holdsLargeNumber(value)) return JSON.stringify(value, null, indent);
   // Node 20 cannot write raw JSON, so each such number passes as a marked string.
   const mark = randomHex(16);

@@ -120,17 +120,20 @@ async function schemas(heavy: Heavy): Promise<string> {
   const noise = numbers(1_000_000).map((at) => (Math.sin(at * at) > 0 ? 'a' : 'b'));
   const properties = {
     rows: { items: { oneOf: rows.slice(0, 200).map((row) => ({ const: row })) } },
+    choices: {
+      items: { anyOf: [...numbers(200).map((at) => ({ properties: { id: { maximum: -1 - at } } })), true] },
+    },
     text: { pattern: 'a[ab]{200}[cd]' },
   };
   const run_id = await heavy.start({ task }, {}, { roles: { worker: { output_schema: { properties } } } });
   const { lease_token } = await heavy.claim(run_id);
-  for (const output of [{ rows }, { text: noise.join('') }] as JsonObject[]) {
+  for (const output of [{ rows }, { choices: rows }, { text: noise.join('') }] as JsonObject[]) {
     const answer = await heavy.caller
       .call(completeWork, { lease_token, output })
       .catch((error: unknown) => error);
     if (!isRefusal(answer, 'output.schema_violation')) throw new Error(`A bad output got ${answer}.`);
   }
-  return 'both refused';
+  return 'all refused';
 }
 
 async function heartbeats(heavy: Heavy): Promise<string> {
@@ -248,7 +251,10 @@ async function clock(heavy: Heavy): Promise<string> {
 export const inputs: Record<string, { what: string; send(heavy: Heavy): Promise<string> }> = {
   loop: { what: '1,700 passes of a quadratic expression', send: loop },
   'fan-out': { what: '5,000 prompts that each filter the list', send: wideFanOut },
-  schemas: { what: 'A oneOf of 200 on 40,000 objects, and a costly pattern on 1 MB', send: schemas },
+  schemas: {
+    what: '200 constants or 200 schemas on 40,000 objects; a costly pattern on 1 MB',
+    send: schemas,
+  },
   heartbeats: { what: '30 live runs of 18 MB', send: heartbeats },
   context: { what: '100 outputs of 1 MB, then an agent', send: context },
   feeds: { what: '184 feeds of an 18 MB run that nobody reads', send: feeds },

@@ -92,7 +92,7 @@ function Harness({ harness, version }: Props): ReactNode {
       </May>
       {isInUse && (version.live || !harness.protection || harness.may_publish) && (
         <Opener label="Start a run" needs="startRun" className="button primary">
-          {(close) => content.data && <StartDialog version={content.data} close={close} />}
+          {(close) => <StartDialog version={version} close={close} />}
         </Opener>
       )}
     </>

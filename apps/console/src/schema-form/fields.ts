@@ -1,12 +1,14 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '@synod/contracts';
+import { asMap, unwrapped } from './parts.ts';
 
 /** One property of an object's schema, as a form asks for it. */
 export interface SchemaField {
-  /** Null stands for the whole object, where its schema names no properties. */
-  key: string | null;
+  key: string;
   label: string;
   hint?: string;
   required: boolean;
+  /** What a required field stands for when it is left empty. Without one, it must be filled in. */
+  blank?: Json;
   /** `lines` is a list of strings, one a line. What no control fits is typed as JSON. */
   control: 'text' | 'number' | 'integer' | 'choice' | 'choices' | 'lines' | 'json';
   /** Each value is JSON text. */
@@ -35,63 +37,111 @@ function choicesOf({ type, enum: values, anyOf, oneOf = anyOf }: JsonObject): Sc
     : [];
 }
 
-function controlOf({ type, items }: JsonObject): SchemaField['control'] {
+function controlOf(type: Json | undefined, items?: JsonObject): SchemaField['control'] {
   if (type === 'number' || type === 'integer') return type;
-  if (type === 'array' && isJsonObject(items) && items.type === 'string') return 'lines';
+  if (items?.type === 'string') return 'lines';
   return type === 'string' ? 'text' : 'json';
 }
 
 function initialText(control: SchemaField['control'], value: Json | undefined): string {
-  if (value === undefined) return '';
+  if (value === undefined || value === null) return '';
   if (control === 'lines' && Array.isArray(value)) return value.join('\n');
-  return control === 'text' ? String(value) : JSON.stringify(value);
+  return typeof value === 'string' && ['text', 'number', 'integer'].includes(control)
+    ? value
+    : stringifyJson(value);
 }
 
-export function fieldsOf(schema: Json | undefined, wholeLabel: string): SchemaField[] {
-  const { properties, required } = isJsonObject(schema) ? schema : {};
-  if (!isJsonObject(properties)) {
-    return [
-      {
-        key: null,
-        label: wholeLabel,
-        hint: 'A JSON object.',
-        required: false,
-        control: 'json',
-        choices: [],
-        initial: '',
-      },
-    ];
+function fieldOf(key: string, given: Json | undefined, required: boolean, root: JsonObject): SchemaField {
+  const property = unwrapped(given, root);
+  const items = property.type === 'array' ? unwrapped(property.items, root) : undefined;
+  const choices = items?.type === 'boolean' ? [] : choicesOf(items ?? property);
+  const control = choices.length === 0 ? controlOf(property.type, items) : items ? 'choices' : 'choice';
+  const mayBeNoItems = items && (control === 'choices' || !property.minItems);
+  const blank = !required ? undefined : mayBeNoItems ? [] : property.nullable === true ? null : undefined;
+  const form = { lines: 'One a line.', json: 'As JSON.' }[control as string];
+  const ifEmpty = blank === null ? 'Leave it empty for null.' : undefined;
+  return {
+    key,
+    label: textIn(asMap(given).title) ?? key,
+    hint: [textIn(property.description), form, ifEmpty].filter(Boolean).join(' ') || undefined,
+    required,
+    blank,
+    control,
+    choices,
+    initial: initialText(control, property.default),
+  };
+}
+
+/** One for each property that is described or required. None if the schema describes no property. */
+export function fieldsOf(schema: Json | undefined): SchemaField[] {
+  const root = asMap(schema);
+  const { properties, required } = unwrapped(root, root);
+  const described = new Map(Object.entries(asMap(properties)));
+  if (described.size === 0) return [];
+  const needed = new Set(Array.isArray(required) ? required.map(String) : []);
+  const keys = new Set([...described.keys(), ...needed]);
+  return [...keys].map((key) => fieldOf(key, described.get(key), needed.has(key), root));
+}
+
+/** What was typed for a field. It may date from another version of the schema, whose choices were others. */
+export function textOf(
+  { key, control, choices, initial }: SchemaField,
+  typed: Record<string, string>,
+): string {
+  const text = Object.hasOwn(typed, key) ? (typed[key] as string) : initial;
+  const offered = choices.map(([choice]) => choice);
+  if (control === 'choice') return offered.includes(text) ? text : '';
+  if (control !== 'choices') return text;
+  const listed = listIn(text);
+  const chosen = offered.filter((choice) => listed.includes(choice));
+  return chosen.length > 0 ? `[${chosen.join()}]` : '';
+}
+
+function listIn(text: string): string[] {
+  try {
+    return [JSON.parse(text)].flat().map((one) => JSON.stringify(one));
+  } catch {
+    return [];
   }
-  return Object.entries(properties).map(([key, given]) => {
-    const property = isJsonObject(given) ? given : {};
-    const items = property.type === 'array' && isJsonObject(property.items) ? property.items : undefined;
-    const choices = items?.type === 'boolean' ? [] : choicesOf(items ?? property);
-    const control = choices.length === 0 ? controlOf(property) : items ? 'choices' : 'choice';
-    const form = control === 'lines' ? 'One a line.' : control === 'json' ? 'As JSON.' : undefined;
-    return {
-      key,
-      label: textIn(property.title) ?? key,
-      hint: [textIn(property.description), form].filter(Boolean).join(' ') || undefined,
-      required: Array.isArray(required) && required.includes(key),
-      control,
-      choices,
-      initial: initialText(control, property.default),
-    };
-  });
 }
 
-/** The value that a field's text stands for; none if it is left empty. It throws on JSON that is not well formed. */
-export function readField({ control, required }: SchemaField, text: string): Json | undefined {
-  if (control === 'choices' && required && text === '') return [];
-  if (text.trim() === '') return undefined;
+function readNumber(text: string): Json {
+  if (/^-?\d+$/.test(text)) return parseJson(String(BigInt(text)));
+  if (Number.isFinite(Number(text))) return Number(text);
+  throw new SyntaxError('Enter a number');
+}
+
+/** The value that a field's text stands for; none if it is left out. It throws on text that stands for none. */
+export function readField({ control, blank }: SchemaField, text: string): Json | undefined {
+  if (text.trim() === '') return blank;
   if (control === 'text') return text;
   if (control === 'lines') return text.split('\n').filter((line) => line.trim() !== '');
-  return control === 'number' || control === 'integer' ? Number(text) : JSON.parse(text);
+  if (control === 'number' || control === 'integer') return readNumber(text.trim());
+  return control === 'json' ? parseJson(text) : JSON.parse(text);
 }
 
-/** The object for the texts of the fields, in their order. The server checks it against the schema. */
-export function readFields(fields: SchemaField[], texts: string[]): JsonObject {
-  const entries = fields.map((field, index) => [field.key, readField(field, texts[index] ?? '')] as const);
-  if (entries[0]?.[0] === null) return (entries[0][1] ?? {}) as JsonObject;
+/** The object that the fields hold. A field with a fault gives its text, so that nothing typed is lost. */
+export function readFields(fields: SchemaField[], typed: Record<string, string>): JsonObject {
+  const entries = fields.map((field) => {
+    const text = textOf(field, typed);
+    return [field.key, faultIn(() => readField(field, text)) ? text : readField(field, text)];
+  });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** A whole object that was typed as JSON. It throws on anything else. */
+export function readWhole(text: string): JsonObject {
+  const value = text.trim() === '' ? {} : parseJson(text);
+  if (isJsonObject(value)) return value;
+  throw new SyntaxError('Enter a JSON object, such as {"topic": "retries"}');
+}
+
+/** Empty if there is none. */
+export function faultIn(read: () => unknown): string {
+  try {
+    read();
+    return '';
+  } catch (error) {
+    return (error as Error).message;
+  }
 }

@@ -1,61 +1,110 @@
-import type { Json, JsonObject } from '@synod/contracts';
-import { type ChangeEvent, type ReactElement, type ReactNode, useState } from 'react';
+import { type Json, type JsonObject, stringifyJson } from '@synod/contracts';
+import { type ChangeEvent, type ReactElement, type ReactNode, useId } from 'react';
 import { useKept } from '../api/kept.ts';
 import { visible } from '../text/visible.ts';
 import { Field } from '../ui/form.tsx';
 import { Checkboxes } from './checkboxes.tsx';
-import { fieldsOf, readField, readFields, type SchemaField } from './fields.ts';
+import { faultIn, fieldsOf, readField, readFields, readWhole, type SchemaField, textOf } from './fields.ts';
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
-/** The controls for an object's schema, and what they hold. The browser keeps a form with a fault from being sent. */
+/** The fields and the JSON are kept apart, so that going from one to the other loses neither. */
+interface Typed {
+  /** By property. */
+  texts: Record<string, string>;
+  /** Until it is edited, it shows what the fields hold. */
+  json?: string;
+  isJson?: boolean;
+}
+
+const NOTHING: Typed = { texts: {} };
+
+/** The controls for an object's schema, and what they hold. What its fields cannot express can be typed as JSON. */
 export function useSchemaForm(
   schema: Json | undefined,
   wholeLabel: string,
   keptAs: string,
 ): { controls: ReactNode; read(): JsonObject; forget(): void } {
-  const [fields] = useState(() => fieldsOf(schema, wholeLabel));
-  const [texts, setTexts, forget] = useKept(
-    keptAs,
-    fields.map(({ initial }) => initial),
-  );
-  const controls = fields.map((field, index) =>
-    field.control === 'choices' ? (
-      <Checkboxes
-        key={field.key}
-        field={field}
-        value={texts[index] ?? ''}
-        onChange={(text) => setTexts(texts.with(index, text))}
+  const id = useId();
+  const [typed, setTyped, forget] = useKept(keptAs, NOTHING);
+  const fields = fieldsOf(schema);
+  const isJson = fields.length === 0 || typed.isJson === true;
+  const held = readFields(fields, typed.texts);
+  const json = typed.json ?? (fields.length > 0 ? stringifyJson(held, 2) : '');
+
+  const parts = fields.map((field) => (
+    <SchemaControl
+      key={field.key}
+      field={field}
+      value={textOf(field, typed.texts)}
+      onChange={(text) => setTyped({ ...typed, texts: { ...typed.texts, [field.key]: text } })}
+    />
+  ));
+  const whole = (
+    <Field label={wholeLabel} hint="A JSON object." optional={fields.length === 0}>
+      <textarea
+        rows={rowsFor(json, 3)}
+        {...bound(json, readWhole, (text) => setTyped({ ...typed, json: text }))}
       />
-    ) : (
-      <Field
-        key={field.key}
-        label={visible(field.label)}
-        hint={field.hint && visible(field.hint)}
-        optional={!field.required}
-      >
-        {controlFor(field, texts[index] ?? '', (text) => setTexts(texts.with(index, text)))}
-      </Field>
-    ),
+    </Field>
   );
-  return { controls, read: () => readFields(fields, texts), forget };
+  const controls = (
+    <>
+      {isJson ? whole : parts}
+      {fields.length > 0 && (
+        <div className="choice">
+          <input
+            id={id}
+            type="checkbox"
+            checked={isJson}
+            onChange={() => setTyped({ ...typed, isJson: !isJson })}
+          />
+          <label htmlFor={id}>Enter as JSON</label>
+        </div>
+      )}
+    </>
+  );
+  return { controls, read: () => (isJson ? readWhole(json) : held), forget };
 }
 
-function faultIn(field: SchemaField, text: string): string {
-  try {
-    readField(field, text);
-    return '';
-  } catch (error) {
-    return (error as Error).message;
-  }
+interface Bound {
+  value: string;
+  onChange(event: ChangeEvent<Control>): void;
+  ref(control: Control | null): void;
 }
 
-function controlFor(field: SchemaField, value: string, set: (text: string) => void): ReactElement<object> {
-  function onChange({ target }: ChangeEvent<Control>): void {
-    target.setCustomValidity(faultIn(field, target.value));
-    set(target.value);
-  }
-  const shared = { value, onChange, required: field.required };
+/** A fault is set at every render, since text that was kept comes back without a change. */
+function bound(value: string, read: (text: string) => unknown, set: (text: string) => void): Bound {
+  return {
+    value,
+    onChange: ({ target }) => set(target.value),
+    ref: (control) => control?.setCustomValidity(faultIn(() => read(value))),
+  };
+}
+
+function rowsFor(text: string, fewest: number): number {
+  return Math.min(Math.max(text.split('\n').length, fewest), 12);
+}
+
+interface Props {
+  field: SchemaField;
+  value: string;
+  onChange(text: string): void;
+}
+
+function SchemaControl(props: Props): ReactNode {
+  const { key, label, hint, required, control } = props.field;
+  if (control === 'choices') return <Checkboxes {...props} />;
+  return (
+    <Field label={visible(label)} name={`/${key}`} hint={hint && visible(hint)} optional={!required}>
+      {controlFor(props)}
+    </Field>
+  );
+}
+
+function controlFor({ field, value, onChange }: Props): ReactElement<object> {
+  const required = field.required && field.blank === undefined;
+  const shared = { ...bound(value, (text) => readField(field, text), onChange), required };
   switch (field.control) {
     case 'choice':
       return (
@@ -72,11 +121,6 @@ function controlFor(field: SchemaField, value: string, set: (text: string) => vo
     case 'integer':
       return <input type="number" step={field.control === 'number' ? 'any' : 1} {...shared} />;
     default:
-      return (
-        <textarea
-          rows={Math.min(Math.max(value.split('\n').length, field.control === 'text' ? 1 : 3), 12)}
-          {...shared}
-        />
-      );
+      return <textarea rows={rowsFor(value, field.control === 'text' ? 1 : 3)} {...shared} />;
   }
 }

@@ -191,7 +191,7 @@ export const setContextPolicy = operation({
 
 const schemaInput = z.strictObject({
   ...draft,
-  schema: jsonObject.describe('JSON Schema, draft 2020-12 or draft-07. {} removes the schema.'),
+  schema: jsonObject.describe('JSON Schema, of any draft from 04 to 2020-12. {} removes the schema.'),
 });
 
 export const setInputSchema = operation({
