@@ -173,6 +173,7 @@ function declareSteering(runs: Command, finish: Finish): void {
     {
       examples: [
         'synod runs retry "$run" --watch',
+        'synod runs retry "$run" --from-node implement --ref main',
         'synod runs retry "$run" --budget max_cost_usd=10',
         'synod runs retry --label fleet=may',
       ],

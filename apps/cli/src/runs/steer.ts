@@ -1,11 +1,11 @@
 import { type Budget, cancelRun, type Labels, retryStep, signalRun, startRun } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { type FieldOptions, readPayload } from '../client/payload.ts';
-import { CommandError } from '../command-error.ts';
+import { CommandError, QuietExit } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { chooseVersion } from '../harness/reference.ts';
 import { suggestion } from '../terminal/format.ts';
-import { standingLine } from './view.ts';
+import { failureLines, standingLine } from './view.ts';
 import { watch } from './watch.ts';
 
 interface StartOptions extends FieldOptions {
@@ -49,8 +49,9 @@ export async function retry(
 ): Promise<void> {
   const { step: step_id, fromNode: from_node, ref, budget } = options;
   const run = await context.call(retryStep, { run_id, step_id, from_node, ref, budget });
-  if (options.watch) await watch(context, run_id);
-  else context.answer(run, () => [standingLine(run)]);
+  if (options.watch) return watch(context, run_id);
+  context.answer(run, () => [standingLine(run), ...failureLines(run)]);
+  if (run.status === 'failed') throw new QuietExit(exitCodes.notCompleted);
 }
 
 export async function signal(

@@ -2,7 +2,7 @@ import type { EventView, RunEvent, RunEventOf } from '@synod/contracts';
 import { took } from '../terminal/format.ts';
 import type { Tone } from '../terminal/text.ts';
 import { ChildStory } from './children.ts';
-import { passName, uncommittedHeading } from './view.ts';
+import { because, passName, uncommittedHeading } from './view.ts';
 
 const MOST_NAMED = 5;
 
@@ -40,8 +40,10 @@ export class Story {
   /** Silence is null, so that this does not compile while an event has no case. */
   private remarkOn(event: RunEvent, at: string, principal: string): Remark | null {
     switch (event.type) {
-      case 'RunRetried':
-        return { subject: 'run', text: `retried by ${principal}`, tone: 'yellow' };
+      case 'RunRetried': {
+        const where = `${event.from_node ? ` from ${event.from_node}` : ''}${event.ref ? ` on ${event.ref}` : ''}`;
+        return { subject: 'run', text: `retried by ${principal}${where}`, tone: 'yellow' };
+      }
       case 'RunCancelled':
         return { subject: 'run', text: because(`cancelled by ${principal}`, event.reason), tone: 'red' };
       case 'CommitPinned': {
@@ -228,8 +230,4 @@ export class Story {
 
 function named(paths: string[]): string {
   return `${paths.slice(0, MOST_NAMED).join(', ')}${paths.length > MOST_NAMED ? ', …' : ''}`;
-}
-
-function because(what: string, why: string | null | undefined): string {
-  return why ? `${what}: ${why}` : what;
 }

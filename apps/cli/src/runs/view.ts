@@ -1,4 +1,12 @@
-import type { ApprovalView, RunSummary, RunView, StepView, UncommittedWork } from '@synod/contracts';
+import {
+  type ApprovalView,
+  isFailedCommand,
+  type RunSummary,
+  type RunView,
+  type StepView,
+  setbacksOf,
+  type UncommittedWork,
+} from '@synod/contracts';
 import { counted, facts, section, spending, status, suggestion, took } from '../terminal/format.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { type Column, table } from '../terminal/table.ts';
@@ -8,14 +16,20 @@ import { childLines } from './children.ts';
 
 const LATEST_STEPS = 30;
 const MOST_FILES = 20;
+const LAST_PRINTED_LINES = 20;
 
 const stepColumns: Column<StepView>[] = [
   { heading: 'NODE', cell: ({ node, iteration }) => passName(node, iteration), isProse: true },
   { heading: 'STATUS', cell: (step) => status(step.status) },
   { heading: 'TOOK', cell: ({ started_at, ended_at }) => (ended_at ? took(started_at, ended_at) : '') },
-  { heading: 'OUTCOME', cell: ({ outcome, error }) => error?.code ?? outcome ?? '' },
+  { heading: 'OUTCOME', cell: outcomeOf },
   { heading: 'ID', cell: ({ step_id }) => toned('dim', step_id) },
 ];
+
+function outcomeOf(step: StepView): string {
+  const outcome = step.error?.code ?? (isFailedCommand(step) ? 'not passed' : step.outcome);
+  return [outcome, step.superseded && '(undone)'].filter(Boolean).join(' ');
+}
 
 export function passName(node: string, iteration: number): string {
   return iteration > 1 ? `${node} #${iteration}` : node;
@@ -56,11 +70,33 @@ export function uncommittedHeading(work: UncommittedWork | null | undefined): st
   return work?.included ? `Started from ${files}` : `Started without ${files}`;
 }
 
-export function outcomeLines({ error, output }: RunView): Line[] {
+export function failureLines(run: RunView): Line[] {
+  if (!run.error) return [];
+  const { rejections, printed } = setbacksOf(run);
+  const reasons = rejections.map(({ node, by, comment }) => because(`${by} rejected ${node}`, comment));
   return [
-    ...section('Error', error ? indented([toned('red', error.code), ...linesIn(error.message)]) : []),
-    ...section('Output', output === null ? [] : indented(valueLines(output))),
+    ...section(
+      'Error',
+      indented([
+        toned('red', run.error.code),
+        ...[run.error.message, ...reasons].flatMap((text) => linesIn(text)),
+      ]),
+    ),
+    ...printed.flatMap(({ node, output_tail }) =>
+      section(`The end of what ${node} printed`, indented(linesIn(output_tail).slice(-LAST_PRINTED_LINES))),
+    ),
   ];
+}
+
+export function outcomeLines(run: RunView): Line[] {
+  return [
+    ...failureLines(run),
+    ...section('Output', run.output === null ? [] : indented(valueLines(run.output))),
+  ];
+}
+
+export function because(what: string, why: string | null | undefined): string {
+  return why ? `${what}: ${why}` : what;
 }
 
 export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean }): Line[] {
@@ -80,6 +116,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
       Parent: run.parent_run_id,
       Concurrency: run.concurrency_key,
       Started: `${run.created_at} by ${run.started_by}`,
+      Cancelled: run.cancelled && because(`by ${run.cancelled.by}`, run.cancelled.reason),
       Took: run.ended_at && took(run.created_at, run.ended_at),
       Used: spending(run.usage),
       Code:

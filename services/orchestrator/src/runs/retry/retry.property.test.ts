@@ -92,10 +92,17 @@ class Signed extends Scenario {
       `${node} got code that was undone`,
     ).toEqual([]);
     if (claim.kind === 'review') {
-      const signatures = JSON.stringify(claim.context).match(new RegExp(`${agent_id}@\\w+`, 'g')) ?? [];
+      const { all_steps: _byClaimer, ...sameForAll } = claim.context;
+      const signersOf = (value) =>
+        [...JSON.stringify(value).matchAll(/(\w+)@(\w+)/g)].flatMap(([, signer, at]) =>
+          at === node ? [] : signer,
+        );
+      expect(signersOf(claim.context), `${node} went to an author`).not.toContain(agent_id);
+      // Any other author might have come first.
+      const barred = requirements.excluded.map((agent) => agent.agent_id);
       expect(
-        signatures.filter((found) => found !== `${agent_id}@${node}`),
-        `${agent_id} may review ${node}`,
+        signersOf(sameForAll).filter((signer) => !barred.includes(signer)),
+        `${node} is open to authors`,
       ).toEqual([]);
       this.seen.reviews++;
     }
