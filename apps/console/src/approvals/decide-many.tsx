@@ -1,7 +1,7 @@
+import type { ApprovalRow } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
-import type { Answer } from '../api/operations.ts';
 import { visible } from '../text/visible.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import type { Selection } from '../ui/selection.tsx';
@@ -10,12 +10,10 @@ import { Fold } from '../ui/text.tsx';
 import { Subject } from './subject.tsx';
 import { CommentField, OptionField } from './verdict.tsx';
 
-export type Request = Answer<'listApprovals'>['approvals'][number];
-
 const VERBS = { approve: 'Approve', reject: 'Reject' } as const;
 
 /** One decision on the ticked requests, each with the digest that it had when it was ticked. */
-export function DecideMany({ selection }: { selection: Selection<Request> }): ReactNode {
+export function DecideMany({ selection }: { selection: Selection<ApprovalRow> }): ReactNode {
   const { entries, nameOf } = selection;
   const [comment, setComment, forget] = useKept('comment on many', '');
   const [option, setOption] = useState('');
@@ -29,7 +27,9 @@ export function DecideMany({ selection }: { selection: Selection<Request> }): Re
     if (told.length === 0) forget();
     selection.clear();
   });
-  const options = entries[0]?.options?.filter((one) => entries.every((entry) => entry.options?.includes(one)));
+  const options = entries[0]?.options?.filter((one) =>
+    entries.every((entry) => entry.options?.includes(one)),
+  );
   const approvals = entries.map(({ approval_id, digest }) => ({ approval_id, digest }));
   const dismiss = (
     <button type="button" className="button slim" onClick={() => setRefused([])}>
@@ -47,7 +47,9 @@ export function DecideMany({ selection }: { selection: Selection<Request> }): Re
         </Notice>
       )}
       <div className="row wrap">
-        <span className="muted grow">{entries.length > 0 ? `${entries.length} selected` : 'Tick requests to decide many at once.'}</span>
+        <span className="muted grow">
+          {entries.length > 0 ? `${entries.length} selected` : 'Tick requests to decide many at once.'}
+        </span>
         {(['approve', 'reject'] as const).map((decision) => {
           const choices = decision === 'approve' && options?.length ? options : undefined;
           const verdict = { decision, option: choices && option, comment: comment || undefined };
@@ -65,7 +67,9 @@ export function DecideMany({ selection }: { selection: Selection<Request> }): Re
                   >
                     {entries.map((entry) => (
                       <Fold key={entry.approval_id} summary={visible(nameOf(entry))}>
-                        {entry.truncated && <p className="muted">This is cut short. Its own page has all of it.</p>}
+                        {entry.truncated && (
+                          <p className="muted">This is cut short. Its own page has all of it.</p>
+                        )}
                         <Subject of={entry.subject} />
                       </Fold>
                     ))}

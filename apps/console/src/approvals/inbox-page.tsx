@@ -1,33 +1,43 @@
-import type { ApprovalView } from '@synod/contracts';
+import type { ApprovalRow } from '@synod/contracts';
 import type { ReactNode } from 'react';
+import { useMayCall } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { Page } from '../ui/page.tsx';
+import { useSelection } from '../ui/selection.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Tabs, useChoice } from '../ui/tabs.tsx';
 import { When } from '../ui/time.tsx';
+import { DecideMany } from './decide-many.tsx';
+import { approversOf } from './verdict.tsx';
 
 const TABS = ['pending', 'approved', 'rejected', 'all'] as const;
 
-export function approversOf({ approvers }: ApprovalView): string {
-  return approvers.join(', ') || 'Any approver';
+function runOf({ run_title, run_id }: ApprovalRow): string {
+  return run_title ?? `Run …${run_id.slice(-6)}`;
 }
 
-const columns: Column<ApprovalView>[] = [
-  { heading: 'Request', width: '4fr', cell: ({ message }) => message },
+const columns: Column<ApprovalRow>[] = [
+  { heading: 'Request', width: '3fr', cell: ({ message }) => message },
+  { heading: 'Run', width: '2fr', cell: runOf },
+  { heading: 'Harness', width: '1.2fr', minor: true, cell: ({ harness_key }) => harness_key },
+  { heading: 'Project', width: '1fr', cell: ({ project }) => project },
   { heading: 'Status', width: '110px', cell: ({ status }) => <Status of={status} /> },
-  { heading: 'Step', width: '1fr', minor: true, cell: ({ node }) => node },
   { heading: 'For', width: '1fr', minor: true, cell: approversOf },
   { heading: 'Asked', width: '90px', cell: ({ requested_at }) => <When at={requested_at} /> },
 ];
-const approvalsOf = (page: Answer<'listApprovals'>): ApprovalView[] => page.approvals;
-const hrefOf = ({ approval_id }: ApprovalView): string => `/approvals/${approval_id}`;
+const approvalsOf = (page: Answer<'listApprovals'>): ApprovalRow[] => page.approvals;
+const hrefOf = ({ approval_id }: ApprovalRow): string => `/approvals/${approval_id}`;
+const nameOf = (request: ApprovalRow): string =>
+  [runOf(request), request.project, request.node].filter(Boolean).join(', ');
 
 export function InboxPage(): ReactNode {
   const tab = useChoice('status', TABS);
   const list = useList('listApprovals', { status: tab === 'all' ? undefined : tab, limit: 50 }, approvalsOf);
+  const selection = useSelection(hrefOf, nameOf);
+  const decidesMany = useMayCall()('decideApprovals') && tab === 'pending';
   const empty = (
     <Empty title={tab === 'pending' ? 'Nothing is waiting for a decision.' : 'No approvals here.'}>
       A run asks when it reaches a gate, or when a policy holds back an agent's call.
@@ -36,7 +46,15 @@ export function InboxPage(): ReactNode {
   return (
     <Page title="Approvals">
       <Tabs param="status" options={TABS} />
-      <Table label="Approvals" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
+      {decidesMany && <DecideMany selection={selection} />}
+      <Table
+        label="Approvals"
+        list={list}
+        columns={columns}
+        hrefOf={hrefOf}
+        empty={empty}
+        selection={decidesMany ? selection : undefined}
+      />
     </Page>
   );
 }
