@@ -29,7 +29,7 @@ describeInBrowser('approvals', (synod, open) => {
       decision: 'reject',
     });
     await press(page, 'Approve 3');
-    await shows(page.getByRole('alert'), 'Alert in shop', 'already rejected');
+    await shows(page.getByRole('alert'), 'Alert in shop', 'already chose to reject');
     for (const run_id of runs.slice(1)) expect((await settled(synod, run_id)).output.option).toBe('scale');
   });
 
