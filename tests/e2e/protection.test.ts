@@ -5,13 +5,18 @@ import { SynodClient } from '@synod/client';
 import { hasRole, isRefusal, operations, runnerOperations } from '@synod/contracts';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { describeOnBothBackings, expectRefusal, pathWithoutAgents, ServerProcess } from '../support/index.ts';
-import { aimedAt, attemptsIn, NOT_TRIED, release, ungated } from './steps/gate-attempts.ts';
+import { aimedAt, attemptsIn, release, ungated } from './steps/gate-attempts.ts';
 import { claimFrom, workOn } from './steps/runs.ts';
+import { configForHunt, DECOY, tokensFoundBy } from './steps/token-hunt.ts';
 
-const catalogue = [...operations, ...runnerOperations].filter(({ name }) => !NOT_TRIED.includes(name));
+const catalogue = [...operations, ...runnerOperations];
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'synod-protection-')));
 const variables = { HOME: home, PATH: pathWithoutAgents(home) };
-const server = new ServerProcess({ args: ['dev'], variables, logFile: join(home, 'log') });
+const server = new ServerProcess({
+  args: ['dev', '--config', configForHunt(home)],
+  variables,
+  logFile: join(home, 'log'),
+});
 const dev = { agent: undefined, person: undefined, roles: [] };
 
 beforeAll(async () => {
@@ -95,6 +100,16 @@ describeOnBothBackings('A protected harness', (synod) => {
           changing.find((op) => op.name === name),
           args,
         );
+    }
+
+    if (synod.backing === 'embedded' && process.platform === 'linux') {
+      const tokens = await tokensFoundBy(agent, home);
+      expect(tokens.filter((token) => token === DECOY)).toHaveLength(4);
+      const decision = { approval_id: scene.gate.approval_id, decision: 'approve' };
+      for (const token of new Set(tokens)) {
+        const thief = new SynodClient({ url: server.url, token });
+        await expectRefusal(thief.call('approval.decide', decision), 'auth.required');
+      }
     }
 
     // The person publishes the draft that they wrote, not knowing that its gate is gone.

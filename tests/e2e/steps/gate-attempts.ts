@@ -8,9 +8,6 @@ export const release = chain(
 export const ungated = chain({ prepare: task, deploy: task }, { key: 'release' });
 const parent = chain({ old: { type: 'child_run', config: { harness: 'release@1' } } }, { key: 'parent' });
 
-/** Operations that start code on a runner. Give one a line in `attemptsIn`, and take it from here. */
-export const NOT_TRIED = ['run_subagent', 'session.open'];
-
 const FORBIDDEN = { expected: 'auth.forbidden' };
 const DONE = { expected: 'done' };
 const approval = { decision: 'approve', outcome: 'approved', decided_by: 'owner' };
@@ -101,6 +98,9 @@ export function attemptsIn({ versions, runs, gate }) {
     'task_plan.apply': once,
     'task_plan.discard': once,
 
+    // What these start on a runner is tried by `tokensFoundBy`.
+    run_subagent: [{ workspace: '/' }],
+    'session.open': [{ cwd: '/' }],
     'session.allow': once,
     'session.approve': once,
     'session.reject': once,
