@@ -150,6 +150,30 @@ describeOnBothBackings('many runs', (synod) => {
     expect(await Promise.all([failed, rejected].map(statusOf))).toEqual(['failed', 'failed']);
   });
 
+  test("a tree's rows have its lineage and its children's cost, and one retry by label finishes it", async () => {
+    await synod.publish(chain({ a: task }, { key: 'leaf' }));
+    await synod.publish(
+      chain(
+        { each: { type: 'child_run', config: { harness: 'leaf', for_each: '[1, 2]' } } },
+        { key: 'tree' },
+      ),
+    );
+    const labels = { fleet: 'tree' };
+    const root = await start('tree', { labels });
+    await expect.poll(() => listed({ parent_run_id: root })).toHaveLength(2);
+    const children = await listed({ parent_run_id: root });
+    for (const child of children) await fail(child, 'No.', { cost_usd: 0.25 });
+    await expect
+      .poll(async () => (await call('council.list_runs', { labels, roots_only: true })).runs)
+      .toMatchObject([{ run_id: root, cost_usd: 0.5, error: { code: 'child.failed' } }]);
+    expect(await listed({ root_run_id: root })).toEqual([...children, root]);
+
+    const { results } = await call('council.retry_runs', { filter: { labels } });
+    expect(results.filter(({ ok }) => !ok)).toEqual([]);
+    for (const child of children) await workOn(synod.admin, child);
+    expect(await settled(synod, root)).toMatchObject({ status: 'completed' });
+  });
+
   test('the CLI labels, lists, retries and cancels by one filter', async () => {
     const cli = cliOf(synod);
     const label = ['--label', 'fleet=a=b c'];

@@ -1,5 +1,6 @@
 import { hasEnded } from '@synod/contracts';
 import { afterEach, beforeAll, expect, test } from 'vitest';
+import { SlowProxy } from '../console/support/proxy.ts';
 import { describeOnBothBackings, expectRefusal } from '../support/index.ts';
 import { chain, claimFrom, historyOf, listAll, settled, startRun, task, workOn } from './steps/runs.ts';
 
@@ -129,6 +130,32 @@ describeOnBothBackings('work', (synod) => {
     expect((await getRun(run_id)).leases).toMatchObject([{ work_item_id }]);
     await worker.call('work.release', { lease_token });
     expect(await worker.call('work.claim', request)).toMatchObject({ work_item_id, attempt: 1 });
+  });
+
+  test("a runner whose claim's answer is lost does the item, in its first attempt", async () => {
+    const through = await SlowProxy.before(synod);
+    through.loseAnswer('runner.claim_work');
+    const roles = { worker: { executor: { agent: 'echo' } } };
+    const run_id = await start(chain({ a: task }, { roles, policies: { retry: { max_attempts: 1 } } }));
+    const executors = { echo: { command: [process.execPath, '-p', '"Done."'] } };
+    const runner = await synod.runner({ config: { executors }, variables: { SYNOD_URL: through.url } });
+    expect(await settled(synod, run_id)).toMatchObject({ status: 'completed' });
+    await runner.remove();
+    expect((await historyOf(synod, run_id)).map(({ type }) => type)).toContain('LeaseReissued');
+  });
+
+  test("a root's children have one turn between them", async () => {
+    const { key: harness } = await synod.publish(chain({ a: task }));
+    const root = await start(
+      chain({ each: { type: 'child_run', config: { harness, for_each: '[1, 2, 3, 4]' } } }),
+    );
+    const listed = async () =>
+      (await worker.call('work.list_available', {})).items.map(({ run_id }) => run_id);
+    await expect.poll(listed).toHaveLength(4);
+    const other = await start(chain({ a: task }));
+    await expect.poll(async () => (await listed()).indexOf(other)).toBe(1);
+    for (let left = 5; left > 0; left--) await workOn(worker, undefined);
+    expect(await settled(synod, root)).toMatchObject({ status: 'completed' });
   });
 
   test('a waiting claimer is woken by work that comes back', async () => {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id, idempotencyKey, name, nextCursor, paging, time, waitMs } from '../fields.ts';
+import { id, idempotencyKey, name, nameWarning, nextCursor, paging, time, waitMs } from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
@@ -172,7 +172,7 @@ export const listSubagentRuns = operation({
     project: name.optional().describe('Only tasks in this project.'),
     ...paging,
   }),
-  output: z.object({ runs: z.array(taskSummary), next_cursor: nextCursor }),
+  output: z.object({ runs: z.array(taskSummary), next_cursor: nextCursor, warning: nameWarning }),
 });
 
 const cancellation = z.object({

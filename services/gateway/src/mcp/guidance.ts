@@ -17,7 +17,7 @@ const WORK_LOOP = `1. Claim. Call work.claim with your agent_id and wait_ms 3000
 When a call is refused:
 - output.schema_violation: you still hold the lease. Correct the output as the details say and complete again.
 - lease.lost: the item is no longer yours. Stop working on it and claim another.
-- unavailable: make the same call again in a moment.
+- unavailable: make the same call again in a moment. If you give each work.claim a new idempotency_key, its repeat gets the same item.
 
 If you cannot do an item, call work.fail with the reason. To hand it back untried, call work.release. Never leave a lease to expire.`;
 

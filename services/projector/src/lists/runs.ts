@@ -25,10 +25,9 @@ import { labelPairsOf, listedRun, NO_PARENT, runsView, type StoredRun } from '..
 import { approvalsView } from '../projections/runs.ts';
 import { wordsOf } from '../words.ts';
 import { page } from './page.ts';
+import { ROWS_COMPARED, unknownValue } from './unknown-value.ts';
 
 const NOTHING: Match = { any: [] };
-/** A slip is looked for among so many rows. */
-const NAMES_COMPARED = 1000;
 
 /** `catchUp` resolves once the rows show every run that was stored before it was called. */
 export function runLists(env: Environment, catchUp: () => Promise<void>): Route[] {
@@ -112,25 +111,34 @@ function searchFor(text: string | undefined): Match | undefined {
 
 /** For a list that came out empty. */
 async function warningAbout(env: Environment, org: string, filter: RunFilter): Promise<string | undefined> {
-  const { harness_id: harness, project, started_by } = filter;
-  const hasNoRun = async (one: RunFilter): Promise<boolean> =>
-    (await page(env, runsView, { ...selectionOf(org, one), limit: 1 })).bodies.length === 0;
-
-  if (harness !== undefined && (await hasNoRun({ harness_id: harness }))) {
-    const { bodies, next_cursor } = await page(env, harnessesView, { org, limit: NAMES_COMPARED });
-    const keys = bodies.map(({ summary }) => summary.key);
-    if (!bodies.some(({ summary }) => summary.key === harness || summary.harness_id === harness))
-      return noneNamed(next_cursor ? 'No run is of the harness' : 'No harness has the key', harness, keys);
-  }
-  if (project !== undefined && (await hasNoRun({ project })))
-    return noneNamed('No run has the project', project, await lately(env, org, 'project'));
-  if (started_by !== undefined && (await hasNoRun({ started_by })))
-    return noneNamed('No run was started by', started_by, await lately(env, org, 'started_by'));
-  return undefined;
+  const { harness_id, project, started_by } = filter;
+  const unknown = (
+    field: keyof StoredRun,
+    value: string | undefined,
+    lack: string,
+  ): Promise<string | undefined> => unknownValue(env, runsView, { org }, { field, value, lack });
+  return (
+    (harness_id && (await unknownHarness(env, org, harness_id))) ??
+    (await unknown('project', project, 'No run has the project')) ??
+    (await unknown('started_by', started_by, 'No run was started by'))
+  );
 }
 
-/** A field's values among the newest runs. */
-async function lately(env: Environment, org: string, field: 'project' | 'started_by'): Promise<string[]> {
-  const { bodies } = await page(env, runsView, { org, descending: true, limit: NAMES_COMPARED });
-  return [...new Set(bodies.flatMap((run) => run[field] ?? []))];
+async function unknownHarness(
+  env: Environment,
+  org: string,
+  harness_id: string,
+): Promise<string | undefined> {
+  const runs = await page(env, runsView, { ...selectionOf(org, { harness_id }), limit: 1 });
+  if (runs.bodies.length > 0) return undefined;
+  const { bodies, next_cursor } = await page(env, harnessesView, { org, limit: ROWS_COMPARED });
+  const known = bodies.map(({ summary }) => summary);
+  if (known.some((harness) => harness.key === harness_id || harness.harness_id === harness_id))
+    return undefined;
+  const lack = next_cursor ? 'No run is of the harness' : 'No harness has the key';
+  return noneNamed(
+    lack,
+    harness_id,
+    known.map(({ key }) => key),
+  );
 }

@@ -2,6 +2,7 @@ import { checkCursor, hasRole, listSubagentRuns, TIME_SORT_FORM } from '@synod/c
 import { type Environment, handle, type Route } from '@synod/eventing';
 import { tasksView } from '../projections/tasks.ts';
 import { page } from './page.ts';
+import { unknownValue } from './unknown-value.ts';
 
 export function taskLists(env: Environment): Route[] {
   return [
@@ -14,7 +15,20 @@ export function taskLists(env: Environment): Route[] {
         after: checkCursor(cursor, TIME_SORT_FORM),
         limit,
       });
-      return { runs: bodies, next_cursor };
+      if (bodies.length > 0) return { runs: bodies, next_cursor };
+      const seen = { org: caller.org, where: { started_by } };
+      const warning =
+        (await unknownValue(env, tasksView, seen, {
+          field: 'agent',
+          value: agent,
+          lack: 'No task has the agent',
+        })) ??
+        (await unknownValue(env, tasksView, seen, {
+          field: 'project',
+          value: project,
+          lack: 'No task has the project',
+        }));
+      return { runs: [], next_cursor, warning };
     }),
   ];
 }

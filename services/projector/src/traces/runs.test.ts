@@ -85,3 +85,15 @@ test("a child's trace is its own, and links to its parent's step", async () => {
     attributes: { 'synod.parent_run_id': 'run_parent', 'synod.root_run_id': 'run_root' },
   });
 });
+
+test("a run's labels are on its own spans", async () => {
+  const trace = { trace_id: 'a'.repeat(32), trace_flags: '01' };
+  const spans = await spansOf([
+    { type: 'RunCreated', harness_key: 'h', labels: { fleet: 'may' }, ...trace },
+    { type: 'RunCompleted' },
+  ]);
+  expect(spans.map(({ name, attributes }) => [name, attributes['synod.label.fleet']])).toEqual([
+    ['invoke_workflow h', 'may'],
+    ['run h', 'may'],
+  ]);
+});

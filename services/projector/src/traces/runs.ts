@@ -45,6 +45,7 @@ class RunStory implements SpanStory<RunEvent> {
   private harness = '';
   private countsUnreported = false;
   /** A retry of a failed run begins another. */
+  private labels: Record<string, string> = {};
   private stretch = 0;
   private readonly items = new Map<string, Item>();
   private readonly effectKinds = new Map<string, string>();
@@ -190,7 +191,7 @@ class RunStory implements SpanStory<RunEvent> {
 
   private begin(event: RunEventOf<'RunCreated'>, commit: Commit): void {
     this.harness = event.harness_key;
-    const labels = Object.fromEntries(
+    this.labels = Object.fromEntries(
       Object.entries(event.labels ?? {}).map(([name, value]) => [`synod.label.${name}`, value]),
     );
     const trace = { traceId: event.trace_id, flags: event.trace_flags };
@@ -200,7 +201,7 @@ class RunStory implements SpanStory<RunEvent> {
       'synod.version': event.version,
       'synod.parent_run_id': event.ancestors?.at(-1),
       'synod.root_run_id': event.ancestors?.[0],
-      ...labels,
+      ...this.labels,
     };
     const name = `invoke_workflow ${this.harness}`;
     this.outline.begin(trace, this.runId, commit, name, attributes, event.parent_step?.traceparent);
@@ -213,7 +214,7 @@ class RunStory implements SpanStory<RunEvent> {
 
   private startStretch(atMs: number): void {
     this.stretch += 1;
-    this.outline.start(this.stretchId, this.runId, `run ${this.harness}`, atMs);
+    this.outline.start(this.stretchId, this.runId, `run ${this.harness}`, atMs, this.labels);
   }
 
   private tellOfItem(event: ItemEvent, atMs: number): void {
