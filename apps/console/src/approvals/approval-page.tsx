@@ -49,7 +49,7 @@ function Approval({ approval }: { approval: ApprovalView }): ReactNode {
           </div>
           <Subject of={approval.subject} />
         </div>
-        <div className="beside">
+        <div className="beside stack">
           {earlier_decisions.length > 0 && (
             <Card title="Earlier decisions">
               {earlier_decisions.map((made) => (
