@@ -84,6 +84,8 @@ interface ReadOptions<Data> {
   live?: boolean | ((data: Data) => boolean);
   /** For a live read that has no list to follow. */
   everyMs?: number;
+  /** For one that has: the least time between two reads. */
+  gapMs?: number;
   enabled?: boolean;
   /** Show the last answer while one for other arguments is on its way. */
   keepPrevious?: boolean;
@@ -92,7 +94,7 @@ interface ReadOptions<Data> {
 export function useRead<Key extends OperationKey>(
   key: Key,
   args: Args<Key>,
-  { live = false, everyMs, enabled, keepPrevious }: ReadOptions<Answer<Key>> = {},
+  { live = false, everyMs, gapMs, enabled, keepPrevious }: ReadOptions<Answer<Key>> = {},
 ): UseQueryResult<Answer<Key>> {
   return useQuery<Answer<Key>>({
     queryKey: [key, args],
@@ -101,7 +103,7 @@ export function useRead<Key extends OperationKey>(
     placeholderData: keepPrevious ? keepPreviousData : undefined,
     // A token stands for one caller for as long as it lasts.
     staleTime: key === 'whoami' ? Number.POSITIVE_INFINITY : 0,
-    ...keptFresh(key, live, { everyMs }),
+    ...keptFresh(key, live, { everyMs, gapMs }),
   });
 }
 

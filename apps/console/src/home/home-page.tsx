@@ -40,7 +40,11 @@ function Matters({ title, none, sources }: { title: string; none: string; source
   const error = sources.find((source) => source.error)?.error ?? null;
   const isRead = sources.every(({ matters }) => matters);
   const shown = sources.flatMap(({ matters = [] }) => matters.slice(0, SHOWN));
-  const longer = new Map(sources.filter(({ matters = [] }) => matters.length > SHOWN).map(({ all }) => all));
+  const longer = new Map(
+    sources
+      .filter(({ matters = [], isPartial }) => isPartial || matters.length > SHOWN)
+      .map(({ all }) => all),
+  );
   return (
     <Card title={title} flush>
       <Problem error={error} />
@@ -52,12 +56,18 @@ function Matters({ title, none, sources }: { title: string; none: string; source
           <span className="muted small clip">{visible(detail)}</span>
         </Link>
       ))}
+      {shown.length === 0 &&
+        !error &&
+        (isRead ? (
+          <p className="padded muted">{longer.size > 0 ? 'None among the latest.' : none}</p>
+        ) : (
+          <Loading />
+        ))}
       {[...longer].map(([label, href]) => (
         <Link key={label} href={href} className="matter-more">
           {label}: see all
         </Link>
       ))}
-      {shown.length === 0 && !error && (isRead ? <p className="padded muted">{none}</p> : <Loading />)}
     </Card>
   );
 }

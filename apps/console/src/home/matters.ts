@@ -27,6 +27,8 @@ export interface Matter {
 export interface Source {
   /** Undefined until it has been read. */
   matters: Matter[] | undefined;
+  /** The list goes on past what was read, and may hold more matters. */
+  isPartial: boolean;
   error: Error | null;
   /** The list that has them all. */
   all: [label: string, href: string];
@@ -35,6 +37,8 @@ export interface Source {
 const READ = 50;
 const RECENT_MS = 24 * 3600_000;
 const RUNNERS_MS = 15_000;
+/** This page reads a dozen lists, so in a busy organisation it takes its time. */
+const GAP_MS = 2500;
 
 /** What the person may not read gives no matters. */
 function useSource<Key extends OperationKey>(
@@ -44,8 +48,9 @@ function useSource<Key extends OperationKey>(
   mattersOf: (answer: Answer<Key>) => Matter[],
 ): Source {
   const enabled = useMayCall()(key);
-  const { data, error } = useRead(key, args, { enabled, live: true, everyMs: RUNNERS_MS });
-  return { matters: enabled ? data && mattersOf(data) : [], error: data ? null : error, all };
+  const { data, error } = useRead(key, args, { enabled, live: true, everyMs: RUNNERS_MS, gapMs: GAP_MS });
+  const isPartial = !!(data as { next_cursor?: string | null } | undefined)?.next_cursor;
+  return { isPartial, matters: enabled ? data && mattersOf(data) : [], error: data ? null : error, all };
 }
 
 const isRecent = ({ ended_at }: { ended_at: string | null }): boolean =>

@@ -42,9 +42,10 @@ function WholeItem({ session, item: short }: Props): ReactNode {
   // The transcript makes a new item of each change, also of one beyond the part that it holds.
   const read = useRef(short);
   useEffect(() => {
-    if (read.current !== short) void whole.refetch();
+    if (read.current === short || whole.isFetching) return;
     read.current = short;
-  }, [short]);
+    void whole.refetch();
+  }, [short, whole.isFetching]);
   return (
     <Loaded from={whole}>
       {({ item }) => (

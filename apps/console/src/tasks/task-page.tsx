@@ -66,12 +66,13 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
       )}
       <div className="split">
         <div className="stack">
+          {!task.is_terminal && <LiveOutput id={task.run_id} />}
           {typeof prompt === 'string' && (
             <Card title="Prompt">
               <Text>{prompt}</Text>
             </Card>
           )}
-          {task.is_terminal ? <Result task={task} /> : <LiveOutput id={task.run_id} />}
+          {task.is_terminal && <Result task={task} />}
         </div>
         <Card title="Details">
           <Facts

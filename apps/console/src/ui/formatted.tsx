@@ -1,57 +1,79 @@
-import { memo, type ReactNode } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
+import markdownIt, { type Token } from 'markdown-it';
+import { createElement, Fragment, memo, type ReactNode } from 'react';
 import { visible } from '../text/visible.ts';
-import { OutsideLink } from './text.tsx';
+import { OutsideLink, Text } from './text.tsx';
 
-interface Part {
-  value?: string;
-  children?: Part[];
+/** The parser drops what is nested much deeper, and nobody means it. */
+const DEEPEST = 20;
+
+// Its time is linear in the text's length, whatever an agent writes.
+const parser = markdownIt({ html: false, linkify: true });
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+
+function isTooDeep(tokens: Token[]): boolean {
+  return tokens.some(({ level, children }) => level > DEEPEST || (children && isTooDeep(children)));
 }
 
-/** It runs on the parsed text, since an entity such as `&#x202e;` becomes its character only then. */
-function spellOut(part: Part): void {
-  if (part.value) part.value = visible(part.value);
-  part.children?.forEach(spellOut);
+/** Tokens become elements and never HTML, so nothing in the source can be more than text. */
+function elementsOf(tokens: Token[]): ReactNode {
+  const open: { token?: Token; children: ReactNode[] }[] = [{ children: [] }];
+  for (const token of tokens) {
+    if (token.nesting === 1) {
+      open.push({ token, children: [] });
+    } else {
+      const closed = token.nesting === -1 ? open.pop() : undefined;
+      open.at(-1)?.children.push(closed?.token ? around(closed.token, closed.children) : leafOf(token));
+    }
+  }
+  return createElement(Fragment, null, ...(open[0]?.children ?? []));
 }
 
-const components: Components = {
+function around(token: Token, children: ReactNode[]): ReactNode {
+  const content = createElement(Fragment, null, ...children);
+  if (token.hidden) return content;
+  if (token.type === 'link_open') return linkOf(token, 'href', token.info === 'auto' ? null : content);
   // An agent's headings rank below the page's own.
-  h1: 'h3',
-  h2: 'h3',
-  h4: 'h3',
-  h5: 'h3',
-  h6: 'h3',
-  a: ({ href = '', title = '', children }) =>
-    children === href && !title ? (
-      <OutsideLink uri={href} />
-    ) : (
-      <>
-        {children} (<OutsideLink uri={href} />
-        {title && ` ${visible(title)}`})
-      </>
-    ),
-  // Fetching a picture would tell its host who reads what.
-  img: ({ src = '', alt = '', title = '' }) => (
-    <>
-      Image: {visible(`${alt} ${title}`.trim())} (<OutsideLink uri={src} />)
-    </>
-  ),
-  input: ({ checked }) => (checked ? '☑' : '☐'),
-};
+  if (token.type === 'heading_open') return <h3>{content}</h3>;
+  return createElement(token.tag, { start: token.attrGet('start') ?? undefined }, content);
+}
 
-/** HTML in the source stays text, and every link shows where it leads. */
-export const Formatted = memo(function Formatted({ source }: { source: string }): ReactNode {
+function leafOf(token: Token): ReactNode {
+  const text = visible(token.content);
+  switch (token.type) {
+    case 'inline':
+      return elementsOf(token.children ?? []);
+    case 'code_inline':
+      return <code>{text}</code>;
+    case 'code_block':
+    case 'fence':
+      return <pre data-language={visible(token.info) || undefined}>{text}</pre>;
+    case 'softbreak':
+    case 'hardbreak':
+      return <br />;
+    case 'hr':
+      return <hr />;
+    // Fetching a picture would tell its host who reads what.
+    case 'image':
+      return linkOf(token, 'src', `Image: ${text}`);
+    default:
+      return text;
+  }
+}
+
+/** Every link shows where it leads. */
+function linkOf(token: Token, attribute: string, label: ReactNode): ReactNode {
+  const link = <OutsideLink uri={String(token.attrGet(attribute))} />;
+  const title = token.attrGet('title');
+  if (label === null) return link;
   return (
-    <div className="formatted">
-      <ReactMarkdown
-        remarkPlugins={[[remarkGfm, { singleTilde: false }]]}
-        rehypePlugins={[() => spellOut]}
-        urlTransform={String}
-        components={components}
-      >
-        {source}
-      </ReactMarkdown>
-    </div>
+    <>
+      {label} ({link}
+      {title && ` ${visible(String(title))}`})
+    </>
   );
+}
+
+export const Formatted = memo(function Formatted({ source }: { source: string }): ReactNode {
+  const tokens = parser.parse(source, {});
+  return isTooDeep(tokens) ? <Text>{source}</Text> : <div className="formatted">{elementsOf(tokens)}</div>;
 });

@@ -14,6 +14,7 @@ const PATHS = {
   leave: 'M6 2.5H3v11h3M10.5 5l3 3-3 3M13.5 8H6.5',
   copy: 'M5.5 5.5h8v8h-8zM10.5 3V2.5h-8v8H3',
   plain: 'M5.5 4.5L2 8l3.5 3.5M10.5 4.5L14 8l-3.5 3.5',
+  caution: 'M8 2.5l6 10.5H2zM8 6.75v2.75M8 11.25h.01',
   close: 'M4 4l8 8M12 4l-8 8',
   good: 'M3.5 8.5l3 3 6-7',
   bad: 'M4.5 4.5l7 7M11.5 4.5l-7 7',

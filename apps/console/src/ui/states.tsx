@@ -14,7 +14,7 @@ interface Message {
 export function Notice({ tone, title, children, action }: Message & { tone: Tone }): ReactNode {
   return (
     <div className="notice" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
-      <Icon name={tone} />
+      <Icon name={tone === 'waiting' ? 'caution' : tone} />
       <div className="grow">
         <strong>{visible(title)}</strong>
         {children && <div>{children}</div>}

@@ -1,5 +1,5 @@
 import { announceChanges, listName } from '@synod/contracts';
-import { handleMethod, serve } from '@synod/eventing';
+import { handleMethod, pingService, serve } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { viewsOf } from '../projection.ts';
@@ -23,16 +23,22 @@ test('any number of writes make one announcement for each organisation', async (
   const heard = await listen(env);
   const announcer = new Announcer(env);
   for (let write = 0; write < 1000; write++) announcer.stored(runsView, [rowOf('one'), rowOf('two')]);
-  await env.clock.turn(GAP_MS);
+  env.clock.advance(GAP_MS);
   await expect.poll(() => heard).toEqual(['one', 'two'].map((org) => ({ org, changes: [{ list: 'runs' }] })));
 });
 
 test('an announcement that nobody took is made again', async () => {
   const env = await openTestEnvironment();
   new Announcer(env).stored(runsView, [rowOf('one')]);
-  await env.clock.turn(GAP_MS);
+  env.clock.advance(GAP_MS);
+  await pingService(env.bus, 'projector', 1000).catch(() => {});
   const heard = await listen(env);
-  await expect.poll(() => env.clock.turn(2000).then(() => heard)).toHaveLength(1);
+  await expect
+    .poll(() => {
+      env.clock.advance(2000);
+      return heard;
+    })
+    .toHaveLength(1);
 });
 
 test('every list is announced by some view', async () => {
