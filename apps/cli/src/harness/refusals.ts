@@ -7,7 +7,7 @@ export function withCommandHint(error: unknown): unknown {
   const hints: Record<string, string> = {
     protected: 'Ask a person who may. A change can be saved for them with synod harness apply --draft.',
     stale_base: `See what differs with synod harness diff, take in what should stay, and give --base-version ${published_version ?? 0}.`,
-    draft_edited: 'Read it with synod harness export, and give the --digest that comes with it.',
+    draft_edited: 'Read it with synod harness export --json, and give the --digest that comes with it.',
   };
   return new Refusal(error.code, error.message, hints[String(reason)] ?? error.hint, error.details);
 }
