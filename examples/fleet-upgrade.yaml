@@ -28,7 +28,8 @@ nodes:
     config: { message: "The canaries pass with {{ input.package }}. Upgrade the rest?" }
   rest:
     type: child_run
-    config: { <<: *bump, for_each: "input.repos.slice(5, size(input.repos))", max_concurrency: 10, max_failures: 5 }
+    config:
+      { <<: *bump, for_each: "input.repos.slice(5, size(input.repos))", max_concurrency: 10, max_failures: 5 }
   done:
     type: end
     config: { output: '{"failures": steps.rest.output.failures}' }

@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+
 /** stdout or stderr. */
 export interface Channel {
   isTTY?: boolean;
@@ -26,6 +28,10 @@ export interface Invocation {
   stderr: Channel;
   /** Writes a line to stdout. */
   print(text: string): void;
+}
+
+export function defaultDataOf({ homeDir }: Invocation): string {
+  return join(homeDir, '.synod');
 }
 
 /** The result of `work`, or undefined as soon as `stop` aborts. The work is abandoned, not cancelled. */

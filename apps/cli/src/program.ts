@@ -1,14 +1,14 @@
 import { Command, type Option } from 'commander';
 import { declareApprovals } from './declarations/approvals.ts';
 import { declareCall } from './declarations/call.ts';
-import { defaultDataOf, examplesText, finisher } from './declarations/client-command.ts';
+import { examplesText, finisher } from './declarations/client-command.ts';
 import { declareHarness } from './declarations/harness.ts';
 import { declareLogin } from './declarations/login.ts';
 import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
 import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTokens } from './declarations/tokens.ts';
-import type { Invocation } from './invocation.ts';
+import { defaultDataOf, type Invocation } from './invocation.ts';
 import type { RunnerFlags } from './runner/config.ts';
 
 const CLOSING_HELP = `${examplesText(

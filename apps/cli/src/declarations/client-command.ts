@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { Context } from '../client/context.ts';
-import type { Invocation } from '../invocation.ts';
+import { defaultDataOf, type Invocation } from '../invocation.ts';
 import { dataOption } from './options.ts';
 
 /** Takes the command's arguments, then its options. */
@@ -18,10 +17,6 @@ export interface ClientCommand {
 
 /** Finishes the declaration of a command that calls Synod's operations. */
 export type Finish = (command: Command, declaration: ClientCommand) => void;
-
-export function defaultDataOf({ homeDir }: Invocation): string {
-  return join(homeDir, '.synod');
-}
 
 export function examplesText(...examples: string[]): string {
   return ['', 'Examples:', ...examples.map((example) => `  $ ${example}`)].join('\n');

@@ -11,8 +11,8 @@ import {
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { CommandError, messageOf } from '../command-error.ts';
-import { defaultDataOf } from '../declarations/client-command.ts';
 import { exitCodes } from '../exit-codes.ts';
+import { defaultDataOf } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { readSettings } from '../settings.ts';
 import { gatewayUrl, LoginFile } from './logins.ts';

@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { RunnerOptions } from '@synod/runner';
-import { defaultDataOf } from '../declarations/client-command.ts';
-import type { Invocation } from '../invocation.ts';
+import { defaultDataOf, type Invocation } from '../invocation.ts';
 import type { Settings } from '../settings.ts';
 
 /** The settings that name a token or a key. Certificates are no secret, and agents may need the same file. */

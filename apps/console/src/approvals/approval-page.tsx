@@ -10,8 +10,8 @@ import { Status } from '../ui/status.tsx';
 import { Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
 import { Decide } from './decide.tsx';
-import { approversOf } from './verdict.tsx';
 import { Subject } from './subject.tsx';
+import { approversOf } from './verdict.tsx';
 
 export function ApprovalPage({ id }: { id: string }): ReactNode {
   const approval = useRead(
@@ -38,7 +38,9 @@ function Approval({ approval }: { approval: ApprovalView }): ReactNode {
           Asked: <When at={approval.requested_at} />,
           For: approversOf(approval),
           Approvals: min_approvals > 1 && `${given} of ${min_approvals}`,
-          [escalation?.done ? 'Escalated' : 'Escalates']: (isPending || escalation?.done) && escalation && <When at={escalation.at} />,
+          [escalation?.done ? 'Escalated' : 'Escalates']: (isPending || escalation?.done) && escalation && (
+            <When at={escalation.at} />
+          ),
           Expires: isPending && expires_at && <When at={expires_at} />,
         }}
       />
@@ -74,7 +76,13 @@ function Approval({ approval }: { approval: ApprovalView }): ReactNode {
   );
 }
 
-function Decision({ of: made, children }: { of: ApprovalView['decisions'][number]; children?: ReactNode }): ReactNode {
+function Decision({
+  of: made,
+  children,
+}: {
+  of: ApprovalView['decisions'][number];
+  children?: ReactNode;
+}): ReactNode {
   return (
     <div className="stack tight">
       <div className="row wrap">

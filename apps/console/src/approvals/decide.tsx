@@ -30,7 +30,9 @@ export function Decide({ approval, startedBy }: { approval: ApprovalView; starte
     return (
       <>
         <Refused action={decide} />
-        {wasLate && <Notice tone="waiting" title="Someone decided just before you, so your decision was not needed." />}
+        {wasLate && (
+          <Notice tone="waiting" title="Someone decided just before you, so your decision was not needed." />
+        )}
         {status === 'pending' && <p className="muted">{bar}</p>}
         {isUnsent && (
           <Notice tone="waiting" title="Your comment was not stored.">
@@ -41,7 +43,10 @@ export function Decide({ approval, startedBy }: { approval: ApprovalView; starte
     );
   }
   return (
-    <Form action={decide} onSubmit={() => decide.send({ ...verdict, decision: 'approve', option: options && option })}>
+    <Form
+      action={decide}
+      onSubmit={() => decide.send({ ...verdict, decision: 'approve', option: options && option })}
+    >
       {options && <OptionField options={agreed ? [agreed] : options} value={option} onChange={setOption} />}
       <CommentField value={comment} onChange={setComment} />
       <Refused action={decide} />

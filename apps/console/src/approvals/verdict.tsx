@@ -15,7 +15,8 @@ export function useBar(): (approval: ApprovalView, startedBy: string | undefined
   return (approval, startedBy) => {
     if (!caller || !mayCall('decideApproval')) return 'Deciding needs a token with the role approver.';
     if (!isNamedApprover(approval, caller)) return `Only ${approval.approvers.join(' or ')} can decide this.`;
-    if (!approval.allow_requester && startedBy === caller.principal) return 'You started this run, so someone else must decide.';
+    if (!approval.allow_requester && startedBy === caller.principal)
+      return 'You started this run, so someone else must decide.';
     const hasDecided = approval.decisions.some(({ decided_by }) => decided_by === caller.principal);
     return hasDecided ? 'You have approved. It waits for others.' : undefined;
   };
@@ -29,7 +30,11 @@ interface ControlProps {
 export function OptionField({ options, ...control }: ControlProps & { options: string[] }): ReactNode {
   return (
     <Field label="Option" name="option" hint="Needed to approve. All approvers choose the same.">
-      <Select {...control} required options={[['', 'Choose…'], ...options.map((one): [string, string] => [one, one])]} />
+      <Select
+        {...control}
+        required
+        options={[['', 'Choose…'], ...options.map((one): [string, string] => [one, one])]}
+      />
     </Field>
   );
 }

@@ -11,7 +11,10 @@ export interface Selection<Entry> {
 }
 
 /** The rows of a table that have been ticked. */
-export function useSelection<Entry>(keyOf: (entry: Entry) => string, nameOf: (entry: Entry) => string): Selection<Entry> {
+export function useSelection<Entry>(
+  keyOf: (entry: Entry) => string,
+  nameOf: (entry: Entry) => string,
+): Selection<Entry> {
   const [ticked, setTicked] = useState(new Map<string, Entry>());
   return {
     entries: [...ticked.values()],
@@ -30,7 +33,15 @@ export function useSelection<Entry>(keyOf: (entry: Entry) => string, nameOf: (en
   };
 }
 
-export function Tick<Entry>({ of, selection, label }: { of: Entry[]; selection: Selection<Entry>; label: string }): ReactNode {
+export function Tick<Entry>({
+  of,
+  selection,
+  label,
+}: {
+  of: Entry[];
+  selection: Selection<Entry>;
+  label: string;
+}): ReactNode {
   return (
     <label className="tick">
       <input

@@ -28,7 +28,14 @@ interface TableProps<Entry> {
 }
 
 /** A list in columns, each of whose rows is a link. */
-export function Table<Entry>({ label, list, columns, hrefOf, empty, selection }: TableProps<Entry>): ReactNode {
+export function Table<Entry>({
+  label,
+  list,
+  columns,
+  hrefOf,
+  empty,
+  selection,
+}: TableProps<Entry>): ReactNode {
   const style = { gridTemplateColumns: columns.map(({ width }) => `minmax(0, ${width})`).join(' ') };
   const cells = (contentOf: (column: Column<Entry>) => ReactNode): ReactNode =>
     columns.map((column) => {
@@ -47,18 +54,28 @@ export function Table<Entry>({ label, list, columns, hrefOf, empty, selection }:
             empty
           ) : (
             <>
-<div className="table-line">
-{selection && <Tick of={entries} selection={selection} label={`Select all ${entries.length} listed`} />}
-              <div className="table-row headings" style={style} aria-hidden="true">
-                {cells(({ heading }) => heading)}
-              </div></div>
+              <div className="table-line">
+                {selection && (
+                  <Tick of={entries} selection={selection} label={`Select all ${entries.length} listed`} />
+                )}
+                <div className="table-row headings" style={style} aria-hidden="true">
+                  {cells(({ heading }) => heading)}
+                </div>
+              </div>
               <Rows label={label} entries={entries} keyOf={hrefOf} height={41} onNearEnd={list.loadMore}>
                 {(entry) => (
-<div className="table-line">
-{selection && <Tick of={[entry]} selection={selection} label={`Select ${visible(selection.nameOf(entry))}`} />}
-                  <Link href={hrefOf(entry)} className="table-row" style={style} data-row>
-                    {cells(({ cell }) => cell(entry))}
-                  </Link></div>
+                  <div className="table-line">
+                    {selection && (
+                      <Tick
+                        of={[entry]}
+                        selection={selection}
+                        label={`Select ${visible(selection.nameOf(entry))}`}
+                      />
+                    )}
+                    <Link href={hrefOf(entry)} className="table-row" style={style} data-row>
+                      {cells(({ cell }) => cell(entry))}
+                    </Link>
+                  </div>
                 )}
               </Rows>
             </>

@@ -3,8 +3,8 @@ import { id, idempotencyKey, name, nameWarning, nextCursor, paging, time, waitMs
 import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
-import { sandboxRequest } from '../runners/profile.ts';
 import {
+  sandboxRequest,
   taskCommit,
   taskError,
   taskFindings,

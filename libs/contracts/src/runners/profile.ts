@@ -9,9 +9,6 @@ export const sandboxModes = ['off', 'basic', 'strict'] as const;
 export const sandboxMode = z.enum(sandboxModes);
 export type SandboxMode = z.infer<typeof sandboxMode>;
 
-/** What work can insist on. Anything less is the runner's own choice. */
-export const sandboxRequest = z.literal('strict');
-
 /** It stands in tools' names and in agents' settings. */
 export const mcpServerName = z
   .string()

@@ -13,6 +13,9 @@ export function isTerminal(status: TaskStatus): status is EndedTaskStatus {
 
 export const taskProfile = z.enum(['inspect', 'implement', 'verify', 'summarize']);
 export type TaskProfile = z.infer<typeof taskProfile>;
+/** What work can insist on. Anything less is the runner's own choice. */
+export const sandboxRequest = z.literal('strict');
+
 export const taskMode = z.enum(['read-only', 'workspace-write']);
 export type TaskMode = z.infer<typeof taskMode>;
 

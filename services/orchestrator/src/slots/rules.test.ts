@@ -57,12 +57,15 @@ test('a replaced run keeps its slot until it has left, and a repeated request re
   expect(shop.holders()).toEqual(['c']);
 });
 
-test.each(['queue', 'replace'])('a child that needs the slot of its ancestor is a deadlock (%s)', (when_full) => {
-  const shop = key(1, when_full);
-  shop.ask('parent');
-  expect(shop.ask('child', { ancestors: ['root', 'parent'] })).toBe('deadlock');
-  expect(oldest(shop.slots, 5)).toEqual([{ run_id: 'parent', turn: 1 }]);
-});
+test.each(['queue', 'replace'])(
+  'a child that needs the slot of its ancestor is a deadlock (%s)',
+  (when_full) => {
+    const shop = key(1, when_full);
+    shop.ask('parent');
+    expect(shop.ask('child', { ancestors: ['root', 'parent'] })).toBe('deadlock');
+    expect(oldest(shop.slots, 5)).toEqual([{ run_id: 'parent', turn: 1 }]);
+  },
+);
 
 test('a child waits while some holder can end without it', () => {
   const shop = key(2);
