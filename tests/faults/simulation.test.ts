@@ -43,11 +43,12 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
 });
 
 test.each([
-  ['fencing', { fencing: /BROKEN one (lease|result)/ }],
-  ['trees', { cascade: /BROKEN live descendants/ }],
-  ['slots', { slots: /BROKEN held slots/ }],
+  ['fencing and trees', { fencing: /BROKEN one (lease|result)/, cascade: /BROKEN live descendants/ }],
   ['sweeps', { sweep: /BROKEN every run ends/ }],
-  ['effects', { idempotency: /BROKEN effects .*The board has/, erasure: /BROKEN erasure/ }],
+  [
+    'effects',
+    { idempotency: /BROKEN effects .*The board has/, erasure: /BROKEN erasure/, slots: /BROKEN held slots/ },
+  ],
 ])('the checker fails without the safeguards of %s', async (folder, complaints) => {
   cpSync(join(dir, 'whole'), join(dir, folder), { recursive: true });
   for (const safeguard of Object.keys(complaints)) takeOut(safeguard, join(dir, folder));
