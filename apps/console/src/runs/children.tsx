@@ -1,7 +1,7 @@
 import type { ChildCounts, RunRow, RunStatus, RunView, StepView } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
-import { useList } from '../api/queries.ts';
+import { Link } from 'wouter';
+import { useRead } from '../api/queries.ts';
 import { count, dollars } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
@@ -14,6 +14,7 @@ import { Elapsed } from '../ui/time.tsx';
 import { titleOf } from './runs-page.tsx';
 import './children.css';
 
+const LATEST = 8;
 const SHOWN: [RunStatus | 'all', string][] = [
   ['all', 'All'],
   ['failed', 'Failed'],
@@ -41,7 +42,6 @@ const columns: Column<RunRow>[] = [
     cell: (run) => <Elapsed from={run.created_at} to={run.ended_at} />,
   },
 ];
-const runsOf = (page: Answer<'listRuns'>): RunRow[] => page.runs;
 const hrefOf = (run: RunRow): string => `/runs/${run.run_id}`;
 
 /** How far each `child_run` node has come, and the children themselves: at first those that have failed, if any have. */
@@ -56,11 +56,9 @@ function ChildrenOf({ runId, steps }: { runId: string; steps: StepView[] }): Rea
   const address = useAddress();
   const usual = steps.some(({ children }) => children?.failed) ? 'failed' : 'all';
   const [shown = usual] = SHOWN.find(([status]) => status === address.param('children')) ?? [];
-  const list = useList(
-    'listRuns',
-    { parent_run_id: runId, status: shown === 'all' ? undefined : shown },
-    runsOf,
-  );
+  const status = shown === 'all' ? undefined : shown;
+  const page = useRead('listRuns', { parent_run_id: runId, status, limit: LATEST }, { live: true });
+  const list = { data: page.data?.runs, error: page.error, refetch: page.refetch };
   const choice = (
     <Select
       label="Children shown"
@@ -94,6 +92,11 @@ function ChildrenOf({ runId, steps }: { runId: string; steps: StepView[] }): Rea
           empty={<Empty title="No such children." />}
         />
       </div>
+      {page.data?.next_cursor && (
+        <div className="padded">
+          <Link href={`/runs?parent=${runId}${status ? `&status=${status}` : ''}`}>See them all</Link>
+        </div>
+      )}
     </Card>
   );
 }

@@ -162,7 +162,7 @@ function Steps({
 
 const LEGEND: [string, Span['kind'], Tone][] = [
   ['Waiting for an agent', 'queue', 'quiet'],
-  ['Waiting for a person, timer or signal', 'approval', 'waiting'],
+  ['Waiting for a person, timer, signal or children', 'approval', 'waiting'],
   ['At work', 'attempt', 'busy'],
   ['Completed', 'attempt', 'good'],
   ['Failed', 'attempt', 'bad'],

@@ -32,9 +32,13 @@ export function normaliseRole(role: Json): Json {
   );
 }
 
+function normaliseConfig(config: Json): Json {
+  return settings(config, (value, key) => (key === 'budget' ? settings(value) : value));
+}
+
 export function normaliseNode(node: Json): Json {
   return withoutEmpty(
-    settings(node, (value, key) => (key === 'config' ? settings(value) : asName(value))),
+    settings(node, (value, key) => (key === 'config' ? normaliseConfig(value) : asName(value))),
     'config',
   );
 }

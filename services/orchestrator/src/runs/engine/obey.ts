@@ -43,7 +43,13 @@ export function createChild(
     trace_flags,
   };
   const fail = (error: Failure): RunEvent[] => [
-    { type: 'RunCreated', ...version, ...own, labels },
+    // Its labels may be what passed a limit.
+    {
+      type: 'RunCreated',
+      ...version,
+      ...own,
+      labels: error.code === 'limit.exceeded' ? labels : { ...labels, ...start.labels },
+    },
     { type: 'RunFailed', error, step_id: null },
   ];
   if (start.error) return fail(start.error);
