@@ -71,6 +71,7 @@ describeOnBothBackings('many runs', (synod) => {
       [{ started_by: ada.name }, [two]],
       [{ project: 'storefront', harness_id: 'bump' }, [two]],
       [{ project: 'storefront', created_after: justBefore, created_before: '2999-01-01' }, [two]],
+      [{ project: 'storefront', created_after: '1969-01-01 10:00+0100' }, [two]],
       [{ project: 'storefront', created_after: created_at }, []],
       [{ project: 'storefront', created_before: created_at }, []],
       [{ parent_run_id: one }, []],

@@ -18,6 +18,5 @@ export { diffDocuments, formatChanges } from './presentation/diff.ts';
 export { renderMermaid } from './presentation/mermaid.ts';
 export { exportVersion, sourceOf, type Written } from './presentation/source.ts';
 export { compileSchema, SchemaError } from './schema/schema.ts';
-export { millisecondsOf, TIME_FORM } from './time.ts';
 export { toolRule } from './tools-policy.ts';
 export { type HarnessReading, readHarness, validateDraft, validateHarness } from './validation/validate.ts';

@@ -28,8 +28,13 @@ export interface Queued {
 
 export const POSITION_FORM = /^\d{4}\.\d{6}\.\d{4}\.\d{14}\.[\w.~]+$/;
 
+/** An offer's lane is looked up three times, and spelling its name is most of what that costs. */
+const laneNames = new WeakMap<Needs, string>();
+
 function laneNameOf(needs: Needs): string {
-  return JSON.stringify({ ...needs, excluded: [] });
+  const name = laneNames.get(needs) ?? JSON.stringify({ ...needs, excluded: [] });
+  laneNames.set(needs, name);
+  return name;
 }
 
 /**

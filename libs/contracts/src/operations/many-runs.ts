@@ -5,6 +5,7 @@ import { labels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
+import { boundOf, TIME_FORM } from '../time.ts';
 import { cancelRun, retryStep, runStatus, runSummary } from './runs.ts';
 
 export const runRow = runSummary.extend({
@@ -15,13 +16,7 @@ export const runRow = runSummary.extend({
 });
 export type RunRow = z.infer<typeof runRow>;
 
-const timeOrDay = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
-const moment = z
-  .string()
-  .refine(
-    (text) => timeOrDay.safeParse(text).success,
-    'must be a time with its zone, such as 2030-01-31T09:00:00Z, or a day, such as 2030-01-31',
-  );
+const moment = z.string().refine((text) => boundOf(text) !== undefined, `must be a day, or ${TIME_FORM}`);
 
 const runFilter = z.strictObject({
   status: runStatus.optional().describe('Only runs with this status.'),

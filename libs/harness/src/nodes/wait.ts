@@ -1,8 +1,8 @@
-import { abridged } from '@synod/contracts';
+import { abridged, millisecondsOf, TIME_FORM } from '@synod/contracts';
 import { z } from 'zod';
 import { key, objectSchema, seconds, time } from '../fields.ts';
 import { compileSchema } from '../schema/schema.ts';
-import { constantIn, millisecondsOf, TIME_FORM, timeSource } from '../time.ts';
+import { constantIn, timeSource } from '../time.ts';
 import { nodeType } from './node-type.ts';
 
 const FORMS = ['duration_sec', 'until', 'signal'] as const;

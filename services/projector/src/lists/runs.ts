@@ -1,4 +1,5 @@
 import {
+  boundOf,
   checkCursor,
   findRuns,
   keyOf,
@@ -84,7 +85,7 @@ function selectionOf(org: string, filter: RunFilter, statuses?: RunStatus[]): Se
     (parent) => parent !== undefined,
   );
   const boundAt = (time: string | undefined, id: string): string | undefined =>
-    time && sortByTime(Math.max(0, Date.parse(time)), id);
+    time && sortByTime(Math.max(0, boundOf(time) ?? 0), id);
   return {
     org,
     where: {

@@ -5,13 +5,15 @@ import {
   jsonBytes,
   limitExceeded,
   limits,
+  millisecondsOf,
   Refusal,
   type RunEvent,
   type RunEventOf,
+  TIME_FORM,
   type WaitingOn,
 } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
-import { costSoFar, ExpressionError, millisecondsOf, type NodeOf, suggest, TIME_FORM } from '@synod/harness';
+import { costSoFar, ExpressionError, type NodeOf, suggest } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, refOf } from '../steps/closing.ts';
