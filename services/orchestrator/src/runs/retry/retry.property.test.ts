@@ -8,7 +8,7 @@ import { pin } from '../code/hand-in.ts';
 
 const GRAPHS = 300;
 const MOST_MOVES = 3000;
-const AGENTS = ['ada', 'bob', 'cyd'];
+const AGENTS = ['ada', 'bob', 'cyd', 'dee', 'eve'];
 const RUNNER = { runner: { name: 'r1', offers: ['project:shop', 'commands:shop'] } };
 
 /** The nodes that a walk along these edges reaches, with its start. */
@@ -24,9 +24,11 @@ const forwardEdges = ({ edges }) => edges.filter(({ on }) => on !== 'repeat');
 function withReviews(document, pick) {
   for (const [key, node] of Object.entries(document.nodes).slice(1)) {
     if (node.type !== 'agent_task') continue;
-    const before = [...reach(document.edges, key, ['to', 'from'])];
-    const read = `steps.${before[pick(before.length)]}.output`;
-    const prompt = pick(2) === 0 ? { prompt: `{{ ${read} }}` } : {};
+    const before = [...reach(document.edges, key, ['to', 'from'])].filter(
+      (other) => document.nodes[other].role,
+    );
+    const [read, quoted] = [0, 1].map(() => `steps.${before[pick(before.length)]}.output`);
+    const prompt = pick(3) === 0 ? { prompt: `{{ ${quoted} }}` } : {};
     const relay = [
       { type: 'transform', config: { expression: `{"yes": iteration > ${pick(2)}, "of": ${read}}` } },
       { type: 'command', config: { run: ['echo', `{{ ${read} }}`] } },
