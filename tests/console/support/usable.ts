@@ -4,6 +4,7 @@ import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
 
 const PHONE = { width: 360, height: 740 };
+const UNFADED = 'button { opacity: 1 !important; transition: none !important }';
 
 /** A page looks the same on either backing, so each is checked once. */
 const checked = new Set<string>();
@@ -13,8 +14,11 @@ async function faultsIn(page: Page, options: axe.RunOptions): Promise<string[]> 
   await page.evaluate(
     'document.getAnimations().forEach((one) => one.effect.getTiming().iterations === 1 && one.finish())',
   );
+  // A button that is off is faded, and exempt. One that came on while axe ran would be judged by its faded colour.
+  await page.evaluate(`(document.adoptedStyleSheets = [new CSSStyleSheet()])[0].replaceSync('${UNFADED}')`);
   const run = `axe.run(${JSON.stringify({ ...options, resultTypes: ['violations'] })}).then((all) => all.violations)`;
   const violations: axe.Result[] = await page.evaluate(run);
+  await page.evaluate('document.adoptedStyleSheets = []');
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
