@@ -36,7 +36,7 @@ export const harnessWarningCodes = {
     'A tools policy denies a call that a step needs, or a reserve is more than the budget.',
   'schema.unknown_keyword': 'A JSON Schema has a keyword that its dialect does not know, and so ignores.',
   'schema.not_checked':
-    'A pattern of a JSON Schema cannot be checked safely, and is skipped in whole or in part.',
+    'A part of a JSON Schema cannot be checked safely, and is skipped in whole or in part.',
   'council.judge_apart': 'A judge follows a debate, but is on another deliberation.',
   'expression.never_equal': 'A comparison is with a value that the field can never have.',
   'expression.unknown_field':

@@ -11,6 +11,7 @@ export const prices = {
   part: 5,
   keyword: 5,
   attempt: 5,
+  loop: 8,
   name: 6,
   key: 8,
   hashed_key: 40,
@@ -121,6 +122,7 @@ export class Checking {
 
   /** Like `Array.every`, but it goes on after a failure for as long as violations are wanted. */
   every<Item>(items: readonly Item[], passes: (item: Item, at: number) => boolean, from = 0): boolean {
+    this.spend(prices.loop);
     let isValid = true;
     for (let at = from; at < items.length && (isValid || this.isReporting); at++)
       isValid = passes(items[at] as Item, at) && isValid;

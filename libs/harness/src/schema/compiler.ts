@@ -154,16 +154,23 @@ export class Compiler {
         return new Map(bearers.map(([resource, bearer]) => [resource, this.ruleOf(bearer)]));
       },
       pattern: (source, ...keys) => this.patternAt([...references.spotOf(part).path, ...keys], source),
+      skip: (keyword, message) => {
+        this.warn([...references.spotOf(part).path, keyword], message);
+        return (_value, checking) => checking.doubt();
+      },
       spendOnParts: (count) => effort.spendOn('value', count),
     };
+  }
+
+  private warn(path: Path, message: string): void {
+    if (this.skipped.length < MAX_PROBLEMS) this.skipped.push({ path, message });
   }
 
   private patternAt(path: Path, source: string): SchemaPattern {
     try {
       const pattern = this.patterns.get(source) ?? compileSchemaPattern(source, this.effort);
       this.patterns.set(source, pattern);
-      if (pattern.skipped && this.skipped.length < MAX_PROBLEMS)
-        this.skipped.push({ path, message: pattern.skipped });
+      if (pattern.skipped) this.warn(path, pattern.skipped);
       return pattern;
     } catch (error) {
       throw error instanceof PatternError

@@ -16,6 +16,8 @@ export interface Context {
   anchored(name: string): Map<Resource, Rule>;
   /** `keys` lead from the part to the pattern. */
   pattern(source: string, ...keys: string[]): SchemaPattern;
+  /** Warns that a keyword is not checked, and gives the rule that stands in for it. */
+  skip(keyword: string, message: string): Rule;
   /** Charges for looking at other parts than this one. */
   spendOnParts(count: number): void;
 }

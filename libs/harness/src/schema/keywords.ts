@@ -66,6 +66,19 @@ function dynamicReference(reference: string, anchor: string, context: Context): 
   };
 }
 
+function dynamicKeyword(name: '$dynamicRef' | '$recursiveRef'): Keyword {
+  return keyword('any', text, (reference, context) => {
+    const anchor = name === '$recursiveRef' ? RECURSIVE_ANCHOR : reference.slice(reference.indexOf('#') + 1);
+    try {
+      return dynamicReference(reference, anchor, context);
+    } catch (error) {
+      // Stored runs may hold one whose anchor is missing, and must compile.
+      if (!(error instanceof SchemaError && reference.startsWith('#'))) throw error;
+      return context.skip(name, 'is not checked, as it leads to no schema');
+    }
+  });
+}
+
 const { unevaluatedItems, ...otherListKeywords } = listKeywords;
 const { unevaluatedProperties, ...otherObjectKeywords } = objectKeywords;
 
@@ -97,12 +110,8 @@ const allKeywords: ReadonlyMap<string, Keyword> = new Map(
     $async: note(formOf('left out', (argument) => !argument)),
     type: keyword('any', typeNames, type),
     $ref: keyword('any', text, (reference, { rule, resolve }) => rule(resolve(reference))),
-    $dynamicRef: keyword('any', text, (reference, context) =>
-      dynamicReference(reference, reference.slice(reference.indexOf('#') + 1), context),
-    ),
-    $recursiveRef: keyword('any', text, (reference, context) =>
-      dynamicReference(reference, RECURSIVE_ANCHOR, context),
-    ),
+    $dynamicRef: dynamicKeyword('$dynamicRef'),
+    $recursiveRef: dynamicKeyword('$recursiveRef'),
     const: keyword('any', anything, (value) => among([value], `must be ${shown([value])}`)),
     enum: keyword('any', listOf(anything, 'a list'), (values) => among(values)),
     ...choiceKeywords,

@@ -301,3 +301,13 @@ test('on random schemas, the verdict is that of Ajv', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test('a $dynamicRef without its anchor is skipped, and one to another file is refused', () => {
+  const reading = ($dynamicRef) =>
+    readHarness(
+      JSON.stringify({ key: 'a', nodes: { done: { type: 'end' } }, input_schema: { $dynamicRef } }),
+    );
+  const path = 'input_schema.$dynamicRef';
+  expect(reading('#node')).toMatchObject({ errors: [], warnings: [{ code: 'schema.not_checked', path }] });
+  expect(reading('tree.json#node').errors).toMatchObject([{ code: 'output.schema_invalid', path }]);
+});

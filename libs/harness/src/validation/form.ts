@@ -65,7 +65,8 @@ function checkSchema(schema: Json | undefined, path: Path, effort: Effort): Find
     });
   try {
     const { skipped } = compileSchemaWithin(effort, schema);
-    const hint = 'Values that it would refuse may pass. To have it checked, write it as RE2 takes it.';
+    const hint =
+      'Values that it would refuse may pass. Rewrite it to have it checked; a pattern must suit RE2.';
     return [...ignoredKeywords(schema, path), ...report(skipped, 'schema.not_checked', hint)];
   } catch (error) {
     if (!(error instanceof SchemaError)) throw error;
