@@ -12,7 +12,7 @@ export function declareLogin(program: Command, finish: Finish): void {
     {
       examples: ['synod login https://synod.example.com'],
       isRemote: true,
-      load: async () => (await import('../login/commands.ts')).login,
+      load: async () => (await import('../client/login.ts')).login,
     },
   );
 
@@ -24,7 +24,7 @@ export function declareLogin(program: Command, finish: Finish): void {
     {
       examples: ['synod logout'],
       isRemote: true,
-      load: async () => (await import('../login/commands.ts')).logout,
+      load: async () => (await import('../client/login.ts')).logout,
     },
   );
 }

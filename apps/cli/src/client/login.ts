@@ -9,14 +9,14 @@ import {
   unavailable,
   whoami,
 } from '@synod/contracts';
-import type { Context } from '../client/context.ts';
 import { CommandError, messageOf } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { defaultDataOf } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
+import { gatewayUrl, LoginFile } from '../login/logins.ts';
+import { type Invitation, revoke, signIn } from '../login/provider.ts';
 import { readSettings } from '../settings.ts';
-import { gatewayUrl, LoginFile } from './logins.ts';
-import { type Invitation, revoke, signIn } from './provider.ts';
+import type { Context } from './context.ts';
 
 export async function login(context: Context, url: string | undefined): Promise<void> {
   const { stop, variables } = context.invocation;
