@@ -25,9 +25,22 @@ export const profile: RunnerProfile = {
   capabilities: [],
   executors: ['mock'],
   missing_executors: [],
+  mcp_servers: [],
+  sandbox: 'off',
+  sandbox_problem: null,
+  contained: false,
   subagents: [{ name: 'mock', adapter: null, description: null, problem: null }],
   default_executor: 'mock',
-  projects: [{ name: 'shop', workspace: '/shop', repo: null, default_executor: null, allow_commands: false }],
+  projects: [
+    {
+      name: 'shop',
+      workspace: '/shop',
+      repo: null,
+      default_executor: null,
+      allow_commands: false,
+      sandbox: 'off',
+    },
+  ],
   allowed_workspaces: ['/shop'],
   lease_sec: 600,
 };

@@ -15,7 +15,7 @@ const opened = (key) => ({
 });
 
 test.each([
-  ['an event', {}, [{ type: 'RunPaused' }]],
+  ['an event', {}, [{ type: 'RunHibernated' }]],
   ['a version', { schema_version: 99 }, []],
 ])('the work of a run with %s of a newer release is offered no longer', async (_, version, events) => {
   const env = await openTestEnvironment();

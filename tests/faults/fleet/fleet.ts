@@ -152,7 +152,7 @@ export class Fleet {
     if (items.done.size >= items.most) return pause(this.subject.clock, 50);
     const claim = await client.call(claimWork, { agent_id, lease_sec: 2, wait_ms: 1000 });
     if (!claim.claimed) return undefined;
-    const { lease_token, context, run_id } = claim;
+    const { lease_token = '', context, run_id = '' } = claim;
     items.done.add(run_id);
     const breaks = !this.isMended && this.broken.includes(Number(context?.run_input?.n));
     const report = breaks
