@@ -81,7 +81,9 @@ export const sandboxDenials = z
 export const taskFindings = z.object({
   summary: z.string().describe("The agent's final answer."),
   changed_files: z.array(z.string()).describe('What this task changed, relative to its workspace, sorted.'),
-  ignored_changes: z.array(z.string()).describe('Changed paths that git ignores. They cannot be reverted.'),
+  ignored_changes: z
+    .array(z.string())
+    .describe("Changed paths that git ignores, and git's config and hooks. They cannot be reverted."),
   later_changes: z
     .array(z.string())
     .default([])

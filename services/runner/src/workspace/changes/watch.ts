@@ -8,13 +8,13 @@ import { listed, type RawPath, shown } from '../paths.ts';
 import { removeFolder } from '../scratch.ts';
 import type { KeptSnapshot, Snapshot, SnapshotStore } from '../snapshot/store.ts';
 import { changedIgnored, compare, concernsFile, splitAt } from './compare.ts';
-import { compareRepositories, freezeAll, type GitReport } from './git/changes.ts';
+import { changedSettings, compareRepositories, freezeAll, type GitReport } from './git/changes.ts';
 import { type Repository, repositoriesOf } from './git/repositories.ts';
 import type { ChangeRecords } from './records.ts';
 import { type ChangeReport, report } from './report.ts';
 
 export interface TaskChanges extends ChangeReport, GitReport {
-  /** Changed and not revertible: what is ignored, too large or unreadable. A folder ends in a slash. */
+  /** Changed and not revertible: what is ignored, too large or unreadable, and git's config and hooks. A folder ends in a slash. */
   ignored_changes: string[];
   /** Written after the agent of a killed runner had ended, and so left alone. */
   later_changes: string[];
@@ -114,14 +114,16 @@ export class Watch {
     const [scratch, copies] = [join(this.folder, randomUUID()), copiesIn(store)];
     const paths: RawPath[] = changes.filter(concernsFile).map(({ path }) => path);
     const period = { fromMs: before.startedAtMs, untilMs };
+    const left = repositoriesOf(root, after);
     const inGit = await compareRepositories(
       { git, root, repositories, folder: this.folder, copies },
-      { repositories: repositoriesOf(root, after), paths, period },
+      { repositories: left, paths, period },
       scratch,
     );
     const ignored_changes = [...compared.unkept, ...(await changedIgnored(root, before, after))]
-      .sort()
-      .map(shown);
+      .map(shown)
+      .concat(changedSettings(root, repositories, left))
+      .sort();
     const contents = { workspace: root, changes, indexes: inGit.indexes, unkept: listed(ignored_changes) };
     const [described] = await records.save(taskId, contents, (files) =>
       Promise.all([

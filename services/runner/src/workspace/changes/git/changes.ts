@@ -122,6 +122,15 @@ export async function compareRepositories(
   return { report: { ...report, index_changes: staged.sort().map(shown) }, indexes };
 }
 
+/** The config files and hooks that differ, in the repositories that were there before. */
+export function changedSettings(root: string, before: Repository[], after: Repository[]): string[] {
+  const paths = after.flatMap(({ gitFolder, settings }) => {
+    const earlier = before.find((was) => was.gitFolder === gitFolder)?.settings ?? settings;
+    return Object.keys({ ...earlier, ...settings }).filter((path) => earlier[path] !== settings[path]);
+  });
+  return [...new Set(paths)].map((path) => relative(root, path));
+}
+
 function refsOf({ texts, files }: Repository): unknown {
   return [texts, Object.entries(files).filter(([name]) => !isIndexFile(name))];
 }

@@ -271,3 +271,13 @@ test('a task that leaves git alone costs no more processes than outside a reposi
     statSync(join(folder, '.git/index')).ino,
   ]);
 });
+
+test("a task's changes to git's config and hooks are named, and a revert says that it leaves them", async () => {
+  const folder = repository();
+  const task = await taskIn(
+    folder,
+    'git config core.pager ./mine && echo ./mine > .git/hooks/pre-commit && echo 2 > a',
+  );
+  expect(task.ignored_changes).toEqual(['.git/config', '.git/hooks/pre-commit']);
+  expect((await task.undo()).warnings).toEqual([expect.stringContaining('.git/hooks/pre-commit')]);
+});

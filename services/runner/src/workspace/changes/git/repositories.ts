@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { childOf, onDisk, type RawPath, toRaw, toText } from '../../paths.ts';
+import { childOf, onDisk, type RawPath, shown, toRaw, toText } from '../../paths.ts';
 import { look, namesIn, type Scan, unlessOutOfReach } from '../../snapshot/scan.ts';
 
 /** A repository of the user's at one moment, as far as the file system tells it without running git. */
@@ -15,6 +16,8 @@ export const repository = z.object({
   texts: z.record(z.string(), z.string()),
   /** Its large files, likewise. Git replaces them and never edits them, so a stamp tells one from the next. */
   files: z.record(z.string(), z.object({ source: z.string(), stamp: z.string() })),
+  /** Digests of its config and hooks, by their full paths. They decide what runs when its user next calls git. */
+  settings: z.record(z.string(), z.string()),
 });
 export type Repository = z.infer<typeof repository>;
 
@@ -44,7 +47,11 @@ export function repositoryAt(top: string): Repository | undefined {
   const commonFolder = follow(gitFolder, textOf(gitFolder, 'commondir')?.trim() ?? '.');
   if (commonFolder === undefined) return undefined;
 
-  const found: Repository = { top, gitFolder, commonFolder, texts: {}, files: {} };
+  const settings = {
+    ...digestsOf(commonFolder, ['config', ...below(commonFolder, 'hooks')]),
+    ...digestsOf(gitFolder, ['config.worktree']),
+  };
+  const found: Repository = { top, gitFolder, commonFolder, texts: {}, files: {}, settings };
   const common = commonFolder === gitFolder ? '' : 'common';
   if (common) found.texts.commondir = common;
   found.texts[childOf(common, 'config')] = privateConfig(textOf(commonFolder, 'config') ?? '');
@@ -99,6 +106,16 @@ function note(
     if (stats?.isFile())
       files[childOf(place, name)] = { source, stamp: `${stats.ino}-${stats.size}-${stats.mtimeMs}` };
   }
+}
+
+function digestsOf(folder: string, names: RawPath[]): Repository['settings'] {
+  const digests = names.flatMap((name) => {
+    const text = textOf(folder, name);
+    return text === undefined
+      ? []
+      : [[join(folder, shown(name)), createHash('sha256').update(text).digest('hex')]];
+  });
+  return Object.fromEntries(digests);
 }
 
 /** Only how things are stored is taken over. The rest of a config can name programs for git to run. */
