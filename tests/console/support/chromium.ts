@@ -7,9 +7,11 @@ import { promisify } from 'node:util';
 import { type Browser, chromium } from 'playwright-core';
 
 const run = promisify(execFile);
-const CACHE = fileURLToPath(new URL('../../../.cache/chromium', import.meta.url));
+const CACHE = fileURLToPath(new URL('../../../.cache/chromium-headless-shell', import.meta.url));
 const FETCH_TIMEOUT_MS = 10 * 60_000;
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+/** The headless shell has no window to draw, and opens a page several times faster than the whole browser. */
+const SHELL = 'chromium-headless-shell';
+const NAMES = [SHELL, 'chromium', 'chromium-browser', 'google-chrome'];
 
 export interface Chromium {
   executablePath: string;
@@ -31,7 +33,7 @@ export async function findOrFetchChromium(): Promise<Chromium> {
     ),
   );
   return {
-    executablePath: join(CACHE, 'usr/lib/chromium/chromium'),
+    executablePath: join(CACHE, 'usr/lib/chromium', SHELL),
     variables: {
       LD_LIBRARY_PATH: libraries.filter(existsSync).join(delimiter),
       FONTCONFIG_FILE: join(CACHE, 'fonts.conf'),
@@ -74,7 +76,7 @@ async function fetchChromium(): Promise<void> {
       '--download-only',
       '--reinstall',
       '--no-install-recommends',
-      'chromium',
+      SHELL,
       'chromium-common',
       'fonts-dejavu-core',
     );
