@@ -1,3 +1,5 @@
+import type { WorkBinding } from './reach.ts';
+
 export const roles = [
   'builder',
   'operator',
@@ -29,6 +31,8 @@ export interface Caller {
   principal: string;
   groups: string[];
   roles: Role[];
+  /** All that the token may claim. */
+  work?: WorkBinding;
   /** Why the token has fewer roles than its holder may expect, and what to do about it. */
   notice?: string;
 }

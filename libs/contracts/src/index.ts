@@ -52,6 +52,7 @@ export * from './operations/tasks.ts';
 export * from './operations/work.ts';
 export * from './paging.ts';
 export * from './patterns.ts';
+export * from './reach.ts';
 export * from './routing.ts';
 export * from './runners/harness-work.ts';
 export * from './runners/methods.ts';

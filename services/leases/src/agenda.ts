@@ -1,7 +1,8 @@
 import {
   type AvailableItem,
+  type Belonging,
+  belongingOf,
   type EffectEvent,
-  type HarnessNames,
   hasEnded,
   lineageOf,
   numberOf,
@@ -13,8 +14,8 @@ import {
 import type { EventOrigin, Fold, StreamRef } from '@synod/eventing';
 import { placeOf } from './place.ts';
 
-/** What an offer asks of a claimer, and what a claimer may ask of it. A job has no harness. */
-export type Needs = Requirements & Partial<HarnessNames>;
+/** What an offer asks of a claimer, and what a claimer may ask of it. */
+export type Needs = Requirements & Belonging;
 
 /** A work item or a job that is open to claimers. One that opens again is a new offer. */
 export interface Offer {
@@ -52,7 +53,7 @@ export interface Agenda {
   /** The id of the run, task or session. */
   stream_id: string;
   root_id: string;
-  harness?: HarnessNames;
+  belonging: Belonging;
   priority: number;
   ended: boolean;
   entries: Map<string, AgendaEntry>;
@@ -65,6 +66,7 @@ export function emptyAgenda(stream: StreamRef, stream_id: string): Agenda {
     stream,
     stream_id,
     root_id: stream_id,
+    belonging: {},
     priority: 0,
     ended: false,
     entries: new Map(),
@@ -109,7 +111,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'RunCreated':
       agenda.priority = event.priority;
       agenda.root_id = lineageOf(agenda.stream_id, event).root_run_id;
-      agenda.harness = { harness_id: event.harness_id, harness_key: event.harness_key };
+      agenda.belonging = belongingOf(event);
       return agenda;
     case 'RunStatusChanged':
       agenda.ended = hasEnded(event.status);
@@ -118,7 +120,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
       return setDeadline(agenda, agenda.stream_id, event.budget_ends_at_ms);
     case 'WorkItemOpened': {
       const { work_item_id, node, kind, requirements } = event;
-      const needs = { ...requirements, ...agenda.harness };
+      const needs = { ...requirements, ...agenda.belonging };
       const item = {
         work_item_id,
         run_id: agenda.stream_id,

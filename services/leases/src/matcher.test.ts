@@ -120,15 +120,41 @@ test('a stream of new runs does not starve an old one', () => {
   expect(claimed.join('')).toBe('aubvwc');
 });
 
+test('teams take turns before their roots do, so many runs win a team no more work', () => {
+  const matcher = matcherWith(
+    ...[...'abcd'].map((id) => offer(id, { team: 'busy', role: id })),
+    ...rooted('one', 'ef', { team: 'quiet' }),
+    offer('g', { team: 'quiet' }),
+    offer('h'),
+    offer('z', { team: 'busy', priority: 1 }),
+  );
+  expect(drain(matcher, claim('ada')).join('')).toBe('zaehbgcfd');
+});
+
+test('a team whose items come one at a time waits for one turn of a team with a backlog', () => {
+  const matcher = matcherWith(...[...'abcdefgh'].map((id) => offer(id, { team: 'busy' })));
+  const claimed = [...'xyz'].flatMap((id) => {
+    matcher.post(offer(id, { team: 'quiet' }));
+    return [1, 2].map(() => matcher.reserve(claim('ada')).id);
+  });
+  expect(claimed.join('')).toBe('axbycz');
+});
+
 test('the pages of a list are the order of the claims to come', () => {
-  const offers = fc.array(fc.record({ root: fc.nat(4), role: fc.constantFrom('a', 'b', 'c') }), {
+  const offers = fc.array(fc.record({ root: fc.nat(8), role: fc.constantFrom('a', 'b', 'c') }), {
     maxLength: 40,
   });
   fc.assert(
     fc.property(offers, fc.nat(5), fc.integer({ min: 1, max: 7 }), (specs, claimsBefore, pageSize) => {
       const matcher = matcherWith(
         ...specs.map(({ root, role }, atMs) =>
-          offer(`o${atMs}`, { root: `r${root}`, priority: root % 2, role, atMs }),
+          offer(`o${atMs}`, {
+            root: `r${root}`,
+            priority: root % 2,
+            team: [undefined, 'a', 'b'][root % 3],
+            role,
+            atMs,
+          }),
         ),
       );
       for (let count = 0; count < claimsBefore; count++)

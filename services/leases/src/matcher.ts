@@ -1,4 +1,4 @@
-import { type Claimer, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
+import { type Claimer, isOfHarness, mayClaim, reaches, wantsRole } from '@synod/contracts';
 import type { Needs, Offer } from './agenda.ts';
 import { Queue, type Queued } from './queue.ts';
 
@@ -16,8 +16,12 @@ export interface OpenClaim {
   missed: boolean;
 }
 
+function isInSight({ harness, reach }: Claimer, needs: Needs): boolean {
+  return isOfHarness(harness, needs) && reaches(reach, needs);
+}
+
 function fits(claimer: Claimer, needs: Needs): boolean {
-  return isOfHarness(claimer.harness, needs) && mayClaim(claimer, needs);
+  return isInSight(claimer, needs) && mayClaim(claimer, needs);
 }
 
 function suits(claim: OpenClaim, { id, needs }: Offer): boolean {
@@ -94,15 +98,12 @@ export class Matcher {
 
   /** It may say yes for work from which this very agent is excluded. */
   hasWorkFor(org: string, claimer: Claimer): boolean {
-    return this.queues.get(org)?.hasLane((needs) => fits(claimer, needs)) ?? false;
+    return this.queues.get(org)?.find((needs) => fits(claimer, needs)) !== undefined;
   }
 
   hasWorkOfRole({ org, claimer }: OpenClaim): boolean {
-    return (
-      this.queues
-        .get(org)
-        ?.hasLane((needs) => isOfHarness(claimer.harness, needs) && wantsRole(claimer, needs)) ?? false
-    );
+    const wants = (needs: Needs): boolean => isInSight(claimer, needs) && wantsRole(claimer, needs);
+    return this.queues.get(org)?.find(wants) !== undefined;
   }
 
   list(org: string, most: number, isListed: (needs: Needs) => boolean, after?: string): Queued[] {

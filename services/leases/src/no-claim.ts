@@ -1,4 +1,4 @@
-import type { ClaimResult, NoClaimReason } from '@synod/contracts';
+import { type Caller, type ClaimResult, describeBinding, type NoClaimReason } from '@synod/contracts';
 
 const nextActions: Record<NoClaimReason, string> = {
   no_work: 'There is no work for you now. Call work.claim again, with wait_ms to wait for some.',
@@ -13,4 +13,8 @@ const nextActions: Record<NoClaimReason, string> = {
 
 export function noClaim(reason: NoClaimReason): ClaimResult {
   return { claimed: false, reason, next_action: nextActions[reason] };
+}
+
+export function bindingWarning({ work }: Caller): string | undefined {
+  return work && `Your token is bound to work of ${describeBinding(work)}, and gets no other.`;
 }

@@ -2,9 +2,13 @@ import { SortedMap } from '@synod/eventing';
 import type { Needs, Offer } from './agenda.ts';
 import { openedAtIn, padded, priorityIn } from './place.ts';
 
-/** The offers that ask the same of a claimer, apart from whom they exclude. */
+/** The offers of one team and priority that ask the same of a claimer, apart from whom they exclude. */
 interface Lane {
   needs: Needs;
+  /** Names the team and the priority. */
+  party: string;
+  /** The team's turn. */
+  turn: string;
   byRoot: Map<string, Share>;
   byTurn: SortedMap<string, Share>;
 }
@@ -31,15 +35,20 @@ export const POSITION_FORM = /^\d{4}\.\d{6}\.\d{4}\.\d{14}\.[\w.~]+$/;
 /** An offer's lane is looked up three times, and spelling its name is most of what that costs. */
 const laneNames = new WeakMap<Needs, string>();
 
-function laneNameOf(needs: Needs): string {
-  const name = laneNames.get(needs) ?? JSON.stringify({ ...needs, excluded: [] });
+function laneNameOf({ needs, place }: Offer): string {
+  const name = laneNames.get(needs) ?? priorityIn(place) + JSON.stringify({ ...needs, excluded: [] });
   laneNames.set(needs, name);
   return name;
 }
 
+/** Work without a team takes its turn as one more team. */
+function partyOf({ needs, place }: Offer): string {
+  return priorityIn(place) + (needs.team ?? '');
+}
+
 /**
- * One organisation's offers. Within a priority root runs take turns, and each gives its oldest. They lie in
- * lanes, so that a claim never walks past work that it cannot do.
+ * One organisation's offers. Within a priority teams take turns, within a team root runs, and each of those gives
+ * its oldest. They lie in lanes, so that a claim never walks past work that it cannot do.
  */
 export class Queue {
   private readonly lanes = new Map<string, Lane>();
@@ -53,10 +62,16 @@ export class Queue {
 
   add(offer: Offer): void {
     const { needs, root_id: root, place } = offer;
-    const name = laneNameOf(needs);
+    const name = laneNameOf(offer);
     let lane = this.lanes.get(name);
     if (!lane) {
-      lane = { needs: { ...needs, excluded: [] }, byRoot: new Map(), byTurn: new SortedMap() };
+      lane = {
+        needs: { ...needs, excluded: [] },
+        party: partyOf(offer),
+        turn: place,
+        byRoot: new Map(),
+        byTurn: new SortedMap(),
+      };
       this.lanes.set(name, lane);
     }
     let share = lane.byRoot.get(root);
@@ -69,8 +84,9 @@ export class Queue {
     if (openedAtIn(place) > this.newest) this.newest = openedAtIn(place);
   }
 
-  remove({ needs, root_id, place }: Offer): void {
-    const name = laneNameOf(needs);
+  remove(offer: Offer): void {
+    const { root_id, place } = offer;
+    const name = laneNameOf(offer);
     const lane = this.lanes.get(name);
     const share = lane?.byRoot.get(root_id);
     if (!lane || !share?.offers.delete(place) || share.offers.size > 0) return;
@@ -79,13 +95,14 @@ export class Queue {
     if (lane.byRoot.size === 0) this.lanes.delete(name);
   }
 
-  hasLane(fits: Fits): boolean {
-    return this.lanesThat(fits).length > 0;
+  /** The needs of some lane that fits. */
+  find(fits: Fits): Needs | undefined {
+    return this.lanesThat(fits)[0]?.needs;
   }
 
   /**
-   * Removes the next offer, and sends its root to the back of each lane that fits. It keeps its turn in the others,
-   * or else work that many can do would hold back its work that few can.
+   * Removes the next offer, and sends its team and its root to the back of each lane that fits. They keep their
+   * turns in the others, or else work that many can do would hold back their work that few can.
    */
   take(fits: Fits, accepts: Accepts): Offer | undefined {
     const lanes = this.lanesThat(fits);
@@ -94,7 +111,11 @@ export class Queue {
     const { offer } = next;
     this.remove(offer);
     const back = `${priorityIn(offer.place)}.${this.newest}.~${padded(++this.turnsTaken, 15)}`;
-    for (const { byRoot, byTurn } of lanes) {
+    const party = partyOf(offer);
+    for (const lane of lanes) {
+      if (lane.party !== party) continue;
+      lane.turn = back;
+      const { byRoot, byTurn } = lane;
       const share = byRoot.get(offer.root_id);
       if (!share) continue;
       byTurn.delete(share.turn);
@@ -118,35 +139,50 @@ export class Queue {
   }
 }
 
-/** A root's offers that are still to come, oldest first. */
+/** A team's or a root's offers that are still to come. */
 type Line = { turn: string; offers: Iterator<Offer> };
 
 /** It is lazy, so the first offer costs the same however many wait. */
 function* inTurns(lanes: Lane[], accepts: Accepts): Generator<Queued> {
+  const inOrder = lanes.toSorted((a, b) => (a.turn < b.turn ? -1 : 1));
+  for (const ofPriority of grouped(inOrder, ({ turn }) => priorityIn(turn))) {
+    const teams = grouped(ofPriority, ({ party }) => party);
+    // A lone team's positions are those of its roots, which stay as they are while the front is claimed.
+    yield* inRounds(teams.length === 1 ? rootLines(ofPriority, accepts) : teamLines(teams, accepts));
+  }
+}
+
+function* teamLines(teams: Group<Lane>[], accepts: Accepts): Generator<Line> {
+  for (const lanes of teams) yield { turn: lanes[0].turn, offers: offersIn(rootLines(lanes, accepts)) };
+}
+
+function* rootLines(lanes: Lane[], accepts: Accepts): Generator<Line> {
   const roots = new Set<string>();
-  const waiting: Line[] = [];
   const shares = lanes.map(({ byTurn }) => byTurn.values());
   for (const { root, turn } of merged(shares, ({ turn }) => turn)) {
     if (roots.has(root)) continue;
     roots.add(root);
-    if (waiting[0] && priorityIn(waiting[0].turn) !== priorityIn(turn)) yield* laterRounds(waiting.splice(0));
-    yield* oneRound([{ turn, offers: offersOf(root, lanes, accepts) }], 0, waiting);
+    yield { turn, offers: offersOf(root, lanes, accepts) };
   }
-  yield* laterRounds(waiting);
 }
 
-function* laterRounds(lines: Line[]): Generator<Queued> {
-  for (let round = 1; lines.length > 0; round++) yield* oneRound(lines.splice(0), round, lines);
+/** Each line gives one offer in each round, until none has any left. */
+function* inRounds(first: Iterable<Line>): Generator<Queued> {
+  for (let round = 0, lines = first; ; round++) {
+    const again: Line[] = [];
+    for (const line of lines) {
+      const { done, value: offer } = line.offers.next();
+      if (done) continue;
+      yield { offer, position: `${priorityIn(line.turn)}.${padded(round, 6)}.${line.turn}` };
+      again.push(line);
+    }
+    if (again.length === 0) return;
+    lines = again;
+  }
 }
 
-/** Each line gives one offer, and then joins `again`. */
-function* oneRound(lines: Line[], round: number, again: Line[]): Generator<Queued> {
-  for (const line of lines) {
-    const { done, value: offer } = line.offers.next();
-    if (done) continue;
-    yield { offer, position: `${priorityIn(line.turn)}.${padded(round, 6)}.${line.turn}` };
-    again.push(line);
-  }
+function* offersIn(lines: Iterable<Line>): Generator<Offer> {
+  for (const { offer } of inRounds(lines)) yield offer;
 }
 
 function* offersOf(root: string, lanes: Lane[], accepts: Accepts): Generator<Offer> {
@@ -166,4 +202,17 @@ function* merged<Entry>(sources: Iterator<Entry>[], keyOf: (entry: Entry) => str
     yield least.entry;
     heads[least.at] = sources[least.at]?.next().value;
   }
+}
+
+type Group<Entry> = [Entry, ...Entry[]];
+
+/** The groups are in the order of their first entries. */
+function grouped<Entry>(entries: Entry[], keyOf: (entry: Entry) => string): Group<Entry>[] {
+  const groups = new Map<string, Group<Entry>>();
+  for (const entry of entries) {
+    const group = groups.get(keyOf(entry));
+    if (group) group.push(entry);
+    else groups.set(keyOf(entry), [entry]);
+  }
+  return [...groups.values()];
 }

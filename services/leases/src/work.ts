@@ -17,6 +17,8 @@ import {
   pageOf,
   proposeLease,
   Refusal,
+  reaches,
+  reachOf,
   recentClaimers,
   releaseWork,
   runIdOf,
@@ -37,7 +39,7 @@ import { Callers, fewOfEachSort } from './callers.ts';
 import { Claiming, type Leases, type Proposer } from './claiming.ts';
 import { Matcher, type OpenClaim } from './matcher.ts';
 import { Names } from './names.ts';
-import { noClaim } from './no-claim.ts';
+import { bindingWarning, noClaim } from './no-claim.ts';
 import type { LeasesPart } from './part.ts';
 import { POSITION_FORM } from './queue.ts';
 import { reportQueue, reportRunnerWork } from './queue-metrics.ts';
@@ -77,7 +79,8 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
       return new Claiming(leases, claim, proposer, own).run(wait_ms);
     });
     if (typeof found !== 'string') return found;
-    return { ...noClaim(found), warning: await names.warningAbout(claim.org, claim.claimer) };
+    const warning = (await names.warningAbout(claim.org, claim.claimer)) ?? bindingWarning(call.caller);
+    return { ...noClaim(found), warning };
   }
 
   async function listQueue(
@@ -85,11 +88,15 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     { caller }: Call,
   ): Promise<Output<typeof listAvailableWork>> {
     const after = checkCursor(input.cursor, POSITION_FORM);
+    const reach = reachOf(caller);
     await tracker.settled();
     const queued = matcher.list(
       caller.org,
       input.limit + 1,
-      (needs) => isOfHarness(input.harness, needs) && isListedFor(caller.principal, input, needs),
+      (needs) =>
+        reaches(reach, needs) &&
+        isOfHarness(input.harness, needs) &&
+        isListedFor(caller.principal, input, needs),
       after,
     );
     const { entries, next_cursor } = pageOf(queued, input.limit, ({ position }) => position);
@@ -104,7 +111,13 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
       const { runner: name, offers, capabilities } = input;
       const { org, principal } = call.caller;
       signals.interrupted(runnerPollName(org, name));
-      const claimer = { principal, agent_id: name, capabilities, runner: { name, offers } };
+      const claimer = {
+        principal,
+        agent_id: name,
+        capabilities,
+        runner: { name, offers },
+        reach: reachOf(call.caller),
+      };
       return serveClaim({ org, claimer, declined: new Set(), missed: false }, input, call, signals);
     }),
 
@@ -162,6 +175,7 @@ function claimOf(input: Input<typeof claimWork>, { caller }: Call): OpenClaim {
       capabilities,
       model,
       names_item: work_item_id !== undefined,
+      reach: reachOf(caller),
     },
     run_id: work_item_id === undefined ? input.run_id : runOfItem(work_item_id, input.run_id),
     work_item_id,

@@ -23,10 +23,16 @@ export function declareTokens(program: Command, finish: Finish): void {
       .argument('<name>', 'The principal that it acts as.')
       .addOption(choicesOption('-r, --role <roles>', ROLES).makeOptionMandatory())
       .option('-g, --group <groups>', 'Groups that gates can name as approvers. Repeatable.', names)
+      .option('--work-harness <keys>', 'It may claim only work of these harnesses. Repeatable.', names)
+      .option('--work-role <roles>', 'It may claim only work of these roles of a harness. Repeatable.', names)
       .option('--expires-in <time>', 'Such as 12h or 90d. By default it never expires.', seconds)
       .option(...ORG),
     {
-      examples: [FIRST_EXAMPLE, 'synod tokens create on-call --role approver --group sre'],
+      examples: [
+        FIRST_EXAMPLE,
+        'synod tokens create on-call --role approver --group sre',
+        'synod tokens create probe --role worker --work-harness incident --work-role investigator',
+      ],
       load: async () => (await import('../tokens/commands.ts')).create,
     },
   );

@@ -1,19 +1,36 @@
-import { createToken, listTokens, type Role, revokeToken, type TokenSummary } from '@synod/contracts';
+import {
+  createToken,
+  describeBinding,
+  listTokens,
+  type Role,
+  revokeToken,
+  type TokenSummary,
+} from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
 import { status } from '../terminal/format.ts';
 import { timeColumn } from '../terminal/table.ts';
 
+interface CreateOptions {
+  role: Role[];
+  group?: string[];
+  workHarness?: string[];
+  workRole?: string[];
+  expiresIn?: number;
+  org?: string;
+}
+
 /** Only the secret goes to stdout, so that a script can capture it. */
 export async function create(
   context: Context,
   name: string,
-  { role, group, expiresIn, org }: { role: Role[]; group?: string[]; expiresIn?: number; org?: string },
+  { role, group, workHarness, workRole, expiresIn, org }: CreateOptions,
 ): Promise<void> {
   const created = await context.call(createToken, {
     name,
     roles: role,
     groups: group,
+    work: (workHarness ?? workRole) && { harnesses: workHarness, roles: workRole },
     expires_in_sec: expiresIn,
     org,
   });
@@ -32,6 +49,7 @@ export function list(context: Context, { org, limit }: { org?: string; limit: nu
       { heading: 'NAME', cell: ({ name }) => name, isProse: true },
       { heading: 'ROLES', cell: ({ roles }) => roles.join(','), isProse: true },
       { heading: 'GROUPS', cell: ({ groups }) => groups.join(','), isProse: true },
+      { heading: 'BOUND TO', cell: ({ work = {} }) => describeBinding(work), isProse: true },
       timeColumn('CREATED', ({ created_at }) => created_at),
     ],
     whenEmpty: 'There are no tokens.',

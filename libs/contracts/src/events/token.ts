@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { roles } from '../identity.ts';
+import { workBinding } from '../reach.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
 export const tokenEvent = z.discriminatedUnion('type', [
@@ -14,6 +15,8 @@ export const tokenEvent = z.discriminatedUnion('type', [
     /** The store in which it works. In any other, it is suspended. */
     store_id: z.string().optional(),
   }),
+  /** In the commit that creates the token. An older replica would overlook a field, and let it claim anything. */
+  event('TokenBound', { token_id: z.string(), work: workBinding }),
   event('TokenRevoked', { token_id: z.string() }),
   /** Every token so far stops working. */
   event('TokensSuspended', {}),
@@ -24,5 +27,5 @@ export type TokenEvent = z.infer<typeof tokenEvent>;
 
 /** One stream holds all of an organisation's API tokens. */
 export const tokenStream: StreamKind<TokenEvent> = streamKind('token', tokenEvent, [
-  { TokensSuspended: 'new', TokensResumed: 'new' },
+  { TokensSuspended: 'new', TokensResumed: 'new', TokenBound: 'new' },
 ]);

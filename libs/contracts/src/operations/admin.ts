@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, name, nextCursor, paging, time } from '../fields.ts';
 import { ORG_PATTERN, roles, SYSTEM_ACTOR } from '../identity.ts';
 import { operation } from '../operation.ts';
+import { workBinding } from '../reach.ts';
 
 const admin = { toolset: 'admin', service: 'gateway', roles: ['admin'] } as const;
 const TEN_YEARS_SEC = 10 * 365 * 86_400;
@@ -23,6 +24,7 @@ const tokenSummary = z.object({
   org: z.string(),
   roles: z.array(z.enum(roles)),
   groups: z.array(z.string()),
+  work: workBinding.optional(),
   created_at: time,
   expires_at: time.nullable(),
   revoked_at: time.nullable(),
@@ -40,6 +42,9 @@ export const createToken = operation({
     name: principal.describe('The principal that the token acts as.'),
     roles: z.array(z.enum(roles)).min(1).max(roles.length).describe('What the token may do.'),
     groups: z.array(name).max(100).default([]).describe('Groups that gates can name as approvers.'),
+    work: workBinding
+      .optional()
+      .describe('Binds a worker or a runner to some work. It can claim no other, and no tasks or sessions.'),
     org,
     expires_in_sec: z
       .number()

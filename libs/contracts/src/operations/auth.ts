@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { roles } from '../identity.ts';
 import { operation } from '../operation.ts';
+import { workBinding } from '../reach.ts';
 
 export const whoami = operation({
   name: 'auth.whoami',
@@ -15,6 +16,7 @@ export const whoami = operation({
     principal: z.string(),
     roles: z.array(z.enum(roles)),
     groups: z.array(z.string()),
+    work: workBinding.optional().describe('All that the token may claim, if it is bound.'),
     notice: z.string().optional().describe('Why the token has fewer roles than its user, if it has.'),
   }),
 });

@@ -3,6 +3,7 @@ import {
   type Caller,
   createToken,
   type Input,
+  isBound,
   isoTime,
   listTokens,
   notFound,
@@ -45,7 +46,7 @@ export function adminRoutes(parts: Parts): Route[] {
 
 async function create(
   { keyrings, custodian }: Parts,
-  { name, roles, groups, expires_in_sec, ...input }: Input<typeof createToken>,
+  { name, roles, groups, work = {}, expires_in_sec, ...input }: Input<typeof createToken>,
   call: Call,
 ): Promise<Output<typeof createToken>> {
   const org = managedOrg(call.caller, input.org);
@@ -64,6 +65,7 @@ async function create(
         expires_at_ms: expires_in_sec === undefined ? null : nowMs + expires_in_sec * 1000,
         store_id: store.store_id,
       },
+      ...(isBound(work) ? [{ type: 'TokenBound' as const, token_id, work }] : []),
     ],
     answer: (tokens) => ({ ...summarise(org, store, tokenIn(tokens, token_id)), token }),
   });
@@ -177,13 +179,14 @@ function commandOf(org: string, { caller, traceparent }: Call) {
 }
 
 function summarise(org: string, store: Store, token: StoredToken): TokenSummary {
-  const { token_id, name, roles, groups, created_at_ms, expires_at_ms, revoked_at_ms } = token;
+  const { token_id, name, roles, groups, work, created_at_ms, expires_at_ms, revoked_at_ms } = token;
   return {
     token_id,
     name,
     org,
     roles,
     groups,
+    work,
     created_at: isoTime(created_at_ms),
     expires_at: expires_at_ms === null ? null : isoTime(expires_at_ms),
     revoked_at: revoked_at_ms === null ? null : isoTime(revoked_at_ms),

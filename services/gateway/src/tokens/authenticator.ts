@@ -45,7 +45,13 @@ export class Authenticator {
     if (token.revoked_at_ms !== null) throw authRequired('The bearer token has been revoked.');
     if (token.expires_at_ms !== null && token.expires_at_ms <= this.env.clock.now()) throw expiredToken();
     if (isSuspended(token, store)) throw suspendedToken();
-    return { org: named.org, principal: token.name, groups: token.groups, roles: token.roles };
+    return {
+      org: named.org,
+      principal: token.name,
+      groups: token.groups,
+      roles: token.roles,
+      work: token.work,
+    };
   }
 
   stop(): Promise<void> {

@@ -1,4 +1,4 @@
-import { notFound, type TokenEvent, tokenStream } from '@synod/contracts';
+import { notFound, type TokenEvent, tokenStream, type WorkBinding } from '@synod/contracts';
 import {
   type Aggregate,
   type Environment,
@@ -15,6 +15,7 @@ const NO_STORE = '';
 /** A record is replaced, never changed, so it may be handed out. */
 export type StoredToken = Readonly<
   Omit<Extract<TokenEvent, { type: 'TokenCreated' }>, 'type'> & {
+    work?: WorkBinding;
     created_at_ms: number;
     revoked_at_ms: number | null;
   }
@@ -37,6 +38,8 @@ function evolve(tokens: Keyring, event: TokenEvent, { at_ms }: EventOrigin): Key
       const { type, ...token } = event;
       return tokens.set(token.token_id, { ...token, created_at_ms: at_ms, revoked_at_ms: null });
     }
+    case 'TokenBound':
+      return tokens.set(event.token_id, { ...tokenIn(tokens, event.token_id), work: event.work });
     case 'TokenRevoked':
       return tokens.set(event.token_id, { ...tokenIn(tokens, event.token_id), revoked_at_ms: at_ms });
     case 'TokensSuspended':

@@ -1,4 +1,13 @@
-import { type Call, claimJob, type Input, type Job, keyOf, openJobs, runnerPollName } from '@synod/contracts';
+import {
+  type Call,
+  claimJob,
+  type Input,
+  type Job,
+  keyOf,
+  openJobs,
+  reachOf,
+  runnerPollName,
+} from '@synod/contracts';
 import { callMethod, callOperation, type Environment, handle, handleMethod, Tracker } from '@synod/eventing';
 import { type Agenda, isLive } from '../agenda.ts';
 import { Claiming, type Proposer } from '../claiming.ts';
@@ -80,7 +89,12 @@ export async function startJobs(env: Environment): Promise<LeasesPart> {
 }
 
 function claimOf({ runner_id, offers }: Input<typeof claimJob>, { caller }: Call): OpenClaim {
-  const claimer = { principal: caller.principal, agent_id: runner_id, capabilities: offers };
+  const claimer = {
+    principal: caller.principal,
+    agent_id: runner_id,
+    capabilities: offers,
+    reach: reachOf(caller),
+  };
   return { org: caller.org, claimer, declined: new Set(), missed: false };
 }
 

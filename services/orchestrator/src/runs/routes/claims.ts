@@ -9,12 +9,14 @@ import {
   numberOf,
   pageOf,
   proposeLease,
+  Refusal,
+  reachOf,
   reissueLease,
 } from '@synod/contracts';
 import { handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { childTarget, runTarget } from '../engine/runs.ts';
-import { answerOf, chooseItem, claimOf, isOffered, takeItem } from '../work/claim.ts';
+import { answerOf, chooseItem, claimOf, isInReach, isOffered, takeItem } from '../work/claim.ts';
 import { needsOf } from '../work/items.ts';
 import { newLeaseSecret } from '../work/lease-token.ts';
 import { leaseNamedBy, reissue } from '../work/reissue.ts';
@@ -29,7 +31,17 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
       return runs.change(childTarget(call.caller.org, 'work item', granted.work_item_id), {
         actor: (run) => leaseNamedBy(run, granted).agent,
         traceparent: call.traceparent,
-        decide: (run, nowMs) => reissue(run, leaseNamedBy(run, granted), secret, nowMs),
+        decide(run, nowMs) {
+          const lease = leaseNamedBy(run, granted);
+          // Tokens of one name share their idempotency keys, but not what they may claim.
+          if (!isInReach(reachOf(call.caller), run, lease.item))
+            throw new Refusal(
+              'idempotency.conflict',
+              'Another token has used this idempotency_key.',
+              'Use a new key for each new claim.',
+            );
+          return reissue(run, lease, secret, nowMs);
+        },
         answer(run) {
           const { ended, item } = leaseNamedBy(run, granted);
           if (!ended) return claimOf(run, item, secret);
@@ -41,12 +53,14 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
     // The lease manager passes on a list that names a run, so that it is fresh.
     handle(listAvailableWork, async (input, { caller }) => {
       const after = Number(checkCursor(input.cursor, /^\d{1,15}$/) ?? 0);
+      const reach = reachOf(caller);
       return runs.read(runTarget(caller.org, input.run_id ?? ''), (run) => {
         if (!isOfHarness(input.harness, run.created)) return { items: [], next_cursor: null };
         const nowMs = env.clock.now();
         const open = [...run.open.entries(after + 1)]
           .map(([, item]) => item)
-          .filter((item) => isOffered(item, nowMs) && isListedFor(caller.principal, input, needsOf(item)));
+          .filter((item) => isOffered(item, nowMs) && isInReach(reach, run, item))
+          .filter((item) => isListedFor(caller.principal, input, needsOf(item)));
         const { entries, next_cursor } = pageOf(open, input.limit, ({ id }) => String(numberOf(id)));
         const items = entries.map(({ id, step, kind, requirements: { role, capabilities } }) => ({
           work_item_id: id,

@@ -10,6 +10,7 @@ import {
   isRefusal,
   keyOf,
   type RunEvent,
+  reachOf,
   releaseWork,
   runIdOf,
 } from '@synod/contracts';
@@ -102,7 +103,15 @@ function onAbort(signal: AbortSignal, action: () => void): void {
 
 function claimerOf({ caller }: Call, request: Request, holder: string): Claimer {
   const { agent_id = holder, role, harness, capabilities, model } = request;
-  return { principal: caller.principal, agent_id, role, harness, capabilities, model };
+  return {
+    principal: caller.principal,
+    agent_id,
+    role,
+    harness,
+    capabilities,
+    model,
+    reach: reachOf(caller),
+  };
 }
 
 async function mayStayInRun(

@@ -1,10 +1,13 @@
 import {
+  type Belonging,
+  belongingOf,
   type Claimer,
   isEquipped,
   isoTime,
   mayClaim,
   type Requirements,
   type RunnerProfile,
+  reaches,
   type WaitingOn,
   wantsRole,
 } from '@synod/contracts';
@@ -23,7 +26,7 @@ export interface Demand {
   node: string;
   count: number;
   areSeats: boolean;
-  needs: Requirements;
+  needs: Requirements & Belonging;
 }
 
 /** What a run waits on. Its demands are put in words once it is known who has been asking for work. */
@@ -48,7 +51,7 @@ export function waitsOf(run: Run, nowMs: number): { known: WaitingOn[]; demands:
         node: step.node.key,
         count: available.length,
         areSeats: step.behaviour.work?.hasSeats ?? false,
-        needs: needsOf(first),
+        needs: { ...needsOf(first), ...belongingOf(run.created) },
       });
     else if (step.held.size > 0) known.push(budgetWait(step));
     else if (open.length > 0)
@@ -97,7 +100,9 @@ export function demandWait(
 
   const able = needs.runner ? runnersFor(needs, runners).map(({ name }) => name) : [];
   // A runner that asked lately may have gone since, and one whose slots are all taken does not ask.
-  const present = claimers.filter(({ runner }) => !runner || able.includes(runner.name));
+  const present = claimers.filter(
+    ({ runner, reach }) => reaches(reach, needs) && (!runner || able.includes(runner.name)),
+  );
   const equipped = present.filter((claimer) => wantsRole(claimer, needs) && isEquipped(claimer, needs));
   if (equipped.length === 0 && able.length > 0)
     return { reason: 'queued', message: `${subject}, queued for a free slot on ${namesOf(able)}.` };

@@ -1,5 +1,6 @@
 import {
   type Agent,
+  belongingOf,
   type Claim,
   type Claimer,
   hasEnded,
@@ -9,7 +10,9 @@ import {
   type LeaseAnswer,
   type LeaseProposal,
   mayClaim,
+  type Reach,
   type RunEvent,
+  reaches,
   wantsRole,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
@@ -31,7 +34,12 @@ export function isOffered(item: WorkItem, nowMs: number): boolean {
   return item.status === 'open' && !isBackingOff && !item.step.held.has(item);
 }
 
-function objectionTo(asking: Claimer, item: WorkItem): Decline | undefined {
+export function isInReach(reach: Reach | undefined, run: Run, { requirements: { role } }: WorkItem): boolean {
+  return reaches(reach, { ...belongingOf(run.created), role });
+}
+
+function objectionTo(asking: Claimer, run: Run, item: WorkItem): Decline | undefined {
+  if (!isInReach(asking.reach, run, item)) return 'not_eligible';
   const claimer = actingAs(asking, item);
   if (!mayClaim(claimer, item.requirements)) return 'not_eligible';
   const isClaimer = (agent: Agent): boolean => isSameAgent(agent, claimer, item.requirements.distinct_by);
@@ -48,7 +56,7 @@ export function chooseItem(
   if (hasEnded(run.status)) return 'run_ended';
   if (!isOfHarness(claimer.harness, run.created)) return 'no_work';
   if (named?.status === 'open')
-    return objectionTo(claimer, named) ?? (isOffered(named, nowMs) ? named : 'too_early');
+    return objectionTo(claimer, run, named) ?? (isOffered(named, nowMs) ? named : 'too_early');
   if (named && !or_next) return 'taken';
 
   let reason: Decline = run.status === 'waiting_for_user' ? 'waiting_for_user' : 'no_work';
@@ -56,7 +64,7 @@ export function chooseItem(
   for (const item of run.open.values()) {
     if (!isOffered(item, nowMs) || !wantsRole(claimer, item.requirements)) continue;
     if (item.step === unaffordable?.step) continue;
-    const objection = objectionTo(claimer, item);
+    const objection = objectionTo(claimer, run, item);
     if (!objection && !blockingLimit(run, item.step)) return item;
     if (!objection) unaffordable ??= item;
     else if (reason !== 'already_seated') reason = objection;
