@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { matchesPattern } from './patterns.ts';
-import type { Reach } from './reach.ts';
+import type { Remit } from './reach.ts';
 
 /** An agent is a principal together with the id that it chose, so a fleet can share a token. */
 export const agent = z.object({ principal: z.string(), agent_id: z.string() });
@@ -36,7 +36,7 @@ export interface Claimer extends Agent {
   /** It asks for one item by its id. */
   names_item?: boolean;
   runner?: { name: string; offers: string[] };
-  reach?: Reach;
+  remit?: Remit;
 }
 
 export function isSameAgent(a: Agent, b: Agent, by: Requirements['distinct_by']): boolean {

@@ -12,7 +12,7 @@ export const workBinding = z.strictObject({
 export type WorkBinding = z.infer<typeof workBinding>;
 
 /** The work that a claimer is allowed, whatever it asks for. A part that is left out bars nothing. */
-export interface Reach extends WorkBinding {
+export interface Remit extends WorkBinding {
   teams?: string[];
   /** The teams of each of a runner's projects that does not serve all. */
   project_teams?: Record<string, string[]>;
@@ -40,18 +40,18 @@ export function isBound({ harnesses, roles }: WorkBinding = {}): boolean {
   return harnesses !== undefined || roles !== undefined;
 }
 
-export function reachOf(caller: Caller): Reach {
+export function remitOf(caller: Caller): Remit {
   return { ...caller.work };
 }
 
-export function reaches(reach: Reach | undefined, work: Belonging & { role: string }): boolean {
-  if (!reach) return true;
-  const { teams, harnesses, roles, project_teams = {} } = reach;
+export function covers(remit: Remit | undefined, work: Belonging & { role: string }): boolean {
+  if (!remit) return true;
+  const { teams, harnesses, roles, project_teams = {} } = remit;
   const { team, project } = work;
   if (!serves(teams, team)) return false;
   if (project !== undefined && Object.hasOwn(project_teams, project) && !serves(project_teams[project], team))
     return false;
-  if (work.harness_id === undefined) return !isBound(reach);
+  if (work.harness_id === undefined) return !isBound(remit);
   return (harnesses?.some((each) => isOfHarness(each, work)) ?? true) && (roles?.includes(work.role) ?? true);
 }
 

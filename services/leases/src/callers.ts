@@ -10,8 +10,8 @@ const AGENTS_PER_SORT = 3;
 const SCOPES = 5000;
 const CLAIMERS_PER_SCOPE = 200;
 
-function sortOf({ principal, role, harness, capabilities, model, runner, reach }: Claimer): string {
-  return JSON.stringify([principal, role, harness, capabilities, model, runner?.offers, reach]);
+function sortOf({ principal, role, harness, capabilities, model, runner, remit }: Claimer): string {
+  return JSON.stringify([principal, role, harness, capabilities, model, runner?.offers, remit]);
 }
 
 /** A few agents of each sort. */

@@ -1,4 +1,4 @@
-import { type Claimer, isOfHarness, mayClaim, reaches, wantsRole } from '@synod/contracts';
+import { type Claimer, covers, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
 import type { Needs, Offer } from './agenda.ts';
 import { Queue, type Queued } from './queue.ts';
 
@@ -16,8 +16,8 @@ export interface OpenClaim {
   missed: boolean;
 }
 
-function isInSight({ harness, reach }: Claimer, needs: Needs): boolean {
-  return isOfHarness(harness, needs) && reaches(reach, needs);
+function isInSight({ harness, remit }: Claimer, needs: Needs): boolean {
+  return isOfHarness(harness, needs) && covers(remit, needs);
 }
 
 function fits(claimer: Claimer, needs: Needs): boolean {

@@ -5,6 +5,7 @@ import {
   checkCursor,
   claimHarnessWork,
   claimWork,
+  covers,
   fireDeadline,
   hasQueuedWork,
   type Input,
@@ -17,10 +18,9 @@ import {
   pageOf,
   proposeLease,
   Refusal,
-  reaches,
-  reachOf,
   recentClaimers,
   releaseWork,
+  remitOf,
   runIdOf,
   runnerPollName,
 } from '@synod/contracts';
@@ -88,13 +88,13 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     { caller }: Call,
   ): Promise<Output<typeof listAvailableWork>> {
     const after = checkCursor(input.cursor, POSITION_FORM);
-    const reach = reachOf(caller);
+    const remit = remitOf(caller);
     await tracker.settled();
     const queued = matcher.list(
       caller.org,
       input.limit + 1,
       (needs) =>
-        reaches(reach, needs) &&
+        covers(remit, needs) &&
         isOfHarness(input.harness, needs) &&
         isListedFor(caller.principal, input, needs),
       after,
@@ -116,7 +116,7 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
         agent_id: name,
         capabilities,
         runner: { name, offers },
-        reach: reachOf(call.caller),
+        remit: remitOf(call.caller),
       };
       return serveClaim({ org, claimer, declined: new Set(), missed: false }, input, call, signals);
     }),
@@ -175,7 +175,7 @@ function claimOf(input: Input<typeof claimWork>, { caller }: Call): OpenClaim {
       capabilities,
       model,
       names_item: work_item_id !== undefined,
-      reach: reachOf(caller),
+      remit: remitOf(caller),
     },
     run_id: work_item_id === undefined ? input.run_id : runOfItem(work_item_id, input.run_id),
     work_item_id,

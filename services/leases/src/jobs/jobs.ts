@@ -5,7 +5,7 @@ import {
   type Job,
   keyOf,
   openJobs,
-  reachOf,
+  remitOf,
   runnerPollName,
 } from '@synod/contracts';
 import { callMethod, callOperation, type Environment, handle, handleMethod, Tracker } from '@synod/eventing';
@@ -93,7 +93,7 @@ function claimOf({ runner_id, offers }: Input<typeof claimJob>, { caller }: Call
     principal: caller.principal,
     agent_id: runner_id,
     capabilities: offers,
-    reach: reachOf(caller),
+    remit: remitOf(caller),
   };
   return { org: caller.org, claimer, declined: new Set(), missed: false };
 }

@@ -10,13 +10,13 @@ import {
   pageOf,
   proposeLease,
   Refusal,
-  reachOf,
   reissueLease,
+  remitOf,
 } from '@synod/contracts';
 import { handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { childTarget, runTarget } from '../engine/runs.ts';
-import { answerOf, chooseItem, claimOf, isInReach, isOffered, takeItem } from '../work/claim.ts';
+import { answerOf, chooseItem, claimOf, isInRemit, isOffered, takeItem } from '../work/claim.ts';
 import { needsOf } from '../work/items.ts';
 import { newLeaseSecret } from '../work/lease-token.ts';
 import { leaseNamedBy, reissue } from '../work/reissue.ts';
@@ -34,7 +34,7 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
         decide(run, nowMs) {
           const lease = leaseNamedBy(run, granted);
           // Tokens of one name share their idempotency keys, but not what they may claim.
-          if (!isInReach(reachOf(call.caller), run, lease.item))
+          if (!isInRemit(remitOf(call.caller), run, lease.item))
             throw new Refusal(
               'idempotency.conflict',
               'Another token has used this idempotency_key.',
@@ -53,13 +53,13 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
     // The lease manager passes on a list that names a run, so that it is fresh.
     handle(listAvailableWork, async (input, { caller }) => {
       const after = Number(checkCursor(input.cursor, /^\d{1,15}$/) ?? 0);
-      const reach = reachOf(caller);
+      const remit = remitOf(caller);
       return runs.read(runTarget(caller.org, input.run_id ?? ''), (run) => {
         if (!isOfHarness(input.harness, run.created)) return { items: [], next_cursor: null };
         const nowMs = env.clock.now();
         const open = [...run.open.entries(after + 1)]
           .map(([, item]) => item)
-          .filter((item) => isOffered(item, nowMs) && isInReach(reach, run, item))
+          .filter((item) => isOffered(item, nowMs) && isInRemit(remit, run, item))
           .filter((item) => isListedFor(caller.principal, input, needsOf(item)));
         const { entries, next_cursor } = pageOf(open, input.limit, ({ id }) => String(numberOf(id)));
         const items = entries.map(({ id, step, kind, requirements: { role, capabilities } }) => ({

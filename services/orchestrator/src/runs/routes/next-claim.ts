@@ -10,8 +10,8 @@ import {
   isRefusal,
   keyOf,
   type RunEvent,
-  reachOf,
   releaseWork,
+  remitOf,
   runIdOf,
 } from '@synod/contracts';
 import { callMethod, callOperation, type Environment, endPoll, type Signals } from '@synod/eventing';
@@ -110,7 +110,7 @@ function claimerOf({ caller }: Call, request: Request, holder: string): Claimer 
     harness,
     capabilities,
     model,
-    reach: reachOf(caller),
+    remit: remitOf(caller),
   };
 }
 

@@ -2,12 +2,12 @@ import {
   type Belonging,
   belongingOf,
   type Claimer,
+  covers,
   isEquipped,
   isoTime,
   mayClaim,
   type Requirements,
   type RunnerProfile,
-  reaches,
   type WaitingOn,
   wantsRole,
 } from '@synod/contracts';
@@ -101,7 +101,7 @@ export function demandWait(
   const able = needs.runner ? runnersFor(needs, runners).map(({ name }) => name) : [];
   // A runner that asked lately may have gone since, and one whose slots are all taken does not ask.
   const present = claimers.filter(
-    ({ runner, reach }) => reaches(reach, needs) && (!runner || able.includes(runner.name)),
+    ({ runner, remit }) => covers(remit, needs) && (!runner || able.includes(runner.name)),
   );
   const equipped = present.filter((claimer) => wantsRole(claimer, needs) && isEquipped(claimer, needs));
   if (equipped.length === 0 && able.length > 0)

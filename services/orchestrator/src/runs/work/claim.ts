@@ -3,6 +3,7 @@ import {
   belongingOf,
   type Claim,
   type Claimer,
+  covers,
   hasEnded,
   isOfHarness,
   isoTime,
@@ -10,9 +11,8 @@ import {
   type LeaseAnswer,
   type LeaseProposal,
   mayClaim,
-  type Reach,
+  type Remit,
   type RunEvent,
-  reaches,
   wantsRole,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
@@ -34,12 +34,12 @@ export function isOffered(item: WorkItem, nowMs: number): boolean {
   return item.status === 'open' && !isBackingOff && !item.step.held.has(item);
 }
 
-export function isInReach(reach: Reach | undefined, run: Run, { requirements: { role } }: WorkItem): boolean {
-  return reaches(reach, { ...belongingOf(run.created), role });
+export function isInRemit(remit: Remit | undefined, run: Run, { requirements: { role } }: WorkItem): boolean {
+  return covers(remit, { ...belongingOf(run.created), role });
 }
 
 function objectionTo(asking: Claimer, run: Run, item: WorkItem): Decline | undefined {
-  if (!isInReach(asking.reach, run, item)) return 'not_eligible';
+  if (!isInRemit(asking.remit, run, item)) return 'not_eligible';
   const claimer = actingAs(asking, item);
   if (!mayClaim(claimer, item.requirements)) return 'not_eligible';
   const isClaimer = (agent: Agent): boolean => isSameAgent(agent, claimer, item.requirements.distinct_by);
