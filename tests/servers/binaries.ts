@@ -16,11 +16,13 @@ interface Source {
 }
 
 const sources = {
+  alertmanager: { path: 'usr/bin/prometheus-alertmanager', unpack: fromDebian('prometheus-alertmanager') },
   bwrap: { path: 'usr/bin/bwrap', unpack: fromDebian('bubblewrap') },
   mongod: { path: 'bin/mongod', unpack: fromCondaForge('mongodb=8.0') },
   'nats-server': { path: 'usr/sbin/nats-server', unpack: fromDebian('nats-server') },
   'docker-compose': { path: 'bin/docker-compose', unpack: fromCondaForge('docker-compose=5') },
   etcd: { path: 'bin/etcd', unpack: fromCondaForge('etcd=3') },
+  gitea: { path: 'bin/gitea', unpack: fromCondaForge('gitea=1.25') },
   'git-lfs': { path: 'usr/bin/git-lfs', unpack: fromDebian('git-lfs') },
   helm: { path: 'bin/helm', unpack: fromCondaForge('kubernetes-helm=4') },
   'kube-apiserver': { path: 'bin/kube-apiserver', unpack: fromCondaForge('kubernetes-server=1.34') },

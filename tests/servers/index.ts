@@ -1,5 +1,7 @@
+export { startAlertmanager } from './alertmanager.ts';
 export { findBinary, findOrFetchBinary, putBubblewrapOnPath } from './binaries.ts';
 export { Authority, type KeyPair } from './certificates.ts';
+export { type Gitea, startGitea } from './gitea.ts';
 export { type IsolatedCluster, isolatedCluster } from './isolation.ts';
 export { freePort, type LocalServer } from './local-server.ts';
 export { startMongo } from './mongo.ts';
