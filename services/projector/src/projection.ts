@@ -13,19 +13,19 @@ export interface Projection<State = unknown, Event extends DomainEvent = DomainE
   extends Fold<State, Event> {
   /**
    * Has one row a stream, whose id is the stream's key and whose version says how far it is projected. Its
-   * revision is raised whenever that of `children` is.
+   * revision is raised whenever that of one of `children` is.
    */
   main: AnyView;
   mainRow(state: State): Pick<AnyRow, 'sort' | 'body'>;
   /** The stream's rows in other views, each with the version of the commit that last changed it. */
-  children?: { view: AnyView; rows(state: State): Omit<AnyRow, 'org'>[] };
+  children?: { view: AnyView; rows(state: State): Omit<AnyRow, 'org'>[] }[];
 }
 
 /** A write is serialised in one go, and a board may have 100,000 rows. */
 export const ROWS_IN_A_WRITE = 1000;
 
-export function viewsOf({ main, children }: Projection): AnyView[] {
-  return children ? [children.view, main] : [main];
+export function viewsOf({ main, children = [] }: Projection): AnyView[] {
+  return [...children.map(({ view }) => view), main];
 }
 
 /** A stream's rows that changed after a version, for each of `viewsOf` in turn. */
@@ -35,8 +35,12 @@ export function rowsOf(
   afterVersion: number,
 ): AnyRow[][] {
   const main = [{ org: stream.org, id: stream.key, version, ...projection.mainRow(state) }];
-  const children = projection.children?.rows(state).filter((row) => row.version > afterVersion);
-  return children ? [children.map((row) => ({ org: stream.org, ...row })), main] : [main];
+  const children = (projection.children ?? []).map(({ rows }) =>
+    rows(state)
+      .filter((row) => row.version > afterVersion)
+      .map((row) => ({ org: stream.org, ...row })),
+  );
+  return [...children, main];
 }
 
 export type OnStored = (view: AnyView, rows: AnyRow[]) => void;

@@ -79,5 +79,5 @@ export const boardNodeProjection: Projection<NodeRows, BoardEvent> = {
   evolve,
   main: { name: 'board_nodes_progress', filters: [] },
   mainRow: () => ({ sort: BOARD_KEY, body: {} }),
-  children: { view: boardNodesView, rows: ({ rows }) => [...rows.values()] },
+  children: [{ view: boardNodesView, rows: ({ rows }) => [...rows.values()] }],
 };

@@ -155,12 +155,14 @@ export const runProjection: Projection<RunRows, RunEvent> = {
     const body = runIn(rows);
     return { sort: sortByTime(Date.parse(body.created_at), rows.key), body };
   },
-  children: {
-    view: approvalsView,
-    rows(rows) {
-      const { title: run_title, harness_key, project, labels, started_by } = runIn(rows);
-      const ofRun = { run_title, harness_key, project, labels, started_by };
-      return [...rows.approvals.values()].map((row) => ({ ...row, body: { ...row.body, ...ofRun } }));
+  children: [
+    {
+      view: approvalsView,
+      rows(rows) {
+        const { title: run_title, harness_key, project, labels, started_by } = runIn(rows);
+        const ofRun = { run_title, harness_key, project, labels, started_by };
+        return [...rows.approvals.values()].map((row) => ({ ...row, body: { ...row.body, ...ofRun } }));
+      },
     },
-  },
+  ],
 };

@@ -34,5 +34,5 @@ export const taskPlanProjection: Projection<PlanRows, BoardEvent> = {
   evolve,
   main: { name: 'task_plans_progress', filters: [] },
   mainRow: () => ({ sort: BOARD_KEY, body: {} }),
-  children: { view: taskPlansView, rows: (rows) => [...rows.values()] },
+  children: [{ view: taskPlansView, rows: (rows) => [...rows.values()] }],
 };
