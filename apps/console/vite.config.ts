@@ -34,6 +34,7 @@ async function declarations(): Promise<Record<string, Declaration>> {
       {
         name: op.name,
         roles: op.roles,
+        scope: op.scope,
         takesIdempotencyKey: 'idempotency_key' in op.input.shape,
         waitsMs: op.waitsMs?.({}),
       },

@@ -1,4 +1,11 @@
-import { argumentReader, operations, roles, runnerOperations, underscored } from '@synod/contracts';
+import {
+  argumentReader,
+  operations,
+  roles,
+  runnerOperations,
+  toolsetsOnRequest,
+  underscored,
+} from '@synod/contracts';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { describeOnBothBackings, type TestClient } from '../support/index.ts';
 import { callsOf, furnish, SECRET } from './steps/access.ts';
@@ -59,7 +66,9 @@ describeOnBothBackings('access', (synod) => {
       expect(await Promise.all(catalogue.map(answer))).toEqual(expected);
     }
     expect(namesOf((await mcp.sdk.listTools()).tools)).toEqual(
-      namesOf(allowed.filter((op) => operations.includes(op))).map(underscored),
+      namesOf(allowed.filter((op) => operations.includes(op) && !toolsetsOnRequest.includes(op.toolset))).map(
+        underscored,
+      ),
     );
   });
 

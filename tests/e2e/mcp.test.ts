@@ -1,4 +1,4 @@
-import { getRun, operations, startRun, underscored } from '@synod/contracts';
+import { getRun, operations, startRun, toolsetsOnRequest, underscored } from '@synod/contracts';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { describeOnBothBackings, expectRefusal, mcpGenerations } from '../support/index.ts';
 import { oneStep as harness } from './steps/runs.ts';
@@ -33,14 +33,18 @@ describeOnBothBackings('MCP', (synod) => {
     test('tools are listed with underscores, and those that only read say so', async () => {
       const { tools } = await (await connect('admin')).sdk.listTools();
       expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual(
-        operations.map((op) => [underscored(op.name), op.readOnly === true]),
+        operations
+          .filter((op) => !toolsetsOnRequest.includes(op.toolset))
+          .map((op) => [underscored(op.name), op.readOnly === true]),
       );
       expect(tools.length).toBeLessThanOrEqual(128);
     });
 
     test('names=dots lists the dotted names, and either spelling can be called', async () => {
       const dotted = await connect('admin', '?names=dots');
-      expect(await namesIn(dotted)).toEqual(operations.map((op) => op.name));
+      expect(await namesIn(dotted)).toEqual(
+        operations.filter((op) => !toolsetsOnRequest.includes(op.toolset)).map((op) => op.name),
+      );
       expect(await dotted.call('admin_list_tokens')).toEqual(await dotted.call('admin.list_tokens'));
     });
 

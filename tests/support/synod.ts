@@ -3,9 +3,9 @@ import {
   applyHarness,
   createToken,
   DEFAULT_ORG,
+  type HeldRole,
   type JsonObject,
   type Output,
-  type Role,
   type ServiceName,
 } from '@synod/contracts';
 import { type CliResult, runCli, type ServerProcess } from './cli.ts';
@@ -14,7 +14,7 @@ import { connectMcp, type McpClient, type McpGeneration } from './mcp.ts';
 import { type RunnerPlan, TestRunner } from './runner.ts';
 
 export interface Identity {
-  roles: Role[];
+  roles: HeldRole[];
   /** The principal. By default, one that no other client has. */
   name?: string;
   groups?: string[];
@@ -59,7 +59,7 @@ export class Synod {
   }
 
   /** Makes a token, and a client that holds it. */
-  async client(who: Role | Role[] | Identity): Promise<TestClient> {
+  async client(who: HeldRole | HeldRole[] | Identity): Promise<TestClient> {
     const identity = typeof who === 'string' || Array.isArray(who) ? { roles: [who].flat() } : who;
     const name = identity.name ?? `${identity.roles[0]}-${++this.principals}`;
     const { token } = await this.firstAdmin.call(createToken, { org: this.org, ...identity, name });

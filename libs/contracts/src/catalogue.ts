@@ -13,6 +13,7 @@ import * as sessionReads from './operations/session-reads.ts';
 import * as sessionTurns from './operations/session-turns.ts';
 import * as sessions from './operations/sessions.ts';
 import * as tasks from './operations/tasks.ts';
+import * as teams from './operations/teams.ts';
 import * as work from './operations/work.ts';
 import * as harnessWork from './runners/harness-work.ts';
 import * as offers from './runners/offers.ts';
@@ -49,6 +50,7 @@ export const operations = declaredIn(
   sessions,
   sessionTurns,
   tasks,
+  teams,
   work,
 );
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { HELD_ROLE_PATTERN, type HeldRole, roles, TEAM_PATTERN } from './identity.ts';
 
 /** Names and ids are compared and logged, so they hold no control characters. */
 export const name = z
@@ -41,3 +42,21 @@ export const nextCursor = z
   .string()
   .nullable()
   .describe('Pass as cursor for the next page; null on the last.');
+
+export const teamKey = z
+  .string()
+  .regex(TEAM_PATTERN, 'must be 1 to 63 lower-case letters, digits, hyphens or underscores');
+
+/** The three ways in which operations speak of a team: in an answer, for something new, and as a filter. */
+export const ownTeam = z.string().optional().describe('The team that it belongs to, if any.');
+export const forTeam = teamKey
+  .optional()
+  .describe('The team that it is for. Needed only if you may do this for several.');
+export const onlyTeam = teamKey.optional().describe("Only this team's.");
+
+export const heldRole = z
+  .string()
+  .regex(
+    HELD_ROLE_PATTERN,
+    `must be one of ${roles.join(', ')}, alone or with a team's key in lower case, as in operator@payments`,
+  ) as unknown as z.ZodType<HeldRole, HeldRole>;

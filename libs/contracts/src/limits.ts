@@ -46,6 +46,7 @@ export const limits = {
   artifact_bytes: { max: 25 * MiB, reason: 'Agents and runners read an artifact whole.' },
   plan_nodes: { max: 1000, reason: 'A plan is checked and applied in one go.' },
   node_dependencies: { max: 100, reason: 'Each is looked at to tell whether a board node is ready.' },
+  teams: { max: 10_000, reason: 'The settings of all teams are held in memory together.' },
   board_nodes: { max: 100_000, reason: 'Only open nodes count. Mark some done or cancelled to make room.' },
   schema_cost: { max: 16_000_000, reason: 'A value is checked against its schema in one go.' },
   expression_cost: {

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { RefusalCode } from './errors.ts';
-import type { Caller, Role } from './identity.ts';
+import { type Caller, hasRole, hasRoleSomewhere, type Role } from './identity.ts';
 
 export const toolsets = [
   'harness',
@@ -13,8 +13,12 @@ export const toolsets = [
   'tasks',
   'sessions',
   'admin',
+  'governance',
 ] as const;
 export type Toolset = (typeof toolsets)[number];
+
+/** Some clients take at most 128 tools, so these are listed only when a client names them. */
+export const toolsetsOnRequest: readonly Toolset[] = ['governance'];
 
 export const serviceNames = ['gateway', 'builder', 'orchestrator', 'leases', 'projector'] as const;
 export type ServiceName = (typeof serviceNames)[number];
@@ -32,6 +36,11 @@ export interface Operation<
   service: ServiceName;
   /** Any one of these allows the call. */
   roles: readonly Role[];
+  /**
+   * `organisation`: only a bare role allows it. `team`: so does a role that is held for a team, and its handler must
+   * keep to `reachOf(call)`.
+   */
+  scope: 'organisation' | 'team';
   /** Changes nothing, so it is always safe to repeat. */
   readOnly?: true;
   input: Input;
@@ -46,6 +55,11 @@ export function operation<Input extends z.ZodObject, Output extends z.ZodObject>
   declaration: Operation<Input, Output>,
 ): Operation<Input, Output> {
   return declaration;
+}
+
+/** Whether the caller gets past the gateway. */
+export function mayCall(caller: Pick<Caller, 'roles'>, op: Pick<Operation, 'roles' | 'scope'>): boolean {
+  return op.roles.some((role) => (op.scope === 'team' ? hasRoleSomewhere : hasRole)(caller, role));
 }
 
 /** What a client sends. */

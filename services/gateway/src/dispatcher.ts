@@ -8,10 +8,10 @@ import {
   DEFAULT_WAIT_MS,
   didYouMean,
   findOperation,
-  hasRole,
   type Input,
   internalError,
   isRefusal,
+  mayCall,
   newKey,
   type Operation,
   type Output,
@@ -44,10 +44,6 @@ export type Answer = { result: Record<string, unknown> } | { refusal: Refusal };
 
 /** The metric's label for a request that was refused before its operation was known. */
 const NO_OPERATION = 'unknown';
-
-export function mayCall(caller: Caller, op: Operation): boolean {
-  return op.roles.some((role) => hasRole(caller, role));
-}
 
 /** The one way from an authenticated request to a service, for every transport. */
 export class Dispatcher {
@@ -212,9 +208,10 @@ export class Dispatcher {
 
 export function authorise(caller: Caller, op: Operation): void {
   if (mayCall(caller, op)) return;
+  const isTooNarrow = mayCall(caller, { ...op, scope: 'team' });
   throw new Refusal(
     'auth.forbidden',
-    `${op.name} needs the role ${op.roles.join(' or ')}, and this token has ${caller.roles.join(', ')}.`,
+    `${op.name} needs the role ${op.roles.join(' or ')}${isTooNarrow ? ' for the whole organisation' : ''}, and this token has ${caller.roles.join(', ')}.`,
     caller.notice ?? 'Ask an admin for a token with that role.',
     { needs: [...op.roles] },
   );

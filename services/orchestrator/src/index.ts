@@ -33,6 +33,8 @@ import { delegatingRoutes } from './tasks/routes/delegating.ts';
 import { executingRoutes } from './tasks/routes/executing.ts';
 import { steeringRoutes } from './tasks/routes/steering.ts';
 import { Tasks } from './tasks/tasks.ts';
+import { teamRoutes } from './teams/routes/index.ts';
+import { Teams } from './teams/teams.ts';
 
 export async function startOrchestrator(env: Environment): Promise<Service> {
   const reachability = new Reachability(env);
@@ -49,6 +51,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     board: new Board(env),
     tasks: new Tasks(env, heartbeats),
     sessions: new Sessions(env),
+    teams: new Teams(env),
     runners: new Runners(env),
     heartbeats,
     reachability,
@@ -72,6 +75,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     steeringRoutes,
     executingRoutes,
     sessionRoutes,
+    teamRoutes,
   ];
   const effects = orchestrator.effects
     .host(runEffects(orchestrator))

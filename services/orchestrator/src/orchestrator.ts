@@ -13,6 +13,7 @@ import type { HeldLeases } from './runs/work/held-leases.ts';
 import type { Sessions } from './sessions/sessions.ts';
 import type { Slots } from './slots/state.ts';
 import type { Tasks } from './tasks/tasks.ts';
+import type { Teams } from './teams/teams.ts';
 
 /** What the handlers share. */
 export interface Orchestrator {
@@ -26,6 +27,7 @@ export interface Orchestrator {
   board: Board;
   tasks: Tasks;
   sessions: Sessions;
+  teams: Teams;
   runners: Runners;
   heartbeats: Heartbeats;
   reachability: Reachability;

@@ -1,11 +1,11 @@
-import { ORG_PATTERN, roles } from '@synod/contracts';
+import { heldRole, ORG_PATTERN, roles } from '@synod/contracts';
 import { z } from 'zod';
 import { matching, type Setting } from '../setting.ts';
 
 export const LOOPBACK = /^(localhost|127(\.\d+){3}|::1|\[::1\])$/;
 const ROLE_NAMES = `The roles are ${roles.join(', ')}`;
 
-const someRoles = z.array(z.enum(roles)).min(1);
+const someRoles = z.array(heldRole).min(1);
 const account = z.strictObject({
   roles: someRoles,
   org: z.string().regex(ORG_PATTERN).optional(),

@@ -1,4 +1,4 @@
-import { hasRole, isRefusal, randomHex } from '@synod/contracts';
+import { isRefusal, mayCall, randomHex } from '@synod/contracts';
 import { useId, useRef, useState } from 'react';
 import { call } from './client.ts';
 import { onCredentialsChange } from './credentials.ts';
@@ -31,7 +31,7 @@ export interface Action<Key extends OperationKey> extends ActionState {
 /** It only decides what is offered. The server decides what is allowed. */
 export function useMayCall(): (key: OperationKey) => boolean {
   const caller = useRead('whoami', {}).data;
-  return (key) => caller !== undefined && declarations[key].roles.some((role) => hasRole(caller, role));
+  return (key) => caller !== undefined && mayCall(caller, declarations[key]);
 }
 
 /** The change may have been made all the same. */

@@ -9,7 +9,7 @@ export type OperationKey = {
 export type Args<Key extends OperationKey> = contracts.Arguments<Contracts[Key]>;
 export type Answer<Key extends OperationKey> = contracts.Output<Contracts[Key]>;
 
-export interface Declaration extends Pick<contracts.Operation, 'name' | 'roles'> {
+export interface Declaration extends Pick<contracts.Operation, 'name' | 'roles' | 'scope'> {
   takesIdempotencyKey: boolean;
   /** How long it may wait unless the call says. */
   waitsMs?: number;

@@ -15,6 +15,7 @@ const artifactEvent = z.discriminatedUnion('type', [
     uri: z.string().nullable(),
     run_id: z.string().nullable(),
     work_item_id: z.string().optional(),
+    team: z.string().optional(),
   }),
   // These principals may read it without the role viewer.
   event('ArtifactShared', { readers: z.array(z.string()) }),

@@ -17,7 +17,7 @@ const nodeFields = z.object({
   parent_id: z.string().nullable(),
   depends_on: z.array(z.string()),
 });
-const run = { run_id: z.string().nullable() };
+const run = { run_id: z.string().nullable(), team: z.string().optional() };
 const plan = { task_plan_id: z.string() };
 
 const boardEvent = z.discriminatedUnion('type', [

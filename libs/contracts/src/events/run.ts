@@ -27,6 +27,7 @@ const runEvents = [
     document: jsonObject,
     input: jsonObject,
     title: z.string().nullable(),
+    team: z.string().optional(),
     labels: runLabels.optional(),
     priority: z.number(),
     // Only where it is tighter than the document's.

@@ -20,6 +20,7 @@ export const sessionEvent = z.discriminatedUnion('type', [
     subagent: z.string(),
     project: z.string().nullable(),
     cwd: z.string(),
+    team: z.string().optional(),
     runner: z.string(),
   }),
   /** The runner is to start the agent. With a lease standing, it replaces that lease. */

@@ -5,6 +5,7 @@ import { event, type StreamKind, streamKind } from './stream.ts';
 export const taskEvent = z.discriminatedUnion('type', [
   event('TaskQueued', {
     order: taskOrder,
+    team: z.string().optional(),
     /** What a runner must offer to take it. */
     needs: z.array(z.string()),
     /** Names the task's root span. The commit's own names the caller's, if there was one. */

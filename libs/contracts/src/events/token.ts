@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { roles } from '../identity.ts';
+import { heldRole } from '../fields.ts';
 import { workBinding } from '../reach.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
@@ -7,7 +7,7 @@ export const tokenEvent = z.discriminatedUnion('type', [
   event('TokenCreated', {
     token_id: z.string(),
     name: z.string(),
-    roles: z.array(z.enum(roles)),
+    roles: z.array(heldRole),
     groups: z.array(z.string()),
     /** The SHA-256 of the token's whole text, which is itself never stored. */
     token_hash: z.string(),

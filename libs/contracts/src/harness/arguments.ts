@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { id } from '../fields.ts';
 import { isJsonObject } from '../json.ts';
 
-export const builds = { toolset: 'harness', service: 'builder', roles: ['builder'] } as const;
+export const builds = { toolset: 'harness', scope: 'team', service: 'builder', roles: ['builder'] } as const;
 export const reads = { ...builds, roles: ['builder', 'viewer'], readOnly: true } as const;
 
 export const harnessId = id.describe("A harness's id or key.");

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { id, name, nextCursor, paging, time } from '../fields.ts';
-import { ORG_PATTERN, roles, SYSTEM_ACTOR } from '../identity.ts';
+import { heldRole, id, name, nextCursor, paging, time } from '../fields.ts';
+import { ORG_PATTERN, SYSTEM_ACTOR } from '../identity.ts';
 import { operation } from '../operation.ts';
 import { workBinding } from '../reach.ts';
 
-const admin = { toolset: 'admin', service: 'gateway', roles: ['admin'] } as const;
+const admin = { toolset: 'admin', scope: 'organisation', service: 'gateway', roles: ['admin'] } as const;
 const TEN_YEARS_SEC = 10 * 365 * 86_400;
 
 const org = z
@@ -22,7 +22,7 @@ const tokenSummary = z.object({
   token_id: z.string(),
   name: z.string(),
   org: z.string(),
-  roles: z.array(z.enum(roles)),
+  roles: z.array(heldRole),
   groups: z.array(z.string()),
   work: workBinding.optional(),
   created_at: time,
@@ -40,7 +40,11 @@ export const createToken = operation({
   description: 'Create an API token. The secret is shown once, in this answer, and is stored only as a hash.',
   input: z.strictObject({
     name: principal.describe('The principal that the token acts as.'),
-    roles: z.array(z.enum(roles)).min(1).max(roles.length).describe('What the token may do.'),
+    roles: z
+      .array(heldRole)
+      .min(1)
+      .max(1000)
+      .describe('What the token may do. A role such as operator@payments is for that team alone.'),
     groups: z.array(name).max(100).default([]).describe('Groups that gates can name as approvers.'),
     work: workBinding
       .optional()

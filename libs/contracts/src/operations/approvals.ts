@@ -65,6 +65,7 @@ export const listApprovals = operation({
   name: 'approval.list',
   description: 'List approval requests, newest first. Use status "pending" for those that wait for a person.',
   toolset: 'approvals',
+  scope: 'team',
   service: 'projector',
   roles: ['viewer'],
   readOnly: true,
@@ -80,6 +81,7 @@ export const getApproval = operation({
   name: 'approval.get',
   description: 'Read one approval request with its whole subject.',
   toolset: 'approvals',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['viewer'],
   readOnly: true,
@@ -100,6 +102,7 @@ export const decideApproval = operation({
   description:
     "Approve or reject a pending request, on a person's behalf. One rejection rejects. Repeating a decision is harmless; a comment that comes too late to be stored is refused.",
   toolset: 'approvals',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['approver'],
   input: z.strictObject({
@@ -116,6 +119,7 @@ export const decideApprovals = operation({
   description:
     "Give one decision on many pending requests, on a person's behalf. Each is decided by itself, so read every result.",
   toolset: 'approvals',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['approver'],
   input: z.strictObject({

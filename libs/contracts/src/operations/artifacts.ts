@@ -58,6 +58,7 @@ export const putArtifact = operation({
   description:
     'Store a file or a link, and get an artifact_id for outputs and evidence to point to. Give exactly one of text, base64 and uri. For more than about 3 MB, send the bytes to POST /v1/artifacts?name=NAME.',
   toolset: 'artifacts',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator', 'worker'],
   input: z.strictObject({
@@ -92,6 +93,7 @@ export const getArtifact = operation({
   description:
     'Read an artifact: its metadata and a page of its content. From a lease, you can read those that you made in this run and those that your context names. GET /v1/artifacts/ID/content gives all the bytes.',
   toolset: 'artifacts',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['viewer', 'worker', 'delegate'],
   readOnly: true,
@@ -120,6 +122,7 @@ export const listArtifacts = operation({
   description:
     'List artifacts, newest first, without their content. From a lease, it lists those of your run that you may read.',
   toolset: 'artifacts',
+  scope: 'team',
   service: 'projector',
   roles: ['viewer', 'worker'],
   readOnly: true,

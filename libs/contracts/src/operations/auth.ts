@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { heldRole } from '../fields.ts';
 import { roles } from '../identity.ts';
 import { operation } from '../operation.ts';
 import { workBinding } from '../reach.ts';
@@ -7,6 +8,7 @@ export const whoami = operation({
   name: 'auth.whoami',
   description: 'Say whom your token stands for: its organisation, principal, roles and groups.',
   toolset: 'admin',
+  scope: 'team',
   service: 'gateway',
   roles,
   readOnly: true,
@@ -14,7 +16,7 @@ export const whoami = operation({
   output: z.object({
     org: z.string(),
     principal: z.string(),
-    roles: z.array(z.enum(roles)),
+    roles: z.array(heldRole),
     groups: z.array(z.string()),
     work: workBinding.optional().describe('All that the token may claim, if it is bound.'),
     notice: z.string().optional().describe('Why the token has fewer roles than its user, if it has.'),

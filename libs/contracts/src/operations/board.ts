@@ -66,6 +66,7 @@ export const listBoardNodes = operation({
   description:
     'List the nodes of the board, oldest first. Use ready: true for those that can be started now.',
   toolset: 'board',
+  scope: 'team',
   service: 'projector',
   roles: ['viewer'],
   readOnly: true,
@@ -88,6 +89,7 @@ export const getBoardNode = operation({
   name: 'board.get_node',
   description: 'Read one node of the board, with its description.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['viewer'],
   readOnly: true,
@@ -99,6 +101,7 @@ export const createBoardNode = operation({
   name: 'board.create_node',
   description: 'Put one node on the board. For several that refer to each other, use task_plan.create.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator'],
   input: z.strictObject({
@@ -119,6 +122,7 @@ export const updateBoardNode = operation({
   description:
     'Change a node of the board. What is left out stays. A change that would make a cycle is refused with state.conflict.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator'],
   input: z.strictObject({
@@ -142,6 +146,7 @@ export const createTaskPlan = operation({
   description:
     'Draft nodes for the board. Nothing reaches the board until the plan is confirmed and applied. A worker passes its lease_token.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator', 'worker'],
   input: z.strictObject({
@@ -159,6 +164,7 @@ export const getTaskPlan = operation({
   name: 'task_plan.get',
   description: 'Read one plan, with its entries.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['viewer'],
   readOnly: true,
@@ -170,6 +176,7 @@ export const listTaskPlans = operation({
   name: 'task_plan.list',
   description: 'List plans, newest first. Use status "draft" for those that wait for confirmation.',
   toolset: 'board',
+  scope: 'team',
   service: 'projector',
   roles: ['viewer'],
   readOnly: true,
@@ -185,6 +192,7 @@ export const confirmTaskPlan = operation({
   name: 'task_plan.confirm',
   description: "Confirm a draft on a person's behalf, so that it can be applied. Repeating it is harmless.",
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['approver'],
   input: onePlan,
@@ -195,6 +203,7 @@ export const applyTaskPlan = operation({
   name: 'task_plan.apply',
   description: 'Put all the nodes of a confirmed plan on the board. Repeating it gives the same node_ids.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator'],
   input: onePlan,
@@ -205,6 +214,7 @@ export const discardTaskPlan = operation({
   name: 'task_plan.discard',
   description: 'Give up a plan that has not been applied. Repeating it is harmless.',
   toolset: 'board',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator', 'approver'],
   input: onePlan,

@@ -11,6 +11,7 @@ export const waitForChanges = operation({
   description:
     'Learn which of the lists that you may read have changed, so as to read only those again. Pass the cursor of the last answer, and wait_ms to wait for a change. It may name a list that has not changed.',
   toolset: 'runs',
+  scope: 'team',
   service: 'projector',
   roles: ['viewer', 'builder', 'delegate'],
   readOnly: true,

@@ -34,6 +34,7 @@ const seatRefusals = [
 ] as const;
 const seated = {
   toolset: 'council',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['worker'],
   refusals: seatRefusals,
@@ -162,6 +163,7 @@ export const getDeliberation = operation({
   description:
     "Read a council's proposals, claims, critiques, ballots and decisions. With lease_token: what your seat may see. With deliberation_id alone: the full record, which needs the role viewer.",
   toolset: 'council',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['worker', 'viewer'],
   readOnly: true,

@@ -48,6 +48,7 @@ export const listRuns = operation({
   description:
     'List runs, newest first, each with its labels, cost and error. A run must pass every filter. The list may lag a moment behind council.get_run.',
   toolset: 'runs',
+  scope: 'team',
   service: 'projector',
   roles: ['viewer'],
   readOnly: true,
@@ -76,6 +77,7 @@ export type Steered = z.infer<typeof steered>;
 
 const steersMany = {
   toolset: 'runs',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['operator'],
   output: steered,

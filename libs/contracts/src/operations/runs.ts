@@ -168,8 +168,14 @@ const eventView = z.object({
 export type EventView = z.infer<typeof eventView>;
 
 const runId = id.describe('From council.start_run or council.list_runs.');
-const reads = { toolset: 'runs', service: 'orchestrator', roles: ['viewer'], readOnly: true } as const;
-const steers = { toolset: 'runs', service: 'orchestrator', roles: ['operator'] } as const;
+const reads = {
+  toolset: 'runs',
+  scope: 'team',
+  service: 'orchestrator',
+  roles: ['viewer'],
+  readOnly: true,
+} as const;
+const steers = { toolset: 'runs', scope: 'team', service: 'orchestrator', roles: ['operator'] } as const;
 
 export const startRun = operation({
   ...steers,

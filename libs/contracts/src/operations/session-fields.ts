@@ -1,7 +1,12 @@
 import { id } from '../fields.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 
-export const ofSessions = { toolset: 'sessions', service: 'orchestrator', roles: ['delegate'] } as const;
+export const ofSessions = {
+  toolset: 'sessions',
+  scope: 'team',
+  service: 'orchestrator',
+  roles: ['delegate'],
+} as const;
 export const sessionId = id.describe('From session.open or session.list.');
 export const waitsUnlessTold = ({ wait_ms }: { wait_ms?: number }): number => wait_ms ?? DEFAULT_WAIT_MS;
 

@@ -15,7 +15,7 @@ import {
   taskStatus,
 } from '../tasks/fields.ts';
 
-const tasks = { toolset: 'tasks', service: 'orchestrator', roles: ['delegate'] } as const;
+const tasks = { toolset: 'tasks', scope: 'team', service: 'orchestrator', roles: ['delegate'] } as const;
 const runId = id.describe('From run_subagent.');
 
 const taskSummary = z.object({

@@ -155,7 +155,7 @@ const availableItem = z.object({
 });
 export type AvailableItem = z.infer<typeof availableItem>;
 
-const work = { toolset: 'work', roles: ['worker'] } as const;
+const work = { toolset: 'work', scope: 'team', roles: ['worker'] } as const;
 const leased = { ...work, service: 'orchestrator', refusals: ['lease.lost'] } as const;
 const policed = ['lease.lost', 'policy.denied', 'approval.required'] as const;
 const handedBack = z.object({ work_item_id: z.string(), run_status: runStatus });

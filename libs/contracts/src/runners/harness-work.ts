@@ -10,6 +10,7 @@ export const claimHarnessWork = operation({
   description:
     "Take a work item of a run that this runner's offers suit. Synod names the agent <runner>/<role>/<seat>, and the rest is as with work.claim.",
   toolset: 'work',
+  scope: 'team',
   service: 'leases',
   roles: ['runner'],
   input: z.strictObject({
@@ -26,6 +27,7 @@ export const pinCommit = operation({
   description:
     "Propose the commit that a run's ref stands for, and what else the run starts from. The first proposal holds, and is the answer to all. After a retry with a ref, it also takes the change sets as carried onto that commit.",
   toolset: 'work',
+  scope: 'team',
   service: 'orchestrator',
   roles: ['runner'],
   input: z.strictObject({ lease_token: id, ...pinnedCode.shape, carried: carriedChanges.optional() }),

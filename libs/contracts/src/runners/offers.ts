@@ -4,7 +4,13 @@ import { operation } from '../operation.ts';
 import { projectProfile } from './profile.ts';
 import { modelCatalogue } from './queries.ts';
 
-const offers = { toolset: 'tasks', service: 'orchestrator', roles: ['delegate'], readOnly: true } as const;
+const offers = {
+  toolset: 'tasks',
+  scope: 'team',
+  service: 'orchestrator',
+  roles: ['delegate'],
+  readOnly: true,
+} as const;
 
 const project = projectProfile.extend({
   runners: z.array(z.string()).describe('The live runners that have it.'),

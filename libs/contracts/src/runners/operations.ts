@@ -5,7 +5,7 @@ import { operation } from '../operation.ts';
 import { endedTaskStatus, taskError, taskFindings, taskLogs, taskUsage } from '../tasks/fields.ts';
 import { runnerProfile } from './profile.ts';
 
-const own = { toolset: 'tasks', roles: ['runner'], service: 'orchestrator' } as const;
+const own = { toolset: 'tasks', scope: 'team', roles: ['runner'], service: 'orchestrator' } as const;
 const fromLease = { ...own, refusals: ['lease.lost'] } as const;
 const nothing = z.object({});
 

@@ -28,6 +28,7 @@ export const getServerStatus = operation({
   description:
     'See which Synod this is and what is up: its version, backing, settings and services, and each runner with its agents, loaded settings, slots, queue and held workspaces. Use it when a task does not start or a config change seems to have no effect.',
   toolset: 'tasks',
+  scope: 'team',
   service: 'gateway',
   roles: ['delegate'],
   readOnly: true,

@@ -6,7 +6,7 @@ import { closeReason, configOption, sessionError, sessionProgress, turnEnd } fro
 import { sessionItem } from '../sessions/items.ts';
 import { sessionOrder } from '../sessions/orders.ts';
 
-const own = { toolset: 'sessions', roles: ['runner'], service: 'orchestrator' } as const;
+const own = { toolset: 'sessions', scope: 'team', roles: ['runner'], service: 'orchestrator' } as const;
 const fromLease = { ...own, refusals: ['lease.lost'] } as const;
 const nothing = z.object({});
 

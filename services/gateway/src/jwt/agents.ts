@@ -1,4 +1,4 @@
-import { type Caller, hasRole, type Role, roles } from '@synod/contracts';
+import { type Caller, hasRole, heldFor, partsOf, type Role, roles } from '@synod/contracts';
 import type { JWTPayload } from 'jose';
 
 /** An agent with either could pass the gates that are there to hold it. */
@@ -22,18 +22,26 @@ export function clientOf({ client_id, azp, cid, appid, aud }: JWTPayload): unkno
   return client_id ?? azp ?? cid ?? appid ?? (audiences.length === 1 ? audiences[0] : undefined);
 }
 
+function remainderOf(own: Role[], isAllowed: (role: Role) => boolean): Role[] {
+  const offered = own
+    .flatMap((role) => (isAllowed(role) ? role : (REMAINDERS[role] ?? [])))
+    .filter(isAllowed);
+  const isImplied = (role: Role): boolean =>
+    hasRole({ roles: offered.filter((other) => other !== role) }, role);
+  return roles.filter((role) => offered.includes(role) && (own.includes(role) || !isImplied(role)));
+}
+
 /** A person's agent: the same principal, with those of the person's roles that an agent may have. */
 export function agentOf(person: Caller, agentRoles: Role[] = DEFAULT_AGENT_ROLES): Caller {
   const isAllowed = (role: Role): boolean => hasRole({ roles: agentRoles }, role);
-  const withheld = person.roles.filter((role) => !isAllowed(role));
+  const held = person.roles.map(partsOf);
+  const withheld = [...new Set(held.map(({ role }) => role))].filter((role) => !isAllowed(role));
   if (withheld.length === 0) return person;
 
-  const offered = [...person.roles, ...withheld.flatMap((role) => REMAINDERS[role] ?? [])].filter(isAllowed);
-  const isImplied = (role: Role): boolean =>
-    hasRole({ roles: offered.filter((other) => other !== role) }, role);
-  const kept = roles.filter(
-    (role) => offered.includes(role) && (person.roles.includes(role) || !isImplied(role)),
-  );
+  const kept = [...new Set(held.map(({ team }) => team))].flatMap((team) => {
+    const own = held.filter((one) => one.team === team).map(({ role }) => role);
+    return remainderOf(own, isAllowed).map((role) => heldFor(role, team));
+  });
   const notice = `An agent's token does not get its user's role ${withheld.join(' or ')}. For what needs it, ask ${person.principal} to use the console, or the CLI after synod login.`;
   return { ...person, roles: kept, notice: person.notice ? `${notice} ${person.notice}` : notice };
 }

@@ -2,10 +2,11 @@ import {
   type Caller,
   createToken,
   DEFAULT_ORG,
+  type HeldRole,
+  isHeldRole,
   isJsonObject,
   ORG_PATTERN,
   Refusal,
-  type Role,
   roles,
   tryParse,
 } from '@synod/contracts';
@@ -25,7 +26,7 @@ export interface ClaimMapping {
   orgClaim?: string;
   groupsClaim: string;
   rolesClaim?: string;
-  groupRoles?: Record<string, Role[]>;
+  groupRoles?: Record<string, HeldRole[]>;
 }
 
 export function callerFrom(claims: JWTPayload, mapping: ClaimMapping): Caller {
@@ -38,7 +39,9 @@ export function callerFrom(claims: JWTPayload, mapping: ClaimMapping): Caller {
     org: mapping.orgClaim ? orgOf(claims, mapping.orgClaim) : DEFAULT_ORG,
     principal: principalOf(claims, mapping.principalClaim),
     groups,
-    roles: roles.filter((role) => granted.includes(role)),
+    roles: [
+      ...new Set([...roles.filter((role) => granted.includes(role)), ...granted.filter(isHeldRole).sort()]),
+    ],
   };
   const isOverage = hasOverage(claims, mapping.groupsClaim);
   if (caller.roles.length > 0)

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { type Caller, DEFAULT_ORG, Refusal, type Role } from '@synod/contracts';
+import { type Caller, DEFAULT_ORG, type HeldRole, Refusal } from '@synod/contracts';
 import type { Environment } from '@synod/eventing';
 import { createLocalJWKSet, type JSONWebKeySet, type JWTPayload } from 'jose';
 import { z } from 'zod';
@@ -21,7 +21,7 @@ export interface KubernetesOptions {
   credentialsDir: string;
   audience: string;
   /** By `NAMESPACE/NAME`, or else by `NAMESPACE/*`. */
-  accounts: Record<string, { roles: Role[]; org?: string; groups?: string[] }>;
+  accounts: Record<string, { roles: HeldRole[]; org?: string; groups?: string[] }>;
 }
 
 /** The cluster in which the gateway runs, as an issuer. Only the accounts that are named have roles. */

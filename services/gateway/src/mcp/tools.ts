@@ -4,14 +4,16 @@ import {
   type Caller,
   findOperation,
   inputSchemaOf,
+  mayCall,
   type Operation,
   operations,
   outputSchemaOf,
   Refusal,
   toolsets,
+  toolsetsOnRequest,
   underscored,
 } from '@synod/contracts';
-import { type Answer, mayCall } from '../dispatcher.ts';
+import type { Answer } from '../dispatcher.ts';
 
 const spellings = ['underscores', 'dots'] as const;
 export type Spelling = (typeof spellings)[number];
@@ -22,15 +24,18 @@ export interface Listing {
   toolsets: readonly string[];
 }
 
-const EVERYTHING: Listing = { spelling: 'underscores', toolsets };
+const USUAL: Listing = {
+  spelling: 'underscores',
+  toolsets: toolsets.filter((one) => !toolsetsOnRequest.includes(one)),
+};
 
 export function listingOf(query: string): Listing {
-  if (query === '') return EVERYTHING;
+  if (query === '') return USUAL;
   const parameters = new URLSearchParams(query);
   const named = parameters.getAll('toolsets').flatMap((list) => list.split(/[,\s]+/).filter(Boolean));
   return {
-    spelling: oneOf(spellings, 'names', parameters.get('names') || EVERYTHING.spelling),
-    toolsets: named.length > 0 ? named.map((name) => oneOf(toolsets, 'toolsets', name)) : toolsets,
+    spelling: oneOf(spellings, 'names', parameters.get('names') || USUAL.spelling),
+    toolsets: named.length > 0 ? named.map((name) => oneOf(toolsets, 'toolsets', name)) : USUAL.toolsets,
   };
 }
 

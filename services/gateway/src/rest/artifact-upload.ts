@@ -6,7 +6,7 @@ import {
   artifactIdOf,
   type Call,
   type Caller,
-  hasRole,
+  hasRoleSomewhere,
   type Input,
   isRefusal,
   LEASE_TOKEN_HEADER,
@@ -70,7 +70,7 @@ function argumentsOf(exchange: Exchange): Record<string, string | undefined> {
 }
 
 function checkBeforeBody(exchange: Exchange, input: Input<typeof putArtifact>, caller: Caller): void {
-  if (input.lease_token === undefined && !UNLEASED_UPLOADERS.some((role) => hasRole(caller, role)))
+  if (input.lease_token === undefined && !UNLEASED_UPLOADERS.some((role) => hasRoleSomewhere(caller, role)))
     throw leaseRequired(putArtifact.name);
   checkSize(Number(exchange.header('content-length') ?? 0));
 }

@@ -1,0 +1,87 @@
+import { findOperation } from './catalogue.ts';
+import { Refusal } from './errors.ts';
+import { type Caller, type HeldRole, hasRole, type Role, teamsWith } from './identity.ts';
+import type { Call } from './operation.ts';
+
+/**
+ * Whose things a call may touch. The gateway knows only roles, so this is the one guard between teams: a service
+ * loads a thing through `guard`, and lists things through `teamFilter`. It is plain data, and may cross the bus.
+ */
+export interface Reach {
+  org: string;
+  /** Left out, it reaches every team's things, and those that have no team. */
+  teams?: readonly string[];
+  /** Only to word a refusal. */
+  roles?: { held: readonly HeldRole[]; needed: readonly Role[] };
+}
+
+type Asking = Pick<Call, 'caller' | 'operation'>;
+
+function rolesFor({ operation }: Asking): readonly Role[] {
+  return findOperation(operation)?.roles ?? [];
+}
+
+/** What a call reaches by its operation's roles, or by `needed`. */
+export function reachOf(call: Asking, needed: readonly Role[] = rolesFor(call)): Reach {
+  return reachWith(call.caller, needed);
+}
+
+export function reachWith(
+  { org, roles: held }: Pick<Caller, 'org' | 'roles'>,
+  needed: readonly Role[],
+): Reach {
+  if (needed.some((role) => hasRole({ roles: held }, role))) return { org };
+  return { org, teams: teamsWith({ roles: held }, needed), roles: { held, needed } };
+}
+
+/** For what Synod does by itself, such as an effect or a deadline. Never for a caller. */
+export function everyTeamOf(org: string): Reach {
+  return { org };
+}
+
+export function reaches({ teams }: Pick<Reach, 'teams'>, team: string | null | undefined): boolean {
+  return teams === undefined || (typeof team === 'string' && teams.includes(team));
+}
+
+/** Refuses a thing that is out of reach as if it were not there, unless the caller may see that it is. */
+export function guard(reach: Reach, team: string | null | undefined, missing: () => Refusal): void {
+  if (reaches(reach, team)) return;
+  throw hasRole({ roles: reach.roles?.held ?? [] }, 'viewer', team) ? notForTeam(reach, team) : missing();
+}
+
+export function notForTeam({ roles }: Reach, team: string | null | undefined): Refusal {
+  const needs = (roles?.needed ?? []).map((role) => (team ? `${role}@${team}` : role));
+  return new Refusal(
+    'auth.forbidden',
+    `This needs the role ${needs.join(' or ')}${team ? '' : ' for the whole organisation'}, and this token has ${roles?.held.join(', ')}.`,
+    'Ask an admin for a token with that role.',
+    { needs },
+  );
+}
+
+/** A list's condition on the field `team`. `only` is the caller's own filter. */
+export function teamFilter(reach: Reach, only?: string): { any: readonly string[] } | undefined {
+  if (only === undefined) return reach.teams && { any: reach.teams };
+  return { any: reaches(reach, only) ? [only] : [] };
+}
+
+/** The team of something new: the one that is named, or else the caller's only team for the role, or else none. */
+export function teamFor(
+  call: Asking,
+  named: string | undefined,
+  needed: readonly Role[] = rolesFor(call),
+): string | undefined {
+  if (named !== undefined) {
+    const reach = reachOf(call, needed);
+    if (!reaches(reach, named)) throw notForTeam(reach, named);
+    return named;
+  }
+  const teams = teamsWith(call.caller, needed);
+  if (teams.length <= 1) return teams[0];
+  throw new Refusal(
+    'input.invalid',
+    `Missing argument "team": this token may do this for ${teams.join(' and ')}.`,
+    'Give team, to say which of them it is for.',
+    { teams },
+  );
+}

@@ -1,0 +1,42 @@
+import {
+  checkCursor,
+  listTeams,
+  pageOf,
+  putTeam,
+  reaches,
+  reachOf,
+  roles,
+  TEAM_PATTERN,
+  TEAMS_KEY,
+  teamsWith,
+} from '@synod/contracts';
+import { handle, type Route } from '@synod/eventing';
+import type { Orchestrator } from '../../orchestrator.ts';
+import { setTeam, teamIn } from '../teams.ts';
+
+export function teamRoutes({ teams: { repository } }: Orchestrator): Route[] {
+  return [
+    handle(putTeam, (input, { caller, traceparent }) =>
+      repository.execute({
+        org: caller.org,
+        key: TEAMS_KEY,
+        actor: { principal: caller.principal },
+        traceparent,
+        decide: (teams) => setTeam(teams, input),
+        answer: (teams) => teamIn(teams, input.key),
+      }),
+    ),
+
+    handle(listTeams, ({ limit, cursor }, call) => {
+      const reach = reachOf(call);
+      const after = checkCursor(cursor, TEAM_PATTERN) ?? '';
+      return repository.read(reach.org, TEAMS_KEY, (teams) => {
+        const keys = [...new Set([...teams.keys(), ...teamsWith(call.caller, roles)])]
+          .filter((key) => key > after && reaches(reach, key))
+          .sort();
+        const { entries, next_cursor } = pageOf(keys, limit, (key) => key);
+        return { teams: entries.map((key) => teamIn(teams, key)), next_cursor };
+      });
+    }),
+  ];
+}
