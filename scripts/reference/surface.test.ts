@@ -1,9 +1,15 @@
 // These snapshots are the public contract and the shape of stored data. A change may add lines. One that
 // alters or drops a line breaks callers, or needs an upcaster. Accept a change with `npx vitest run -u scripts`.
-import { failureCodes, harnessErrorCodes, harnessWarningCodes, refusalCodes } from '@synod/contracts';
+import {
+  failureCodes,
+  harnessErrorCodes,
+  harnessWarningCodes,
+  isStreamKind,
+  refusalCodes,
+} from '@synod/contracts';
 import { expect, test } from 'vitest';
 import { fieldsOf } from './fields.ts';
-import { allOperations, eventsOf, isStreamKind, jsonSchemaOf, streamKinds } from './surface.ts';
+import { allOperations, eventsOf, jsonSchemaOf, streamKinds } from './surface.ts';
 
 const shape = (owner, schema) =>
   fieldsOf(schema).map(

@@ -13,13 +13,9 @@ export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): JsonSch
 /** A runner may be older than its server, so its operations are as much a promise as the tools. */
 export const allOperations: Operation[] = [...contracts.operations, ...contracts.runnerOperations];
 
-export function isStreamKind(value: unknown): value is StreamKind<DomainEvent> {
-  return typeof value === 'object' && value !== null && 'category' in value && 'revisions' in value;
-}
-
 /** Every kind of stream that the contracts export, sorted by category. */
 export const streamKinds: StreamKind<DomainEvent>[] = Object.values<unknown>(contracts)
-  .filter(isStreamKind)
+  .filter(contracts.isStreamKind)
   .sort((a, b) => (a.category < b.category ? -1 : 1));
 
 export function alternativesOf(schema: JsonSchema): JsonSchema[] {

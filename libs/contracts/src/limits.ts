@@ -107,6 +107,7 @@ export const limits = {
     reason: "An agent's own id for a session is stored, and passed back to it.",
   },
   runner_sessions: { max: 100, reason: 'Each open session is a running agent, though it takes no slot.' },
+  report_rows: { max: 50_000, reason: 'A report of usage is sorted and sent in one answer.' },
 } as const satisfies Record<string, { max: number; reason: string }>;
 export type LimitName = keyof typeof limits;
 

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { RefusalCode } from './errors.ts';
 import { type Caller, hasRole, hasRoleSomewhere, type Role } from './identity.ts';
+import type { JsonObject } from './json.ts';
 
 export const toolsets = [
   'harness',
@@ -43,6 +44,12 @@ export interface Operation<
   scope: 'organisation' | 'team';
   /** Changes nothing, so it is always safe to repeat. */
   readOnly?: true;
+  /**
+   * A change is audited unless it is of the work loop, or this is false. Its entry has the ids, numbers and switches
+   * among its arguments. `details` adds fields of its input or output, which must not be free text, and `target`
+   * names the argument that stands for the thing if that has no id.
+   */
+  audit?: false | { target?: string; details?: readonly string[] };
   input: Input;
   /** For one that waits without taking `wait_ms`. The gateway caps this and passes it on as `wait_ms`. */
   waitsMs?(input: z.output<Input>): number;
@@ -70,12 +77,26 @@ export type Input<Op extends Operation> = z.output<Op['input']>;
 export type Waiting<Op extends Operation> = Input<Op> & { wait_ms?: number };
 export type Output<Op extends Operation> = z.output<Op['output']>;
 
+/** What a commit holds for its audit entry, beside its own time, actor and operation. */
+export interface AuditFacts {
+  target?: string;
+  team?: string;
+  details: JsonObject;
+}
+
+/** What a call's arguments give to its entry, and which fields its answer may add. */
+export interface PendingAudit extends AuditFacts {
+  fields?: readonly string[];
+}
+
 /** What travels with an operation's input from the gateway to a service. */
 export interface Call {
   /** A new key for each call. What the call creates takes it, and so starts on the replica that will keep it. */
   key: string;
   operation: string;
   caller: Caller;
+  /** Set by the service, for an operation that is audited. */
+  audit?: PendingAudit;
   /** W3C trace context, when the caller sent a valid one. */
   traceparent?: string;
   tracestate?: string;

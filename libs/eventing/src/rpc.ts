@@ -9,6 +9,7 @@ import {
   type Method,
   type Operation,
   type Output,
+  pendingAudit,
   Refusal,
   type ServiceName,
   unavailable,
@@ -51,7 +52,8 @@ export function handle<Op extends Operation>(
 ): Route {
   return {
     name: op.name,
-    answer: ({ body, call }, signals) => handler(body as Input<Op>, call as Call, signals),
+    answer: ({ body, call }, signals) =>
+      handler(body as Input<Op>, { ...(call as Call), audit: pendingAudit(op, body as object) }, signals),
   };
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { usage } from '../ledger/spend.ts';
 import { closeReason, configValue, nativeDeletion, sessionConfig, turnOutcome } from '../sessions/fields.ts';
 import { itemTypes } from '../sessions/items.ts';
 import { decision } from '../sessions/orders.ts';
@@ -56,7 +57,8 @@ export const sessionEvent = z.discriminatedUnion('type', [
     ),
   }),
   event('ConfigChanged', { config: sessionConfig, options: part }),
-  event('ProgressChanged', { progress: part, title: part }),
+  /** `spent` is what the agent has used since the report before. Release 0.1.0 did not record it. */
+  event('ProgressChanged', { progress: part, title: part, spent: usage.optional() }),
   /** Without `end`, the session closed under the turn. */
   event('TurnEnded', { outcome: turnOutcome, end: part.optional() }),
   event('NotificationsAcked', { through_version: z.number() }),

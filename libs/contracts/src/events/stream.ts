@@ -41,3 +41,7 @@ export function streamKind<Event extends DomainEvent>(
 export function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.object({ type: z.literal(type), ...shape });
 }
+
+export function isStreamKind(value: unknown): value is StreamKind<DomainEvent> {
+  return typeof value === 'object' && value !== null && 'category' in value && 'revisions' in value;
+}

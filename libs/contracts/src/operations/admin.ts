@@ -37,6 +37,7 @@ export type TokenSummary = z.infer<typeof tokenSummary>;
 export const createToken = operation({
   ...admin,
   name: 'admin.create_token',
+  audit: { details: ['name', 'roles', 'groups', 'work'] },
   description: 'Create an API token. The secret is shown once, in this answer, and is stored only as a hash.',
   input: z.strictObject({
     name: principal.describe('The principal that the token acts as.'),
@@ -73,6 +74,7 @@ export const listTokens = operation({
 export const revokeToken = operation({
   ...admin,
   name: 'admin.revoke_token',
+  audit: { details: ['name'] },
   description: 'Revoke an API token. Every replica refuses it within seconds. Revoking it again is harmless.',
   input: z.strictObject({
     token_id: id.describe('From admin.create_token or admin.list_tokens.'),
@@ -97,6 +99,7 @@ export const suspendTokens = operation({
 export const resumeTokens = operation({
   ...admin,
   name: 'admin.resume_tokens',
+  audit: { details: ['revoke'] },
   description:
     'Let suspended API tokens work again. A restore from a backup suspends them unless it knows which were revoked since, so revoke those first, or name them in revoke.',
   input: z.strictObject({

@@ -99,6 +99,7 @@ const verdict = {
 
 export const decideApproval = operation({
   name: 'approval.decide',
+  audit: { details: ['run_id', 'decision', 'digest'] },
   description:
     "Approve or reject a pending request, on a person's behalf. One rejection rejects. Repeating a decision is harmless; a comment that comes too late to be stored is refused.",
   toolset: 'approvals',
@@ -116,6 +117,7 @@ export const decideApproval = operation({
 
 export const decideApprovals = operation({
   name: 'approval.decide_many',
+  audit: { details: ['run_id', 'decision', 'digest'] },
   description:
     "Give one decision on many pending requests, on a person's behalf. Each is decided by itself, so read every result.",
   toolset: 'approvals',

@@ -16,6 +16,7 @@ const digest = z.string().describe('Changes whenever the version is edited. harn
 export const applyHarness = operation({
   ...builds,
   name: 'harness.apply',
+  audit: { details: ['version_id', 'status'] },
   description:
     "Create or update a harness, a workflow for agents, from a whole document, and publish it so that council.start_run can start it. The document's key says which harness. An unchanged document makes no new version. If the harness is protected, save a draft for a person to publish.",
   input: z.strictObject({
@@ -81,6 +82,7 @@ export const createVersion = operation({
 export const publishVersion = operation({
   ...builds,
   name: 'harness.publish',
+  audit: { details: ['digest'] },
   description:
     'Check a draft version and freeze it. New runs of the harness then start from it; runs under way keep their own version. Publishing it again is harmless.',
   input: z.strictObject({
@@ -119,6 +121,7 @@ export const protectHarness = operation({
   ...builds,
   roles: ['admin'],
   name: 'harness.protect',
+  audit: { details: ['publishers'] },
   description:
     'Say which builders may publish, retire and archive a harness, and start its older versions. Other builders can still save drafts.',
   input: z.strictObject({

@@ -37,6 +37,7 @@ export const getSessionOutput = operation({
 export const snapshotSessions = operation({
   ...ofSessions,
   name: 'session.snapshot',
+  audit: false,
   description:
     'Read transcripts: of one session, or of all your open ones. To follow along, pass the seq of the last answer as since, and get only what changed.',
   input: z.strictObject({
