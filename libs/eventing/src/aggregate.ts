@@ -1,5 +1,6 @@
 import { type Actor, type DomainEvent, isRefusal, Refusal, type StreamKind } from '@synod/contracts';
-import type { Commit, StreamRef } from './ports/event-store.ts';
+import type { Commit, StreamRef, Tombstone } from './ports/event-store.ts';
+import { tombstoneOf } from './tombstone.ts';
 
 /** What `evolve` knows of an event beyond its own fields. */
 export interface EventOrigin {
@@ -14,6 +15,8 @@ export interface Fold<State, Event extends DomainEvent> {
   initial(stream: StreamRef): State;
   /** May change `state` in place and return it, so that an event's cost does not grow with the history. */
   evolve(state: State, event: Event, origin: EventOrigin): State;
+  /** Follows each tombstone. The state before the first may be of any part of the stream's start, or of none. */
+  erased?(state: State, tombstone: Tombstone): State;
 }
 
 export interface Aggregate<State, Event extends DomainEvent> extends Fold<State, Event> {
@@ -37,8 +40,9 @@ export function schemaVersionOf({ versions }: StreamKind<DomainEvent>, events: D
   return events.reduce((highest, { type }) => Math.max(highest, versions.get(type) ?? 1), 1);
 }
 
-/** A commit's events in today's shape. It refuses one that it could only guess at. */
+/** A commit's events in today's shape, and none for a tombstone. It refuses one that it could only guess at. */
 export function eventsOf<Event extends DomainEvent>(kind: StreamKind<Event>, commit: Commit): Event[] {
+  if (tombstoneOf(commit)) return [];
   const { schema_version, events } = commit;
   const unknown = events.find(({ type }) => !kind.versions.has(type));
   if (unknown) throw newerRelease(commit, `the event ${unknown.type}`);

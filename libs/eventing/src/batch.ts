@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { type Actor, type DomainEvent, isRefusal, type Json } from '@synod/contracts';
+import { type Actor, type DomainEvent, isRefusal, type Json, type Refusal } from '@synod/contracts';
 import { type Aggregate, applyDecision, schemaVersionOf } from './aggregate.ts';
 import type { Idempotency } from './idempotency.ts';
 import type { Commit } from './ports/event-store.ts';
 import type { Folded } from './replay.ts';
+import { erasedRefusal } from './tombstone.ts';
 
 export interface Command<State, Event, Answer> {
   org: string;
@@ -44,6 +45,11 @@ export function runBatch<State, Event extends DomainEvent>(
   entries: BatchEntry<State, Event>[],
   nowMs: number,
 ): Batch {
+  if (folded.erased) {
+    const refusal = erasedRefusal(folded.stream, folded.erased);
+    folded.state = aggregate.initial(folded.stream);
+    return { outcomes: entries.map((entry) => onErased(folded.state, entry, refusal, nowMs)), isSound: true };
+  }
   const outcomes: EntryOutcome[] = [];
   for (const entry of entries) {
     let isChanging = false;
@@ -67,6 +73,24 @@ export function runBatch<State, Event extends DomainEvent>(
     }
   }
   return { outcomes, isSound: true };
+}
+
+/** An erased stream looks like one that was never written, but it takes no commit, and `not_found` says why. */
+function onErased<State, Event>(
+  empty: State,
+  entry: BatchEntry<State, Event>,
+  refusal: Refusal,
+  nowMs: number,
+): EntryOutcome {
+  try {
+    if ('look' in entry) return { answer: entry.look(empty, 0) };
+    const { command } = entry;
+    return command.decide(empty, nowMs).length > 0
+      ? { error: refusal }
+      : { answer: command.answer(empty, []) };
+  } catch (error) {
+    return { error: isRefusal(error, 'not_found') ? refusal : error };
+  }
 }
 
 function commit<State, Event extends DomainEvent>(

@@ -1,6 +1,7 @@
 import { type Call, canonicalJson, type Json, Refusal } from '@synod/contracts';
 import { sha256 } from './digest.ts';
 import type { EventStore } from './ports/event-store.ts';
+import { erasedRefusal, tombstoneOf } from './tombstone.ts';
 
 export interface Idempotency {
   key: string;
@@ -16,13 +17,17 @@ export function idempotencyOf(call: Call, input: { idempotency_key?: string }): 
   };
 }
 
-/** The answer that this key was given before, if it was. */
+/** The answer that this key was given before, if it was. It refuses a key whose answer has been erased. */
 export async function findFirstAnswer(
   store: EventStore,
   org: string,
   idempotency: Idempotency | undefined,
 ): Promise<Json | undefined> {
-  const first = idempotency && (await store.findByIdempotencyKey(org, idempotency.key))?.idempotency;
+  const commit = idempotency && (await store.findByIdempotencyKey(org, idempotency.key));
+  if (!commit) return undefined;
+  const tombstone = tombstoneOf(commit);
+  if (tombstone) throw erasedRefusal(commit, tombstone);
+  const first = commit.idempotency;
   if (first && first.fingerprint !== idempotency.fingerprint) {
     throw new Refusal(
       'idempotency.conflict',

@@ -20,5 +20,6 @@ export * from './rpc.ts';
 export * from './service.ts';
 export * from './sorted-map.ts';
 export * from './store-errors.ts';
+export * from './tombstone.ts';
 export * from './turns.ts';
 export * from './waiting.ts';

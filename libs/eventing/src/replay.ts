@@ -1,9 +1,10 @@
 import type { DomainEvent } from '@synod/contracts';
 import { applyCommit, type Fold } from './aggregate.ts';
 import { isCommit, type Notice } from './ports/bus.ts';
-import type { Commit, StreamRef } from './ports/event-store.ts';
+import type { Commit, StreamRef, Tombstone } from './ports/event-store.ts';
 import type { Environment } from './service.ts';
 import { fromStore } from './store-errors.ts';
+import { tombstoneOf } from './tombstone.ts';
 
 /** A page is held and applied in one go, while many streams may be loading and other calls wait. */
 const FIRST_PAGE_COMMITS = 32;
@@ -15,6 +16,8 @@ export interface Folded<State> {
   stream: StreamRef;
   state: State;
   version: number;
+  /** The latest tombstone. With one, the state is of only as much of the stream as was read before its purge. */
+  erased?: Tombstone;
   /** Set once the state has been lightened. */
   light?: { hasMissed: boolean };
 }
@@ -28,7 +31,11 @@ export function unfolded<State>(
 }
 
 function apply<State>(fold: Fold<State, DomainEvent>, folded: Folded<State>, commit: Commit): void {
-  folded.state = applyCommit(fold, folded.state, commit);
+  const tombstone = tombstoneOf(commit);
+  if (tombstone) {
+    folded.erased = tombstone;
+    if (fold.erased) folded.state = fold.erased(folded.state, tombstone);
+  } else if (!folded.erased) folded.state = applyCommit(fold, folded.state, commit);
   folded.version = commit.version;
 }
 

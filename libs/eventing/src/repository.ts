@@ -40,7 +40,7 @@ export class Repository<State, Event extends DomainEvent> {
     private readonly env: Environment,
     private readonly aggregate: Aggregate<State, Event>,
   ) {
-    this.cache = new StateCache(aggregate);
+    this.cache = new StateCache(aggregate, env.clock);
   }
 
   /** Looks at a stream's current state, perhaps more than once. The result must share nothing that `evolve` changes. */

@@ -5,11 +5,14 @@ const MIB = 1024 * 1024;
 const streamOf = (key) => ({ org: 'acme', category: 'run', key });
 
 function cacheOf(states) {
-  const cache = new StateCache({
-    initial: () => ({}),
-    weigh: ({ bytes }) => bytes,
-    hasEnded: ({ isOver }) => isOver,
-  });
+  const cache = new StateCache(
+    {
+      initial: () => ({}),
+      weigh: ({ bytes }) => bytes,
+      hasEnded: ({ isOver }) => isOver,
+    },
+    { now: () => 0 },
+  );
   for (const [key, state] of states) cache.checkIn({ stream: streamOf(key), version: 1, state });
   return (key) => cache.checkOut(streamOf(key)).version === 1;
 }

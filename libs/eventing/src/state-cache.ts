@@ -1,6 +1,7 @@
 import type { DomainEvent } from '@synod/contracts';
 import { LRUCache } from 'lru-cache';
 import type { Aggregate } from './aggregate.ts';
+import type { Clock } from './clock.ts';
 import { type StreamRef, streamName } from './ports/event-store.ts';
 import { type Folded, unfolded } from './replay.ts';
 
@@ -8,6 +9,8 @@ const MIB = 1024 * 1024;
 const SHELF_BYTES = { small: 48 * MIB, large: 64 * MIB, light: 64 * MIB, ended: 4 * MIB };
 const LARGE_STATE_BYTES = 2 * MIB;
 const DEFAULT_STATE_BYTES = 16 * 1024;
+/** The version check cannot catch a state so old that the commits after it have been dropped. */
+const LONGEST_REST_MS = 3_600_000;
 
 /** A lightened state was asked for a value that it has let go of. */
 export class ValueMissed extends Error {}
@@ -26,8 +29,12 @@ export class StateCache<State, Event extends DomainEvent> {
   private readonly large = this.shelfOf(SHELF_BYTES.large, (folded) => this.keepLight(folded));
   private readonly light = this.shelfOf(SHELF_BYTES.light);
   private readonly ended = this.shelfOf(SHELF_BYTES.ended);
+  private readonly checkedInAtMs = new WeakMap<Folded<State>, number>();
 
-  constructor(private readonly aggregate: Aggregate<State, Event>) {}
+  constructor(
+    private readonly aggregate: Aggregate<State, Event>,
+    private readonly clock: Pick<Clock, 'now'>,
+  ) {}
 
   /** A state leaves the cache while it may change, so whatever goes wrong, none that is unstored stays there. */
   checkOut(stream: StreamRef): Folded<State> {
@@ -35,15 +42,17 @@ export class StateCache<State, Event extends DomainEvent> {
     const shelf = [this.small, this.large, this.light].find((each) => each.has(name)) ?? this.ended;
     const cached = shelf.peek(name);
     shelf.delete(name);
-    return cached ?? unfolded(this.aggregate, stream);
+    const isUsable = cached && this.clock.now() - (this.checkedInAtMs.get(cached) ?? 0) < LONGEST_REST_MS;
+    return isUsable ? cached : unfolded(this.aggregate, stream);
   }
 
   checkIn(folded: Folded<State>): void {
     if (folded.version === 0) return;
+    this.checkedInAtMs.set(folded, this.clock.now());
     if (folded.light && this.keepLight(folded)) return;
     const bytes = this.weigh(folded);
     const live = bytes > LARGE_STATE_BYTES ? this.large : this.small;
-    const shelf = this.aggregate.hasEnded?.(folded.state) ? this.ended : live;
+    const shelf = folded.erased || this.aggregate.hasEnded?.(folded.state) ? this.ended : live;
     // Even the largest state is kept, or each of its commands would replay its history.
     shelf.set(streamName(folded.stream), folded, { size: Math.min(bytes, shelf.maxSize / 2) });
   }

@@ -55,6 +55,10 @@ export class Database {
         read: (stream, afterVersion, limit) => read(() => events.read(stream, afterVersion, limit)),
         findByIdempotencyKey: (...args) => read(() => events.findByIdempotencyKey(...args)),
         scan: (...args) => read(() => events.scan(...args)),
+        purge: (...args) => write(() => events.purge(...args)),
+        dropThrough: () => Promise.reject(new Error('Nothing in a simulation is old enough to be dropped.')),
+        scrub: () => write(() => undefined),
+        isStray: () => read(() => false),
         ping: () => read(() => undefined),
       },
       views: {
@@ -78,6 +82,11 @@ export class Database {
             return bytes && Readable.from([bytes]);
           }),
         remove: ({ id }) => write(() => void blobs.delete(id)),
+        startingWith: ({ org, id: prefix }) =>
+          read(() => [...blobs.keys()].filter((id) => id.startsWith(prefix)).map((id) => ({ org, id }))),
+        // Nothing in a simulation is old enough to be collected.
+        async *storedIn() {},
+        dropUnfinished: () => write(() => undefined),
       },
     };
   }

@@ -10,6 +10,8 @@ import {
   type StreamRef,
   type Sum,
   streamName,
+  type Tombstone,
+  tombstoneContent,
   type View,
 } from '@synod/eventing';
 
@@ -18,7 +20,7 @@ const SCAN_PAGE = 50;
 /** Commits as a database holds them. Each call takes effect at one moment. */
 export class MemoryEvents {
   private readonly streams = new Map<string, { id: string; json: string }[]>();
-  private readonly byKey = new Map<string, string>();
+  private readonly byKey = new Map<string, { json: string }>();
   private readonly heads = new Map<string, StreamHead[]>();
 
   append(json: string): 'stored' | 'conflict' {
@@ -30,8 +32,9 @@ export class MemoryEvents {
     if (version !== stream.length + 1) throw new Error(`Version ${version} leaves a gap in ${name}.`);
     if (idempotency && this.byKey.has(`${org}/${idempotency.key}`)) return 'conflict';
 
-    if (idempotency) this.byKey.set(`${org}/${idempotency.key}`, json);
-    stream.push({ id, json });
+    const record = { id, json };
+    if (idempotency) this.byKey.set(`${org}/${idempotency.key}`, record);
+    stream.push(record);
     this.streams.set(name, stream);
     const heads = this.heads.get(category) ?? [];
     heads.push({ org, category, key, version });
@@ -45,8 +48,15 @@ export class MemoryEvents {
   }
 
   findByIdempotencyKey(org: string, key: string): Commit | undefined {
-    const json = this.byKey.get(`${org}/${key}`);
+    const json = this.byKey.get(`${org}/${key}`)?.json;
     return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  purge({ org, category, key }: StreamRef, { erased_at_ms, last_version }: Tombstone): void {
+    const content = tombstoneContent({ erased_at_ms, last_version });
+    const stored = this.streams.get(streamName({ org, category, key })) ?? [];
+    for (const [index, record] of stored.slice(0, last_version).entries())
+      record.json = JSON.stringify({ org, category, key, version: index + 1, id: record.id, ...content });
   }
 
   scan(category: string, cursor = '0'): Scan {
@@ -70,11 +80,15 @@ export class MemoryViews {
 
   get<Body>(view: View<Body>, refs: RowRef[]): Row<Body>[] {
     const table = this.tableOf(view);
-    return [...new Set(refs.map(keyOf))].flatMap((key) => JSON.parse(table.get(key)?.json ?? '[]'));
+    return [...new Set(refs.map(keyOf))]
+      .flatMap((key) => JSON.parse(table.get(key)?.json ?? '[]'))
+      .filter(({ erased }) => !erased);
   }
 
   all<Body>(view: View<Body>): Row<Body>[] {
-    return [...this.tableOf(view).values()].map(({ json }) => JSON.parse(json));
+    return [...this.tableOf(view).values()]
+      .map(({ json }) => JSON.parse(json))
+      .filter(({ erased }) => !erased);
   }
 
   list<Body>(view: View<Body>, { descending, after, limit, ...selection }: ListQuery<Body>): Row<Body>[] {

@@ -8,29 +8,36 @@ import {
   type StreamHead,
   type StreamRef,
   streamName,
+  type Tombstone,
 } from '../ports/event-store.ts';
+import { tombstoneContent } from '../tombstone.ts';
 import { WritesInHand } from './writes-in-hand.ts';
 
 const MAX_INLINE_BYTES = 256 * 1024;
 const MAX_BYTES_AT_ONCE = 8 * 1024 * 1024;
+/** A page is in memory at once, and is changed by one write. */
+const PAGE_RECORDS = 128;
+const BLOB_PREFIX = 'commit_';
 
 /** A commit as a database holds it. As JSON text, its users' keys mean nothing to the database. */
 export interface CommitRecord extends StreamHead {
   id: string;
   idempotency_key: string | undefined;
-  /** Null when the text is in the blob store. */
+  /** Null when the text is in the blob store. That of a purged commit lacks the fields above. */
   json: string | null;
 }
 
-export type StoredText = Pick<CommitRecord, 'id' | 'json'>;
+export type StoredText = Omit<CommitRecord, 'idempotency_key'>;
 
 /** What a database does for the event store. Each method keeps the promise of its namesake there. */
-export interface CommitTable extends Pick<EventStore, 'scan' | 'ping'> {
+export interface CommitTable extends Pick<EventStore, 'scan' | 'scrub' | 'ping'> {
   append(record: CommitRecord, bytes: number): Promise<'stored' | 'conflict'>;
   /** Inserts until a record meets a unique index, whoever holds it, and resolves with how many went in. */
   insertInOrder(records: CommitRecord[]): Promise<number>;
   read(stream: StreamRef, afterVersion: number, limit?: number): Promise<StoredText[]>;
   findByIdempotencyKey(org: string, key: string): Promise<StoredText | undefined>;
+  overwrite(heads: StreamHead[], json: string): Promise<void>;
+  remove(heads: StreamHead[]): Promise<void>;
 }
 
 /** The event store of both backings: commits as text in a table, and large ones in the blob store. */
@@ -68,10 +75,10 @@ export class CommitStore implements EventStore {
   ): Promise<Commit[]> {
     if (limit === 0) return [];
     const commits: Commit[] = [];
-    for (const { id, json } of await this.table.read(stream, afterVersion, limit)) {
-      const text = json ?? (await this.referencedText(stream.org, id));
-      commits.push(JSON.parse(text));
-      if (!room || json) continue;
+    for (const record of await this.table.read(stream, afterVersion, limit)) {
+      const text = record.json ?? (await this.referencedText(stream.org, record.id));
+      commits.push(commitOf(record, text));
+      if (!room || record.json) continue;
       room.bytes -= text.length;
       if (room.bytes < 0) break;
     }
@@ -80,12 +87,45 @@ export class CommitStore implements EventStore {
 
   async findByIdempotencyKey(org: string, key: string): Promise<Commit | undefined> {
     const found = await this.table.findByIdempotencyKey(org, key);
-    return found && JSON.parse(found.json ?? (await this.referencedText(org, found.id)));
+    return found && commitOf(found, found.json ?? (await this.referencedText(org, found.id)));
   }
 
   async scan(category: string, cursor?: string): Promise<Scan> {
     const scan = await this.table.scan(category, cursor);
     return { ...scan, heads: latestHeads(scan.heads) };
+  }
+
+  async purge(stream: StreamRef, { erased_at_ms, last_version }: Tombstone): Promise<void> {
+    const content = tombstoneContent({ erased_at_ms, last_version });
+    const plain = JSON.stringify(content);
+    // A record lets go of its blob first, so that no reader misses it. The mark tells a later try of the blob.
+    const marked = JSON.stringify({ ...content, had_blob: true });
+    for await (const page of this.pagesThrough({ ...stream, version: last_version })) {
+      const large = page.filter(({ json }) => json === null || json === marked);
+      const small = page.filter(({ json }) => json !== null && json !== marked && json !== plain);
+      if (small.length > 0) await this.writes.track(() => this.table.overwrite(small, plain));
+      if (large.length > 0) await this.writes.track(() => this.table.overwrite(large, marked));
+      await this.removeBlobs(large);
+    }
+  }
+
+  async dropThrough(head: StreamHead): Promise<void> {
+    for await (const page of this.pagesThrough(head)) {
+      await this.removeBlobs(page.filter(({ json }) => json === null));
+      await this.writes.track(() => this.table.remove(page));
+    }
+  }
+
+  scrub(): Promise<void> {
+    return this.writes.track(() => this.table.scrub());
+  }
+
+  async isStray(blob: BlobRef): Promise<boolean> {
+    const content = blob.id.startsWith(BLOB_PREFIX) && (await this.blobs.open(blob));
+    if (!content) return false;
+    const commit: Commit = JSON.parse((await buffer(content)).toString());
+    const [holder] = await this.table.read(commit, commit.version - 1, 1);
+    return holder?.id !== commit.id || holder.json !== null;
   }
 
   ping(): Promise<void> {
@@ -94,6 +134,19 @@ export class CommitStore implements EventStore {
 
   close(): Promise<void> {
     return this.writes.close();
+  }
+
+  private async *pagesThrough(head: StreamHead): AsyncIterable<StoredText[]> {
+    for (let after = 0; after < head.version; ) {
+      const read = await this.table.read(head, after, PAGE_RECORDS);
+      const page = read.filter(({ version }) => version <= head.version);
+      if (page.length > 0) yield page;
+      after = page[PAGE_RECORDS - 1]?.version ?? head.version;
+    }
+  }
+
+  private async removeBlobs(records: StoredText[]): Promise<void> {
+    await Promise.all(records.map(({ org, id }) => this.blobs.remove(blobOf(org, id))));
   }
 
   /** Inserts as many of the leading commits as fit in one round trip. */
@@ -133,8 +186,12 @@ function recordOf(
   return { org, category, key, version, id, idempotency_key: idempotency?.key, json };
 }
 
+function commitOf({ org, category, key, version, id }: StoredText, text: string): Commit {
+  return Object.assign(JSON.parse(text), { org, category, key, version, id });
+}
+
 function blobOf(org: string, commitId: string): BlobRef {
-  return { org, id: `commit_${sha256(commitId)}` };
+  return { org, id: BLOB_PREFIX + sha256(commitId) };
 }
 
 function latestHeads(heads: StreamHead[]): StreamHead[] {

@@ -27,15 +27,15 @@ export function rankOf<Body>({ revision = 0 }: View<Body>, { version }: Row<Body
 }
 
 export function rowText<Body>({ revision }: View<Body>, row: Row<Body>): string {
-  const { org, id, version, sort, body, discard_after_ms } = row;
-  return JSON.stringify({ org, id, version, sort, body, discard_after_ms, revision });
+  const { org, id, version, sort, body, discard_after_ms, erased } = row;
+  return JSON.stringify({ org, id, version, sort, body, discard_after_ms, erased, revision });
 }
 
-/** Reads what `rowText` wrote, and leaves out the rows of a revision before the view's. */
+/** Reads what `rowText` wrote, and leaves out erased rows and those of a revision before the view's. */
 export function currentRows<Body>(view: Partial<View<Body>>, stored: { json: string }[]): Row<Body>[] {
   return stored.flatMap(({ json }) => {
     const { revision = 0, ...row } = JSON.parse(json);
-    return revision >= (view.revision ?? 0) ? [row] : [];
+    return revision >= (view.revision ?? 0) && !row.erased ? [row] : [];
   });
 }
 
@@ -56,10 +56,10 @@ export async function* everyRow<Body>(
   page: (afterKey: string, limit: number) => Promise<{ json: string }[]> | { json: string }[],
 ): AsyncIterable<Row<Body>> {
   for (let afterKey = ''; ; ) {
-    const rows = currentRows<Body>({}, await page(afterKey, PAGE_ROWS));
-    const last = rows[PAGE_ROWS - 1];
-    if (last) afterKey = rowKey(last);
-    yield* rows;
+    const stored = await page(afterKey, PAGE_ROWS);
+    const last = stored[PAGE_ROWS - 1];
+    if (last) afterKey = rowKey(JSON.parse(last.json));
+    yield* currentRows<Body>({}, stored);
     if (!last) return;
   }
 }

@@ -87,6 +87,8 @@ export class Tracker<State, Event extends DomainEvent> {
       const folded = known ?? unfolded(fold, notice);
       try {
         if (!applyNotices(fold, folded, [notice])) await replay(this.env, fold, folded);
+        // All of an erased stream is dropped in the end, and an old mark may outlast it.
+        if (folded.version === 0) return this.forget(name, notice);
         this.keep(name, folded);
       } catch (error) {
         this.live.delete(name);
@@ -108,7 +110,8 @@ export class Tracker<State, Event extends DomainEvent> {
   }
 
   private keep(name: string, folded: Folded<State>): void {
-    const live = this.tracking.isLive(folded.state);
+    const isGone = folded.erased !== undefined && folded.erased.pending === undefined;
+    const live = !isGone && this.tracking.isLive(folded.state);
     if (live) {
       this.live.set(name, folded);
     } else {
@@ -122,6 +125,12 @@ export class Tracker<State, Event extends DomainEvent> {
       this.unmarked.delete(name);
     }
     this.tracking.changed(folded);
+  }
+
+  private forget(name: string, { org, category, key, version }: StreamHead): void {
+    if (!this.marked.has(name)) return;
+    const head = { org, category, key, version };
+    this.unmarked.set(name, { consumer: this.tracking.name, head, live: false });
   }
 
   private async restore(): Promise<void> {

@@ -1,5 +1,5 @@
 import { canStartPrivateServers, isolatedCluster, startMongo } from '@synod/tests/servers';
-import { MongoClient, Timestamp } from 'mongodb';
+import { MongoClient, ObjectId, Timestamp } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { STORAGE_FORMAT } from '../adapters/storage-format.ts';
 import { NewerStorageError, openCluster } from '../cluster/index.ts';
@@ -26,6 +26,20 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     const backing = closedAfterTest(await openCluster({ ...cluster, log }));
     return { ...backing, cluster, db: closedAfterTest(new MongoClient(cluster.mongodbUrl)).db() };
   }
+
+  test('the chunks of an upload that never ended are dropped once their period is named', async () => {
+    const { db, blobs } = await open();
+    const chunks = db.collection('blobs.chunks');
+    const nowMs = Date.now();
+    const begunAgo = (ms: number) => ({
+      files_id: ObjectId.createFromTime(Math.floor((nowMs - ms) / 1000)),
+      n: 0,
+    });
+    const recent = begunAgo(1000);
+    await chunks.insertMany([begunAgo(60_000), recent]);
+    await blobs.dropUnfinished({ fromMs: 0, toMs: nowMs - 30_000 });
+    expect(await chunks.find().toArray()).toMatchObject([recent]);
+  });
 
   async function advanceServerClock({ db, events }, seconds) {
     const session = db.client.startSession();

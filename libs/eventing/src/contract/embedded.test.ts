@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
@@ -9,6 +9,7 @@ import { Sqlite } from '../embedded/sqlite.ts';
 import { fromStore } from '../store-errors.ts';
 import { closedAfterTest, log } from './testing/backings.ts';
 import { startPeer } from './testing/peer.ts';
+import { commitOf, largeText, newStream } from './testing/samples.ts';
 
 function newFolder() {
   const parent = mkdtempSync(join(tmpdir(), 'synod-embedded-'));
@@ -62,4 +63,27 @@ test('a row is discarded after its time, and not before', async () => {
   vi.advanceTimersByTime(600_000);
   await events.ping();
   expect(await views.list(view, { org: 'acme', limit: 9 })).toEqual(rows.slice(1));
+});
+
+test('a scrub leaves what was purged in neither the file nor its log, also after a restart', async () => {
+  const dir = newFolder();
+  const holders = () =>
+    readdirSync(dir).filter(
+      (name) => name.startsWith('synod.db') && readFileSync(join(dir, name)).includes('secret'),
+    );
+  const before = await openEmbedded({ dir, log });
+  const [gone, kept] = [newStream(), newStream()];
+  await before.events.appendInOrder(
+    Array.from({ length: 60 }, (_, index) => commitOf(gone, index + 1, `${largeText(index * 300)} secret`)),
+  );
+  await before.events.append(commitOf(kept, 1));
+  await before.events.purge(gone, { erased_at_ms: 1, last_version: 60 });
+  await before.close();
+  expect(holders()).not.toEqual([]);
+
+  const { events } = closedAfterTest(await openEmbedded({ dir, log }));
+  await events.read(kept, 0);
+  await events.scrub();
+  expect(holders()).toEqual([]);
+  expect(await events.read(kept, 0)).toHaveLength(1);
 });

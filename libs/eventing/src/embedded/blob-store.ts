@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
+import { Batcher } from '../adapters/batcher.ts';
 import { blobName } from '../adapters/blob-name.ts';
 import { WritesInHand } from '../adapters/writes-in-hand.ts';
-import type { BlobRef, BlobStore } from '../ports/blob-store.ts';
+import type { BlobRef, BlobStore, Period } from '../ports/blob-store.ts';
 
 /** No organisation's name begins with a dot. */
 const INCOMING = '.incoming';
@@ -12,6 +13,13 @@ const INCOMING = '.incoming';
 /** A file for each blob, written under another name and renamed once it is whole. */
 export class FileBlobStore implements BlobStore {
   private readonly writes = new WritesInHand();
+  /** Those who ask at once share one read of a folder, which may be large. */
+  private readonly listings = new Batcher(async (orgs: string[]) => {
+    const reads = new Map(
+      [...new Set(orgs)].map((org) => [org, readdir(join(this.root, org)).catch(ifAbsent)]),
+    );
+    return Promise.all(orgs.map(async (org) => (await reads.get(org)) ?? []));
+  });
 
   private constructor(private readonly root: string) {}
 
@@ -40,9 +48,7 @@ export class FileBlobStore implements BlobStore {
   }
 
   async open(blob: BlobRef, range?: { start: number; end: number }): Promise<Readable | undefined> {
-    const file = await open(this.pathOf(blob)).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ENOENT') throw error;
-    });
+    const file = await open(this.pathOf(blob)).catch(ifAbsent);
     if (!file) return undefined;
     if (!range) return file.createReadStream();
     if (range.start < range.end) return file.createReadStream({ start: range.start, end: range.end - 1 });
@@ -54,6 +60,25 @@ export class FileBlobStore implements BlobStore {
     return this.writes.track(() => rm(this.pathOf(blob), { force: true }));
   }
 
+  async startingWith(prefix: BlobRef): Promise<BlobRef[]> {
+    const org = dirname(blobName(prefix));
+    return (await this.listings.add(org)).filter((id) => id.startsWith(prefix.id)).map((id) => ({ org, id }));
+  }
+
+  async *storedIn({ fromMs, toMs }: Period): AsyncIterable<BlobRef> {
+    for (const folder of await readdir(this.root, { withFileTypes: true })) {
+      if (!folder.isDirectory() || folder.name === INCOMING) continue;
+      const org = folder.name;
+      for (const id of await this.listings.add(org)) {
+        const file = await stat(join(this.root, org, id)).catch(ifAbsent);
+        if (file && file.mtimeMs >= fromMs && file.mtimeMs < toMs) yield { org, id };
+      }
+    }
+  }
+
+  /** Only a crash leaves any, and `open` has removed those. */
+  async dropUnfinished(): Promise<void> {}
+
   close(): Promise<void> {
     return this.writes.close();
   }
@@ -61,6 +86,10 @@ export class FileBlobStore implements BlobStore {
   private pathOf(blob: BlobRef): string {
     return join(this.root, blobName(blob));
   }
+}
+
+function ifAbsent(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
 }
 
 async function writeDurably(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {

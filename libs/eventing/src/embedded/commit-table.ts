@@ -27,15 +27,24 @@ const INSERT = `
   VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`;
 const HOLDER = 'SELECT id FROM commits WHERE org = ? AND category = ? AND key = ? AND version = ?';
 const READ = `
-  SELECT id, json FROM commits WHERE org = ? AND category = ? AND key = ? AND version > ?
+  SELECT version, id, json FROM commits WHERE org = ? AND category = ? AND key = ? AND version > ?
   ORDER BY version LIMIT ?`;
-const BY_IDEMPOTENCY_KEY = 'SELECT id, json FROM commits WHERE org = ? AND idempotency_key = ?';
+const ANY_LATER =
+  'SELECT version FROM commits WHERE org = ? AND category = ? AND key = ? AND version > ? LIMIT 1';
+const BY_IDEMPOTENCY_KEY =
+  'SELECT org, category, key, version, id, json FROM commits WHERE org = ? AND idempotency_key = ?';
+const OVERWRITE = 'UPDATE commits SET json = ? WHERE org = ? AND category = ? AND key = ? AND version = ?';
+const REMOVE = 'DELETE FROM commits WHERE org = ? AND category = ? AND key = ? AND version = ?';
+/** SQLite numbers a row after the highest that it has. This one, of no stream, keeps that from going down. */
+const HOLD_POSITION = `
+  INSERT OR REPLACE INTO commits (position, org, category, key, version, id)
+  SELECT coalesce(max(position), 0) + 1, '', '', '', 0, '' FROM commits`;
 const ANY_AFTER = 'SELECT position FROM commits WHERE category = ? AND position > ? LIMIT 1';
 const SCAN = `
   SELECT position, org, category, key, version FROM commits WHERE category = ? AND position > ?
   ORDER BY position LIMIT ${SCAN_PAGE_COMMITS}`;
 
-/** With one writer and no deletes, positions grow in the order that commits become visible. */
+/** With one writer, positions grow in the order that commits become visible. */
 export class SqliteCommitTable implements CommitTable {
   constructor(private readonly sqlite: Sqlite) {
     sqlite.execute(SCHEMA);
@@ -55,8 +64,11 @@ export class SqliteCommitTable implements CommitTable {
   }
 
   async read(stream: StreamRef, afterVersion: number, limit: number = NO_LIMIT): Promise<StoredText[]> {
-    if (this.holderOf(stream, afterVersion + 1) === undefined) return [];
-    return this.sqlite.select(READ, [stream.org, stream.category, stream.key, afterVersion, limit]);
+    const { org, category, key } = stream;
+    if (!this.sqlite.selectOne(ANY_LATER, [org, category, key, afterVersion])) return [];
+    return this.sqlite
+      .select<Omit<StoredText, keyof StreamRef>>(READ, [org, category, key, afterVersion, limit])
+      .map(({ version, id, json }) => ({ org, category, key, version, id, json }));
   }
 
   async findByIdempotencyKey(org: string, key: string): Promise<StoredText | undefined> {
@@ -72,6 +84,27 @@ export class SqliteCommitTable implements CommitTable {
       cursor: String(rows.at(-1)?.position),
       more: rows.length === SCAN_PAGE_COMMITS,
     };
+  }
+
+  overwrite(heads: StreamHead[], json: string): Promise<void> {
+    return this.sqlite.write(() => {
+      this.sqlite.noteErasure();
+      for (const { org, category, key, version } of heads)
+        this.sqlite.change(OVERWRITE, [json, org, category, key, version]);
+    });
+  }
+
+  remove(heads: StreamHead[]): Promise<void> {
+    return this.sqlite.write(() => {
+      this.sqlite.noteErasure();
+      this.sqlite.change(HOLD_POSITION, []);
+      for (const { org, category, key, version } of heads)
+        this.sqlite.change(REMOVE, [org, category, key, version]);
+    });
+  }
+
+  scrub(): Promise<void> {
+    return this.sqlite.scrub();
   }
 
   ping(): Promise<void> {

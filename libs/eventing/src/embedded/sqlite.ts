@@ -9,6 +9,7 @@ export class Sqlite {
   private readonly database: Database.Database;
   private readonly statements = new Map<string, Database.Statement>();
   private readonly writes = new Batcher<() => unknown, unknown>((changes) => this.transact(changes));
+  private readonly scrubs = new Batcher<void, void>(() => this.rewriteIfNeeded());
 
   constructor(path: string) {
     this.database = new Database(path);
@@ -20,6 +21,7 @@ export class Sqlite {
         PRAGMA synchronous = FULL;
         PRAGMA busy_timeout = 2000;
         PRAGMA user_version = ${STORAGE_FORMAT};
+        CREATE TABLE IF NOT EXISTS unscrubbed (mark INTEGER PRIMARY KEY);
       `);
     } catch (error) {
       this.database.close();
@@ -56,11 +58,31 @@ export class Sqlite {
     return this.writes.add(changes) as Promise<Result>;
   }
 
+  /** For use inside the `write` that erases something, so that the next `scrub` knows, also after a crash. */
+  noteErasure(): void {
+    this.change('INSERT OR IGNORE INTO unscrubbed VALUES (1)', []);
+  }
+
+  /** Resolves once neither the file nor its log has the bytes of what was erased. */
+  scrub(): Promise<void> {
+    return this.scrubs.add();
+  }
+
   close(): void {
     // libsql keeps a connection until its statements are collected, so closing would not fold the log in.
     this.execute('PRAGMA wal_checkpoint(TRUNCATE)');
     this.statements.clear();
     this.database.close();
+  }
+
+  /** `secure_delete` would not do: it misses the copies of a row that were left behind when its page was split. */
+  private rewriteIfNeeded(): [] {
+    if (this.select('SELECT mark FROM unscrubbed', []).length === 0) return [];
+    this.execute('VACUUM');
+    const [log] = this.select<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)', []);
+    if (log?.busy) throw new Error('Another program is reading the database, so its log cannot be emptied.');
+    this.execute('DELETE FROM unscrubbed');
+    return [];
   }
 
   private transact(changes: (() => unknown)[]): unknown[] {

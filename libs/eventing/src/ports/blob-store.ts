@@ -6,11 +6,24 @@ export interface BlobRef {
   id: string;
 }
 
+/** From `fromMs` up to but not including `toMs`. */
+export interface Period {
+  fromMs: number;
+  toMs: number;
+}
+
 /** Bytes that never change. A blob is durable and whole once `put` resolves, and absent before. */
 export interface BlobStore {
   /** An id always stands for the same bytes, so putting it again, even at the same time, is harmless. */
   put(blob: BlobRef, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void>;
   /** Bytes from `start` up to but not including `end`. Undefined when there is no such blob. */
   open(blob: BlobRef, range?: { start: number; end: number }): Promise<Readable | undefined>;
+  /** After a throw the blob may be broken, until it is removed again. */
   remove(blob: BlobRef): Promise<void>;
+  /** An organisation's blobs whose ids start with a prefix, in any order. */
+  startingWith(prefix: BlobRef): Promise<BlobRef[]>;
+  /** The blobs of every organisation that were put in a period, by the store's clock. They may be removed meanwhile. */
+  storedIn(period: Period): AsyncIterable<BlobRef>;
+  /** Removes what is left of the puts that began in a period and never ended. */
+  dropUnfinished(period: Period): Promise<void>;
 }

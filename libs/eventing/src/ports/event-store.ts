@@ -1,4 +1,5 @@
 import type { Actor, DomainEvent, Json } from '@synod/contracts';
+import type { BlobRef } from './blob-store.ts';
 
 export interface StreamRef {
   org: string;
@@ -30,6 +31,23 @@ export interface Commit<Event extends DomainEvent = DomainEvent> extends StreamH
     answer: Json;
   };
   events: Event[];
+}
+
+/**
+ * The one event of a commit that says that its stream is erased. Any kind of stream may end in such commits, and
+ * none holds anything that a user wrote. The latest says how far the erasure has come.
+ */
+export interface Tombstone {
+  erased_at_ms: number;
+  /** The last commit that had content. */
+  last_version: number;
+  /** Only on the stream whose erasure was asked for, until all of it is done. */
+  pending?: {
+    /** Whether the id is remembered for good. */
+    is_lasting: boolean;
+    /** The streams that go with it, once they are known. */
+    parts?: StreamRef[];
+  };
 }
 
 export interface Scan {
@@ -69,6 +87,25 @@ export interface EventStore {
    * false covers all that was stored before it began.
    */
   scan(category: string, cursor?: string): Promise<Scan>;
+
+  /**
+   * Overwrites each commit up to the tombstone's `last_version` with the tombstone, and removes their blobs. Their
+   * versions and idempotency keys stay taken, so a writer that has missed the tombstone still meets a conflict.
+   * After a throw, doing it again finishes it.
+   */
+  purge(stream: StreamRef, tombstone: Tombstone): Promise<void>;
+
+  /**
+   * Deletes the commits up to a version, with their blobs, and a read then gives those that remain. Their versions
+   * are free again, so they must be older than any cached state. After a throw, doing it again finishes it.
+   */
+  dropThrough(head: StreamHead): Promise<void>;
+
+  /** Makes sure that no file of the store has what was purged or erased, as far as the database lets a client. */
+  scrub(): Promise<void>;
+
+  /** Whether this is the blob of a large commit that was never stored. */
+  isStray(blob: BlobRef): Promise<boolean>;
 
   /** Throws unless the store can take writes. */
   ping(): Promise<void>;

@@ -27,6 +27,18 @@ export interface Row<Body> extends RowRef {
   body: Body;
   /** The store may drop the row once this time has passed. */
   discard_after_ms?: number;
+  /** Set by `erasedRow`. */
+  erased?: true;
+}
+
+/** Far longer than a notice is kept, or a write is on its way. */
+const KEEP_ERASED_ROW_MS = 3_600_000;
+
+/** Put in a row's place, it is in no answer. Unlike a removal, it keeps a late write of a lower version out. */
+export function erasedRow<Body>({ org, id }: RowRef, version: number, nowMs: number): Row<Body> {
+  const discard_after_ms = nowMs + KEEP_ERASED_ROW_MS;
+  // Every list and sum begins above the empty sort value.
+  return { org, id, version, sort: '', body: {} as Body, discard_after_ms, erased: true };
 }
 
 /** The field is this value or has it among its own; or so for any of these, or for all of them. */

@@ -8,11 +8,11 @@ import {
   type GridFSFile,
   MongoNetworkError,
   MongoServerError,
-  type ObjectId,
+  ObjectId,
 } from 'mongodb';
 import { blobName } from '../../adapters/blob-name.ts';
 import { WritesInHand } from '../../adapters/writes-in-hand.ts';
-import type { BlobRef, BlobStore } from '../../ports/blob-store.ts';
+import type { BlobRef, BlobStore, Period } from '../../ports/blob-store.ts';
 import { DUPLICATE_KEY } from './database.ts';
 import type { DiskReserve } from './disk-reserve.ts';
 
@@ -20,6 +20,7 @@ const BUCKET = 'blobs';
 /** Each chunk waits for the journal, so they are larger than GridFS's default. */
 const CHUNK_BYTES = 1024 * 1024;
 const CHUNKS_PER_READ = 4;
+const NAMES_PER_READ = 1000;
 
 /**
  * GridFS. Each upload writes chunks of its own and then the file's document, which makes the blob appear
@@ -44,6 +45,7 @@ export class GridBlobStore implements BlobStore {
     const store = new GridBlobStore(db, reserve);
     await Promise.all([
       store.files.createIndex({ filename: 1 }, { unique: true }),
+      store.files.createIndex({ uploadDate: 1, filename: 1 }),
       store.chunks.createIndex({ files_id: 1, n: 1 }, { unique: true }),
     ]);
     return store;
@@ -77,9 +79,45 @@ export class GridBlobStore implements BlobStore {
 
   remove(blob: BlobRef): Promise<void> {
     return this.writes.track(async () => {
-      const file = await this.files.findOneAndDelete({ filename: blobName(blob) });
-      if (file) await this.chunks.deleteMany({ files_id: file._id });
+      const file = await this.files.findOne({ filename: blobName(blob) });
+      if (!file) return;
+      // The chunks go first, since only the file's document leads to them.
+      await this.chunks.deleteMany({ files_id: file._id });
+      await this.files.deleteOne({ _id: file._id });
     });
+  }
+
+  async startingWith(prefix: BlobRef): Promise<BlobRef[]> {
+    const name = blobName(prefix);
+    const found = this.files.find(
+      { filename: { $gte: name, $lt: `${name}~` } },
+      { projection: { filename: 1 } },
+    );
+    return (await found.toArray()).map(refOf);
+  }
+
+  async *storedIn({ fromMs, toMs }: Period): AsyncIterable<BlobRef> {
+    const uploadDate = { $gte: new Date(fromMs), $lt: new Date(toMs) };
+    const options = { projection: { _id: 0, filename: 1 }, batchSize: NAMES_PER_READ };
+    for await (const file of this.files.find({ uploadDate }, options)) yield refOf(file);
+  }
+
+  /** An upload's id starts with the second in which it began. */
+  async dropUnfinished({ fromMs, toMs }: Period): Promise<void> {
+    const idAt = (ms: number): ObjectId => ObjectId.createFromTime(Math.floor(ms / 1000));
+    for (let after = idAt(fromMs); ; ) {
+      const chunks = await this.chunks
+        .find({ files_id: { $gt: after, $lt: idAt(toMs) } }, { projection: { _id: 0, files_id: 1 } })
+        .sort({ files_id: 1 })
+        .limit(NAMES_PER_READ)
+        .toArray();
+      const uploads = chunks.map(({ files_id }) => files_id);
+      const last = uploads.at(-1);
+      if (!last) return;
+      const finished = await this.files.distinct('_id', { _id: { $in: uploads } });
+      await this.writes.track(() => this.chunks.deleteMany({ files_id: { $in: uploads, $nin: finished } }));
+      after = last;
+    }
   }
 
   close(): Promise<void> {
@@ -105,6 +143,11 @@ export class GridBlobStore implements BlobStore {
       }
     }
   }
+}
+
+function refOf({ filename }: GridFSFile): BlobRef {
+  const [org = '', id = ''] = filename.split('/');
+  return { org, id };
 }
 
 /** Given more than a chunk, the driver writes all of it at once, over as many connections. */

@@ -1,12 +1,13 @@
 import type { Collection, Db } from 'mongodb';
 import { Batcher } from '../../adapters/batcher.ts';
 import type { CommitRecord, CommitTable, StoredText } from '../../adapters/commit-store.ts';
-import type { Scan, StreamRef } from '../../ports/event-store.ts';
+import type { Scan, StreamHead, StreamRef } from '../../ports/event-store.ts';
 import {
   COMMITS,
   type CommitDocument,
   documentId,
   documentOf,
+  headOf,
   LAST_VERSION,
   openCommits,
   scopedKey,
@@ -15,7 +16,7 @@ import { scanCommits } from './commit-scan.ts';
 import { recordFormat, writeEach } from './database.ts';
 import type { DiskReserve } from './disk-reserve.ts';
 
-const TEXT = { _id: 0, id: 1, json: 1 };
+const TEXT = { id: 1, json: 1 };
 
 /** One document for each commit. Appends and look-ups each go in groups, one round trip at a time. */
 export class MongoCommitTable implements CommitTable {
@@ -52,21 +53,40 @@ export class MongoCommitTable implements CommitTable {
 
   async read(stream: StreamRef, afterVersion: number, limit?: number): Promise<StoredText[]> {
     const next = documentId(stream, afterVersion + 1);
-    // A reader that has a version is usually up to date, and versions have no gaps.
-    if (afterVersion > 0 && !(await this.probes.add(next))) return [];
+    // A reader that has a version is usually up to date, unless that version has been dropped.
+    if (afterVersion > 0) {
+      const [hasOwn, hasNext] = await Promise.all(
+        [documentId(stream, afterVersion), next].map((id) => this.probes.add(id)),
+      );
+      if (hasOwn && !hasNext) return [];
+    }
     const range = { _id: { $gte: next, $lte: documentId(stream, LAST_VERSION) } };
-    return this.commits.find(range, { projection: TEXT, sort: { _id: 1 }, limit }).toArray();
+    return (await this.commits.find(range, { projection: TEXT, sort: { _id: 1 }, limit }).toArray()).map(
+      textOf,
+    );
   }
 
   async findByIdempotencyKey(org: string, key: string): Promise<StoredText | undefined> {
     const idempotency = scopedKey(org, key);
     if (!(await this.keyProbes.add(idempotency))) return undefined;
-    return (await this.commits.findOne({ idempotency }, { projection: TEXT })) ?? undefined;
+    const found = await this.commits.findOne({ idempotency }, { projection: TEXT });
+    return found ? textOf(found) : undefined;
   }
 
   scan(category: string, cursor?: string): Promise<Scan> {
     return scanCommits(this.db, category, cursor);
   }
+
+  async overwrite(heads: StreamHead[], json: string): Promise<void> {
+    await this.commits.updateMany(documentsAt(heads), { $set: { json } });
+  }
+
+  async remove(heads: StreamHead[]): Promise<void> {
+    await this.commits.deleteMany(documentsAt(heads));
+  }
+
+  /** MongoDB's files and oplog are its own, and a client has no say in them. */
+  async scrub(): Promise<void> {}
 
   ping(): Promise<void> {
     return recordFormat(this.db);
@@ -92,4 +112,12 @@ export class MongoCommitTable implements CommitTable {
     const holders = new Map(found.map(({ _id, id }) => [_id, id]));
     return ids.map((id) => holders.get(id));
   }
+}
+
+function textOf({ _id, id, json }: CommitDocument): StoredText {
+  return { ...headOf(_id), id, json };
+}
+
+function documentsAt(heads: StreamHead[]): { _id: { $in: string[] } } {
+  return { _id: { $in: heads.map((head) => documentId(head, head.version)) } };
 }
