@@ -1,4 +1,4 @@
-import type { Usage } from './events/run.ts';
+import type { Usage } from './ledger/spend.ts';
 
 export interface EndedAttempt {
   /** Its work item's. */

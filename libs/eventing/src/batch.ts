@@ -1,16 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { type Actor, type DomainEvent, isRefusal, type Json, type Refusal } from '@synod/contracts';
+import {
+  type Actor,
+  auditFacts,
+  type DomainEvent,
+  isRefusal,
+  type Json,
+  type Refusal,
+} from '@synod/contracts';
 import { type Aggregate, applyDecision, schemaVersionOf } from './aggregate.ts';
+import type { Author } from './author.ts';
 import type { Idempotency } from './idempotency.ts';
 import type { Commit } from './ports/event-store.ts';
 import type { Folded } from './replay.ts';
 import { erasedRefusal } from './tombstone.ts';
 
-export interface Command<State, Event, Answer> {
+export interface Command<State, Event, Answer> extends Omit<Author, 'actor'> {
   org: string;
   key: string;
   actor: Actor | ((state: State) => Actor);
-  traceparent?: string;
   tracestate?: string;
   idempotency?: Idempotency;
   /** The key was minted for this call, so there is nothing to load. */
@@ -109,6 +116,7 @@ function commit<State, Event extends DomainEvent>(
   const answer = command.answer(state, events);
   const idempotency =
     command.idempotency && keyed(command.idempotency, command.remember ? command.remember(state) : answer);
+  const { category, key } = folded.stream;
   folded.state = state;
   folded.version = origin.version;
   return {
@@ -118,6 +126,11 @@ function commit<State, Event extends DomainEvent>(
       ...origin,
       id: randomUUID(),
       schema_version: schemaVersionOf(aggregate.kind, events),
+      operation: command.operation,
+      audit:
+        command.audit && events.length > 0
+          ? auditFacts(command.audit, answer, `${category}_${key}`)
+          : undefined,
       traceparent: command.traceparent ?? aggregate.traceparent?.(state),
       tracestate: command.tracestate,
       idempotency,

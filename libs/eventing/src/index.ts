@@ -1,4 +1,5 @@
 export * from './aggregate.ts';
+export * from './author.ts';
 export * from './call-spans.ts';
 export * from './clock.ts';
 export * from './consumers/parking.ts';

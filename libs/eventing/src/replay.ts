@@ -45,11 +45,23 @@ export async function replay<State>(
   fold: Fold<State, DomainEvent>,
   folded: Folded<State>,
 ): Promise<void> {
-  for (let limit = FIRST_PAGE_COMMITS; ; ) {
-    const room = { bytes: PAGE_BLOB_BYTES };
-    const commits = await fromStore(env.log, env.events.read(folded.stream, folded.version, limit, room));
+  for await (const commits of pagesOf(env, folded.stream, folded.version)) {
     for (const commit of commits) apply(fold, folded, commit);
+  }
+}
+
+/** The stored commits after a version. */
+export async function* pagesOf(
+  env: Pick<Environment, 'events' | 'log'>,
+  stream: StreamRef,
+  afterVersion: number,
+): AsyncIterable<Commit[]> {
+  for (let [version, limit] = [afterVersion, FIRST_PAGE_COMMITS]; ; ) {
+    const room = { bytes: PAGE_BLOB_BYTES };
+    const commits = await fromStore(env.log, env.events.read(stream, version, limit, room));
+    yield commits;
     if (commits.length < limit && room.bytes >= 0) return;
+    version = commits.at(-1)?.version ?? version;
     // The next commits are likely to be about as large as these.
     const events = commits.reduce((count, commit) => count + commit.events.length, 1);
     limit = room.bytes < 0 ? FIRST_PAGE_COMMITS : Math.ceil((PAGE_EVENTS * commits.length) / events);

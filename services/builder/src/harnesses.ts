@@ -1,5 +1,5 @@
 import type { Call, HarnessEvent } from '@synod/contracts';
-import { type Command, type Environment, idempotencyOf, Repository } from '@synod/eventing';
+import { authorOf, type Command, type Environment, idempotencyOf, Repository } from '@synod/eventing';
 import { type HarnessState, harnessAggregate } from './harness/state.ts';
 
 type Decision<Answer> = Pick<Command<HarnessState, HarnessEvent, Answer>, 'key' | 'decide' | 'answer'>;
@@ -16,8 +16,7 @@ export class Harnesses {
     return this.repository.execute({
       ...decision,
       org: call.caller.org,
-      actor: { principal: call.caller.principal },
-      traceparent: call.traceparent,
+      ...authorOf(call),
       idempotency: idempotencyOf(call, input),
     });
   }

@@ -24,6 +24,7 @@ import { callOperation, countdown, type Environment, endPoll, type Route } from 
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
 import type { RateLimits } from './rate-limits.ts';
+import { recordRefusals } from './refused-calls.ts';
 import { capWait, keepHolding, waitOf } from './waits.ts';
 
 /** Who is asking, whichever transport they came by. */
@@ -73,15 +74,18 @@ export class Dispatcher {
   /** Answers a call by its name in either spelling, and counts it. It never throws. */
   async answer(name: string, args: unknown, requester: Requester): Promise<Answer> {
     const op = findOperation(name);
+    const { caller } = requester;
     try {
-      this.limits.admit(requester.caller);
+      this.limits.admit(caller);
       if (!op) throw unknownOperation(name);
-      authorise(requester.caller, op);
+      authorise(caller, op);
       const send = (): Promise<Output<Operation>> => this.readAndForward(op, args, requester);
       const result = await (this.tracing ? this.tracing.around(op, args, requester, send) : send());
+      if (result.results) await recordRefusals(this.env, { op, args, caller }, { result });
       this.count(op.name, 'ok', requester.traceparent);
       return { result };
     } catch (error) {
+      if (op) await recordRefusals(this.env, { op, args, caller }, { error });
       return { refusal: this.refuse(error, requester.gone, op, requester.traceparent) };
     }
   }

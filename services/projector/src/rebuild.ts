@@ -3,10 +3,12 @@ import {
   inBatches,
   type RowRef,
   replay,
+  type StreamHead,
   type StreamRef,
   streamName,
   unfolded,
 } from '@synod/eventing';
+import { ledgerRows } from './ledger/rebuild.ts';
 import { type AnyRow, type Projection, rowsOf, viewsOf, writeRows } from './projection.ts';
 import { projections } from './projections/index.ts';
 
@@ -25,6 +27,7 @@ type Stores = Pick<Environment, 'events' | 'views' | 'log'>;
 export async function rebuildViews(stores: Stores): Promise<RebuiltViews> {
   const total: RebuiltViews = { streams: 0, rows: 0, removed: 0, failed: [] };
   for (const projection of projections) await rebuild(stores, projection, total);
+  await rebuildLedgers(stores, total);
   return total;
 }
 
@@ -65,16 +68,45 @@ async function rebuild(stores: Stores, projection: Projection, total: RebuiltVie
   }
 }
 
+async function rebuildLedgers(stores: Stores, total: RebuiltViews): Promise<void> {
+  const { category, views, pages } = ledgerRows;
+  const strays = await Promise.all(views.map((view) => listRows(stores.views.all(view))));
+  for (const stream of await allStreams(stores, category)) {
+    // The store would keep a row whose version no commit has reached.
+    for (const [index, view] of views.entries()) {
+      const ahead = [...(strays[index]?.values() ?? [])].filter(
+        ({ org, version }) => org === stream.org && version > stream.version,
+      );
+      await inBatches(ahead, (batch) => stores.views.remove<AnyRow['body']>(view, batch));
+    }
+    for await (const page of pages(stores, stream.org)) {
+      for (const [index, view] of views.entries()) {
+        const rows = page[index] ?? [];
+        await stores.views.put(view, rows);
+        for (const row of rows) strays[index]?.delete(nameOf(row));
+        total.rows += rows.length;
+      }
+    }
+    total.streams += 1;
+  }
+  for (const [index, view] of views.entries()) {
+    const rows = [...(strays[index]?.values() ?? [])];
+    await inBatches(rows, (batch) => stores.views.remove<AnyRow['body']>(view, batch));
+    total.removed += rows.length;
+  }
+}
+
 async function listRows(rows: AsyncIterable<AnyRow>): Promise<Map<string, RowRef & { version: number }>> {
   const listed = new Map<string, RowRef & { version: number }>();
   for await (const { org, id, version } of rows) listed.set(nameOf({ org, id }), { org, id, version });
   return listed;
 }
 
-async function allStreams({ events }: Stores, category: string): Promise<StreamRef[]> {
-  const streams = new Map<string, StreamRef>();
+async function allStreams({ events }: Stores, category: string): Promise<StreamHead[]> {
+  const streams = new Map<string, StreamHead>();
   for (let scan = await events.scan(category); ; scan = await events.scan(category, scan.cursor)) {
-    for (const head of scan.heads) streams.set(streamName(head), head);
+    for (const head of scan.heads)
+      if (head.version > (streams.get(streamName(head))?.version ?? 0)) streams.set(streamName(head), head);
     if (!scan.more) return [...streams.values()];
   }
 }

@@ -7,6 +7,7 @@ import { agent, requirements } from '../eligibility.ts';
 import { failure } from '../errors.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { runLabels } from '../labels.ts';
+import { usage } from '../ledger/spend.ts';
 import { approvalDecision, approvalStatus } from '../operations/approvals.ts';
 import { runStatus } from '../operations/runs.ts';
 import { councilEvents } from './council.ts';
@@ -115,9 +116,6 @@ const stepEvents = [
   event('StepFailed', { ...step, error: failure, next }),
   event('StepCancelled', step),
 ] as const;
-
-const usage = z.object({ tokens: z.number(), cost_micro_usd: z.number(), model_calls: z.number() });
-export type Usage = z.infer<typeof usage>;
 
 const item = { work_item_id: z.string() };
 const attempt = { ...item, attempt: z.number() };

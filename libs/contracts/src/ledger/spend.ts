@@ -3,7 +3,7 @@ import type { SessionProgress } from '../sessions/fields.ts';
 import { isoTime } from '../time.ts';
 
 export const usage = z.object({ tokens: z.number(), cost_micro_usd: z.number(), model_calls: z.number() });
-type Usage = z.infer<typeof usage>;
+export type Usage = z.infer<typeof usage>;
 
 /** What spend is summed by. All of them are names: the sums outlive an erasure. */
 export const spendGroup = z.object({

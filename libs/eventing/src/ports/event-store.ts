@@ -1,4 +1,4 @@
-import type { Actor, DomainEvent, Json } from '@synod/contracts';
+import type { Actor, AuditFacts, DomainEvent, Json } from '@synod/contracts';
 import type { BlobRef } from './blob-store.ts';
 
 export interface StreamRef {
@@ -20,6 +20,10 @@ export interface Commit<Event extends DomainEvent = DomainEvent> extends StreamH
   schema_version: number;
   at_ms: number;
   actor: Actor;
+  /** The name of the operation that was called. Synod's own commits have none. */
+  operation?: string;
+  /** Makes the commit an entry of the audit log. */
+  audit?: AuditFacts;
   traceparent?: string;
   /** Only on the commit that starts a run or a task, whose spans all carry it. */
   tracestate?: string;

@@ -23,6 +23,7 @@ import {
 import { type BlobRef, callMethod, type Environment, fromStore } from '@synod/eventing';
 import { authorise } from '../dispatcher.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { recordRefusals } from '../refused-calls.ts';
 
 export const UPLOAD_QUERY = ['name', 'media_type', 'run_id', 'work_item_id', 'idempotency_key'];
 /** What curl says of a body that it knows nothing about. */
@@ -32,6 +33,16 @@ const readArguments = argumentReader(putArtifact);
 
 /** `POST /v1/artifacts`. The body flows into the blob store, and only then does the orchestrator record it. */
 export async function serveUpload(exchange: Exchange, env: Environment, caller: Caller): Promise<void> {
+  try {
+    await upload(exchange, env, caller);
+  } catch (error) {
+    const args = { lease_token: exchange.header(LEASE_TOKEN_HEADER) };
+    await recordRefusals(env, { op: putArtifact, args, caller }, { error });
+    throw error;
+  }
+}
+
+async function upload(exchange: Exchange, env: Environment, caller: Caller): Promise<void> {
   authorise(caller, putArtifact);
   const input = readArguments(argumentsOf(exchange));
   checkBeforeBody(exchange, input, caller);

@@ -14,7 +14,7 @@ import {
   suspendTokens,
   type TokenSummary,
 } from '@synod/contracts';
-import { type Environment, handle, type Route, sha256 } from '@synod/eventing';
+import { authorOf, type Environment, handle, type Route, sha256 } from '@synod/eventing';
 import { type Custodian, isSuspended, type Store } from './custody.ts';
 import { isFirstAdmin } from './first-admin.ts';
 import {
@@ -174,8 +174,8 @@ function managedOrg(caller: Caller, named: string = caller.org): string {
   );
 }
 
-function commandOf(org: string, { caller, traceparent }: Call) {
-  return { org, key: KEYRING_KEY, actor: { principal: caller.principal }, traceparent };
+function commandOf(org: string, call: Call) {
+  return { org, key: KEYRING_KEY, ...authorOf(call) };
 }
 
 function summarise(org: string, store: Store, token: StoredToken): TokenSummary {

@@ -15,6 +15,7 @@ import {
 } from '@synod/contracts';
 import {
   type Aggregate,
+  type Author,
   type Environment,
   fromStore,
   type Idempotency,
@@ -28,12 +29,10 @@ export interface Artifact {
   readers: string[];
 }
 
-export interface NewArtifact {
+export interface NewArtifact extends Author {
   org: string;
   /** 24 hex digits. A key always stands for the same content, and recording it again changes nothing. */
   key: string;
-  actor: Actor;
-  traceparent?: string;
   idempotency?: Idempotency;
   name: string;
   media_type?: string;
@@ -91,6 +90,8 @@ export class Artifacts {
       key,
       actor,
       traceparent,
+      operation,
+      audit,
       idempotency,
       name,
       run_id = null,
@@ -110,7 +111,7 @@ export class Artifacts {
       ...sharing([], readers ?? []),
     ];
     return this.repository.execute({
-      ...{ org, key, actor, traceparent, idempotency, isNew: true },
+      ...{ org, key, actor, traceparent, operation, audit, idempotency, isNew: true },
       decide: (existing) => (existing ? [] : events),
       answer: (recorded) => (recorded as Artifact).view,
     });

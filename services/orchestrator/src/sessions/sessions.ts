@@ -1,6 +1,12 @@
 import { isRefusal, type SessionEvent } from '@synod/contracts';
-import { type Environment, type Idempotency, pollStream, Repository } from '@synod/eventing';
-import type { Author } from '../tasks/tasks.ts';
+import {
+  type Author,
+  type Environment,
+  type Idempotency,
+  pollStream,
+  preparing,
+  Repository,
+} from '@synod/eventing';
 import { Content, Vanished } from './content.ts';
 import { Listings } from './listings.ts';
 import type { Pack } from './pack.ts';
@@ -105,7 +111,7 @@ export class Sessions {
     pack: Pack,
     check: (session: Session, stream: SessionStream) => void,
   ): Promise<void> {
-    await this.change(target, author, (session, _nowMs, stream) => {
+    await this.change(target, preparing(author), (session, _nowMs, stream) => {
       if (stream.ledger.has(pack.blob)) return [];
       check(session, stream);
       return [{ type: 'BlobReserved', blob: pack.blob }];

@@ -1,7 +1,6 @@
 import { type Call, type SessionError, unavailable } from '@synod/contracts';
-import type { Signals } from '@synod/eventing';
+import { type Author, authorOf, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../orchestrator.ts';
-import { type Author, authorOf } from '../tasks/tasks.ts';
 import { runnerOf } from './placement.ts';
 import { reconnect } from './rules/lifecycle.ts';
 import type { Decide } from './sessions.ts';
@@ -38,8 +37,8 @@ export class Visit {
     return this.orchestrator.sessions.read(this.target);
   }
 
-  change(decide: Decide): Promise<Session> {
-    return this.orchestrator.sessions.change(this.target, this.author, decide);
+  change(decide: Decide, author = this.author): Promise<Session> {
+    return this.orchestrator.sessions.change(this.target, author, decide);
   }
 
   viewOf(session: Session): SessionView {

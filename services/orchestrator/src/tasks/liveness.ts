@@ -1,5 +1,5 @@
-import { type Actor, describeRunner, SYSTEM_ACTOR } from '@synod/contracts';
-import { pause } from '@synod/eventing';
+import { describeRunner, SYSTEM_ACTOR } from '@synod/contracts';
+import { type Author, pause } from '@synod/eventing';
 import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { ifSilent } from '../runners/runners.ts';
@@ -20,7 +20,7 @@ export async function expireIfDue(orchestrator: Orchestrator, target: TaskTarget
   const heartbeat = await heartbeats.last(target.org, lease);
   const dueAtMs = await heartbeats.expiry(lease, heartbeat);
   if (judgedAtMs < dueAtMs) return dueAtMs;
-  await giveUp(orchestrator, target, lease, heartbeat, SYSTEM_ACTOR);
+  await giveUp(orchestrator, target, lease, heartbeat, { actor: SYSTEM_ACTOR });
   return null;
 }
 
@@ -31,7 +31,7 @@ export async function expireIfDue(orchestrator: Orchestrator, target: TaskTarget
 export async function closeIfOrphaned(
   orchestrator: Orchestrator,
   target: TaskTarget,
-  actor: Actor,
+  author: Author,
 ): Promise<Task | undefined> {
   const { env, tasks, runners, heartbeats } = orchestrator;
   const { lease, summary } = await tasks.read(target);
@@ -45,7 +45,7 @@ export async function closeIfOrphaned(
   await pause(env.clock, Math.max(0, SUSPECT_AFTER_MS - silenceMs));
   const heartbeat = await heartbeats.last(target.org, lease);
   if (heartbeat.at_ms !== before.at_ms) return undefined;
-  const task = await giveUp(orchestrator, target, lease, heartbeat, actor);
+  const task = await giveUp(orchestrator, target, lease, heartbeat, author);
   return task.summary.status === 'INTERRUPTED' ? task : undefined;
 }
 
@@ -55,10 +55,10 @@ async function giveUp(
   target: TaskTarget,
   lease: TaskGrant,
   heartbeat: Heartbeat,
-  actor: Actor,
+  author: Author,
 ): Promise<Task> {
   const { tail, usage } = heartbeat;
   const reportId =
     tail || usage ? await tasks.reports.store(target.org, target.key, reportOf(heartbeat)) : null;
-  return tasks.change(target, { actor }, (task) => abandon(task, lease, reportId, usage));
+  return tasks.change(target, author, (task) => abandon(task, lease, reportId, usage));
 }

@@ -1,6 +1,4 @@
 import {
-  type Actor,
-  type Call,
   type Caller,
   hasRole,
   keyOf,
@@ -9,7 +7,7 @@ import {
   type TaskEvent,
   taskIdOf,
 } from '@synod/contracts';
-import { type Environment, pollStream, type Repository, type Signals } from '@synod/eventing';
+import { type Author, type Environment, pollStream, type Repository, type Signals } from '@synod/eventing';
 import type { Heartbeat, Heartbeats } from '../liveness/heartbeats.ts';
 import { MeteredRepository } from '../metering/metered.ts';
 import { taskMeter } from './meter.ts';
@@ -51,15 +49,6 @@ export function leasedTask(org: string, token: string): TaskTarget {
 function taskIn({ task }: TaskStream, { owner, missing }: TaskTarget): Task {
   if (!task || (owner !== undefined && task.summary.started_by !== owner)) throw missing();
   return task;
-}
-
-export interface Author {
-  actor: Actor;
-  traceparent?: string;
-}
-
-export function authorOf({ caller, traceparent }: Call): Author {
-  return { actor: { principal: caller.principal }, traceparent };
 }
 
 /** All that is kept of tasks: their streams, their threads and their bulky results. */

@@ -14,6 +14,8 @@ import {
 } from '@synod/contracts';
 import type { EventOrigin, Row, View } from '@synod/eventing';
 import type { Projection } from '../projection.ts';
+import { RunSpending } from '../spending.ts';
+import { addLabelled, type LabelledRows, labelledSpendView } from './labelled-spend.ts';
 import { createdRow, listedError, runsView, type StoredRun } from './run-rows.ts';
 
 export const approvalsView: View<ApprovalRow> = { name: 'approvals', filters: ['status'], revision: 1 };
@@ -26,6 +28,8 @@ interface RunRows {
   reported: Map<string, number>;
   approvals: Map<string, Omit<Row<ApprovalView>, 'org'>>;
   decided: DecisionsByNode;
+  spending: RunSpending;
+  labelled: LabelledRows;
 }
 
 function change(rows: RunRows, fields: Partial<StoredRun>): RunRows {
@@ -45,6 +49,8 @@ function runIn({ key, run }: RunRows): StoredRun {
 
 function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
   const { version, at_ms, actor } = origin;
+  const line = rows.spending.spentBy(event, at_ms);
+  if (line) addLabelled(rows.labelled, { key: rows.key, labels: runIn(rows).labels, version }, line);
   switch (event.type) {
     case 'RunCreated':
       rows.run = createdRow(rows.key, event, origin);
@@ -148,6 +154,8 @@ export const runProjection: Projection<RunRows, RunEvent> = {
     reported: new Map(),
     approvals: new Map(),
     decided: new Map(),
+    spending: new RunSpending(),
+    labelled: new Map(),
   }),
   evolve,
   main: runsView,
@@ -164,5 +172,6 @@ export const runProjection: Projection<RunRows, RunEvent> = {
         return [...rows.approvals.values()].map((row) => ({ ...row, body: { ...row.body, ...ofRun } }));
       },
     },
+    { view: labelledSpendView, rows: ({ labelled }) => [...labelled.values()] },
   ],
 };

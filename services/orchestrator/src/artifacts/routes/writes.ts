@@ -2,11 +2,12 @@ import {
   type ArtifactView,
   type Call,
   type Input,
+  pendingAudit,
   putArtifact,
   recordUpload,
   UNLEASED_UPLOADERS,
 } from '@synod/contracts';
-import { handle, handleMethod, idempotencyOf, type Route } from '@synod/eventing';
+import { authorOf, handle, handleMethod, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { hasLease } from '../../origins.ts';
 import { withoutAuthor } from '../access.ts';
@@ -21,14 +22,22 @@ export function writeRoutes(orchestrator: Orchestrator): Route[] {
     call: Call,
     keep: (artifact: NewArtifact) => Promise<ArtifactView>,
   ): Promise<ArtifactView> {
-    const { key, traceparent, caller } = call;
+    const { key, caller } = call;
     const { name, media_type } = input;
     const idempotency = idempotencyOf(call, input);
     // A repeat gets its answer even when its lease has ended since.
     let view = (await artifacts.repository.firstAnswer(caller.org, idempotency)) as ArtifactView | undefined;
     if (!view) {
       const origin = await orchestrator.origins.of(call, input, UNLEASED_UPLOADERS);
-      view = await keep({ org: caller.org, key, traceparent, idempotency, name, media_type, ...origin });
+      view = await keep({
+        ...authorOf(call),
+        org: caller.org,
+        key,
+        idempotency,
+        name,
+        media_type,
+        ...origin,
+      });
     }
     return hasLease(input) ? withoutAuthor(view) : view;
   }
@@ -45,7 +54,9 @@ export function writeRoutes(orchestrator: Orchestrator): Route[] {
 
     handleMethod(recordUpload, ({ call, input, content }) =>
       // The digest stands for the bytes, to an idempotency key and to an approval.
-      put({ ...input, ...content }, call, (artifact) => artifacts.record(artifact, content)),
+      put({ ...input, ...content }, { ...call, audit: pendingAudit(putArtifact, input) }, (artifact) =>
+        artifacts.record(artifact, content),
+      ),
     ),
   ];
 }

@@ -13,7 +13,7 @@ import {
   type TaskPlanSummary,
   updateBoardNode,
 } from '@synod/contracts';
-import { handle, idempotencyOf, type Route } from '@synod/eventing';
+import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { createNode, nodeIdOf, updateNode } from '../nodes.ts';
 import { readPlan } from '../plan.ts';
@@ -24,8 +24,8 @@ export function boardRoutes(orchestrator: Orchestrator): Route[] {
   return [...nodeRoutes(orchestrator), ...planRoutes(orchestrator)];
 }
 
-function commandOf({ caller, traceparent }: Call) {
-  return { org: caller.org, actor: { principal: caller.principal }, traceparent };
+function commandOf(call: Call) {
+  return { org: call.caller.org, ...authorOf(call) };
 }
 
 function lookAt(state: BoardState, nodeId: string) {

@@ -1,13 +1,5 @@
-import {
-  type Actor,
-  type Call,
-  keyOf,
-  notFound,
-  type Refusal,
-  type RunEvent,
-  runIdOf,
-} from '@synod/contracts';
-import type { Environment, Idempotency, Repository, StreamRef } from '@synod/eventing';
+import { type Actor, keyOf, notFound, type Refusal, type RunEvent, runIdOf } from '@synod/contracts';
+import type { Author, Environment, Idempotency, Repository, StreamRef } from '@synod/eventing';
 import { MeteredRepository } from '../../metering/metered.ts';
 import type { Run } from '../state.ts';
 import { leaseLost } from '../work/lease-token.ts';
@@ -45,18 +37,13 @@ export function leaseTarget(org: string, token: string): Target {
   };
 }
 
-export interface Change<Answer> {
+export interface Change<Answer> extends Omit<Author, 'actor'> {
   actor: Actor | ((run: Run) => Actor);
-  traceparent?: string;
   idempotency?: Idempotency;
   decide(run: Run, nowMs: number): RunEvent[];
   andThen?(run: Run, nowMs: number): RunEvent[];
   answer(run: Run, events: RunEvent[]): Answer;
   remember?(): Answer | undefined;
-}
-
-export function madeBy({ caller, traceparent }: Call): { actor: Actor; traceparent?: string } {
-  return { actor: { principal: caller.principal }, traceparent };
 }
 
 /** The runs' repository, for handlers that need their run to exist. */

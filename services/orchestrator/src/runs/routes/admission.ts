@@ -11,10 +11,9 @@ import {
   runIdOf,
   type startRun,
 } from '@synod/contracts';
-import { callOperation, type Idempotency } from '@synod/eventing';
+import { authorOf, callOperation, type Idempotency, preparing } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { admit, oldest, slotsKeyOf } from '../../slots/rules.ts';
-import { madeBy } from '../engine/runs.ts';
 import { freeSlot } from './slot-effects.ts';
 
 type Started = Output<typeof startRun>;
@@ -41,7 +40,11 @@ export async function startIfRoom(
 ): Promise<Started> {
   const { env, slots } = orchestrator;
   const { harness_id, concurrency, idempotency, create } = admission;
-  const stream = { org: call.caller.org, key: slotsKeyOf(harness_id, concurrency.key), ...madeBy(call) };
+  const stream = {
+    org: call.caller.org,
+    key: slotsKeyOf(harness_id, concurrency.key),
+    ...preparing(authorOf(call)),
+  };
   for (let key = call.key; ; key = newKey(env.clock.now())) {
     const isAdmitted = await slots.execute({
       ...stream,

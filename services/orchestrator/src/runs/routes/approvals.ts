@@ -11,11 +11,11 @@ import {
   type Output,
   pageOf,
 } from '@synod/contracts';
-import { handle, type Route } from '@synod/eventing';
+import { authorOf, handle, type Route } from '@synod/eventing';
 import { forEachTarget } from '../../bulk.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { decide } from '../approvals/decide.ts';
-import { childTarget, madeBy, runTarget } from '../engine/runs.ts';
+import { childTarget, runTarget } from '../engine/runs.ts';
 import { approvalOf } from '../lookup.ts';
 
 export function approvalRoutes({ env, runs }: Orchestrator): Route[] {
@@ -24,7 +24,7 @@ export function approvalRoutes({ env, runs }: Orchestrator): Route[] {
     call: Call,
   ): Promise<Output<typeof decideApproval>> {
     return runs.change(childTarget(call.caller.org, 'approval', input.approval_id), {
-      ...madeBy(call),
+      ...authorOf(call),
       decide: (run, nowMs) => decide(run, input, call.caller, nowMs),
       answer: (run) => ({
         ...listedApproval(approvalOf(run, input.approval_id).view),

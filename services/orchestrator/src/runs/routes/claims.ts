@@ -30,6 +30,7 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
       const secret = newLeaseSecret();
       return runs.change(childTarget(call.caller.org, 'work item', granted.work_item_id), {
         actor: (run) => leaseNamedBy(run, granted).agent,
+        operation: call.operation,
         traceparent: call.traceparent,
         decide(run, nowMs) {
           const lease = leaseNamedBy(run, granted);
@@ -84,6 +85,7 @@ async function decideProposal({ runs }: Orchestrator, proposal: LeaseProposal): 
   const answer = await runs.change<LeaseAnswer | GrantedLease>(runTarget(call.caller.org, proposal.run_id), {
     idempotency,
     actor: { principal: claimer.principal, agent_id: claimer.agent_id },
+    operation: call.operation,
     traceparent: call.traceparent,
     decide(run, nowMs) {
       choice = chooseItem(run, proposal, nowMs);

@@ -45,6 +45,7 @@ export async function underPolicy<Answer>(
   try {
     const result = await orchestrator.runs.change(target, {
       actor: () => actorOf(call, lease as Lease),
+      operation: call.operation,
       traceparent: call.traceparent,
       idempotency,
       decide(run, nowMs) {
@@ -73,6 +74,7 @@ function openApproval(
   let lease: Lease;
   return runs.change(target, {
     actor: () => actorOf(call, lease),
+    operation: call.operation,
     traceparent: call.traceparent,
     decide(run, nowMs) {
       lease = find(run, nowMs);

@@ -13,11 +13,11 @@ import {
   runStatus,
   type Steered,
 } from '@synod/contracts';
-import { callMethod, handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
+import { authorOf, callMethod, handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
 import { forEachTarget } from '../../bulk.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { cancel } from '../engine/lifecycle.ts';
-import { madeBy, runTarget } from '../engine/runs.ts';
+import { runTarget } from '../engine/runs.ts';
 import { retry } from '../retry/retry.ts';
 import type { Run } from '../state.ts';
 import { wasRejected } from '../steps/rejection.ts';
@@ -91,7 +91,7 @@ async function steerMany(
       const target = runTarget(org, runId);
       const idempotency = steering.idempotency?.(runId);
       if (dry_run) await runs.read(target, decide);
-      else await runs.change(target, { ...madeBy(call), idempotency, decide, answer: () => ({}) });
+      else await runs.change(target, { ...authorOf(call), idempotency, decide, answer: () => ({}) });
       return {};
     },
   );

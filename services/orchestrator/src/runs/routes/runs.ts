@@ -15,11 +15,11 @@ import {
   signalRun,
   startRun,
 } from '@synod/contracts';
-import { handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
+import { authorOf, handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines } from '../engine/deadlines.ts';
 import { cancel, releaseHold } from '../engine/lifecycle.ts';
-import { type Change, childTarget, madeBy, runTarget } from '../engine/runs.ts';
+import { type Change, childTarget, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { sendSignal } from '../nodes/wait.ts';
 import { retry } from '../retry/retry.ts';
@@ -40,7 +40,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
     const target = runTarget(org, runId);
     const look = (run: Run): Snapshot => snapshotOf(run, env.clock.now());
     const snapshot = await runs.change(target, {
-      ...madeBy(call),
+      ...authorOf(call),
       decide,
       answer: (run) => (run.children.awaitingOrders.size === 0 ? look(run) : undefined),
     });
@@ -73,7 +73,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
       const first = await runs.repository.firstAnswer(org, idempotency);
       if (first) return first as Output<typeof signalRun>;
       return runs.change(runTarget(org, await runNamedBy(orchestrator, call, input)), {
-        ...madeBy(call),
+        ...authorOf(call),
         idempotency,
         decide: (run) => sendSignal(run, input.signal, input.payload ?? {}),
         answer: (run) => ({ run_id: run.id, run_status: run.status }),
@@ -82,7 +82,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
     handle(retryStep, async (input, call, signals) => {
       // A view is too large and too short-lived to keep as the key's answer, so a repeat gets the present one.
       await runs.change(runTarget(call.caller.org, input.run_id), {
-        ...madeBy(call),
+        ...authorOf(call),
         idempotency: idempotencyOf(call, input),
         decide: (run) => retry(run, input, call.caller),
         answer: () => ({}),

@@ -9,7 +9,7 @@ import {
   runIdOf,
   type startRun,
 } from '@synod/contracts';
-import { callMethod, idempotencyOf } from '@synod/eventing';
+import { authorOf, callMethod, idempotencyOf } from '@synod/eventing';
 import { beginTrace } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { workspaceOf } from '../code/workspace.ts';
@@ -82,8 +82,7 @@ async function startOrJoin(
       org,
       key,
       isNew: true,
-      actor: { principal },
-      traceparent: call.traceparent,
+      ...authorOf(call),
       tracestate: call.tracestate,
       idempotency,
       decide({ run }) {

@@ -10,7 +10,7 @@ import {
   type SessionEvent,
   sessionIdOf,
 } from '@synod/contracts';
-import { handle, type Route, type Signals } from '@synod/eventing';
+import { handle, preparing, type Route, type Signals } from '@synod/eventing';
 import type { EffectHost } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { runnerOf } from '../placement.ts';
@@ -79,13 +79,13 @@ async function closeAll(
 }
 
 /** Resolves to whether it was open. A runner that does not confirm in time loses its lease, which ends the agent too. */
-async function shut(visit: Visit): Promise<boolean> {
+async function shut(visit: Visit, author = visit.author): Promise<boolean> {
   const { env, sessions } = visit.orchestrator;
   if ((await visit.read()).closed) return false;
-  const asked = await visit.change(requestClose);
+  const asked = await visit.change(requestClose, author);
   const wait = new Wait(env.clock, CONFIRM_MS, visit.wait.signals);
   const session = await sessions.waitFor(visit.target, wait, (now) => !isClosing(now));
-  if (isClosing(session)) await visit.change((now) => abandonSession(now, asked));
+  if (isClosing(session)) await visit.change((now) => abandonSession(now, asked), preparing(author));
   else await sessions.listings.writeAhead(visit.target.org, session);
   return true;
 }
@@ -96,7 +96,7 @@ async function remove(visit: Visit): Promise<Deletion> {
   const { deleted } = await sessions.read({ ...target, evenIfDeleted: true });
   if (deleted?.call_key === call.key) return { native: deleted.native };
 
-  await shut(visit);
+  await shut(visit, preparing(author));
   const deletion = await deleteNatively(visit, await visit.read());
   const blobs = await sessions.execute(
     target,

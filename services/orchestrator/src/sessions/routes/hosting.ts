@@ -14,9 +14,8 @@ import {
   type SessionPlan,
   sessionMethods,
 } from '@synod/contracts';
-import { handle, handleMethod, type Route } from '@synod/eventing';
+import { authorOf, handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { authorOf } from '../../tasks/tasks.ts';
 import type { Content } from '../content.ts';
 import { closeIfAbandoned } from '../deadlines.ts';
 import { Pack } from '../pack.ts';
@@ -152,7 +151,10 @@ async function store(
     throw new Refusal('state.conflict', `Report ${next} is missing.`, 'Send reports in order.');
 
   const pack = new Pack(nextReportBlob(seen));
-  const report = packed(news, pack);
+  const before =
+    news.progress &&
+    (await sessions.show(target, (now) => new SessionView(sessions.content, target.org, now).progress()));
+  const report = packed(news, pack, before ?? undefined);
   await sessions.content.store(target.org, pack);
   const spent = await sessions.execute(
     target,

@@ -8,10 +8,9 @@ import {
   Refusal,
   sessionIdOf,
 } from '@synod/contracts';
-import { handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
+import { authorOf, handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunnerFolder } from '../../runners/hosts.ts';
-import { authorOf } from '../../tasks/tasks.ts';
 import { targetOf } from '../listings.ts';
 import { hostsFor, type Place, subagentsOf } from '../placement.ts';
 import { connectRequest } from '../rules/lifecycle.ts';

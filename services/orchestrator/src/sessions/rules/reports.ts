@@ -1,4 +1,11 @@
-import { configOf, type SessionEvent, type SessionItem, type SessionNews } from '@synod/contracts';
+import {
+  configOf,
+  type SessionEvent,
+  type SessionItem,
+  type SessionNews,
+  type SessionProgress,
+  spentInSession,
+} from '@synod/contracts';
 import type { Pack } from '../pack.ts';
 import { type EventOf, isClosing, type Session, waitingOrders } from '../state/session.ts';
 import { close, connectAgain, currentSessionLease, isSessionHeldWith } from './lifecycle.ts';
@@ -14,7 +21,8 @@ function isUnfinished(item: SessionItem): boolean {
   return 'status' in item && (item.status === 'pending' || item.status === 'in_progress');
 }
 
-export function packed(news: SessionNews, pack: Pack): PackedReport {
+/** `before` is the progress that the session has until this report. */
+export function packed(news: SessionNews, pack: Pack, before?: SessionProgress): PackedReport {
   const { native_id, config_options, progress, turn_end, closed } = news;
   const items = news.items.map((item) => {
     const { start, end } = pack.add(item);
@@ -34,7 +42,12 @@ export function packed(news: SessionNews, pack: Pack): PackedReport {
       options: pack.add(config_options),
     });
   if (progress)
-    events.push({ type: 'ProgressChanged', progress: pack.add(progress), title: pack.add(progress.title) });
+    events.push({
+      type: 'ProgressChanged',
+      progress: pack.add(progress),
+      title: pack.add(progress.title),
+      spent: spentInSession(before, progress),
+    });
   if (native_id !== undefined) events.push({ type: 'SessionConnected', native_id });
   for (const { order, refusal } of news.settled)
     events.push({ type: 'OrderSettled', order, refusal: refusal && pack.add(refusal) });

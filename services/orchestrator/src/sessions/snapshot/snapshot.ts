@@ -9,7 +9,7 @@ import {
   sessionIdOf,
   type snapshotSessions,
 } from '@synod/contracts';
-import { authorOf } from '../../tasks/tasks.ts';
+import { authorOf } from '@synod/eventing';
 import { afresh, ifMissing, type Sessions } from '../sessions.ts';
 import type { Notification, Session } from '../state/session.ts';
 import type { Break, TranscriptEntry } from '../state/transcript.ts';

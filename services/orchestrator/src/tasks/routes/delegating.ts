@@ -9,13 +9,13 @@ import {
   taskIdOf,
   type Waiting,
 } from '@synod/contracts';
-import { handle, idempotencyOf, type Route } from '@synod/eventing';
+import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
 import { beginTrace, contextOf, formatTraceparent } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { placeTask } from '../placement.ts';
 import { reportOf } from '../reports.ts';
 import { isReverting } from '../reverts.ts';
-import { authorOf, ownTask } from '../tasks.ts';
+import { ownTask } from '../tasks.ts';
 import { queueReasonOf, resultOf, standingOf, taskProgressOf, taskWarningsOf } from '../views.ts';
 
 /** Starting a task and reading it. */

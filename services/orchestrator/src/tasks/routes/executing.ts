@@ -10,10 +10,11 @@ import {
   startTask,
   taskMethods,
 } from '@synod/contracts';
-import { handle, handleMethod, type Route, sha256 } from '@synod/eventing';
+import { authorOf, handle, handleMethod, type Route, sha256 } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { expireIfDue } from '../liveness.ts';
 import { completed } from '../reports.ts';
+import { reverterOf } from '../reverts.ts';
 import {
   checkRevertible,
   currentTaskLease,
@@ -24,7 +25,7 @@ import {
   release,
 } from '../rules.ts';
 import type { Task } from '../state.ts';
-import { authorOf, leasedTask, taskTarget } from '../tasks.ts';
+import { leasedTask, taskTarget } from '../tasks.ts';
 import { attemptTraceparentOf } from '../trace.ts';
 
 /** What the lease manager and the runners ask about a task. */
@@ -95,7 +96,11 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
         await tasks.read(target),
         backup_artifact_id ? [backup_artifact_id] : [],
       );
-      await tasks.change(target, authorOf(call), (task) =>
+      const author = (await reverterOf(orchestrator.env, target.org, run_id)) ?? {
+        ...authorOf(call),
+        audit: { details: {} },
+      };
+      await tasks.change(target, author, (task) =>
         checkRevertible(task) && !task.revert ? [{ type: 'TaskReverted', files, backup_artifact_id }] : [],
       );
       return {};

@@ -10,13 +10,13 @@ import {
   revertSubagentRun,
   type Waiting,
 } from '@synod/contracts';
-import { callMethod, handle, type Route, type Signals } from '@synod/eventing';
+import { authorOf, callMethod, handle, type Route, type Signals } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { closeIfOrphaned } from '../liveness.ts';
 import { whileReverting } from '../reverts.ts';
 import { checkRevertible, requestStop } from '../rules.ts';
 import type { Task } from '../state.ts';
-import { authorOf, ownTask } from '../tasks.ts';
+import { ownTask } from '../tasks.ts';
 import { keptOf, standingOf } from '../views.ts';
 
 /** A runner that is there has killed its agent by then. */
@@ -50,7 +50,8 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
       return { reconciled: closed.flatMap((task) => (task ? [standingOf(task)] : [])) };
     }),
 
-    handle(revertSubagentRun, async (input: Waiting<typeof revertSubagentRun>, { caller }) => {
+    handle(revertSubagentRun, async (input: Waiting<typeof revertSubagentRun>, call) => {
+      const { caller } = call;
       const { run_id, dry_run, wait_ms = 0 } = input;
       const task = await tasks.read(ownTask(caller, run_id));
       const lease = checkRevertible(task);
@@ -70,7 +71,11 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
       const ask = () => runners.ask(caller.org, runner, revertChanges, request, limitMs);
       const done = await (dry_run
         ? ask()
-        : whileReverting(env, { org: caller.org, id: task.summary.run_id, limitMs }, ask));
+        : whileReverting(
+            env,
+            { org: caller.org, id: task.summary.run_id, limitMs, author: authorOf(call) },
+            ask,
+          ));
       return { ...answer, ...done, warnings: [...answer.warnings, ...done.warnings] };
     }),
   ];
@@ -90,7 +95,7 @@ async function forceCancel(
   const target = ownTask(call.caller, run_id);
   await tasks.change(target, authorOf(call), (task) => requestStop(task, true));
   await tasks.waitFor(target, { ms: Math.min(wait_ms, KILL_MS), signals });
-  await closeIfOrphaned(orchestrator, target, { principal: call.caller.principal });
+  await closeIfOrphaned(orchestrator, target, { ...authorOf(call), audit: undefined });
   return cancellationOf(await tasks.waitFor(target, { ms: wait_ms, signals }));
 }
 
@@ -100,9 +105,7 @@ async function closeIfOwnOrphan(
   call: Call,
 ): Promise<Task | undefined> {
   try {
-    return await closeIfOrphaned(orchestrator, ownTask(call.caller, id), {
-      principal: call.caller.principal,
-    });
+    return await closeIfOrphaned(orchestrator, ownTask(call.caller, id), authorOf(call));
   } catch (error) {
     if (isRefusal(error, 'not_found')) return undefined;
     throw error;

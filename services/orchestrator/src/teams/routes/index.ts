@@ -10,18 +10,17 @@ import {
   TEAMS_KEY,
   teamsWith,
 } from '@synod/contracts';
-import { handle, type Route } from '@synod/eventing';
+import { authorOf, handle, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { setTeam, teamIn } from '../teams.ts';
 
 export function teamRoutes({ teams: { repository } }: Orchestrator): Route[] {
   return [
-    handle(putTeam, (input, { caller, traceparent }) =>
+    handle(putTeam, (input, call) =>
       repository.execute({
-        org: caller.org,
+        ...authorOf(call),
+        org: call.caller.org,
         key: TEAMS_KEY,
-        actor: { principal: caller.principal },
-        traceparent,
         decide: (teams) => setTeam(teams, input),
         answer: (teams) => teamIn(teams, input.key),
       }),
