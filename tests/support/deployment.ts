@@ -44,7 +44,9 @@ export class Deployment {
       HOME: this.dir,
       USERPROFILE: this.dir,
       SYNOD_ADMIN_TOKEN: this.adminToken,
+      SYNOD_SECRETS_DIR: join(this.dir, 'secrets'),
       ...(cluster && {
+        SYNOD_OUTBOUND_ALLOW: '127.0.0.1',
         SYNOD_MONGODB_URL: cluster.mongodbUrl,
         SYNOD_NATS_URL: cluster.natsUrl,
         SYNOD_NATS_NAMESPACE: cluster.namespace,

@@ -1,3 +1,4 @@
+export * from '@synod/connector/testing';
 export { builtCli, type CliResult, repositoryRoot, resultOf, runCli, ServerProcess, version } from './cli.ts';
 export { connectMcp, connectStdioMcp, type McpClient, type McpGeneration, mcpGenerations } from './mcp.ts';
 export { expectRefusal } from './refusals.ts';

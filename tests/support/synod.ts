@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { SynodClient } from '@synod/client';
 import {
   applyHarness,
@@ -93,6 +95,13 @@ export class Synod {
   publish(document: object | string): Promise<Output<typeof applyHarness>> {
     const text = typeof document === 'string' ? document : JSON.stringify(document);
     return this.admin.call(applyHarness, { document: text });
+  }
+
+  /** Writes a secret of the suite's organisation where the connector reads it. */
+  setSecret(name: string, value: string): void {
+    const folder = join(this.access.variables.SYNOD_SECRETS_DIR as string, this.org);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, name), value);
   }
 
   /** Runs a command of the built CLI against this deployment, such as `['rebuild-views']`. */

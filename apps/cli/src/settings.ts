@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import type { Token } from '@synod/client';
 import { DEFAULT_MAX_WAIT_MS } from '@synod/contracts';
 import { logLevels } from '@synod/telemetry';
@@ -17,6 +18,12 @@ function millisecondsUpTo(most: number): Pick<Setting<number>, 'rule' | 'parse'>
     rule: `must be a whole number from 0 to ${most}`,
     parse: (text) => (/^\d+$/.test(text) && Number(text) <= most ? Number(text) : undefined),
   };
+}
+
+function isNameOrRange(entry: string): boolean {
+  const [, address = '', bits = '0'] = /^([^/]+)(?:\/(\d{1,3}))?$/.exec(entry) ?? [];
+  if (isIP(address)) return Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+  return /^[\w*.-]+$/.test(entry) && !/^[\d.*]*\d[\d.*]*$/.test(entry);
 }
 
 /** Every environment variable that Synod reads. An empty one counts as unset. */
@@ -90,6 +97,21 @@ export const declaredSettings = {
     rule: `must be one of ${logLevels.join(', ')}`,
     parse: (text) => logLevels.find((level) => level === text.toLowerCase()),
     default: 'info',
+  },
+  SYNOD_SECRETS_DIR: {
+    description:
+      'The folder in which the connector reads each secret, as the file `ORG/NAME`. `synod dev` defaults to `secrets` in its data folder.',
+    rule: 'must be a path',
+    parse: matching(/./),
+  },
+  SYNOD_OUTBOUND_ALLOW: {
+    description:
+      'The hosts that the connector may call although their addresses are loopback, private or link-local. `synod dev` always allows loopback.',
+    rule: 'must be names such as *.corp.example, addresses, or ranges such as 10.0.0.0/8, without ports and separated by commas',
+    parse(text) {
+      const entries = text.toLowerCase().match(/[^,\s]+/g);
+      return entries?.every(isNameOrRange) ? [...entries] : undefined;
+    },
   },
   ...tlsSettings,
   ...accessSettings,

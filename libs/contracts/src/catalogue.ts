@@ -5,6 +5,7 @@ import * as artifacts from './operations/artifacts.ts';
 import * as auth from './operations/auth.ts';
 import * as board from './operations/board.ts';
 import * as changes from './operations/changes.ts';
+import * as connections from './operations/connections.ts';
 import * as council from './operations/council.ts';
 import * as harness from './operations/harness.ts';
 import * as manyRuns from './operations/many-runs.ts';
@@ -40,6 +41,7 @@ export const operations = declaredIn(
   auth,
   board,
   changes,
+  connections,
   council,
   harness,
   offers,

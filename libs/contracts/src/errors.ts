@@ -65,6 +65,15 @@ export const refusalCodes = {
     meaning:
       'As many runs with this concurrency key are live as its harness allows; `details.run_ids` has the oldest.',
   },
+  'connection.forbidden': {
+    status: 403,
+    meaning: 'The connection does not serve this harness or node, or the call would go where it may not.',
+  },
+  'connection.failed': {
+    status: 424,
+    meaning: 'The other system could not be reached, did not answer in time, or turned the call down.',
+  },
+  'secret.missing': { status: 424, meaning: "A secret's file is missing, empty or unusable." },
   'runner.unavailable': { status: 409, meaning: 'No runner is connected, or the one that is needed is not.' },
   'executor.unavailable': {
     status: 422,
@@ -120,6 +129,12 @@ export const failureCodes = {
   'child.cancelled': "Among a step's failures: a child was cancelled, and not by its parent.",
   'input.schema_violation': "A child's input does not match its harness's input schema.",
   'workspace.required': "A child's harness needs a workspace, and its `child_run` node names no `project`.",
+  'http.failed':
+    'A call got a status from 300 and its node has no `check: false`, or it used all of its attempts.',
+  'connection.missing': "No connection with the node's key serves the run's team.",
+  'connection.forbidden':
+    'The connection does not serve this harness or node, or the call would go where it may not.',
+  'secret.missing': "The file of a connection's secret is missing, empty or unusable.",
   'run.failed': 'The run reached an `end` with `status: failed`.',
 } as const satisfies Record<string, string>;
 export type FailureCode = keyof typeof failureCodes;

@@ -106,6 +106,9 @@ export const limits = {
     max: 1000,
     reason: "An agent's own id for a session is stored, and passed back to it.",
   },
+  connections: { max: 1000, reason: "An organisation's connections are held in memory." },
+  secret_bytes: { max: 64 * KiB, reason: 'A secret is read at each use, and searched for in each answer.' },
+  reply_bytes: { max: 8 * MiB, reason: "Another system's answer is read whole, to take secrets out of it." },
   runner_sessions: { max: 100, reason: 'Each open session is a running agent, though it takes no slot.' },
   report_rows: { max: 50_000, reason: 'A report of usage is sorted and sent in one answer.' },
 } as const satisfies Record<string, { max: number; reason: string }>;

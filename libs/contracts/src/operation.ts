@@ -15,13 +15,21 @@ export const toolsets = [
   'sessions',
   'admin',
   'governance',
+  'connections',
 ] as const;
 export type Toolset = (typeof toolsets)[number];
 
 /** Some clients take at most 128 tools, so these are listed only when a client names them. */
-export const toolsetsOnRequest: readonly Toolset[] = ['governance'];
+export const toolsetsOnRequest: readonly Toolset[] = ['governance', 'connections'];
 
-export const serviceNames = ['gateway', 'builder', 'orchestrator', 'leases', 'projector'] as const;
+export const serviceNames = [
+  'gateway',
+  'builder',
+  'orchestrator',
+  'leases',
+  'projector',
+  'connector',
+] as const;
 export type ServiceName = (typeof serviceNames)[number];
 
 /** An operation has no handler, so that clients can import it. Tools, routes and docs derive from it. */

@@ -1,7 +1,7 @@
 export { compileHarness } from './compile.ts';
 export { costSoFar } from './cost.ts';
 export { type ChildReference, childReferencesOf } from './document/children.ts';
-export { decodeYaml, NOT_TEXT } from './document/decode.ts';
+export { decode, decodeYaml, NOT_TEXT } from './document/decode.ts';
 export { harnessFileSchema } from './document/file-schema.ts';
 export {
   canonicalForm,

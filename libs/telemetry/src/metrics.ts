@@ -58,6 +58,18 @@ export function createMetrics(page: PrometheusPage = new PrometheusPage(), pushe
       'Tries of effects, by result: done, or failed and to be tried again.',
     ),
 
+    outboundCalls: make.counter(
+      'synod_outbound_calls_total',
+      ['type', 'result'],
+      "The connector's calls to other systems, by the connection's type and the result: 2xx to 5xx, or the error code.",
+    ),
+    outboundSeconds: make.histogram(
+      'synod_outbound_call_duration_seconds',
+      ['type'],
+      'How long those calls took.',
+      WAIT_SECONDS,
+    ),
+
     runsEnded: make.counter('synod_runs_ended_total', ['kind', 'status'], 'Runs and tasks that ended.'),
     spentTokens: make.counter('synod_spent_tokens_total', ['kind'], 'Tokens that agents reported.'),
     spentUsd: make.counter('synod_spent_usd_total', ['kind'], 'Cost that agents reported, in US dollars.'),

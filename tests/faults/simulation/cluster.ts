@@ -1,4 +1,5 @@
 import { startBuilder } from '@synod/builder';
+import { startConnector } from '@synod/connector';
 import { relayCall, type ServiceName, serviceNames } from '@synod/contracts';
 import { type Commit, callMethod, type Environment, pause } from '@synod/eventing';
 import { startGateway } from '@synod/gateway';
@@ -25,6 +26,7 @@ const starters: Record<ServiceName, (env: Environment) => Promise<unknown>> = {
   orchestrator: startOrchestrator,
   leases: startLeases,
   projector: startProjector,
+  connector: startConnector,
 };
 
 interface Slot {

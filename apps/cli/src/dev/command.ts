@@ -2,6 +2,7 @@ import { SynodClient } from '@synod/client';
 import { serviceNames } from '@synod/contracts';
 import { rebuildViews } from '@synod/projector';
 import { createLogger } from '@synod/telemetry';
+import { connectorOptions } from '../host/connector-options.ts';
 import { Host } from '../host/host.ts';
 import { gatewayOptions } from '../host/services.ts';
 import { startTelemetry } from '../host/telemetry.ts';
@@ -32,8 +33,8 @@ export async function dev(
 
   const adminToken = settings.SYNOD_ADMIN_TOKEN ?? (await keptAdminToken(folder));
   const env = await host.start(serviceNames, backing, {
-    ...gatewayOptions(invocation, settings, folder.dir),
-    adminToken,
+    gateway: { ...gatewayOptions(invocation, settings, folder.dir), adminToken },
+    connector: connectorOptions(invocation, settings, { dataDir: folder.dir, url }),
   });
   const admin = new SynodClient({ url, token: adminToken });
   const agentToken = await keptToken('agent', folder, url, admin);

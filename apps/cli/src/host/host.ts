@@ -1,13 +1,12 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { Refusal, refusalCodes, type ServiceName, unavailable } from '@synod/contracts';
 import { type Backing, type Environment, pause, systemClock } from '@synod/eventing';
-import type { GatewayOptions } from '@synod/gateway';
 import { createMetrics, type Logger } from '@synod/telemetry';
 import { CommandError } from '../command-error.ts';
 import { keepHeapSmall } from './heap.ts';
 import { type HttpPort, openPort, sendJson, sendMetrics } from './http-port.ts';
 import { checkBacking } from './readiness.ts';
-import { type HostedService, startServices } from './services.ts';
+import { type HostedService, type ServiceOptions, startServices } from './services.ts';
 import type { Telemetry } from './telemetry.ts';
 
 /** Less than the 30 seconds after which Kubernetes kills a pod. */
@@ -53,12 +52,12 @@ export class Host {
   async start(
     names: readonly ServiceName[],
     backing: Backing,
-    gateway: GatewayOptions,
+    options: ServiceOptions,
   ): Promise<Environment> {
     keepHeapSmall();
     const env = environmentOf(backing, this.log, this.telemetry);
-    const options = { ...gateway, copyId: backing.copyId, messageClasses: this.port?.messageClasses };
-    this.running = { backing, services: await startServices(names, env, options) };
+    const gateway = { ...options.gateway, copyId: backing.copyId, messageClasses: this.port?.messageClasses };
+    this.running = { backing, services: await startServices(names, env, { ...options, gateway }) };
     return env;
   }
 

@@ -1,5 +1,6 @@
 import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
+import type { ConnectorOptions } from '@synod/connector';
 import type { ServiceName } from '@synod/contracts';
 import type { Environment, Service } from '@synod/eventing';
 import type { GatewayOptions } from '@synod/gateway';
@@ -32,7 +33,12 @@ export interface HostedService extends Service {
   listener?: RequestListener;
 }
 
-type Start = (env: Environment, gateway: GatewayOptions) => Promise<HostedService>;
+export interface ServiceOptions {
+  gateway: GatewayOptions;
+  connector?: ConnectorOptions;
+}
+
+type Start = (env: Environment, options: ServiceOptions) => Promise<HostedService>;
 
 /** In starting order: each comes after those that it calls. A process loads only the ones that it runs. */
 const starters: Record<ServiceName, Start> = {
@@ -40,20 +46,21 @@ const starters: Record<ServiceName, Start> = {
   orchestrator: async (env) => (await import('@synod/orchestrator')).startOrchestrator(env),
   projector: async (env) => (await import('@synod/projector')).startProjector(env),
   leases: async (env) => (await import('@synod/leases')).startLeases(env),
-  gateway: async (env, gateway) => (await import('@synod/gateway')).startGateway(env, gateway),
+  connector: async (env, { connector }) => (await import('@synod/connector')).startConnector(env, connector),
+  gateway: async (env, { gateway }) => (await import('@synod/gateway')).startGateway(env, gateway),
 };
 
 /** Starts the named services as one, with the gateway's listener if it is among them. */
 export async function startServices(
   names: readonly ServiceName[],
   env: Environment,
-  gateway: GatewayOptions,
+  options: ServiceOptions,
 ): Promise<HostedService> {
   const started: HostedService[] = [];
   for (const name of Object.keys(starters) as ServiceName[]) {
     if (!names.includes(name)) continue;
-    started.push(await starters[name]({ ...env, log: env.log.child({ service: name }) }, gateway));
-    env.metrics.services.follow({ component: name, version: gateway.version }, () => 1);
+    started.push(await starters[name]({ ...env, log: env.log.child({ service: name }) }, options));
+    env.metrics.services.follow({ component: name, version: options.gateway.version }, () => 1);
   }
   return {
     listener: started.find((service) => service.listener)?.listener,

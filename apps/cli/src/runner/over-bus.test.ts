@@ -9,9 +9,7 @@ import { startServices } from '../host/services.ts';
 async function open() {
   const env = { ...(await openTestEnvironment()), clock: systemClock };
   const services = await startServices(serviceNames, env, {
-    adminToken: 'first',
-    maxWaitMs: 0,
-    version: '1',
+    gateway: { adminToken: 'first', maxWaitMs: 0, version: '1' },
   });
   onTestFinished(() => services.stop());
   const { token } = await overBus(env.bus, 'first').call(createToken, { name: 'runner', roles: ['runner'] });

@@ -5,7 +5,7 @@ import { defaultDataOf, type Invocation } from '../invocation.ts';
 import type { Settings } from '../settings.ts';
 
 /** The settings that name a token or a key. Certificates are no secret, and agents may need the same file. */
-const SECRET_SETTING = /(TOKEN_FILE|KEY_FILE|SECRET_FILE|CREDENTIALS)$/;
+const SECRET_SETTING = /(TOKEN_FILE|KEY_FILE|SECRET_FILE|SECRETS_DIR|CREDENTIALS)$/;
 
 /** What a runner's sandbox keeps from agents. The usual data folder may hold another server's tokens, or a login. */
 export function guardedPaths(
@@ -14,10 +14,12 @@ export function guardedPaths(
   data: string,
 ): RunnerOptions['guarded'] {
   const usualData = defaultDataOf(invocation);
-  try {
-    // Only what exists can be hidden, and a person may sign in while an agent runs.
-    mkdirSync(usualData, { mode: 0o700 });
-  } catch {}
+  // Only what exists can be hidden, and a person may sign in or set a secret while an agent runs.
+  for (const folder of [usualData, settings.SYNOD_SECRETS_DIR]) {
+    try {
+      if (folder) mkdirSync(folder, { mode: 0o700, recursive: folder !== usualData });
+    } catch {}
+  }
   const named = Object.entries(settings).flatMap(([name, path]) =>
     SECRET_SETTING.test(name) && typeof path === 'string' ? withItsVolume(resolve(path)) : [],
   );

@@ -1,6 +1,7 @@
 import { type ServiceName, serviceNames } from '@synod/contracts';
 import { createLogger } from '@synod/telemetry';
 import { CommandError } from '../command-error.ts';
+import { connectorOptions } from '../host/connector-options.ts';
 import { Host } from '../host/host.ts';
 import { gatewayOptions } from '../host/services.ts';
 import { startTelemetry } from '../host/telemetry.ts';
@@ -35,7 +36,10 @@ export async function serve(
   const host = new Host(log, await startTelemetry(invocation, serviceName, log));
   const url = await host.listen(settings.SYNOD_HOST, options.port ?? settings.SYNOD_PORT);
   const starting = connectPatiently(address, log).then((backing) =>
-    host.start(services, backing, gatewayOptions(invocation, settings)),
+    host.start(services, backing, {
+      gateway: gatewayOptions(invocation, settings),
+      connector: connectorOptions(invocation, settings),
+    }),
   );
   if (await unlessStopped(invocation.stop, starting)) {
     invocation.print(`Synod ${invocation.version} (${services.join(', ')}) is ready at ${url}`);

@@ -1,3 +1,4 @@
+export { type RedactingStream, Redactor } from '@synod/contracts';
 export {
   type Child,
   type ChildPlan,
@@ -18,6 +19,5 @@ export {
 } from './environment.ts';
 export { findProgram } from './find-program.ts';
 export { LineSplitter } from './lines.ts';
-export { type RedactingStream, Redactor } from './redaction.ts';
 export { runToEnd } from './run-to-end.ts';
 export { Tail } from './tail.ts';

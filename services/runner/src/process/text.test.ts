@@ -1,7 +1,7 @@
+import { Redactor } from '@synod/contracts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LineSplitter } from './lines.ts';
-import { Redactor } from './redaction.ts';
 import { Tail } from './tail.ts';
 
 const seeded = { seed: 4, numRuns: 1000 };

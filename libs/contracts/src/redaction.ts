@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from '@synod/contracts';
+import { isJsonObject, type Json } from './json.ts';
 
 const REDACTED = '[redacted]';
 /** A shorter value, such as `1` or `dummy`, would blot out ordinary text. */
@@ -14,10 +14,10 @@ export class Redactor {
   private readonly forms: string[];
   private readonly pattern: RegExp;
 
-  constructor(secrets: readonly string[]) {
+  constructor(secrets: readonly string[], shortest: number = SHORTEST_SECRET) {
     const forms = secrets
       .map((secret) => secret.trim())
-      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .filter((secret) => secret.length >= shortest)
       .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
     this.forms = [...new Set(forms)].sort((a, b) => b.length - a.length);
     this.pattern = new RegExp(this.forms.map(escapeForRegExp).join('|'), 'g');

@@ -1,0 +1,25 @@
+import { type Environment, type Service, serve } from '@synod/eventing';
+import { Connections } from './connections/connections.ts';
+import { connectionRoutes } from './connections/routes.ts';
+import { OutboundClient, type OutboundOptions } from './outbound/client.ts';
+import { Secrets } from './secrets.ts';
+
+export interface ConnectorOptions extends OutboundOptions {
+  /** Without it, every secret is missing. */
+  secretsDir?: string;
+  /** Where people reach the console, for links. */
+  publicUrl?: string;
+}
+
+export async function startConnector(env: Environment, options: ConnectorOptions = {}): Promise<Service> {
+  const secrets = new Secrets(options.secretsDir);
+  const client = new OutboundClient(env.clock, options);
+  const connections = new Connections(env, secrets, client);
+  const served = await serve(env, 'connector', [...connectionRoutes(connections, secrets)]);
+  return {
+    async stop() {
+      await Promise.all([served.stop(), client.stop()]);
+      await connections.close();
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { type Json, limits, nestsDeeperThan, parseJson, Redactor } from '@synod/contracts';
+import type { OutboundReply } from './client.ts';
+
+/** A shorter piece of a secret, or of its encoding, would blot out ordinary text. */
+const SHORTEST_PIECE = 8;
+const HTML: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
+
+/** Within a longer text, a value's Base64 depends on where it starts, and its edges on its neighbours. */
+function base64Forms(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const inner = [0, 1, 2].map((skip) => bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
+  return [bytes, ...inner].flatMap((part) => [part.toString('base64'), part.toString('base64url')]);
+}
+
+/** The parts that open the door by themselves: the token after `Basic`, and the path of an address. */
+function piecesOf(secret: string): string[] {
+  const path = /^https?:/i.test(secret) ? URL.parse(secret)?.pathname : undefined;
+  return [/^\w+ (\S+)$/.exec(secret)?.[1], path, path?.split('/').at(-1)].filter(
+    (piece) => piece !== undefined,
+  );
+}
+
+/** Knows secrets in the forms in which servers echo them. */
+export function redactorOf(secrets: readonly string[]): Redactor {
+  const forms = secrets
+    .flatMap((secret) => [secret, ...piecesOf(secret)])
+    .flatMap((value) => [
+      value,
+      encodeURIComponent(value),
+      new URLSearchParams({ '': value }).toString().slice(1),
+      value.replaceAll('/', '\\/'),
+      value.replace(/[&<>"']/g, (character) => HTML[character] ?? character),
+      ...base64Forms(value),
+    ]);
+  return new Redactor([...secrets, ...forms.filter((form) => form.length >= SHORTEST_PIECE)], 1);
+}
+
+/** Undefined for text that is not JSON, or nests too deep to be walked. */
+export function jsonIn(text: string): Json | undefined {
+  try {
+    const value = parseJson(text);
+    return nestsDeeperThan(value, limits.nesting_levels.max) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
+function textOf(body: Uint8Array, contentType: string | null): string {
+  const charset = /charset="?([\w-]+)/i.exec(contentType ?? '')?.[1];
+  try {
+    return new TextDecoder(charset).decode(body);
+  } catch {
+    // The charset is one that nobody knows.
+    return new TextDecoder().decode(body);
+  }
+}
+
+/** JSON can spell any character as an escape, so it is also searched as a value. */
+function redactedText(text: string, redactor: Redactor): string {
+  const plain = redactor.text(text);
+  const value = plain.includes('\\') ? jsonIn(plain) : undefined;
+  if (value === undefined) return plain;
+  const redacted = JSON.stringify(redactor.json(value));
+  return redacted === JSON.stringify(value) ? plain : redacted;
+}
+
+/** A reply as `fetch` would give it, with its body as text and without the secrets. */
+export function redactedResponse({ status, headers, body }: OutboundReply, redactor: Redactor): Response {
+  const kept = new Headers(
+    headers
+      .filter(([name]) => !/^(content-(length|encoding)|set-cookie)$/.test(name))
+      .map(([name, value]): [string, string] => [name, redactor.text(value)]),
+  );
+  const text = redactedText(textOf(body, kept.get('content-type')), redactor);
+  // A `Response` takes no status past 599, which HTTP leaves undefined.
+  return new Response(text === '' ? null : Buffer.from(text), {
+    status: Math.min(status, 599),
+    headers: kept,
+  });
+}
