@@ -16,11 +16,12 @@ export const toolsets = [
   'admin',
   'governance',
   'connections',
+  'triggers',
 ] as const;
 export type Toolset = (typeof toolsets)[number];
 
 /** Some clients take at most 128 tools, so these are listed only when a client names them. */
-export const toolsetsOnRequest: readonly Toolset[] = ['governance', 'connections'];
+export const toolsetsOnRequest: readonly Toolset[] = ['governance', 'connections', 'triggers'];
 
 export const serviceNames = [
   'gateway',
@@ -105,6 +106,8 @@ export interface Call {
   caller: Caller;
   /** Set by the service, for an operation that is audited. */
   audit?: PendingAudit;
+  /** Where the caller reaches the gateway, for addresses in an answer. */
+  origin?: string;
   /** W3C trace context, when the caller sent a valid one. */
   traceparent?: string;
   tracestate?: string;

@@ -11,6 +11,8 @@ export {
   normaliseRole,
 } from './document/normal-form.ts';
 export type { EdgeDocument, HarnessDocument } from './document/shape.ts';
+export { parseEntries } from './document/text.ts';
+export { EventCompiler, type OfEvent } from './expression/event.ts';
 export { suggest } from './finding.ts';
 export * from './model.ts';
 export { outcomesOf, usualOutcome } from './nodes/node-types.ts';

@@ -70,6 +70,17 @@ export function createMetrics(page: PrometheusPage = new PrometheusPage(), pushe
       WAIT_SECONDS,
     ),
 
+    webhooks: make.counter(
+      'synod_webhooks_total',
+      ['result'],
+      'Deliveries to webhooks, by result: ok, ignored or the error code.',
+    ),
+    triggerFirings: make.counter(
+      'synod_trigger_firings_total',
+      ['source', 'outcome'],
+      'Firings of triggers, by source (schedule, webhook or manual) and outcome.',
+    ),
+
     runsEnded: make.counter('synod_runs_ended_total', ['kind', 'status'], 'Runs and tasks that ended.'),
     spentTokens: make.counter('synod_spent_tokens_total', ['kind'], 'Tokens that agents reported.'),
     spentUsd: make.counter('synod_spent_usd_total', ['kind'], 'Cost that agents reported, in US dollars.'),

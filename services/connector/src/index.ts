@@ -3,6 +3,7 @@ import { Connections } from './connections/connections.ts';
 import { connectionRoutes } from './connections/routes.ts';
 import { OutboundClient, type OutboundOptions } from './outbound/client.ts';
 import { Secrets } from './secrets.ts';
+import { webhookRoutes } from './webhooks/routes.ts';
 
 export interface ConnectorOptions extends OutboundOptions {
   /** Without it, every secret is missing. */
@@ -15,7 +16,10 @@ export async function startConnector(env: Environment, options: ConnectorOptions
   const secrets = new Secrets(options.secretsDir);
   const client = new OutboundClient(env.clock, options);
   const connections = new Connections(env, secrets, client);
-  const served = await serve(env, 'connector', [...connectionRoutes(connections, secrets)]);
+  const served = await serve(env, 'connector', [
+    ...connectionRoutes(connections, secrets),
+    ...webhookRoutes(env, secrets),
+  ]);
   return {
     async stop() {
       await Promise.all([served.stop(), client.stop()]);

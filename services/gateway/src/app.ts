@@ -5,6 +5,7 @@ import compression from 'compression';
 import express, { type ErrorRequestHandler, type Express, type RequestHandler, Router } from 'express';
 import { consoleRoutes } from './console.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import { serveHook } from './hooks.ts';
 import type { Connections } from './http/connections.ts';
 import { Exchange } from './http/exchange.ts';
 import { EXACT_PATHS, only, type Sites, securityHeaders, siteGuard } from './http/guards.ts';
@@ -37,7 +38,7 @@ interface Parts {
   messageClasses?: MessageClasses;
 }
 
-/** Every route authenticates before it reads a body, so that a stranger cannot make the gateway hold or parse one. */
+/** Every route but a webhook's authenticates before it reads a body, so that a stranger cannot make the gateway hold or parse one. */
 export function createApp(parts: Parts): Express {
   const { authenticator, dispatcher, connections, provider, consoleDir, messageClasses } = parts;
   const app = express().disable('x-powered-by').enable('strict routing').enable('case sensitive routing');
@@ -50,6 +51,9 @@ export function createApp(parts: Parts): Express {
   app.use(siteGuard(parts.sites ?? {}));
   app.all(MCP_PATHS, mcpRoute(parts));
   app.use(restRoutes(parts));
+  app
+    .route('/hooks/:org/:key')
+    .all(only('POST'), ({ exchange, params }) => serveHook(exchange, parts.env, params));
   // From here on, answers are for browsers. Calls are spared headers that only a page heeds.
   app.use(securityHeaders);
   app.use(signInRoutes(provider, authenticator));

@@ -30,6 +30,7 @@ import { capWait, keepHolding, waitOf } from './waits.ts';
 /** Who is asking, whichever transport they came by. */
 export interface Requester {
   caller: Caller;
+  origin?: string;
   traceparent?: string;
   tracestate?: string;
   overMcp?: boolean;
@@ -93,12 +94,13 @@ export class Dispatcher {
   /** Sends checked input to the service that answers it. */
   async forward<Op extends Operation>(op: Op, input: Input<Op>, requester: Requester): Promise<Output<Op>> {
     if (this.draining.aborted) throw unavailable('This gateway is stopping.');
-    const { caller, traceparent, tracestate, gone } = requester;
+    const { caller, origin, traceparent, tracestate, gone } = requester;
     gone.throwIfAborted();
     const call: Call = {
       key: newKey(this.env.clock.now()),
       operation: op.name,
       caller,
+      origin,
       traceparent,
       tracestate,
     };

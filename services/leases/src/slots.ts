@@ -1,22 +1,38 @@
-import { type SlotsEvent, slotsStream } from '@synod/contracts';
+import {
+  type DomainEvent,
+  type EffectEvent,
+  firingStream,
+  type StreamKind,
+  slotsStream,
+  triggerStream,
+} from '@synod/contracts';
 import { type Environment, type Fold, type Service, Tracker } from '@synod/eventing';
 import { type Agenda, emptyAgenda, isLive, noteEffect } from './agenda.ts';
 import type { Schedule } from './schedule.ts';
 
-/** Such a stream offers no work, so it counts as ended, and is live only for its effects. */
-const fold: Fold<Agenda, SlotsEvent> = {
-  kind: slotsStream,
-  initial: (stream) => ({ ...emptyAgenda(stream, `slots_${stream.key}`), ended: true }),
-  evolve: (agenda, event) => ('effect_id' in event ? noteEffect(agenda, event) : agenda),
-};
+const kinds: StreamKind<DomainEvent>[] = [slotsStream, triggerStream, firingStream];
 
-/** Times the effects of concurrency keys. */
-export function followSlots(env: Environment, schedule: Schedule): Promise<Service> {
-  return new Tracker(env, {
-    name: 'leases_slots',
-    fold,
-    isLive,
-    changed: ({ state }) => schedule.update(state),
-    dropped: (agenda) => schedule.drop(agenda),
-  }).start();
+/** Such a stream offers no work, so it counts as ended, and is live only for its effects. */
+function foldOf(kind: StreamKind<DomainEvent>): Fold<Agenda, DomainEvent> {
+  return {
+    kind,
+    initial: (stream) => ({ ...emptyAgenda(stream, `${kind.category}_${stream.key}`), ended: true }),
+    evolve: (agenda, event) => ('effect_id' in event ? noteEffect(agenda, event as EffectEvent) : agenda),
+  };
+}
+
+/** Times the effects of concurrency keys, triggers and scheduled times. */
+export async function followSlots(env: Environment, schedule: Schedule): Promise<Service> {
+  const trackers = await Promise.all(
+    kinds.map((kind) =>
+      new Tracker(env, {
+        name: `leases_${kind.category}`,
+        fold: foldOf(kind),
+        isLive,
+        changed: ({ state }) => schedule.update(state),
+        dropped: (agenda) => schedule.drop(agenda),
+      }).start(),
+    ),
+  );
+  return { stop: async () => void (await Promise.all(trackers.map((tracker) => tracker.stop()))) };
 }

@@ -45,6 +45,8 @@ const runEvents = [
     ancestors: z.array(z.string()).optional(),
     // A child's: the step that started it, its element's place, and that step's span.
     parent_step: z.object({ step_id: z.string(), index: z.number(), traceparent: z.string() }).optional(),
+    // A trigger's run, and its children: those who stand behind the trigger, and count as having started it.
+    requesters: z.array(z.string()).optional(),
     // A root's: the versions of all that may run below it.
     tree: z.array(pinnedVersion).optional(),
   }),
@@ -184,6 +186,7 @@ const approvalEvents = [
     approvers: z.array(z.string()),
     min_approvals: z.number(),
     allow_requester: z.boolean(),
+    barred: z.array(z.string()).optional(),
     expires_at_ms: z.number().nullable(),
     options: z.array(z.string()).optional(),
     escalation: z.object({ at_ms: z.number(), add: z.array(z.string()) }).optional(),

@@ -3,6 +3,7 @@ import { heldRole, id, name, nextCursor, paging, time } from '../fields.ts';
 import { ORG_PATTERN, SYSTEM_ACTOR } from '../identity.ts';
 import { operation } from '../operation.ts';
 import { workBinding } from '../reach.ts';
+import { triggerPrincipal } from '../triggers.ts';
 
 const admin = { toolset: 'admin', scope: 'organisation', service: 'gateway', roles: ['admin'] } as const;
 const TEN_YEARS_SEC = 10 * 365 * 86_400;
@@ -16,6 +17,7 @@ const org = z
 // A principal with such a name could pass for Synod itself in a history, or for a group at a gate.
 const principal = name
   .refine((text) => text !== SYSTEM_ACTOR.principal, "it is reserved for Synod's own actions")
+  .refine((text) => !text.startsWith(triggerPrincipal('')), 'it is reserved for a trigger')
   .refine((text) => !text.startsWith('group:'), 'it must not start with "group:"');
 
 const tokenSummary = z.object({

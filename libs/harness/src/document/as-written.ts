@@ -6,7 +6,7 @@ import { documentShape, edgeShape, nodeShape, policiesShape, roleShape } from '.
 import type { Located } from './yaml-reader.ts';
 
 /** Gives the value of one spot in a document, knowing what is meant there. */
-type Reader = (located: Located) => Json;
+export type Reader = (located: Located) => Json;
 
 const asRead: Reader = ({ value }) => value;
 const asText: Reader = ({ value, spelling }) => spelling ?? value;
@@ -62,7 +62,7 @@ function readerOf(field: z.core.$ZodType | undefined): Reader {
     located.value !== null && located.spelling === String(located.value) ? located.value : asText(located);
 }
 
-function settings({ shape }: z.ZodObject, others: Record<string, Reader> = {}): Reader {
+export function settings({ shape }: z.ZodObject, others: Record<string, Reader> = {}): Reader {
   return each((key) => {
     if (!Object.hasOwn(shape, key)) return asRead;
     return others[key] ?? (key.endsWith('schema') ? asSchema : readerOf(shape[key]));

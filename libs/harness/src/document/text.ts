@@ -1,7 +1,8 @@
 import { type Json, limits } from '@synod/contracts';
 import { CST, type Document, isScalar, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
+import type { z } from 'zod';
 import { type Finding, MAX_REPORTED, type Path, type Position, pastLimit } from '../finding.ts';
-import { asWritten } from './as-written.ts';
+import { asWritten, settings } from './as-written.ts';
 import { decodeYaml, NOT_TEXT } from './decode.ts';
 import { findUnclosed } from './unclosed.ts';
 import { type Located, PastLimit, YamlReader } from './yaml-reader.ts';
@@ -70,17 +71,48 @@ function withoutStackTraces<Result>(action: () => Result): Result {
   }
 }
 
-function parseYaml(text: string): ParsedText {
+/** What a kind of file holds. */
+interface Form {
+  /** What to say of an empty file. */
+  emptyHint: string;
+  /** What to say of a second document, unless there may be several. */
+  secondHint?: string;
+  read(documents: [Located, ...Located[]]): { value: Json; root: Located };
+}
+
+const harnessForm: Form = {
+  emptyHint: 'Give it a key, nodes and edges.',
+  secondHint: 'Send one harness at a time.',
+  read: ([root]) => ({ value: asWritten(root), root }),
+};
+
+function entriesForm(shape: z.ZodObject): Form {
+  return {
+    emptyHint: 'Give it at least one entry.',
+    read(documents) {
+      const entries = documents.flatMap((one) =>
+        Array.isArray(one.value) ? [...(one.parts?.values() ?? [])] : one,
+      );
+      const parts = new Map(entries.map((entry, index) => [String(index), entry]));
+      return { value: entries.map(settings(shape)), root: { ...documents[0], parts } };
+    },
+  };
+}
+
+function parseYaml(text: string, { emptyHint, secondHint, read }: Form): ParsedText {
   const lineCounter = new LineCounter();
   const positionAt = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
     return { line, column: col };
   };
   const documents = withoutStackTraces(() => parseAllDocuments(text, { ...options, lineCounter }));
-  const [document, second] = documents.filter((one) => !isBlank(one));
+  const written = documents.filter((one) => !isBlank(one));
+  const taken = secondHint ? written.slice(0, 1) : written;
+  const second = written[taken.length];
+  const document = taken.find(({ errors }) => errors.length > 0) ?? taken[0];
   if (!document) {
     return {
-      findings: [syntax('The document is empty.', 'Give it a key, nodes and edges.', { line: 1, column: 1 })],
+      findings: [syntax('The document is empty.', emptyHint, { line: 1, column: 1 })],
     };
   }
   const [first] = document.errors;
@@ -90,22 +122,22 @@ function parseYaml(text: string): ParsedText {
     return { findings: [syntax(`This ${open.mark} is never closed.`, hint, positionAt(open.offset))] };
   }
   // To YAML, `expression: !done` is an empty value with a tag. Letting that pass would lose the text.
-  const lostTags = document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  const lostTags = taken
+    .flatMap(({ warnings }) => warnings)
+    .filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
   const lines = text.split('\n');
   const findings = [...document.errors, ...lostTags]
     .slice(0, MAX_REPORTED)
     .map((error) => toFinding(error, positionAt(error.pos[0]), lines));
-  if (second) {
-    findings.push(
-      syntax('A second document starts here.', 'Send one harness at a time.', positionAt(second.range[0])),
-    );
+  if (second && secondHint) {
+    findings.push(syntax('A second document starts here.', secondHint, positionAt(second.range[0])));
   }
   if (findings.length > 0) return { findings };
 
   const reader = new YamlReader(positionAt);
-  const root = reader.read(document.contents, []);
+  const { value, root } = read(taken.map(({ contents }) => reader.read(contents, [])) as [Located]);
   return {
-    value: asWritten(root),
+    value,
     findings: reader.findings,
     locate: (path) => positionAt(offsetOf(root, path)),
   };
@@ -118,8 +150,13 @@ export function withoutFence(text: string): string {
   return body.slice(0, -3).replace(/```.*/, '');
 }
 
+/** Reads a list of things of one shape, from a file that holds one of them, a list, or several documents. */
+export function parseEntries(source: string | Uint8Array, shape: z.ZodObject): ParsedText {
+  return parseText(source, entriesForm(shape));
+}
+
 /** Reads YAML, of which JSON is a part. */
-export function parseText(source: string | Uint8Array): ParsedText {
+export function parseText(source: string | Uint8Array, form: Form = harnessForm): ParsedText {
   const decoded = decodeYaml(source);
   if ('badLine' in decoded) {
     const position = { line: decoded.badLine, column: 1 };
@@ -133,7 +170,7 @@ export function parseText(source: string | Uint8Array): ParsedText {
   const text = withoutFence(decoded.text);
   if (hasTooManyPieces(text)) return { findings: [pastLimit('document_pieces', 'The document', [])] };
   try {
-    return parseYaml(text);
+    return parseYaml(text, form);
   } catch (error) {
     if (error instanceof PastLimit) return { findings: [error.finding] };
     if (error instanceof RangeError) return { findings: [pastLimit('nesting_levels', 'The document', [])] };

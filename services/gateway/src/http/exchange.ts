@@ -55,6 +55,8 @@ export class Exchange {
   readonly query: string;
   /** Aborts when the client disconnects. It outlives the request, so a listener must be removed. */
   readonly gone: AbortSignal;
+  /** Where the client reaches this gateway. The guard of sites sets it. */
+  origin?: string;
   private isHeld = false;
   private countedBytes = 0;
 

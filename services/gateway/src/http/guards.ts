@@ -35,6 +35,7 @@ export function siteGuard({ publicUrl, allowedHosts, allowedOrigins }: Sites): R
   return (request, response, next) => {
     const { host = '', origin } = request.headers;
     if (names) checkHost(host, names);
+    request.exchange.origin = publicUrl ?? `http://${host}`;
     if (origin === undefined) return next();
     if (allowedOrigins?.includes(origin)) return share(request, response, next);
     if (origin === publicUrl || isSameSite(origin, host)) return next();

@@ -129,7 +129,14 @@ export class McpEndpoint {
   private callTool(visit: Visit, { id, name, args, meta }: ToolCall): Promise<ToolResult | undefined> {
     const { exchange, caller, hold } = visit;
     return this.cancellations.during(visit, id, async (gone) => {
-      const requester = { caller, ...exchange.trace(meta), overMcp: true, gone, hold };
+      const requester = {
+        caller,
+        origin: exchange.origin,
+        ...exchange.trace(meta),
+        overMcp: true,
+        gone,
+        hold,
+      };
       return toolResult(await this.dispatcher.answer(name, args, requester));
     });
   }

@@ -15,7 +15,7 @@ export async function serveCall(
   const args = await readJson(exchange.request);
   if (args !== undefined && !isJsonObject(args))
     throw malformedBody('The request body is not a JSON object.');
-  const requester = { caller, ...exchange.trace(), gone: exchange.gone, hold };
+  const requester = { caller, origin: exchange.origin, ...exchange.trace(), gone: exchange.gone, hold };
   const answer = await dispatcher.answer(name, args, requester);
   if ('refusal' in answer) exchange.refuse(answer.refusal);
   else exchange.sendJson(200, JSON.stringify(answer.result));

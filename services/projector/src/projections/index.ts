@@ -6,6 +6,7 @@ import { runProjection } from './runs.ts';
 import { sessionProjection } from './sessions.ts';
 import { taskPlanProjection } from './task-plans.ts';
 import { taskProjection } from './tasks.ts';
+import { firingProjection, triggerProjection } from './triggers.ts';
 
 export const projections: Projection[] = [
   runProjection,
@@ -15,4 +16,6 @@ export const projections: Projection[] = [
   taskPlanProjection,
   taskProjection,
   sessionProjection,
+  triggerProjection,
+  firingProjection,
 ];
