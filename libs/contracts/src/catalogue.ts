@@ -8,6 +8,7 @@ import * as changes from './operations/changes.ts';
 import * as connections from './operations/connections.ts';
 import * as council from './operations/council.ts';
 import * as harness from './operations/harness.ts';
+import * as ledger from './operations/ledger.ts';
 import * as manyRuns from './operations/many-runs.ts';
 import * as runs from './operations/runs.ts';
 import * as sessionReads from './operations/session-reads.ts';
@@ -45,6 +46,7 @@ export const operations = declaredIn(
   council,
   harness,
   offers,
+  ledger,
   manyRuns,
   runs,
   server,

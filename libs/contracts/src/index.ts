@@ -53,6 +53,7 @@ export * from './operations/changes.ts';
 export * from './operations/connections.ts';
 export * from './operations/council.ts';
 export * from './operations/harness.ts';
+export * from './operations/ledger.ts';
 export * from './operations/many-runs.ts';
 export * from './operations/runs.ts';
 export * from './operations/session-reads.ts';
