@@ -14,7 +14,7 @@ import { refOf } from '../steps/closing.ts';
 
 type Requested = RunEventOf<'ApprovalRequested'>;
 type Terms = Pick<Requested, 'approvers' | 'min_approvals' | 'allow_requester' | 'expires_at_ms'>;
-type Request = Pick<Requested, 'work_item_id' | 'message' | 'subject' | 'options' | 'escalation'> &
+type Request = Pick<Requested, 'work_item_id' | 'message' | 'subject' | 'options' | 'escalation' | 'barred'> &
   Partial<Terms>;
 
 const ANY_ONE_APPROVER: Terms = {

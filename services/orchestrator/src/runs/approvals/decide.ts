@@ -65,6 +65,13 @@ function checkApprover(run: Run, view: ApprovalView, caller: Caller): void {
       'Ask another approver.',
     );
   }
+  if (!view.allow_requester && run.created.requesters?.includes(caller.principal)) {
+    throw new Refusal(
+      'auth.forbidden',
+      "Whoever put or fired the run's trigger may not decide this gate.",
+      'Ask another approver.',
+    );
+  }
 }
 
 function checkOption({ options }: ApprovalView, { decision, option }: Decision): void {

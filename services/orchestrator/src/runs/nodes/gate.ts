@@ -40,6 +40,7 @@ function ask(run: Run, step: Step, node: NodeOf<'human_gate'>, nowMs: number): R
     approvers: node.approvers,
     min_approvals: node.min_approvals,
     allow_requester: node.allow_requester,
+    barred: node.allow_requester ? undefined : run.created.requesters,
     expires_at_ms: node.timeout_sec === undefined ? null : after(node.timeout_sec),
     options: node.options,
     escalation,
