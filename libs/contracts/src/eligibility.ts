@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { matchesPattern } from './patterns.ts';
-import type { Remit } from './reach.ts';
+import type { Remit } from './remit.ts';
 
 /** An agent is a principal together with the id that it chose, so a fleet can share a token. */
 export const agent = z.object({ principal: z.string(), agent_id: z.string() });

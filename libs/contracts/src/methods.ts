@@ -5,8 +5,10 @@ import type { JsonObject } from './json.ts';
 import { type Method, method } from './method.ts';
 import type { Call, ServiceName } from './operation.ts';
 import type { RunFilter } from './operations/many-runs.ts';
-import type { RunStatus } from './operations/runs.ts';
+import type { RunStatus, WaitingOn } from './operations/runs.ts';
+import type { TeamBudget } from './operations/teams.ts';
 import type { Claim, NoClaimReason } from './operations/work.ts';
+import type { Reach } from './teams.ts';
 
 export interface PublishedVersion {
   harness_id: string;
@@ -38,6 +40,8 @@ export interface LeaseProposal {
   work_item_id?: string;
   /** The claimer did not ask for this very item, so if it is taken, the run's next will do. */
   or_next?: boolean;
+  /** The run's team is at its budget or its cap, so nothing may be granted. */
+  is_held?: boolean;
   /** Stored with the grant, and only with one. */
   idempotency?: { key: string; fingerprint: string };
 }
@@ -80,11 +84,23 @@ export const recentClaimers = method<{ org: string; run_id: string }, { claimers
   'recent_claimers',
 );
 
-/** Whether an organisation's queue holds work for a claimer, which would come before an item that opens now. */
-export const hasQueuedWork = method<{ org: string; claimer: Claimer }, { queued: boolean }>(
-  'leases',
-  'has_queued_work',
-);
+/**
+ * Whether a claimer may be given an item of the run that it has just worked for, past the queue: its team is not
+ * held, and unless it asked for that very run, no queued work would come first.
+ */
+export const mayStayInRun = method<
+  { org: string; claimer: Claimer; run_id: string; names_run: boolean },
+  { may_stay: boolean }
+>('leases', 'may_stay_in_run');
+
+/** Why a team gets no work now, if that is so. */
+export const teamHold = method<{ org: string; team: string }, { hold?: WaitingOn }>('leases', 'team_hold');
+
+/** Records that a team's spend has reached these percentages, each once for a budget and the period from `from_ms`. */
+export const warnOfBudget = method<
+  { org: string; team: string; budget: TeamBudget; from_ms: number; spent_usd: number; percents: number[] },
+  object
+>('orchestrator', 'warn_of_budget');
 
 /** The runs with one of `statuses` that pass a filter, oldest first. `more` counts those past the page. */
 export const findRuns = method<
@@ -109,7 +125,10 @@ export function interruptPolls(service: ServiceName): Method<{ name: string }, o
   return method(service, 'interrupt_polls');
 }
 
-/** The name of a runner's waiting claims. */
-export function runnerPollName(org: string, runner: string): string {
-  return `${org}/${runner}`;
+/** The name of a runner's waiting claims. It holds the runner's teams, so that no other team's runner can end them. */
+export function runnerPollName({ org, teams = [] }: Reach, runner: string): string {
+  return [org, teams.join(), runner].join('/');
 }
+
+export * from './remit.ts';
+export * from './team-budget.ts';

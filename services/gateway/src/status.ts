@@ -1,4 +1,4 @@
-import { getServerStatus, liveRunners, type Output, serviceNames } from '@synod/contracts';
+import { getServerStatus, liveRunners, type Output, reachOf, serviceNames } from '@synod/contracts';
 import { callMethod, type Environment, handle, pingService, type Route } from '@synod/eventing';
 
 const PING_TIMEOUT_MS = 2000;
@@ -19,7 +19,7 @@ export function statusRoute(
     installation = UNKNOWN,
   }: { version: string; maxWaitMs: number; installation?: Installation },
 ): Route {
-  return handle(getServerStatus, async (_, { caller: { org } }) => {
+  return handle(getServerStatus, async (_, call) => {
     const pings = await Promise.allSettled(
       serviceNames.map((name) => pingService(bus, name, PING_TIMEOUT_MS)),
     );
@@ -32,7 +32,7 @@ export function statusRoute(
       ({ name, live }) => live || (name !== 'orchestrator' && name !== 'leases'),
     );
     const runners = knowsRunners
-      ? await callMethod(bus, liveRunners, { org }, org)
+      ? await callMethod(bus, liveRunners, reachOf(call), call.caller.org)
       : { runners: [], offline_runners: [] };
     return { version, ...installation, settings: { max_wait_ms: maxWaitMs }, services, ...runners };
   });

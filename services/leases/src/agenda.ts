@@ -15,7 +15,10 @@ import type { EventOrigin, Fold, StreamRef } from '@synod/eventing';
 import { placeOf } from './place.ts';
 
 /** What an offer asks of a claimer, and what a claimer may ask of it. */
-export type Needs = Requirements & Belonging;
+export interface Needs extends Requirements, Belonging {
+  /** It takes no place under its team's cap, and is handed out whatever the team has spent. */
+  is_exempt?: boolean;
+}
 
 /** A work item or a job that is open to claimers. One that opens again is a new offer. */
 export interface Offer {

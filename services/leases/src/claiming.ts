@@ -22,7 +22,7 @@ type Declined = Extract<LeaseAnswer, { claimed: false }>;
 
 /** How one sort of claim is put before the orchestrator. */
 export interface Proposer<Grant> {
-  propose(streamId: string, id: string | undefined): Promise<Grant | Declined>;
+  propose(streamId: string, id: string | undefined, isHeld: boolean): Promise<Grant | Declined>;
   /** Gives back what was granted to a claimer that has gone. */
   release(grant: Grant): Promise<unknown>;
 }
@@ -78,7 +78,7 @@ export class Claiming<Grant extends { claimed: true }> {
 
   /** Goes straight to the orchestrator, so that it never misses work for lack of a fresh view. */
   private async fromRun(runId: string): Promise<Grant | NoClaimReason> {
-    const answer = await this.propose(runId, this.claim.work_item_id);
+    const answer = await this.proposeInRun(runId);
     if (answer.claimed) return answer;
     if (answer.reason === 'too_early' || answer.reason === 'repeated') return 'no_work';
     if (answer.reason !== 'taken') return answer.reason;
@@ -87,6 +87,23 @@ export class Claiming<Grant extends { claimed: true }> {
       'The work item is leased, or is already over.',
       'Call work.claim without work_item_id.',
     );
+  }
+
+  /** The orchestrator is asked even if the team is held, since only it may say whether the run is there. */
+  private async proposeInRun(runId: string): Promise<Grant | Declined> {
+    const { claim } = this;
+    const { matcher, schedule, settled } = this.leases;
+    if (claim.team === undefined && !matcher.holds.hasLimits(claim.org))
+      return this.propose(runId, claim.work_item_id);
+    await settled();
+    claim.team ??= schedule.teamOf(claim.org, runId);
+    try {
+      return await this.propose(runId, claim.work_item_id, !matcher.admit(claim));
+    } finally {
+      // By then a lease that was granted has a place of its own.
+      await settled();
+      matcher.holds.free(claim.org, claim.team, claim);
+    }
   }
 
   private wait(leftMs: number): Promise<Offer | undefined> {
@@ -129,10 +146,10 @@ export class Claiming<Grant extends { claimed: true }> {
     }
   }
 
-  private async propose(streamId: string, id: string | undefined): Promise<Grant | Declined> {
+  private async propose(streamId: string, id: string | undefined, isHeld = false): Promise<Grant | Declined> {
     const { gone } = this.signals;
     if (gone.aborted) return { claimed: false, reason: 'no_work' };
-    const answer = await this.proposer.propose(streamId, id);
+    const answer = await this.proposer.propose(streamId, id, isHeld);
     if (!answer.claimed && answer.reason === 'repeated') this.isRepeat = true;
     // Should this fail, the lease expires instead.
     if (answer.claimed && gone.aborted) await this.proposer.release(answer).catch(() => {});

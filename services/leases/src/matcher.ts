@@ -1,6 +1,7 @@
 import { type Claimer, covers, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
 import type { Needs, Offer } from './agenda.ts';
 import { Queue, type Queued } from './queue.ts';
+import { Holds } from './teams/holds.ts';
 
 /** One claim, for as long as it lasts. */
 export interface OpenClaim {
@@ -14,6 +15,8 @@ export interface OpenClaim {
   wake?: (offer?: Offer) => void;
   /** Something that it would be woken for happened while it was busy. */
   missed: boolean;
+  /** That of the run which it names, once that is known. */
+  team?: string;
 }
 
 function isInSight({ harness, remit }: Claimer, needs: Needs): boolean {
@@ -32,6 +35,11 @@ function suits(claim: OpenClaim, { id, needs }: Offer): boolean {
   );
 }
 
+/** The team whose budget and cap an offer is under. */
+export function limitedTeam({ team, is_exempt }: Needs): string | undefined {
+  return is_exempt ? undefined : team;
+}
+
 function wake(claim: OpenClaim, offer?: Offer): void {
   if (claim.wake) claim.wake(offer);
   else claim.missed = true;
@@ -46,6 +54,12 @@ export class Matcher {
   private readonly queues = new Map<string, Queue>();
   /** In order of arrival, by the run that they name, or else by organisation. */
   private readonly claims = new Map<string, Set<OpenClaim>>();
+  /** Those that name a run whose team is held. */
+  private readonly heldBack = new Set<OpenClaim>();
+
+  constructor(readonly holds: Holds = new Holds()) {
+    holds.onLift((org, team) => this.resume(org, team));
+  }
 
   post(offer: Offer): void {
     this.withdraw(offer.id);
@@ -58,56 +72,96 @@ export class Matcher {
     if (!offer) return;
     this.offers.delete(id);
     this.dequeue(offer);
+    this.unreserve(offer);
   }
 
-  /** Every offer, whether queued or reserved. */
-  get posted(): ReadonlyMap<string, Offer> {
-    return this.offers;
+  /** Every offer, whether queued or reserved, but for those that a team's limits keep from all claimers. */
+  *claimable(): Generator<Offer> {
+    for (const offer of this.offers.values()) if (!this.isHeld(offer.org, offer.needs)) yield offer;
   }
 
   isCurrent(offer: Offer): boolean {
     return this.offers.get(offer.id) === offer;
   }
 
+  /** Frees a reserved offer's place under its team's cap. */
+  unreserve(offer: Offer): void {
+    this.holds.free(offer.org, limitedTeam(offer.needs), offer);
+  }
+
   /** Ends a reservation that came to nothing. By now the offer may have been withdrawn or replaced. */
   giveBack(offer: Offer): void {
     if (!this.isCurrent(offer)) return;
-    const ofRun = this.claims.get(claimScopeOf(offer.org, offer.stream_id)) ?? [];
-    const taker = firstWaiting(ofRun, offer) ?? firstWaiting(this.claims.get(offer.org) ?? [], offer);
+    const { org, needs } = offer;
+    const ofRun = this.claims.get(claimScopeOf(org, offer.stream_id)) ?? [];
+    const isHeld = this.isHeld(org, needs);
+    const taker = isHeld
+      ? undefined
+      : (firstWaiting(ofRun, offer) ?? firstWaiting(this.claims.get(org) ?? [], offer));
     if (taker) {
+      this.holds.take(org, limitedTeam(needs), offer);
       wake(taker, offer);
       return;
     }
-    const queue = this.queues.get(offer.org) ?? new Queue();
+    const queue = this.queues.get(org) ?? new Queue();
     queue.add(offer);
-    this.queues.set(offer.org, queue);
+    this.queues.set(org, queue);
     // Those that name the run ask the orchestrator rather than the queue, and may have just been told no.
-    for (const claim of ofRun) if (suits(claim, offer)) claim.missed = true;
+    for (const claim of ofRun) {
+      if (!suits(claim, offer)) continue;
+      if (isHeld) this.heldBack.add(Object.assign(claim, { team: needs.team }));
+      else claim.missed = true;
+    }
+    this.unreserve(offer);
   }
 
   /** Reserves the next queued offer for a claim that names no run. */
   reserve(claim: OpenClaim): Offer | undefined {
-    const queue = this.queues.get(claim.org);
+    const { org, claimer } = claim;
+    const queue = this.queues.get(org);
     const offer = queue?.take(
-      (needs) => fits(claim.claimer, needs),
+      (needs) => fits(claimer, needs) && !this.isHeld(org, needs),
       (queued) => suits(claim, queued),
     );
-    if (queue?.isEmpty) this.queues.delete(claim.org);
+    if (queue?.isEmpty) this.queues.delete(org);
+    if (offer) this.holds.take(org, limitedTeam(offer.needs), offer);
     return offer;
+  }
+
+  /** Gives a claim that names a run a place under its team's cap, or else has it woken when there is one. */
+  admit(claim: OpenClaim): boolean {
+    const { org, team } = claim;
+    const isAdmitted = team === undefined || this.holds.admits(org, team, claim);
+    if (isAdmitted) {
+      this.heldBack.delete(claim);
+      this.holds.take(org, team, claim);
+    } else {
+      this.heldBack.add(claim);
+    }
+    return isAdmitted;
   }
 
   /** It may say yes for work from which this very agent is excluded. */
   hasWorkFor(org: string, claimer: Claimer): boolean {
-    return this.queues.get(org)?.find((needs) => fits(claimer, needs)) !== undefined;
+    return this.find(org, (needs) => fits(claimer, needs) && !this.isHeld(org, needs)) !== undefined;
   }
 
   hasWorkOfRole({ org, claimer }: OpenClaim): boolean {
     const wants = (needs: Needs): boolean => isInSight(claimer, needs) && wantsRole(claimer, needs);
-    return this.queues.get(org)?.find(wants) !== undefined;
+    return this.find(org, (needs) => wants(needs) && !this.isHeld(org, needs)) !== undefined;
+  }
+
+  /** Why a claim does not get work that would suit it, if a team's limits are the cause. */
+  holdOn({ org, claimer, run_id, team }: OpenClaim): string | undefined {
+    if (!this.holds.hasLimits(org)) return undefined;
+    const isWithheld = (needs: Needs): boolean => fits(claimer, needs) && this.isHeld(org, needs);
+    return this.holds.explain(org, run_id === undefined ? this.find(org, isWithheld)?.team : team)?.message;
   }
 
   list(org: string, most: number, isListed: (needs: Needs) => boolean, after?: string): Queued[] {
-    return this.queues.get(org)?.list(most, isListed, after) ?? [];
+    return (
+      this.queues.get(org)?.list(most, (needs) => isListed(needs) && !this.isHeld(org, needs), after) ?? []
+    );
   }
 
   enter(claim: OpenClaim): void {
@@ -120,6 +174,8 @@ export class Matcher {
     const claims = this.claims.get(scope);
     claims?.delete(claim);
     if (claims?.size === 0) this.claims.delete(scope);
+    this.heldBack.delete(claim);
+    this.holds.free(claim.org, claim.team, claim);
   }
 
   runEnded(org: string, runId: string): void {
@@ -131,6 +187,28 @@ export class Matcher {
     return [claimScopeOf(org, runId), org]
       .flatMap((scope) => [...(this.claims.get(scope) ?? [])])
       .map(({ claimer }) => claimer);
+  }
+
+  private isHeld(org: string, needs: Needs): boolean {
+    return this.holds.isHeld(org, limitedTeam(needs));
+  }
+
+  private find(org: string, isWanted: (needs: Needs) => boolean): Needs | undefined {
+    return this.queues.get(org)?.find(isWanted);
+  }
+
+  /** Hands a team's work to those who wait, until it is held again. */
+  private resume(org: string, team: string): void {
+    for (const claim of [...this.heldBack]) {
+      if (claim.org !== org || claim.team !== team) continue;
+      if (!claim.wake) claim.missed = true;
+      else if (this.admit(claim)) wake(claim);
+    }
+    for (const claim of this.claims.get(org) ?? []) {
+      if (this.holds.isHeld(org, team)) return;
+      const offer = claim.wake && this.reserve(claim);
+      if (offer) wake(claim, offer);
+    }
   }
 
   private dequeue(offer: Offer): void {

@@ -1,15 +1,18 @@
 import {
+  type Caller,
   type HarnessEvent,
   type HarnessNames,
   harnessStream,
   isJsonObject,
   isOfHarness,
   noneNamed,
+  reaches,
+  reachWith,
 } from '@synod/contracts';
 import { type Environment, type Fold, type Service, Tracker } from '@synod/eventing';
 
 /** The roles are those of every version, since a run of an old one may still have work. */
-type Known = HarnessNames & { roles: Set<string> };
+type Known = HarnessNames & { roles: Set<string>; team?: string };
 
 const fold: Fold<Known, HarnessEvent> = {
   kind: harnessStream,
@@ -50,12 +53,15 @@ export class Names {
   }
 
   async warningAbout(
-    org: string,
+    caller: Caller,
     { role, harness }: { role?: string; harness?: string },
   ): Promise<string | undefined> {
     if (!this.isLoaded || (role ?? harness) === undefined) return undefined;
     await this.tracker.settled();
-    const all = [...(this.byOrg.get(org)?.values() ?? [])];
+    const reach = reachWith(caller, ['worker']);
+    const all = [...(this.byOrg.get(caller.org)?.values() ?? [])].filter(
+      ({ team }) => team === undefined || reaches(reach, team),
+    );
     const named = all.filter((known) => isOfHarness(harness, known));
     if (harness !== undefined && named.length === 0)
       return noneNamed(

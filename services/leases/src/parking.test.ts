@@ -21,7 +21,7 @@ test.each([
   const env = await openTestEnvironment();
   for (const key of keys) await storeCommit(env, head(key, 1), [opened(key)]);
   onTestFinished((await startLeases(env)).stop);
-  const call = { caller: { org: 'acme', principal: 'ada' }, key: 'call' };
+  const call = { caller: { org: 'acme', principal: 'ada', roles: ['worker'] }, key: 'call' };
   const offered = async () =>
     (await callOperation(env.bus, listAvailableWork, { limit: 10 }, call)).items.map(({ run_id }) => run_id);
   expect(await offered()).toEqual(keys.map((key) => `run_${key}`));

@@ -3,11 +3,11 @@ import type { Matcher } from './matcher.ts';
 
 /** Every replica knows every offer, so all of them report the same. */
 export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jobs', matcher: Matcher): void {
-  metrics.queueDepth.follow({ queue }, () => matcher.posted.size);
+  metrics.queueDepth.follow({ queue }, () => [...matcher.claimable()].length);
   metrics.queueAgeSeconds.follow({ queue }, () => {
     const nowMs = clock.now();
     let oldestMs = nowMs;
-    for (const { since_ms } of matcher.posted.values()) oldestMs = Math.min(oldestMs, since_ms);
+    for (const { since_ms } of matcher.claimable()) oldestMs = Math.min(oldestMs, since_ms);
     return (nowMs - oldestMs) / 1000;
   });
 }
@@ -16,7 +16,7 @@ export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jo
 export function reportRunnerWork({ metrics }: Environment, matcher: Matcher): void {
   metrics.runnerWork.follow({}, () => {
     let count = 0;
-    for (const { needs } of matcher.posted.values()) if (needs.runner) count++;
+    for (const { needs } of matcher.claimable()) if (needs.runner) count++;
     return count;
   });
 }

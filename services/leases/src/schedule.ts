@@ -1,7 +1,7 @@
 import { tryEffect } from '@synod/contracts';
 import { callMethod, Deadlines, type Environment, isOutage, type StreamRef } from '@synod/eventing';
 import type { Agenda, AgendaEntry, Offer } from './agenda.ts';
-import type { Matcher } from './matcher.ts';
+import { limitedTeam, type Matcher } from './matcher.ts';
 
 /** The least time between two calls about one deadline, should the orchestrator's clock lag ours. */
 const ASK_AGAIN_MS = 250;
@@ -11,12 +11,18 @@ const AFTER_FAULT_MS = 30_000;
 /** Has the orchestrator apply what is due about `id`, and say when to ask again. */
 type Fire = (stream: StreamRef, id: string) => Promise<{ due_at_ms: number | null }>;
 
+function takesPlace({ offer, lease_ms }: AgendaEntry = {}): boolean {
+  return lease_ms !== undefined && offer !== undefined && limitedTeam(offer.needs) !== undefined;
+}
+
 /** Acts on agendas: posts offers when their time has come, and proposes deadlines to the orchestrator. */
 export class Schedule {
   /** Points in time, by the wall clock. */
   private readonly times: Deadlines;
   /** Durations, by the monotonic clock. */
   private readonly delays: Deadlines;
+  /** The team of each live stream that has one. */
+  private readonly teams = new Map<string, string>();
 
   constructor(
     private readonly env: Environment,
@@ -34,6 +40,14 @@ export class Schedule {
   }
 
   update(agenda: Agenda): void {
+    const { holds } = this.matcher;
+    const {
+      stream,
+      stream_id,
+      belonging: { team },
+    } = agenda;
+    // Places are taken first and freed last, so that a commit which ends one lease and grants another frees none.
+    for (const id of agenda.changed) if (takesPlace(agenda.entries.get(id))) holds.take(stream.org, team, id);
     for (const id of agenda.changed) {
       this.matcher.withdraw(id);
       this.times.clear(id);
@@ -41,8 +55,16 @@ export class Schedule {
       const entry = agenda.entries.get(id);
       if (entry) this.plan(agenda, id, entry);
     }
+    for (const id of agenda.changed)
+      if (!takesPlace(agenda.entries.get(id))) holds.free(stream.org, team, id);
     agenda.changed.clear();
-    if (agenda.ended) this.matcher.runEnded(agenda.stream.org, agenda.stream_id);
+    if (team !== undefined && agenda.ended) this.teams.delete(`${stream.org}/${stream_id}`);
+    else if (team !== undefined) this.teams.set(`${stream.org}/${stream_id}`, team);
+    if (agenda.ended) this.matcher.runEnded(stream.org, stream_id);
+  }
+
+  teamOf(org: string, streamId: string): string | undefined {
+    return this.teams.get(`${org}/${streamId}`);
   }
 
   /** Takes back all that a parked stream had on offer or due. */
@@ -54,6 +76,7 @@ export class Schedule {
 
   /** Keeps a reserved offer out of the queue for a while, so that claims get past it. */
   giveBackAfter(offer: Offer, delayMs: number): void {
+    this.matcher.unreserve(offer);
     if (this.matcher.isCurrent(offer))
       this.after(`held/${offer.id}`, delayMs, () => this.matcher.giveBack(offer));
   }

@@ -7,17 +7,18 @@ import {
   claimWork,
   covers,
   fireDeadline,
-  hasQueuedWork,
   type Input,
   isListedFor,
   isOfHarness,
   keyOf,
   listAvailableWork,
+  mayStayInRun,
   notFound,
   type Output,
   pageOf,
   proposeLease,
   Refusal,
+  reachOf,
   recentClaimers,
   releaseWork,
   remitOf,
@@ -40,7 +41,7 @@ import { Claiming, type Leases, type Proposer } from './claiming.ts';
 import { Matcher, type OpenClaim } from './matcher.ts';
 import { Names } from './names.ts';
 import { bindingWarning, noClaim } from './no-claim.ts';
-import type { LeasesPart } from './part.ts';
+import type { LeasesPart, Teams } from './part.ts';
 import { POSITION_FORM } from './queue.ts';
 import { reportQueue, reportRunnerWork } from './queue-metrics.ts';
 import { Repeats } from './repeats.ts';
@@ -48,8 +49,8 @@ import { Schedule } from './schedule.ts';
 import { followSlots } from './slots.ts';
 
 /** Matches the work items of runs to agents, and fires the runs' deadlines. */
-export async function startWork(env: Environment): Promise<LeasesPart> {
-  const matcher = new Matcher();
+export async function startWork(env: Environment, { holds, budgets }: Teams): Promise<LeasesPart> {
+  const matcher = new Matcher(holds);
   reportQueue(env, 'work', matcher);
   reportRunnerWork(env, matcher);
   const schedule = new Schedule(env, matcher, ({ org, key }, id) =>
@@ -65,7 +66,8 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     changed: ({ state }) => schedule.update(state),
     dropped: (agenda) => schedule.drop(agenda),
   });
-  const leases: Leases = { env, matcher, schedule, settled: () => tracker.settled() };
+  const settled = async (): Promise<void> => void (await Promise.all([tracker.settled(), budgets.settled()]));
+  const leases: Leases = { env, matcher, schedule, settled };
 
   async function serveClaim(
     claim: OpenClaim,
@@ -79,7 +81,10 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
       return new Claiming(leases, claim, proposer, own).run(wait_ms);
     });
     if (typeof found !== 'string') return found;
-    const warning = (await names.warningAbout(claim.org, claim.claimer)) ?? bindingWarning(call.caller);
+    const warning =
+      matcher.holdOn(claim) ??
+      (await names.warningAbout(call.caller, claim.claimer)) ??
+      bindingWarning(call.caller);
     return { ...noClaim(found), warning };
   }
 
@@ -88,8 +93,8 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     { caller }: Call,
   ): Promise<Output<typeof listAvailableWork>> {
     const after = checkCursor(input.cursor, POSITION_FORM);
-    const remit = remitOf(caller);
-    await tracker.settled();
+    const remit = remitOf(caller, 'worker');
+    await settled();
     const queued = matcher.list(
       caller.org,
       input.limit + 1,
@@ -103,20 +108,31 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     return { items: entries.flatMap(({ offer }) => offer.item ?? []), next_cursor };
   }
 
+  /** The orchestrator's list is fresh, but it does not know which teams are held. */
+  async function listRun(
+    input: Input<typeof listAvailableWork>,
+    call: Call,
+    runId: string,
+  ): Promise<Output<typeof listAvailableWork>> {
+    const page = await callOperation(env.bus, listAvailableWork, input, call, { service: 'orchestrator' });
+    const { org } = call.caller;
+    return holds.isHeld(org, schedule.teamOf(org, runId)) ? { items: [], next_cursor: null } : page;
+  }
+
   const tracking = await Promise.all([tracker.start(), names.start(), followSlots(env, schedule)]);
   const routes = [
     handle(claimWork, async (input, call, signals) => serveClaim(claimOf(input, call), input, call, signals)),
 
     handle(claimHarnessWork, async (input, call, signals) => {
-      const { runner: name, offers, capabilities } = input;
+      const { runner: name, offers, capabilities, project_teams } = input;
       const { org, principal } = call.caller;
-      signals.interrupted(runnerPollName(org, name));
+      signals.interrupted(runnerPollName(reachOf(call), name));
       const claimer = {
         principal,
         agent_id: name,
         capabilities,
         runner: { name, offers },
-        remit: remitOf(call.caller),
+        remit: { ...remitOf(call.caller, 'runner'), project_teams },
       };
       return serveClaim({ org, claimer, declined: new Set(), missed: false }, input, call, signals);
     }),
@@ -124,14 +140,15 @@ export async function startWork(env: Environment): Promise<LeasesPart> {
     handle(listAvailableWork, async (input, call) => {
       const page = await (input.run_id === undefined
         ? listQueue(input, call)
-        : callOperation(env.bus, listAvailableWork, input, call, { service: 'orchestrator' }));
+        : listRun(input, call, input.run_id));
       if (page.items.length > 0) return page;
-      return { ...page, warning: await names.warningAbout(call.caller.org, input) };
+      return { ...page, warning: await names.warningAbout(call.caller, input) };
     }),
 
-    handleMethod(hasQueuedWork, async ({ org, claimer }) => {
-      callers.note(org, undefined, claimer);
-      return { queued: matcher.hasWorkFor(org, claimer) };
+    handleMethod(mayStayInRun, async ({ org, claimer, run_id, names_run }) => {
+      callers.note(org, names_run ? run_id : undefined, claimer);
+      const isHeld = holds.isHeld(org, schedule.teamOf(org, run_id));
+      return { may_stay: !isHeld && (names_run || !matcher.hasWorkFor(org, claimer)) };
     }),
 
     handleMethod(recentClaimers, async ({ org, run_id }) => ({
@@ -156,8 +173,8 @@ function workProposer(
 ): Proposer<Claim> {
   const asked = { call, claimer: claim.claimer, ...terms, or_next: claim.work_item_id === undefined };
   return {
-    propose: (run_id, work_item_id) =>
-      callMethod(bus, proposeLease, { ...asked, run_id, work_item_id }, keyOf(run_id) ?? run_id),
+    propose: (run_id, work_item_id, is_held) =>
+      callMethod(bus, proposeLease, { ...asked, run_id, work_item_id, is_held }, keyOf(run_id) ?? run_id),
     release: ({ lease_token }) =>
       callOperation(bus, releaseWork, { lease_token }, { ...call, operation: releaseWork.name }),
   };
@@ -175,7 +192,7 @@ function claimOf(input: Input<typeof claimWork>, { caller }: Call): OpenClaim {
       capabilities,
       model,
       names_item: work_item_id !== undefined,
-      remit: remitOf(caller),
+      remit: remitOf(caller, 'worker'),
     },
     run_id: work_item_id === undefined ? input.run_id : runOfItem(work_item_id, input.run_id),
     work_item_id,

@@ -1,4 +1,4 @@
-import { claimJob, type Job, offersOf } from '@synod/contracts';
+import { claimJob, type Job, offersOf, projectTeamsOf } from '@synod/contracts';
 import { keepPolling, POLL_WAIT_MS } from './connection/polling.ts';
 import type { Runner } from './runner.ts';
 import type { Slot } from './slots.ts';
@@ -22,7 +22,14 @@ export function takeJobs(runner: Runner): Promise<void> {
   const { connection, profile, slots } = runner;
   const { draining: signal, claimsOverdue } = runner.stopping;
   const { runner_id, name, lease_sec } = profile;
-  const claim = { runner_id, runner: name, offers: offersOf(profile), lease_sec, wait_ms: POLL_WAIT_MS };
+  const claim = {
+    runner_id,
+    runner: name,
+    offers: offersOf(profile),
+    project_teams: projectTeamsOf(profile),
+    lease_sec,
+    wait_ms: POLL_WAIT_MS,
+  };
   return keepPolling(runner.log, signal, async () => {
     if (isOverloaded(runner)) return false;
     await slots.vacancy(signal);

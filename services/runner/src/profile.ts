@@ -51,6 +51,7 @@ export function profileOf(
       repo: project.repo === undefined ? null : withoutCredentials(project.repo),
       default_executor: project.default_executor ?? null,
       allow_commands: project.allow_commands,
+      teams: project.teams,
       sandbox: strictest(mode, project.sandbox?.mode),
     })),
     allowed_workspaces: [...allowed_workspaces],

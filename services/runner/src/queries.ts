@@ -37,13 +37,13 @@ function on<Request, Reply>(
 
 /** Every query that a runner answers. */
 const handlers = new Map([
-  on(locateWorkspace, async ({ workspaces, slots }, { project, workspace }) => {
+  on(locateWorkspace, async ({ workspaces, slots }, { project, workspace, team }) => {
     // A clone takes longer than anyone waits for this, so it is left to the task, which then checks again.
     const isUncloned =
       project !== null && workspaces.project(project).repo && !existsSync(workspaces.folderOf(project));
     const path = isUncloned
       ? resolve(workspaces.folderOf(project), workspace)
-      : await workspaces.resolve({ project: project ?? undefined, workspace });
+      : await workspaces.resolve({ project: project ?? undefined, workspace, team });
     return { path, free_slots: slots.free };
   }),
 

@@ -97,6 +97,7 @@ const waitingOn = z.object({
     'backoff',
     'released',
     'budget',
+    'team_budget',
     'approval',
     'timer',
     'signal',

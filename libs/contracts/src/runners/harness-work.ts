@@ -14,7 +14,7 @@ export const claimHarnessWork = operation({
   service: 'leases',
   roles: ['runner'],
   input: z.strictObject({
-    ...claimJob.input.pick({ runner: true, offers: true }).shape,
+    ...claimJob.input.pick({ runner: true, offers: true, project_teams: true }).shape,
     ...claimWork.input.pick({ capabilities: true, lease_sec: true, wait_ms: true, idempotency_key: true })
       .shape,
   }),

@@ -1,6 +1,8 @@
 import type { JsonObject } from '../json.ts';
 import { type Method, method } from '../method.ts';
 import type { Call } from '../operation.ts';
+import type { Belonging } from '../remit.ts';
+import type { Reach } from '../teams.ts';
 import { type Job, releaseTask } from './operations.ts';
 import type { OfflineRunner, RunnerStatus } from './server.ts';
 import { releaseSession } from './session-operations.ts';
@@ -35,22 +37,25 @@ export const sessionMethods: JobMethods = {
   release: releaseSession,
 };
 
-/** The jobs that have not ended, oldest first. */
-export const openJobs = method<{ org: string }, { jobs: { id: string; needs: string[]; leased: boolean }[] }>(
-  'leases',
-  'open_jobs',
-);
+export interface OpenJob extends Belonging {
+  id: string;
+  needs: string[];
+  leased: boolean;
+}
 
-/** Hands a query to a runner and waits for its reply. Refuses with `runner.unavailable`. */
+/** The jobs in reach that have not ended, oldest first. */
+export const openJobs = method<Reach, { jobs: OpenJob[] }>('leases', 'open_jobs');
+
+/** Hands a query to the runner with this id and these teams, and waits for its reply. Refuses with `runner.unavailable`. */
 export const sendQuery = method<
-  { org: string; runner_id: string; name: string; request: JsonObject; timeout_ms: number },
+  Reach & { runner_id: string; name: string; request: JsonObject; timeout_ms: number },
   JsonObject
 >('leases', 'send_errand');
 
-export const liveRunners = method<
-  { org: string },
-  { runners: RunnerStatus[]; offline_runners: OfflineRunner[] }
->('orchestrator', 'live_runners');
+export const liveRunners = method<Reach, { runners: RunnerStatus[]; offline_runners: OfflineRunner[] }>(
+  'orchestrator',
+  'live_runners',
+);
 
 /** Any operation, called over the bus by a client with a token. */
 export const relayCall = method<

@@ -3,7 +3,7 @@ import { id, name, waitMs } from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
 import { endedTaskStatus, taskError, taskFindings, taskLogs, taskUsage } from '../tasks/fields.ts';
-import { runnerProfile } from './profile.ts';
+import { projectTeams, runnerProfile } from './profile.ts';
 
 const own = { toolset: 'tasks', scope: 'team', roles: ['runner'], service: 'orchestrator' } as const;
 const fromLease = { ...own, refusals: ['lease.lost'] } as const;
@@ -30,6 +30,7 @@ const job = z.object({
   id: z.string(),
   lease_token: z.string(),
   traceparent: z.string().optional(),
+  team: z.string().optional(),
   /** What to do. Its shape depends on the kind. */
   order: jsonObject,
 });
@@ -44,6 +45,10 @@ export const claimJob = operation({
     runner_id: id,
     runner: name,
     offers: z.array(z.string().max(300)).max(1000),
+    project_teams: z
+      .record(name, projectTeams)
+      .optional()
+      .describe('The teams of each project that does not serve all.'),
     lease_sec: runnerProfile.shape.lease_sec,
     wait_ms: waitMs,
   }),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { name } from '../fields.ts';
+import { name, teamKey } from '../fields.ts';
 import { subagentProfile } from '../sessions/fields.ts';
 
 const path = z.string().max(4096);
@@ -14,12 +14,15 @@ export const mcpServerName = z
   .string()
   .regex(/^[A-Za-z][\w-]{0,31}$/, 'must be 1 to 32 letters, digits, "_" or "-", a letter first');
 
+export const projectTeams = z.array(teamKey).min(1).max(1000);
+
 export const projectProfile = z.object({
   name,
   workspace: path.nullable(),
   repo: path.nullable(),
   default_executor: name.nullable(),
   allow_commands: z.boolean(),
+  teams: projectTeams.optional().describe('The only teams that it serves. Left out, it serves all.'),
   sandbox: sandboxMode
     .default('off')
     .describe("The runner's mode, or the project's own if that is stricter."),
@@ -81,4 +84,10 @@ export function offersOf(runner: RunnerProfile): string[] {
     ...(runner.sandbox === 'strict' ? [need.strict()] : []),
     ...runner.projects.filter(({ sandbox }) => sandbox === 'strict').map(({ name }) => need.strict(name)),
   ];
+}
+
+/** What a runner's claims say of its projects that do not serve every team. */
+export function projectTeamsOf({ projects }: RunnerProfile): Record<string, string[]> | undefined {
+  const entries = projects.flatMap(({ name, teams }) => (teams ? [[name, teams] as const] : []));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -35,9 +35,11 @@ export function unreadableAnswer(): Refusal {
 }
 
 /** Resolves links, and refuses a folder that is missing or not allowed. */
-export const locateWorkspace = runnerQuery<{ project: string | null; workspace: string }>('locate_workspace')(
-  z.object({ path: z.string(), free_slots: z.number() }),
-);
+export const locateWorkspace = runnerQuery<{
+  project: string | null;
+  workspace: string;
+  team: string | null;
+}>('locate_workspace')(z.object({ path: z.string(), free_slots: z.number() }));
 
 export const runnerState = z.object({
   config_path: z.string().nullable(),

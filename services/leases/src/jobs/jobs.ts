@@ -5,6 +5,8 @@ import {
   type Job,
   keyOf,
   openJobs,
+  reaches,
+  reachOf,
   remitOf,
   runnerPollName,
 } from '@synod/contracts';
@@ -12,7 +14,7 @@ import { callMethod, callOperation, type Environment, handle, handleMethod, Trac
 import { type Agenda, isLive } from '../agenda.ts';
 import { Claiming, type Proposer } from '../claiming.ts';
 import { Matcher, type OpenClaim } from '../matcher.ts';
-import type { LeasesPart } from '../part.ts';
+import type { LeasesPart, Teams } from '../part.ts';
 import { reportQueue } from '../queue-metrics.ts';
 import { Schedule } from '../schedule.ts';
 import { sessionSource } from './sessions.ts';
@@ -29,8 +31,8 @@ function methodsFor(jobId: string): JobSource['methods'] {
 }
 
 /** Matches jobs to runners, in a matcher of their own so that no agent is offered one. */
-export async function startJobs(env: Environment): Promise<LeasesPart> {
-  const matcher = new Matcher();
+export async function startJobs(env: Environment, teams: Teams): Promise<LeasesPart> {
+  const matcher = new Matcher(teams.holds);
   reportQueue(env, 'jobs', matcher);
   const schedule = new Schedule(env, matcher, ({ org, key }, id) =>
     callMethod(env.bus, methodsFor(id).fire, { org, id }, key),
@@ -56,25 +58,27 @@ export async function startJobs(env: Environment): Promise<LeasesPart> {
         },
       }),
   );
-  const settled = async (): Promise<void> => void (await Promise.all(trackers.map((each) => each.settled())));
+  const settled = async (): Promise<void> =>
+    void (await Promise.all([...trackers, teams.budgets].map((each) => each.settled())));
   const tracking = await Promise.all(trackers.map((tracker) => tracker.start()));
 
   return {
     routes: [
       handle(claimJob, async (input, call, signals) => {
-        signals.interrupted(runnerPollName(call.caller.org, input.runner));
+        signals.interrupted(runnerPollName(reachOf(call), input.runner));
         const leases = { env, matcher, schedule, settled };
         const claiming = new Claiming(leases, claimOf(input, call), jobProposer(env, input, call), signals);
         const found = await claiming.run(input.wait_ms ?? 0);
         return { job: typeof found === 'string' ? null : found.job };
       }),
 
-      handleMethod(openJobs, async ({ org }) => {
+      handleMethod(openJobs, async (reach) => {
         await settled();
         const jobs = [...open.values()]
-          .filter((agenda) => agenda.stream.org === org)
-          .map(({ stream_id: id, entries }) => ({
+          .filter(({ stream, belonging }) => stream.org === reach.org && reaches(reach, belonging.team))
+          .map(({ stream_id: id, entries, belonging }) => ({
             id,
+            ...belonging,
             needs: entries.get(id)?.offer?.needs.capabilities ?? [],
             leased: entries.get(id)?.open_from_ms === undefined,
           }));
@@ -88,14 +92,11 @@ export async function startJobs(env: Environment): Promise<LeasesPart> {
   };
 }
 
-function claimOf({ runner_id, offers }: Input<typeof claimJob>, { caller }: Call): OpenClaim {
-  const claimer = {
-    principal: caller.principal,
-    agent_id: runner_id,
-    capabilities: offers,
-    remit: remitOf(caller),
-  };
-  return { org: caller.org, claimer, declined: new Set(), missed: false };
+function claimOf({ runner_id, offers, project_teams }: Input<typeof claimJob>, call: Call): OpenClaim {
+  const { org, principal } = call.caller;
+  const remit = { ...remitOf(call.caller, 'runner'), project_teams };
+  const claimer = { principal, agent_id: runner_id, capabilities: offers, remit };
+  return { org, claimer, declined: new Set(), missed: false };
 }
 
 function jobProposer(

@@ -10,8 +10,14 @@ export const sessionSource: JobSource<SessionEvent> = {
     initial: (stream) => emptyAgenda(stream, sessionIdOf(stream.key)),
     evolve(agenda, event, { at_ms }) {
       switch (event.type) {
-        case 'ConnectRequested':
-          return offerJob(agenda, [need.sessions(event.runner_id)], at_ms, event.expires_at_ms);
+        case 'SessionCreated':
+          agenda.belonging = { team: event.team, project: event.project ?? undefined };
+          return agenda;
+        case 'ConnectRequested': {
+          // An open session is mostly idle. It is its prompts that a spent budget refuses.
+          const needs = { capabilities: [need.sessions(event.runner_id)], is_exempt: true };
+          return offerJob(agenda, needs, at_ms, event.expires_at_ms);
+        }
         case 'SessionLeased':
           return leaseJob(agenda, event);
         case 'SessionClosed':
@@ -21,7 +27,6 @@ export const sessionSource: JobSource<SessionEvent> = {
         case 'EffectFailed':
         case 'EffectSettled':
           return noteEffect(agenda, event);
-        case 'SessionCreated':
         case 'SessionConnected':
         case 'BlobReserved':
         case 'TurnStarted':

@@ -1,6 +1,6 @@
 import type { DomainEvent, JobMethods } from '@synod/contracts';
 import type { Fold } from '@synod/eventing';
-import { type Agenda, put } from '../agenda.ts';
+import { type Agenda, type Needs, put } from '../agenda.ts';
 import { placeOf } from '../place.ts';
 
 /** A kind of stream that is one job for a runner. Its category is also the prefix of its ids. */
@@ -10,7 +10,12 @@ export interface JobSource<Event extends DomainEvent = DomainEvent> {
 }
 
 /** A job that must not wait for ever has `dueAtMs`. */
-export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?: number): Agenda {
+export function offerJob(
+  agenda: Agenda,
+  needs: Pick<Needs, 'capabilities' | 'is_exempt'>,
+  atMs: number,
+  dueAtMs?: number,
+): Agenda {
   const { stream, stream_id } = agenda;
   agenda.ended = false;
   return put(agenda, stream_id, {
@@ -19,7 +24,7 @@ export function offerJob(agenda: Agenda, needs: string[], atMs: number, dueAtMs?
       id: stream_id,
       stream_id,
       root_id: stream_id,
-      needs: { role: 'runner', capabilities: needs, distinct_by: 'agent', excluded: [] },
+      needs: { role: 'runner', distinct_by: 'agent', excluded: [], ...needs, ...agenda.belonging },
       place: placeOf(agenda, 0, atMs),
       since_ms: atMs,
     },

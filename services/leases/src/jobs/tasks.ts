@@ -10,7 +10,8 @@ export const taskSource: JobSource<TaskEvent> = {
     evolve(agenda, event, { at_ms }) {
       switch (event.type) {
         case 'TaskQueued':
-          return offerJob(agenda, event.needs, at_ms);
+          agenda.belonging = { team: event.team, project: event.order.project ?? undefined };
+          return offerJob(agenda, { capabilities: event.needs }, at_ms);
         case 'TaskLeased':
           return leaseJob(agenda, event);
         case 'TaskRequeued':

@@ -3,6 +3,7 @@ import {
   type JsonObject,
   listenForQueries,
   Refusal,
+  reachOf,
   runnerRefusal,
   sendQuery,
   tryParse,
@@ -20,12 +21,12 @@ function refusalIn(error: JsonObject): Refusal {
 export function queryRoutes(env: Environment): Route[] {
   const switchboard = new Switchboard(env.clock);
   return [
-    handleMethod(sendQuery, ({ org, runner_id, name, request, timeout_ms }, signals) =>
-      switchboard.ask({ org, runner_id }, { name, request }, timeout_ms, signals.interrupted()),
+    handleMethod(sendQuery, ({ org, teams, runner_id, name, request, timeout_ms }, signals) =>
+      switchboard.ask({ org, teams, runner_id }, { name, request }, timeout_ms, signals.interrupted()),
     ),
 
-    handle(listenForQueries, async ({ runner_id, wait_ms = 0 }, { caller: { org } }, signals) => ({
-      errands: await switchboard.listen({ org, runner_id }, wait_ms, signals.interrupted()),
+    handle(listenForQueries, async ({ runner_id, wait_ms = 0 }, call, signals) => ({
+      errands: await switchboard.listen({ ...reachOf(call), runner_id }, wait_ms, signals.interrupted()),
     })),
 
     handle(answerQuery, async ({ errand_id, reply = {}, error }, { caller: { org } }) => {

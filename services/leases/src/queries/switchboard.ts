@@ -1,4 +1,4 @@
-import { type JsonObject, Refusal, randomHex, unavailable } from '@synod/contracts';
+import { type JsonObject, type Reach, Refusal, randomHex, unavailable } from '@synod/contracts';
 import type { Clock } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 
@@ -6,8 +6,8 @@ import { LRUCache } from 'lru-cache';
 export const QUERY_PICKUP_MS = 2000;
 const REMEMBERED_RUNNERS = 10_000;
 
-interface Address {
-  org: string;
+/** It holds the teams of the runner's token, so that knowing an id gives nobody another team's queries. */
+interface Address extends Pick<Reach, 'org' | 'teams'> {
   runner_id: string;
 }
 
@@ -25,8 +25,8 @@ interface Pending {
   settle(outcome: JsonObject | Refusal): void;
 }
 
-function lineOf({ org, runner_id }: Address): string {
-  return `${org}/${runner_id}`;
+function lineOf({ org, teams = [], runner_id }: Address): string {
+  return [org, teams.join(), runner_id].join('/');
 }
 
 function silence(message: string): Refusal {

@@ -7,6 +7,8 @@ export interface Folder {
   project: string | undefined;
   path: string;
   argument: string;
+  /** The team that would work in it. */
+  team?: string;
 }
 
 /** A runner that has a folder, and its real path there. */
@@ -22,13 +24,13 @@ export async function findHosts(
   holders: RunnerProfile[],
   folder: Folder,
 ): Promise<[RunnerFolder, ...RunnerFolder[]]> {
-  const { project = null, path: workspace } = folder;
+  const { project = null, path: workspace, team = null } = folder;
   if (project === null && !win32.isAbsolute(workspace)) throw notAbsolute(folder, holders);
 
   const answers = await Promise.allSettled(
     holders.map(async (runner) => ({
       runner,
-      ...(await runners.ask(org, runner, locateWorkspace, { project, workspace })),
+      ...(await runners.ask(org, runner, locateWorkspace, { project, workspace, team })),
     })),
   );
   const hosts = answers.flatMap((answer) => (answer.status === 'fulfilled' ? [answer.value] : []));

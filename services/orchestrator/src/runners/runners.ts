@@ -1,14 +1,18 @@
 import {
   isRefusal,
   type JsonObject,
+  type Reach,
   Refusal,
+  type Remit,
   type RunnerProfile,
   type RunnerQuery,
+  reaches,
   sendQuery,
   tryParse,
   unreadableAnswer,
 } from '@synod/contracts';
 import { callMethod, type Environment, fromStore, type View } from '@synod/eventing';
+import { type Remitted, runnerSeenBy, runnersServing } from './sight.ts';
 
 /** A runner that has gone silent is shown as offline for this long. */
 const KEEP_PAST_EXPIRY_MS = 24 * 3600_000;
@@ -17,8 +21,7 @@ const QUERY_TIMEOUT_MS = 3000;
 /** The lease manager's own refusal says more than a timeout on the way to it. */
 const TRANSIT_MS = 2000;
 
-export interface Registration {
-  runner: RunnerProfile;
+export interface Registration extends Remitted {
   seen_at_ms: number;
   until_ms: number;
 }
@@ -29,22 +32,30 @@ const registrations: View<Registration> = { name: 'runners', filters: [] };
 export class Runners {
   constructor(private readonly env: Environment) {}
 
-  register(org: string, runner: RunnerProfile): Promise<void> {
+  async register(org: string, runner: RunnerProfile, remit: Remit): Promise<void> {
     const seen_at_ms = this.env.clock.now();
+    if (await this.isAnothers({ org, teams: remit.teams }, runner.runner_id)) {
+      throw new Refusal(
+        'auth.forbidden',
+        'A runner with this id is live, under a token for other teams.',
+        'Stop that runner first, or give this one another name.',
+      );
+    }
     const until_ms = seen_at_ms + runner.lease_sec * 1000;
     const row = {
       org,
       id: runner.runner_id,
       version: seen_at_ms,
       sort: Buffer.from(runner.runner_id).toString('hex'),
-      body: { runner, seen_at_ms, until_ms },
+      body: { runner, remit, seen_at_ms, until_ms },
       discard_after_ms: until_ms + KEEP_PAST_EXPIRY_MS,
     };
     return fromStore(this.env.log, this.env.views.put(registrations, [row]));
   }
 
-  deregister(org: string, id: string): Promise<void> {
-    return fromStore(this.env.log, this.env.views.remove(registrations, [{ org, id }]));
+  async deregister(reach: Reach, id: string): Promise<void> {
+    if (await this.isAnothers(reach, id)) return;
+    await fromStore(this.env.log, this.env.views.remove(registrations, [{ org: reach.org, id }]));
   }
 
   /** The live by name, and the silent from the latest on. One that is back under its name is not silent. */
@@ -70,12 +81,17 @@ export class Runners {
     return { live, silent };
   }
 
-  async live(org: string): Promise<Registration[]> {
-    return (await this.roll(org)).live;
+  /** The live runners that may do a team's tasks and sessions. */
+  async serving(org: string, team: string | undefined): Promise<RunnerProfile[]> {
+    return runnersServing((await this.roll(org)).live, { team });
   }
 
-  async profiles(org: string): Promise<RunnerProfile[]> {
-    return (await this.live(org)).map(({ runner }) => runner);
+  profiles(org: string): Promise<RunnerProfile[]> {
+    return this.seenBy({ org });
+  }
+
+  async seenBy(reach: Reach): Promise<RunnerProfile[]> {
+    return (await this.roll(reach.org)).live.flatMap((each) => runnerSeenBy(reach, each) ?? []);
   }
 
   /** Throws the runner's refusal, or `runner.unavailable` if it is silent. */
@@ -86,7 +102,8 @@ export class Runners {
     request: Request,
     timeout_ms: number = QUERY_TIMEOUT_MS,
   ): Promise<Reply> {
-    const letter = { org, runner_id, name: query.name, request, timeout_ms };
+    const teams = (await this.find(org, runner_id))?.remit?.teams;
+    const letter = { org, teams, runner_id, name: query.name, request, timeout_ms };
     try {
       const reply = await callMethod(this.env.bus, sendQuery, letter, org, timeout_ms + TRANSIT_MS);
       const read = tryParse(query.reply, reply);
@@ -96,6 +113,18 @@ export class Runners {
       if (!isRefusal(error, 'runner.unavailable')) throw error;
       throw new Refusal(error.code, `${error.message} Its name is ${name}.`, error.hint, { runner: name });
     }
+  }
+
+  private async find(org: string, id: string): Promise<Registration | undefined> {
+    const [row] = await fromStore(this.env.log, this.env.views.get(registrations, [{ org, id }]));
+    return row?.body;
+  }
+
+  /** Whether a live runner has this id and serves a team that is out of reach. */
+  private async isAnothers(reach: Reach, id: string): Promise<boolean> {
+    const known = reach.teams && (await this.find(reach.org, id));
+    if (!known || known.until_ms <= this.env.clock.now()) return false;
+    return !known.remit?.teams?.every((team) => reaches(reach, team));
   }
 }
 

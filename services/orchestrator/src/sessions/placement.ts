@@ -15,6 +15,7 @@ export interface Place {
   subagent: string;
   project: string | undefined;
   cwd: string;
+  team?: string;
 }
 
 function offers({ subagents }: RunnerProfile, name: string): boolean {
@@ -56,16 +57,16 @@ export async function hostsFor(
   org: string,
   place: Place,
 ): Promise<[RunnerFolder, ...RunnerFolder[]]> {
-  const { subagent, project, cwd } = place;
-  const holders = runnersWithProject(await runners.profiles(org), project);
+  const { subagent, project, cwd, team } = place;
+  const holders = runnersWithProject(await runners.serving(org, team), project);
   const able = holders.filter((runner) => offers(runner, subagent));
   if (able.length === 0) throw unknownSubagent(subagent, holders);
-  return findHosts(runners, org, able, { project, path: cwd, argument: 'cwd' });
+  return findHosts(runners, org, able, { project, path: cwd, argument: 'cwd', team });
 }
 
 /** A runner's id changes with its host name, as when its pod is replaced, so its name serves too. */
 export async function runnerOf(runners: Runners, org: string, session: Session): Promise<RunnerProfile> {
-  const live = await runners.profiles(org);
+  const live = await runners.serving(org, session.created.team);
   const name = session.created.runner;
   const runner =
     live.find(({ runner_id }) => runner_id === session.connection.runner_id) ??

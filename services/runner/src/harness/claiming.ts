@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Claim, claimHarnessWork, offersOf, releaseWork } from '@synod/contracts';
+import { type Claim, claimHarnessWork, offersOf, projectTeamsOf, releaseWork } from '@synod/contracts';
 import { insist, isTransient } from '../connection/connection.ts';
 import { keepPolling, POLL_WAIT_MS } from '../connection/polling.ts';
 import { holdJob, isOverloaded } from '../jobs.ts';
@@ -15,6 +15,7 @@ export function takeHarnessWork(runner: Runner, only?: AbortController): Promise
   const request = {
     runner: profile.name,
     offers: offersOf(profile),
+    project_teams: projectTeamsOf(profile),
     capabilities: profile.capabilities,
     lease_sec: Math.ceil(profile.lease_sec),
     wait_ms: POLL_WAIT_MS,

@@ -74,7 +74,10 @@ export class HostedSession implements Holder {
       throw limitExceeded('runner_sessions', 'One more session');
     this.review();
     signal.throwIfAborted();
-    const folder = await workspaces.resolve({ project: project ?? undefined, workspace: cwd }, signal);
+    const folder = await workspaces.resolve(
+      { project: project ?? undefined, workspace: cwd, team: this.job.team ?? null },
+      signal,
+    );
     const conversation = await subagents.get(subagent).open({
       folder,
       cell: sandbox.cell({ folder, project, isWritable: true }),

@@ -94,17 +94,18 @@ class HeldTask {
   private async awaitTurns(): Promise<string> {
     const { threads, workspaces, turns, profile } = this.runner;
     const { thread, project, workspace, mode } = this.order;
-    const { id } = this.job;
+    const { id, team = null } = this.job;
     const { stop } = this.lease;
     if (thread) {
       this.waitingFor = () => `It waits for an earlier task of the thread ${thread.name}.`;
       this.turns.push(await this.slot.lendDuring(threads.takeTurn(thread.key, id, stop)));
       this.waitingFor = undefined;
     }
-    const folder = await workspaces.resolve({ project: project ?? undefined, workspace }, stop);
+    const folder = await workspaces.resolve({ project: project ?? undefined, workspace, team }, stop);
     if (mode === 'workspace-write') {
-      this.waitingFor = () =>
-        `It waits for its turn to write in the workspace, after ${turns.blockers(folder, id).join(', ')}.`;
+      // Those ahead of it may be of other teams.
+      const ahead = (): string => (team ? '' : `, after ${turns.blockers(folder, id).join(', ')}`);
+      this.waitingFor = () => `It waits for its turn to write in the workspace${ahead()}.`;
       this.turns.push(await this.slot.lendDuring(turns.take(folder, id, stop)));
     }
     this.waitingFor = () => `It waits for a free slot on ${profile.name}.`;

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { projectTeams } from '@synod/contracts';
 import { z } from 'zod';
 import { configuredVariables } from '../executors/config.ts';
 import { sandboxConfig } from '../sandbox/config.ts';
@@ -8,6 +9,9 @@ export const projectConfig = z
   .strictObject({
     workspace: z.string().min(1).optional().describe('A folder on this machine.'),
     repo: z.string().min(1).optional().describe('A git repository, cloned when it is first needed.'),
+    teams: projectTeams
+      .optional()
+      .describe('The only teams whose work is done in it. By default it serves all.'),
     default_executor: z.string().min(1).optional(),
     setup: z
       .array(z.string())

@@ -25,6 +25,36 @@ test('a workspace in a project or an allowed folder resolves to its real path', 
   expect(await workspaces.resolve({ workspace: join(root, 'alias/x') })).toBe(join(root, 'allowed/x'));
 });
 
+test("a project's teams keep others out of its folder, by whatever name or link they ask", async () => {
+  const vault = folderWith({ 'src/a': '' });
+  const { root, workspaces } = given({ vault: { workspace: vault, teams: ['gold'] } });
+  symlinkSync(vault, join(root, 'allowed/link'));
+  for (const request of [
+    { project: 'vault' },
+    { workspace: join(vault, 'src') },
+    { workspace: join(root, 'allowed/link') },
+  ]) {
+    expect(await workspaces.resolve({ ...request, team: 'gold' })).toContain(vault);
+    for (const team of ['tin', null])
+      await expect(workspaces.resolve({ ...request, team })).rejects.toMatchObject({
+        code: 'workspace.not_allowed',
+        hint: expect.not.stringContaining(vault),
+      });
+  }
+});
+
+test("a folder that holds another team's project is refused, and what lies beside that is not", async () => {
+  const root = folderWith({ 'vault/a': '', 'open/a': '' });
+  const { workspaces } = given({
+    all: { workspace: root },
+    vault: { workspace: join(root, 'vault'), teams: ['gold'] },
+  });
+  const resolve = (workspace) => workspaces.resolve({ project: 'all', workspace, team: 'tin' });
+  expect(await resolve('open')).toBe(join(root, 'open'));
+  for (const workspace of ['.', 'vault'])
+    await expect(resolve(workspace)).rejects.toThrow('kept for other teams');
+});
+
 test.each([
   [{ project: 'shop', workspace: '../allowed' }, 'outside the project shop'],
   [{ project: 'shop', workspace: 'out' }, 'outside the project shop'],

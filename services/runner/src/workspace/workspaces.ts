@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { abridged, notFound, Refusal } from '@synod/contracts';
+import { abridged, notFound, Refusal, reaches } from '@synod/contracts';
 import { findProgram } from '../process/index.ts';
 import { WorkspaceFailure } from './failure.ts';
 import { type Git, isOnThisMachine, LFS_FILTER, withoutCredentials } from './git.ts';
@@ -21,6 +21,8 @@ export interface WorkspacesOptions {
 export interface WorkspaceRequest {
   project?: string;
   workspace?: string;
+  /** Whose work is to be done there: null for work without a team. Left out, the runner itself asks. */
+  team?: string | null;
 }
 
 /** The folders that a runner lets agents work in. */
@@ -61,8 +63,15 @@ export class Workspaces {
   }
 
   /** The real path of the folder that a request names. */
-  async resolve({ project, workspace = '.' }: WorkspaceRequest, signal?: AbortSignal): Promise<string> {
-    const roots = await Promise.all(this.rootsFor(project).map(followLinks));
+  async resolve({ project, workspace = '.', team }: WorkspaceRequest, signal?: AbortSignal): Promise<string> {
+    const names = Object.keys(this.options.projects);
+    const barred = names.filter((name) => team !== undefined && !reaches(this.project(name), team));
+    if (project !== undefined && barred.includes(project)) throw forOtherTeams(`The project ${project}`);
+    const own = await this.realFolders(
+      project === undefined ? names.filter((name) => !barred.includes(name)) : [project],
+    );
+    const roots =
+      project === undefined ? [...(await Promise.all([...this.allowed].map(followLinks))), ...own] : own;
     if (project === undefined && !isAbsolute(workspace)) {
       throw notAllowed(
         `The workspace ${JSON.stringify(abridged(workspace))} is relative, and no project is named.`,
@@ -74,6 +83,12 @@ export class Workspaces {
     const real = await followLinks(asked);
     // Checked before existence, so that a refusal tells nothing of what lies outside.
     if (!roots.some((root) => contains(root, real))) throw outside(asked, project, roots);
+    // An allowed folder may hold a project, but a folder may also be two teams' under two names.
+    const others = (await this.realFolders(barred)).filter((folder) => !own.includes(folder));
+    const isOwn = (folder: string): boolean =>
+      own.some((root) => contains(folder, root) && contains(root, real));
+    if (others.some((folder) => contains(real, folder) || (contains(folder, real) && !isOwn(folder))))
+      throw forOtherTeams(`The workspace ${abridged(asked)}, or a part of it,`);
     if (!(await stat(real).catch(() => undefined))?.isDirectory()) {
       throw notAllowed(
         `The workspace ${abridged(asked)} does not exist on the runner, or is not a folder.`,
@@ -83,9 +98,8 @@ export class Workspaces {
     return real;
   }
 
-  private rootsFor(project: string | undefined): string[] {
-    if (project !== undefined) return [this.folderOf(project)];
-    return [...this.allowed, ...Object.keys(this.options.projects).map((name) => this.folderOf(name))];
+  private realFolders(projects: string[]): Promise<string[]> {
+    return Promise.all(projects.map((name) => followLinks(this.folderOf(name))));
   }
 
   private async clone(name: string, signal?: AbortSignal): Promise<void> {
@@ -146,6 +160,13 @@ function outside(asked: string, project: string | undefined, roots: string[]): R
         `${offered(roots)} To allow another, add it to \`allowed_workspaces\` in the runner's config.`,
       )
     : notAllowed(`${subject} the project ${project}.`, `Give a \`workspace\` inside ${roots[0]}.`);
+}
+
+function forOtherTeams(subject: string): Refusal {
+  return notAllowed(
+    `${subject} is kept for other teams.`,
+    "Choose another, or add your team to the project's `teams` in the runner's config.",
+  );
 }
 
 function offered(roots: string[]): string {

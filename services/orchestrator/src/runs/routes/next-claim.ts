@@ -5,10 +5,10 @@ import {
   type ClaimResult,
   claimWork,
   type completeWork,
-  hasQueuedWork,
   type Input,
   isRefusal,
   keyOf,
+  mayStayInRun,
   type RunEvent,
   releaseWork,
   remitOf,
@@ -25,8 +25,9 @@ const QUEUE_TIMEOUT_MS = 1000;
 type Request = NonNullable<Input<typeof completeWork>['claim_next']>;
 
 /**
- * A completion's `claim_next`. When no queued work would come first, the run's own next item is granted in the
- * completion's commit, which saves a write and the way through the lease manager. Otherwise it is a plain claim.
+ * A completion's `claim_next`. When no queued work would come first and its team is not held, the run's own next
+ * item is granted in the completion's commit, which saves a write and the way through the lease manager.
+ * Otherwise it is a plain claim.
  */
 export class NextClaim {
   private readonly secret = newLeaseSecret();
@@ -40,7 +41,7 @@ export class NextClaim {
   ) {}
 
   static async prepare(env: Environment, call: Call, lease: LeaseRef, request: Request): Promise<NextClaim> {
-    return new NextClaim(env, call, request, await mayStayInRun(env, call, lease, request));
+    return new NextClaim(env, call, request, await askToStay(env, call, lease, request));
   }
 
   /** For the state that the completion led to. */
@@ -110,11 +111,11 @@ function claimerOf({ caller }: Call, request: Request, holder: string): Claimer 
     harness,
     capabilities,
     model,
-    remit: remitOf(caller),
+    remit: remitOf(caller, 'worker'),
   };
 }
 
-async function mayStayInRun(
+async function askToStay(
   { bus }: Environment,
   call: Call,
   { lease_token }: LeaseRef,
@@ -122,11 +123,13 @@ async function mayStayInRun(
 ): Promise<boolean> {
   // Only the lease manager can tell whether a claim with a key is a repeat.
   if (request.work_item_id !== undefined || request.idempotency_key !== undefined) return false;
-  if (request.run_id !== undefined) return request.run_id === runIdOf(keyOf(lease_token) ?? '');
+  const run_id = runIdOf(keyOf(lease_token) ?? '');
+  const names_run = request.run_id !== undefined;
+  if (names_run && request.run_id !== run_id) return false;
   const { org } = call.caller;
   try {
-    const asked = { org, claimer: claimerOf(call, request, '') };
-    return !(await callMethod(bus, hasQueuedWork, asked, org, QUEUE_TIMEOUT_MS)).queued;
+    const asked = { org, claimer: claimerOf(call, request, ''), run_id, names_run };
+    return (await callMethod(bus, mayStayInRun, asked, org, QUEUE_TIMEOUT_MS)).may_stay;
   } catch (error) {
     if (isRefusal(error, 'unavailable')) return false;
     throw error;

@@ -9,6 +9,8 @@ import {
 import { callMethod } from '@synod/eventing';
 import { expiryOf, leaseEndOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { runnersServing } from '../../runners/sight.ts';
+import { holdOn } from '../../teams/budgets.ts';
 import { leaseOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
 import { recordedView } from '../views/run-view.ts';
@@ -39,11 +41,15 @@ export async function runViewOf(
   snapshot: Snapshot,
 ): Promise<RunView> {
   const { view, known, demands, leases } = snapshot;
-  const [heard, claimers, runners] = await Promise.all([
+  const [heard, claimers, runners, hold] = await Promise.all([
     orchestrator.heartbeats.lastOfEach(org, leases),
     demands.length > 0 ? askForClaimers(orchestrator, org, view) : [],
-    demands.some(({ needs }) => needs.runner) ? orchestrator.runners.profiles(org) : [],
+    demands.some(({ needs }) => needs.runner) ? orchestrator.runners.roll(org) : { live: [] },
+    holdOn(orchestrator.env, org, demands[0]?.needs.team),
   ]);
+  const wanted = hold
+    ? [hold]
+    : demands.map((demand) => demandWait(demand, claimers, runnersServing(runners.live, demand.needs)));
   return {
     ...view,
     leases: heard.map(({ lease, heartbeat }) => ({
@@ -54,7 +60,7 @@ export async function runViewOf(
       lease_expires_at: isoTime(leaseEndOf(lease, expiryOf(lease, heartbeat.at_ms))),
       progress: heartbeat.progress ?? null,
     })),
-    waiting_on: [...demands.map((demand) => demandWait(demand, claimers, runners)), ...known],
+    waiting_on: [...wanted, ...known],
   };
 }
 

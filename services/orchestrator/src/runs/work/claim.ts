@@ -49,12 +49,12 @@ function objectionTo(asking: Claimer, run: Run, item: WorkItem): Decline | undef
 /** The item that a proposal would get, or why it gets none. It prefers one whose reserve fits. */
 export function chooseItem(
   run: Run,
-  { claimer, work_item_id, or_next }: Proposal,
+  { claimer, work_item_id, or_next, is_held }: Proposal,
   nowMs: number,
 ): WorkItem | Decline {
   const named = work_item_id === undefined ? undefined : itemOf(run, work_item_id);
   if (hasEnded(run.status)) return 'run_ended';
-  if (!isOfHarness(claimer.harness, run.created)) return 'no_work';
+  if (is_held || !isOfHarness(claimer.harness, run.created)) return 'no_work';
   if (named?.status === 'open')
     return objectionTo(claimer, run, named) ?? (isOffered(named, nowMs) ? named : 'too_early');
   if (named && !or_next) return 'taken';

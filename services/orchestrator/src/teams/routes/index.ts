@@ -12,10 +12,14 @@ import {
 } from '@synod/contracts';
 import { authorOf, handle, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { budgetRoutes } from '../budgets.ts';
 import { setTeam, teamIn } from '../teams.ts';
 
-export function teamRoutes({ teams: { repository } }: Orchestrator): Route[] {
+export function teamRoutes(orchestrator: Orchestrator): Route[] {
+  const { repository } = orchestrator.teams;
   return [
+    ...budgetRoutes(orchestrator),
+
     handle(putTeam, (input, call) =>
       repository.execute({
         ...authorOf(call),
