@@ -1,3 +1,4 @@
+import { unavailable } from '@synod/contracts';
 import {
   applyNotices,
   type Environment,
@@ -29,6 +30,11 @@ const CACHED_STREAMS = 10_000;
 const REST_MS_PER_NOTICE = 5;
 const LONGEST_REST_MS = 200;
 
+export interface Projector extends Sweeper {
+  /** Resolves once the rows of each stream are stored up to its head. */
+  reach(heads: StreamHead[]): Promise<void>;
+}
+
 /** Keeps one projection's views up to date. */
 export class Projecting {
   /** Only states whose rows are stored. */
@@ -46,7 +52,7 @@ export class Projecting {
     this.parking = new Parking(env, this.name);
   }
 
-  async start(): Promise<Sweeper> {
+  async start(): Promise<Projector> {
     const { category } = this.projection.kind;
     // The sweep is enough to start on, and a bus that has lost a server takes seconds to say so.
     const joining = this.env.bus.consume(this.name, category, async (notices) => {
@@ -62,6 +68,11 @@ export class Projecting {
     });
     return {
       sweep: sweeper.sweep,
+      reach: async (heads) => {
+        await this.project(await this.unprojected(heads));
+        if (heads.some((head) => this.parking.has(head)))
+          throw unavailable(`A ${category} could not be projected.`);
+      },
       async stop() {
         await Promise.all([joining.then((consumer) => consumer.close()), sweeper.stop()]);
       },

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { DomainEvent } from '@synod/contracts';
-import type { Fold, Folded, Row, ViewStore } from '@synod/eventing';
+import { erasedRow, type Fold, type Folded, type Row, type ViewStore } from '@synod/eventing';
 
 /** A view of any row type. The projector moves rows without looking inside them. */
 export type AnyView = { name: string; filters: readonly string[]; revision?: number };
@@ -29,11 +30,9 @@ export function viewsOf({ main, children = [] }: Projection): AnyView[] {
 }
 
 /** A stream's rows that changed after a version, for each of `viewsOf` in turn. */
-export function rowsOf(
-  projection: Projection,
-  { stream, state, version }: Folded<unknown>,
-  afterVersion: number,
-): AnyRow[][] {
+export function rowsOf(projection: Projection, folded: Folded<unknown>, afterVersion: number): AnyRow[][] {
+  const { stream, state, version, erased } = folded;
+  if (erased) return erasedRowsOf(projection, folded, erased.erased_at_ms);
   const main = [{ org: stream.org, id: stream.key, version, ...projection.mainRow(state) }];
   const children = (projection.children ?? []).map(({ rows }) =>
     rows(state)
@@ -41,6 +40,18 @@ export function rowsOf(
       .map((row) => ({ org: stream.org, ...row })),
   );
   return [...children, main];
+}
+
+/** Children are known only from the state, so no stream is purged before its rows have been erased once. */
+function erasedRowsOf(
+  projection: Projection,
+  { stream, state, version }: Folded<unknown>,
+  atMs: number,
+): AnyRow[][] {
+  const isPurged = isDeepStrictEqual(state, projection.initial(stream));
+  const erase = ({ id }: { id: string }): AnyRow => erasedRow({ org: stream.org, id }, version, atMs);
+  const children = (projection.children ?? []).map(({ rows }) => (isPurged ? [] : rows(state).map(erase)));
+  return [...children, [erase({ id: stream.key })]];
 }
 
 export type OnStored = (view: AnyView, rows: AnyRow[]) => void;

@@ -53,7 +53,7 @@ async function rebuild(stores: Stores, projection: Projection, total: RebuiltVie
           ahead.map(({ org, id }) => ({ org, id })),
         );
       for (const row of rows) strays[index]?.delete(nameOf(row));
-      total.rows += rows.length;
+      total.rows += rows.filter(({ erased }) => !erased).length;
     }
     await writeRows(stores.views, projection, folded);
   });
@@ -120,7 +120,8 @@ async function foldRows(
   const folded = unfolded(projection, stream);
   try {
     await replay(stores, projection, folded);
-    return rowsOf(projection, folded, 0);
+    // An erased stream may have been dropped since it was listed.
+    return folded.version > 0 ? rowsOf(projection, folded, 0) : [];
   } catch (error) {
     stores.log.error({ err: error, stream: streamName(stream) }, 'A stream could not be projected');
     total.failed.push(streamName(stream));

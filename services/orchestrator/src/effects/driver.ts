@@ -1,6 +1,7 @@
 import {
   type DomainEvent,
   type EffectEvent,
+  ERASURE_EFFECT,
   internalError,
   isRefusal,
   SYSTEM_ACTOR,
@@ -24,6 +25,8 @@ const LAST_RETRY_MS = 5 * 60_000;
 export const TRIES_AT_ONCE = { inAll: 256, perOrg: 32 };
 /** An effect's commit may take a whole share of the processor, and other calls must get in between. */
 export const COMMITS_AT_ONCE = { inAll: 4, perOrg: 2 };
+/** Each reads whole streams. */
+const ERASURES_AT_ONCE = { inAll: 16, perOrg: 8 };
 
 /** Pure. The events that follow from an effect, for the commit that settles it. The stream may have ended. */
 export type Settle<State, Event> = (state: State, effect: Effect, nowMs: number) => Event[];
@@ -57,13 +60,22 @@ export class EffectDriver {
   private readonly hosts = new Map<string, (stream: StreamRef, id: string) => Promise<number | null>>();
   /** Every replica of the lease manager asks, and asks again if a try is slow. They all get the one try. */
   private readonly trying = new Map<string, Promise<number | null>>();
-  private readonly places = { tries: new Places(TRIES_AT_ONCE), commits: new Places(COMMITS_AT_ONCE) };
+  private readonly places = {
+    tries: new Places(TRIES_AT_ONCE),
+    commits: new Places(COMMITS_AT_ONCE),
+    erasures: new Places(ERASURES_AT_ONCE),
+  };
 
   readonly route: Route = handleMethod(tryEffect, async ({ effect_id, ...stream }) => ({
     due_at_ms: await this.try(stream, effect_id),
   }));
 
-  constructor(private readonly env: Environment) {}
+  constructor(
+    private readonly env: Environment,
+    private readonly eraser?: { finish(stream: StreamRef): Promise<void> },
+  ) {
+    for (const result of ['done', 'failed']) env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result }, 0);
+  }
 
   host<State, Event extends DomainEvent>(host: EffectHost<State, Event>): this {
     // An alert sees a counter's first rise only if it has seen the 0.
@@ -77,12 +89,26 @@ export class EffectDriver {
 
   /** Resolves with when the effect is next due, or with null once it is settled. */
   try(stream: StreamRef, id: string): Promise<number | null> {
-    const run = this.hosts.get(stream.category);
+    const run = id === ERASURE_EFFECT ? () => this.erase(stream) : this.hosts.get(stream.category);
     if (!run) throw unavailable(`This orchestrator knows no effects of a ${stream.category}.`);
     const name = `${streamName(stream)}/${id}`;
     const trying = this.trying.get(name) ?? run(stream, id).finally(() => this.trying.delete(name));
     this.trying.set(name, trying);
     return trying;
+  }
+
+  /** A sealed stream takes no event, so a failure is not recorded. The lease manager just asks again. */
+  private async erase(stream: StreamRef): Promise<null> {
+    const { eraser, env } = this;
+    if (!eraser) throw unavailable('This orchestrator erases nothing.');
+    try {
+      await this.places.erasures.take(stream.org, () => eraser.finish(stream));
+    } catch (error) {
+      env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result: 'failed' });
+      throw error;
+    }
+    env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result: 'done' });
+    return null;
   }
 }
 

@@ -89,6 +89,13 @@ export class Heartbeats {
     return leases.map((lease, index) => ({ lease, heartbeat: heartbeatIn(rows[index], lease) }));
   }
 
+  /** Of one stream's leases. They would run out by themselves, but may hold a holder's words. */
+  async remove(org: string, leases: LeaseTerms[]): Promise<void> {
+    const [first] = leases;
+    const refs = leases.map((lease) => ({ org, id: rowIdOf(lease) }));
+    if (first) await fromStore(this.env.log, this.env.views.remove(viewOf(first), refs));
+  }
+
   /** When the lease runs out if nothing is heard after this heartbeat. */
   async expiry(lease: LeaseTerms, { at_ms }: Heartbeat): Promise<number> {
     const sinceMs = await this.reachability.since();

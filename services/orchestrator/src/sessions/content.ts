@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { SessionPart } from '@synod/contracts';
+import { type SessionPart, sessionIdOf } from '@synod/contracts';
 import { type Environment, fromStore, inBatches } from '@synod/eventing';
 import type { Pack } from './pack.ts';
 
@@ -8,7 +8,7 @@ export class Vanished extends Error {
   override readonly name = 'Vanished';
 }
 
-/** All that was said in sessions. It is kept apart from the events, so that it can be erased. */
+/** All that was said in sessions. It is kept apart from the events, since a growing reply replaces its earlier forms. */
 export class Content {
   constructor(private readonly env: Environment) {}
 
@@ -38,6 +38,17 @@ export class Content {
     };
     await inBatches([...spans.values()], (batch) => Promise.all(batch.map(take)));
     return values;
+  }
+
+  async removeAll(org: string, key: string): Promise<void> {
+    const blobs = await fromStore(
+      this.env.log,
+      this.env.blobs.startingWith({ org, id: `${sessionIdOf(key)}_` }),
+    );
+    await this.erase(
+      org,
+      blobs.map(({ id }) => id),
+    );
   }
 
   erase(org: string, blobs: string[]): Promise<void> {

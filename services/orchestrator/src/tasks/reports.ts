@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { noFindings, type TaskFindings, type TaskLogs } from '@synod/contracts';
-import { type Environment, fromStore, sha256 } from '@synod/eventing';
+import { type BlobRef, type Environment, fromStore, sha256 } from '@synod/eventing';
 import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Task } from './state.ts';
 
@@ -33,6 +33,10 @@ export function completed({ findings, logs }: Report, known: Report): Report {
   };
 }
 
+function prefixOf(key: string): string {
+  return `report_${key}_`;
+}
+
 /** What a task found and printed. It is stored before the event that names it. */
 export class Reports {
   constructor(private readonly env: Environment) {}
@@ -40,15 +44,32 @@ export class Reports {
   /** The id follows from the content, so a repeat stores nothing new. */
   async store(org: string, key: string, report: Report): Promise<string> {
     const text = JSON.stringify(report);
-    const id = `report_${key}_${sha256(text).slice(0, 16)}`;
+    const id = prefixOf(key) + sha256(text).slice(0, 16);
     await fromStore(this.env.log, this.env.blobs.put({ org, id }, Buffer.from(text)));
     return id;
   }
 
   async of(org: string, { end }: Task): Promise<Report> {
-    if (!end?.report_id) return reportOf();
-    const content = await fromStore(this.env.log, this.env.blobs.open({ org, id: end.report_id }));
-    if (!content) throw new Error(`The blob ${end.report_id} is missing.`);
+    return end?.report_id ? this.read({ org, id: end.report_id }) : reportOf();
+  }
+
+  /** Also those that were replaced, or that no event came to name. */
+  async all(org: string, key: string): Promise<Report[]> {
+    return Promise.all((await this.blobsOf(org, key)).map((blob) => this.read(blob)));
+  }
+
+  async removeAll(org: string, key: string): Promise<void> {
+    for (const blob of await this.blobsOf(org, key))
+      await fromStore(this.env.log, this.env.blobs.remove(blob));
+  }
+
+  private blobsOf(org: string, key: string): Promise<BlobRef[]> {
+    return fromStore(this.env.log, this.env.blobs.startingWith({ org, id: prefixOf(key) }));
+  }
+
+  private async read(blob: BlobRef): Promise<Report> {
+    const content = await fromStore(this.env.log, this.env.blobs.open(blob));
+    if (!content) throw new Error(`The blob ${blob.id} is missing.`);
     const { findings, logs } = (await fromStore(this.env.log, json(content))) as Report;
     // A stored report has only the fields of the release that stored it.
     return { findings: { ...noFindings(), ...findings }, logs };

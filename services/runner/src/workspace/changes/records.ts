@@ -93,6 +93,11 @@ export class ChangeRecords {
     }
   }
 
+  async remove(id: string): Promise<void> {
+    this.sizes.delete(this.pathOf(id));
+    await removeFolder(this.pathOf(id));
+  }
+
   private pathOf(id: string): string {
     return join(this.folder, createHash('sha256').update(id).digest('hex'));
   }

@@ -70,6 +70,11 @@ export class ChangeTracker {
     return revertRecord(record, { git: this.git, scratch }, options).finally(() => removeFolder(scratch));
   }
 
+  /** Removes what a revert of the task would need, which includes all that it wrote. */
+  forget(taskId: string): Promise<void> {
+    return this.records.remove(taskId);
+  }
+
   close(): Promise<void> {
     return this.stores.close();
   }
