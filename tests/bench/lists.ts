@@ -54,7 +54,7 @@ async function measure(backing: Backing, runs: number, calls: number): Promise<n
   const call = {
     key: '',
     operation: listRuns.name,
-    caller: { org: ORG, principal: 'ada', roles: [], groups: [] },
+    caller: { org: ORG, principal: 'ada', roles: ['admin'], groups: [] },
   };
 
   async function medianMs(filter: RunFilter): Promise<number> {

@@ -25,10 +25,18 @@ export interface PublishedVersion {
  * The version that a run would start from: the one with this id or number, or else the live one. Refuses with
  * `not_found`, `version.not_published`, `state.conflict`, or `auth.forbidden` if `starter` may not start it. The
  * same goes for each harness that it may start in turn, and for their tree with `child.cycle` or `limit.exceeded`.
+ * It also settles the run's `team`.
  */
 export const resolveVersion = method<
-  { org: string; starter: Omit<Caller, 'org'>; harness_id?: string; version_id?: string; version?: number },
-  PublishedVersion
+  {
+    org: string;
+    starter: Omit<Caller, 'org'>;
+    team?: string;
+    harness_id?: string;
+    version_id?: string;
+    version?: number;
+  },
+  PublishedVersion & { team?: string }
 >('builder', 'resolve_version');
 
 export interface LeaseProposal {
@@ -104,7 +112,7 @@ export const warnOfBudget = method<
 
 /** The runs with one of `statuses` that pass a filter, oldest first. `more` counts those past the page. */
 export const findRuns = method<
-  { org: string; filter: RunFilter; statuses: RunStatus[]; cursor?: string; limit: number },
+  { reach: Reach; filter: RunFilter; statuses: RunStatus[]; cursor?: string; limit: number },
   { run_ids: string[]; more: number; next_cursor: string | null; warning?: string }
 >('projector', 'find_runs');
 
@@ -115,7 +123,7 @@ export interface Home {
 }
 
 /** `id` is a lease token, or the id of a task, a run or one of its children. */
-export const findTrace = method<{ org: string; id: string }, { home: Home | null }>(
+export const findTrace = method<{ reach: Reach; id: string }, { home: Home | null }>(
   'orchestrator',
   'find_trace',
 );

@@ -85,3 +85,38 @@ export function teamFor(
     { teams },
   );
 }
+
+/** A delegate sees only its own tasks and sessions, and an admin all that its role reaches. */
+export interface Ownership {
+  principal: string;
+  asAdmin: Reach;
+}
+
+export function ownershipOf(caller: Caller): Ownership {
+  return { principal: caller.principal, asAdmin: reachWith(caller, ['admin']) };
+}
+
+export function isOwnedFor(
+  owner: Ownership | undefined,
+  thing: { started_by: string; team?: string },
+): boolean {
+  return !owner || thing.started_by === owner.principal || reaches(owner.asAdmin, thing.team);
+}
+
+/**
+ * The conditions for a list of tasks or sessions. A row is listed if it meets any of them. There are two only for
+ * a caller that is an admin of some teams and a delegate beyond them.
+ */
+export function ownedFilters(
+  call: Asking,
+  only?: string,
+): { started_by?: string; team?: { any: readonly string[] } }[] {
+  const { principal, asAdmin } = ownershipOf(call.caller);
+  const reach = reachOf(call);
+  const [all, own] = [
+    { team: teamFilter(asAdmin, only) },
+    { started_by: principal, team: teamFilter(reach, only) },
+  ];
+  if (asAdmin.teams?.length === 0) return [own];
+  return reach.teams?.length === asAdmin.teams?.length ? [all] : [all, own];
+}

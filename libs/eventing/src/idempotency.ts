@@ -1,4 +1,4 @@
-import { type Call, canonicalJson, type Json, Refusal } from '@synod/contracts';
+import { type Call, canonicalJson, type Json, Refusal, reaches, reachOf } from '@synod/contracts';
 import { sha256 } from './digest.ts';
 import type { EventStore } from './ports/event-store.ts';
 import { erasedRefusal, tombstoneOf } from './tombstone.ts';
@@ -8,11 +8,20 @@ export interface Idempotency {
   fingerprint: string;
 }
 
-/** Scopes a caller's key to its principal and operation. The store scopes it to the organisation. */
-export function idempotencyOf(call: Call, input: { idempotency_key?: string }): Idempotency | undefined {
-  if (input.idempotency_key === undefined) return undefined;
+/**
+ * Scopes a caller's key to its principal, operation and teams, since two teams' tokens may share a name. The store
+ * scopes it to the organisation.
+ */
+export function idempotencyOf(
+  call: Call,
+  input: { idempotency_key?: string; team?: string },
+): Idempotency | undefined {
+  const { idempotency_key, team } = input;
+  if (idempotency_key === undefined) return undefined;
+  const reach = reachOf(call);
+  const teams = team !== undefined && reaches(reach, team) ? [team] : (reach.teams ?? []);
   return {
-    key: sha256(JSON.stringify([call.caller.principal, call.operation, input.idempotency_key])),
+    key: sha256(JSON.stringify([call.caller.principal, call.operation, idempotency_key, ...teams])),
     fingerprint: sha256(canonicalJson(input)),
   };
 }

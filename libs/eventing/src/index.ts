@@ -10,6 +10,7 @@ export * from './digest.ts';
 export * from './end-poll.ts';
 export * from './excerpts.ts';
 export * from './idempotency.ts';
+export * from './merged-rows.ts';
 export * from './ports/backing.ts';
 export * from './ports/blob-store.ts';
 export * from './ports/bus.ts';

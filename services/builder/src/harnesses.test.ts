@@ -13,7 +13,7 @@ const key = 'a'.repeat(24);
 const call = {
   key,
   operation: 'harness.apply',
-  caller: { org: 'acme', principal: 'ada', groups: [], roles: [] },
+  caller: { org: 'acme', principal: 'ada', groups: [], roles: ['builder'] },
 };
 
 async function openEnvironment() {

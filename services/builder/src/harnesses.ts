@@ -1,10 +1,11 @@
-import type { Call, HarnessEvent } from '@synod/contracts';
+import { type Call, type HarnessEvent, type Reach, reachOf } from '@synod/contracts';
 import { authorOf, type Command, type Environment, idempotencyOf, Repository } from '@synod/eventing';
 import { type HarnessState, harnessAggregate } from './harness/state.ts';
+import { decideWithin, seenBy } from './harness/teams.ts';
 
 type Decision<Answer> = Pick<Command<HarnessState, HarnessEvent, Answer>, 'key' | 'decide' | 'answer'>;
 
-/** The harness streams of every organisation. */
+/** The harness streams of every organisation. Nothing is read or changed here without the guard. */
 export class Harnesses {
   private readonly repository: Repository<HarnessState, HarnessEvent>;
 
@@ -15,6 +16,7 @@ export class Harnesses {
   execute<Answer>(call: Call, input: object, decision: Decision<Answer>): Promise<Answer> {
     return this.repository.execute({
       ...decision,
+      decide: (state, nowMs) => decideWithin(reachOf(call), state, (seen) => decision.decide(seen, nowMs)),
       org: call.caller.org,
       ...authorOf(call),
       idempotency: idempotencyOf(call, input),
@@ -22,7 +24,7 @@ export class Harnesses {
   }
 
   /** A harness's state is replaced on each change, never edited, so the caller may keep it. */
-  read(org: string, key: string): Promise<HarnessState> {
-    return this.repository.read(org, key, (state) => state);
+  read(reach: Reach, key: string): Promise<HarnessState> {
+    return this.repository.read(reach.org, key, (state) => seenBy(reach, state));
   }
 }

@@ -8,11 +8,15 @@ import {
   limits,
   type PinnedVersion,
   type PublishedVersion,
+  type Reach,
   Refusal,
+  reaches,
+  reachWith,
 } from '@synod/contracts';
 import { type ChildReference, childReferencesOf, type HarnessDocument } from '@synod/harness';
 import { streamOfHarness } from './address.ts';
 import { startableVersion } from './harness/protection.ts';
+import { READERS } from './harness/teams.ts';
 import type { Harnesses } from './harnesses.ts';
 
 type Version = Pick<PublishedVersion, 'harness_key' | 'version_id' | 'document'> & { version?: number };
@@ -27,6 +31,7 @@ class TreeWalk {
   constructor(
     private readonly harnesses: Harnesses,
     private readonly starter: Caller,
+    private readonly reach: Reach,
     /** A document that is not live yet, and stands for its harness as if it were. */
     private readonly candidate?: Version,
   ) {}
@@ -57,7 +62,7 @@ class TreeWalk {
     if (version === undefined && harness === this.candidate?.harness_key) return this.candidate;
     const known = this.pinned.get(reference);
     if (known) return known;
-    const state = await this.harnesses.read(this.starter.org, streamOfHarness(this.starter.org, harness));
+    const state = await this.harnesses.read(this.reach, streamOfHarness(this.starter.org, harness));
     let found: PublishedVersion;
     try {
       found = startableVersion(state, { harness_id: harness, version }, this.starter);
@@ -93,13 +98,24 @@ function cycle(way: Version[]): Refusal {
   );
 }
 
+/**
+ * A run's team sees its children's prompts. So they are of shared harnesses, or of that team's or the root's, even
+ * if whoever starts the run could read more.
+ */
+function reachBelow(starter: Caller, teams: (string | undefined)[]): Reach {
+  const reach = reachWith(starter, READERS);
+  const named = teams.filter((team) => team !== undefined);
+  return named.length === 0 ? reach : { ...reach, teams: named.filter((team) => reaches(reach, team)) };
+}
+
 /** A root's version, with the versions of all that may run below it, as its starter may start them now. */
 export async function withTree(
   harnesses: Harnesses,
   starter: Caller,
   root: PublishedVersion,
+  teams: (string | undefined)[],
 ): Promise<PublishedVersion> {
-  const walk = new TreeWalk(harnesses, starter);
+  const walk = new TreeWalk(harnesses, starter, reachBelow(starter, teams));
   for (const child of referencesIn(root)) await walk.follow(child, [root]);
   return walk.pinned.size > 0 ? { ...root, tree: [...walk.pinned.values()] } : root;
 }
@@ -112,7 +128,7 @@ export async function treeWarnings(
 ): Promise<HarnessProblem[]> {
   if (!document) return [];
   const root = { harness_key: document.key, version_id: 'candidate', document };
-  const walk = new TreeWalk(harnesses, caller, root);
+  const walk = new TreeWalk(harnesses, caller, reachBelow(caller, [document.team]), root);
   const warnings: HarnessProblem[] = [];
   for (const child of referencesIn(root)) {
     try {

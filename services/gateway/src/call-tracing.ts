@@ -1,4 +1,12 @@
-import { findTrace, type Home, isJsonObject, keyOf, type Operation } from '@synod/contracts';
+import {
+  findTrace,
+  type Home,
+  isJsonObject,
+  keyOf,
+  type Operation,
+  type Reach,
+  reachOf,
+} from '@synod/contracts';
 import {
   type CallEnd,
   callMethod,
@@ -41,12 +49,12 @@ export class CallTracing {
     send: () => Promise<Fields>,
   ): Promise<Fields> {
     if (isHeartbeat(op.name)) return send();
-    const { org } = requester.caller;
+    const reach = reachOf({ caller: requester.caller, operation: op.name });
     const input: Fields = isJsonObject(args) ? args : {};
     const callers = parseTraceparent(requester.traceparent, requester.tracestate);
     const startMs = this.env.clock.now();
     const id = op.readOnly ? input.lease_token : CHANGED_IDS.map((name) => input[name]).find(Boolean);
-    const named = await this.homeOf(org, id);
+    const named = await this.homeOf(reach, id);
     requester.traceparent ??= named?.traceparent;
 
     const end: CallEnd = await send().then(
@@ -57,7 +65,7 @@ export class CallTracing {
     const readOnly = op.readOnly === true;
     const timing = timingOf({ name: op.name, readOnly, waitMs, startMs, endMs: this.env.clock.now(), end });
     if (timing) {
-      const made = 'result' in end && !readOnly ? await this.homeOfResult(org, end, named) : undefined;
+      const made = 'result' in end && !readOnly ? await this.homeOfResult(reach, end, named) : undefined;
       const home = made ?? named;
       const own = parseTraceparent(home?.traceparent);
       const { name, attributes } = namingOf(op, requester);
@@ -72,23 +80,25 @@ export class CallTracing {
 
   /** Of the lease that a claim got, or of the run or task that the call started. */
   private homeOfResult(
-    org: string,
+    reach: Reach,
     end: { result: unknown },
     named: Home | undefined,
   ): Promise<Home | undefined> {
     const result = end.result as Fields;
-    if (grantedIn(end)) return this.homeOf(org, ((result.job ?? result) as Fields).lease_token);
-    return this.homeOf(org, named ? undefined : result.run_id);
+    if (grantedIn(end)) return this.homeOf(reach, ((result.job ?? result) as Fields).lease_token);
+    return this.homeOf(reach, named ? undefined : result.run_id);
   }
 
-  private async homeOf(org: string, id: unknown): Promise<Home | undefined> {
+  private async homeOf(reach: Reach, id: unknown): Promise<Home | undefined> {
     if (typeof id !== 'string' || id.length > LONGEST_ID) return undefined;
     const key = keyOf(id);
     if (key === undefined) return undefined;
-    const name = `${org}/${id}`;
+    const name = `${reach.org}/${reach.teams ?? '*'}/${id}`;
     const found =
       this.homes.get(name) ??
-      (await callMethod(this.env.bus, findTrace, { org, id }, key, LOOKUP_TIMEOUT_MS).catch(() => undefined));
+      (await callMethod(this.env.bus, findTrace, { reach, id }, key, LOOKUP_TIMEOUT_MS).catch(
+        () => undefined,
+      ));
     if (found) this.homes.set(name, found);
     return found?.home ?? undefined;
   }

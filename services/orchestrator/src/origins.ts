@@ -5,6 +5,7 @@ export interface CallScope {
   lease_token?: string;
   work_item_id?: string;
   run_id?: string;
+  team?: string;
 }
 
 export function hasLease<Input extends CallScope>(input: Input): input is Input & { lease_token: string } {
@@ -15,6 +16,7 @@ export function hasLease<Input extends CallScope>(input: Input): input is Input 
 export interface Origin {
   actor: Actor;
   run_id: string | null;
+  team?: string;
   work_item_id?: string;
 }
 
@@ -23,6 +25,9 @@ export interface Holder {
   run_id: string;
   work_item_id: string;
   agent: Agent;
+  team?: string;
+  /** Who started its run. */
+  started_by: string;
   /** Whether an id stands anywhere in its context. */
   isShown(id: string): boolean;
 }

@@ -17,8 +17,8 @@ const artifactEvent = z.discriminatedUnion('type', [
     work_item_id: z.string().optional(),
     team: z.string().optional(),
   }),
-  // These principals may read it without the role viewer.
-  event('ArtifactShared', { readers: z.array(z.string()) }),
+  // These principals may read it without the role viewer. A task's artifact joins the task's team here.
+  event('ArtifactShared', { readers: z.array(z.string()), team: z.string().optional() }),
 ]);
 export type ArtifactEvent = z.infer<typeof artifactEvent>;
 export type ArtifactRecorded = Extract<ArtifactEvent, { type: 'ArtifactRecorded' }>;

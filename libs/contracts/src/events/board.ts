@@ -66,11 +66,12 @@ export function nodeSummary(
 }
 
 export function draftedPlan(drafted: BoardEventOf<'PlanDrafted'>, by: string, atMs: number): TaskPlanSummary {
-  const { task_plan_id, run_id, flow_nodes } = drafted;
+  const { task_plan_id, run_id, team, flow_nodes } = drafted;
   return {
     task_plan_id,
     status: 'draft',
     run_id,
+    team,
     node_count: flow_nodes.length,
     node_ids: [],
     created_by: by,

@@ -9,7 +9,14 @@ const edit = { ...version, by_publisher: z.boolean().optional() };
 const edge = z.object({ from: z.string(), to: z.string(), on: z.string().optional() });
 
 const harnessEvent = z.discriminatedUnion('type', [
-  event('HarnessCreated', { harness_id: z.string(), key: z.string(), ...description }),
+  event('HarnessCreated', {
+    harness_id: z.string(),
+    key: z.string(),
+    team: z.string().optional(),
+    ...description,
+  }),
+  // With null, it is shared from now on.
+  event('HarnessMoved', { team: z.string().nullable() }),
   event('HarnessDescribed', description),
   event('HarnessArchived', {}),
   event('HarnessRestored', {}),
@@ -41,5 +48,5 @@ export type HarnessEvent = z.infer<typeof harnessEvent>;
 
 /** One stream holds a harness and all of its versions. */
 export const harnessStream: StreamKind<HarnessEvent> = streamKind('harness', harnessEvent, [
-  { HarnessProtected: 'new', VersionRetired: 'new', SectionSet: 'new' },
+  { HarnessProtected: 'new', VersionRetired: 'new', SectionSet: 'new', HarnessMoved: 'new' },
 ]);

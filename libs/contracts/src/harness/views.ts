@@ -7,6 +7,7 @@ export const harnessSummary = z.object({
   key: z.string(),
   name: z.string(),
   description: z.string().nullable(),
+  team: z.string().optional().describe('The team that it belongs to. Without one, it is shared.'),
   archived: z.boolean(),
   latest_version: z.number().nullable().describe('The number of the newest version, draft or published.'),
   published_version: z.number().nullable().describe('The live version, which new runs start from.'),

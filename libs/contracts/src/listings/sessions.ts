@@ -5,6 +5,7 @@ import { sortByTime } from '../paging.ts';
 /** A session's row in the list of sessions. It holds nothing that was said, so a delete leaves nothing in it. */
 export type SessionListing = {
   started_by: string;
+  team?: string;
   subagent: string;
   cwd: string;
   runner_id: string | null;
@@ -19,7 +20,7 @@ export type SessionListing = {
 /** The projector keeps it. The orchestrator writes ahead of it, so that a caller finds what it just opened. */
 export const sessionsView = {
   name: 'sessions',
-  filters: ['started_by', 'subagent', 'cwd', 'runner_id', 'standing', 'listed'],
+  filters: ['started_by', 'team', 'subagent', 'cwd', 'runner_id', 'standing', 'listed'],
 } as const;
 
 export function sessionRowOf(key: string, body: SessionListing): { sort: string; body: SessionListing } {
@@ -35,9 +36,18 @@ export function listingAfter(
   { actor, at_ms }: { actor: Actor; at_ms: number },
 ): SessionListing {
   if (event.type === 'SessionCreated') {
-    const { subagent, cwd } = event;
+    const { subagent, cwd, team } = event;
     const started_by = actor.principal;
-    return { started_by, subagent, cwd, runner_id: null, has_connected: false, ...OPEN, last_at_ms: at_ms };
+    return {
+      started_by,
+      team,
+      subagent,
+      cwd,
+      runner_id: null,
+      has_connected: false,
+      ...OPEN,
+      last_at_ms: at_ms,
+    };
   }
   if (!listing) throw new Error('The stream does not start with SessionCreated.');
   switch (event.type) {

@@ -7,7 +7,7 @@ import { isoTime } from '../time.ts';
 type Queued = Extract<TaskEvent, { type: 'TaskQueued' }>;
 
 /** Reads by id and lists both make a task's summary with these two, so they agree. */
-export function queuedSummary(key: string, { order }: Queued, actor: Actor, atMs: number): TaskSummary {
+export function queuedSummary(key: string, { order, team }: Queued, actor: Actor, atMs: number): TaskSummary {
   const { task_name, agent, project, workspace, profile, mode } = order;
   return {
     run_id: taskIdOf(key),
@@ -21,6 +21,7 @@ export function queuedSummary(key: string, { order }: Queued, actor: Actor, atMs
     mode,
     thread: order.thread?.name ?? null,
     runner: null,
+    team,
     started_by: actor.principal,
     created_at: isoTime(atMs),
     started_at: null,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { errorBody } from '../errors.ts';
-import { id, longText, nextCursor, paging, time } from '../fields.ts';
+import { id, longText, nextCursor, onlyTeam, ownTeam, paging, time } from '../fields.ts';
 import { jsonValue } from '../json.ts';
 import { runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
@@ -53,6 +53,7 @@ export type ApprovalView = z.infer<typeof approvalView>;
 const approvalRow = approvalView.extend({
   run_title: z.string().nullable(),
   harness_key: z.string(),
+  team: ownTeam,
   project: z.string().nullable(),
   labels: runLabels,
   started_by: z.string().describe('Who started its run.'),
@@ -72,6 +73,7 @@ export const listApprovals = operation({
   input: z.strictObject({
     run_id: id.optional().describe("Only this run's."),
     status: approvalStatus.optional().describe('Only those with this status.'),
+    team: onlyTeam,
     ...paging,
   }),
   output: z.object({ approvals: z.array(approvalRow), next_cursor: nextCursor }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../errors.ts';
-import { id, idempotencyKey, name, nextCursor, paging, time } from '../fields.ts';
+import { forTeam, id, idempotencyKey, name, nextCursor, onlyTeam, ownTeam, paging, time } from '../fields.ts';
 import type { Role } from '../identity.ts';
 import { method } from '../method.ts';
 import { type Call, type Input, type Output, operation } from '../operation.ts';
@@ -27,6 +27,7 @@ export const artifactView = z.object({
   sha256: z.string().nullable().describe('Null for a link.'),
   uri: z.string().nullable().describe('Where a link points. Synod never fetches it.'),
   run_id: z.string().nullable(),
+  team: ownTeam,
   work_item_id: z.string().optional().describe('The item that it was made for. A lease is not shown it.'),
   agent_id: z.string().optional().describe('The agent that made it. A lease is not shown it.'),
   created_by: z.string().optional().describe('The principal that made it. A lease is not shown it.'),
@@ -82,6 +83,7 @@ export const putArtifact = operation({
       .describe('By default text/plain for text, and otherwise application/octet-stream.'),
     ...fromLease,
     run_id: id.optional().describe("The run that it belongs to. From a lease, that is the lease's run."),
+    team: forTeam,
     idempotency_key: idempotencyKey,
   }),
   output: artifactView,
@@ -132,6 +134,7 @@ export const listArtifacts = operation({
     work_item_id: id
       .optional()
       .describe("Only this item's. With a lease_token, it only has to match the lease."),
+    team: onlyTeam,
     ...paging,
   }),
   output: z.object({ artifacts: z.array(artifactView), next_cursor: nextCursor }),

@@ -1,5 +1,17 @@
 import { z } from 'zod';
-import { id, idempotencyKey, longText, name, nextCursor, paging, shortText, time } from '../fields.ts';
+import {
+  forTeam,
+  id,
+  idempotencyKey,
+  longText,
+  name,
+  nextCursor,
+  onlyTeam,
+  ownTeam,
+  paging,
+  shortText,
+  time,
+} from '../fields.ts';
 import { operation } from '../operation.ts';
 
 export const boardNodeKind = z.enum(['epic', 'feature', 'task', 'bug', 'doc']);
@@ -36,6 +48,7 @@ export const boardNodeSummary = z.object({
   depends_on: z.array(z.string()),
   run_id: z.string().nullable().describe('The run that made it.'),
   task_plan_id: z.string().nullable().describe('The plan that made it.'),
+  team: ownTeam,
   created_at: time,
   updated_at: time,
 });
@@ -52,6 +65,7 @@ export const taskPlanSummary = z.object({
   node_ids: z.array(z.string()).describe('Once it is applied, the node of each entry, in order.'),
   created_by: z.string(),
   confirmed_by: z.array(z.string()),
+  team: ownTeam,
   created_at: time,
   updated_at: time,
 });
@@ -80,6 +94,7 @@ export const listBoardNodes = operation({
       .optional()
       .describe('Only those that are todo with every dependency done, or only the others.'),
     newest_first: z.boolean().default(false).describe('Turn the order round.'),
+    team: onlyTeam,
     ...paging,
   }),
   output: z.object({ nodes: z.array(boardNodeSummary), next_cursor: nextCursor }),
@@ -111,6 +126,7 @@ export const createBoardNode = operation({
     status: boardNodeStatus.optional().describe('By default, todo.'),
     parent_id: parentId,
     depends_on: z.array(id).optional().describe('The nodes that must be done first.'),
+    team: forTeam,
     idempotency_key: idempotencyKey,
   }),
   output: boardNodeView,
@@ -154,6 +170,7 @@ export const createTaskPlan = operation({
     lease_token: id.optional().describe("From work.claim. The plan then belongs to the lease's run."),
     work_item_id: id.optional().describe("If given, it must be the lease's."),
     run_id: id.optional().describe('The run that the plan belongs to.'),
+    team: forTeam,
     idempotency_key: idempotencyKey,
   }),
   output: taskPlanSummary,
@@ -183,6 +200,7 @@ export const listTaskPlans = operation({
   input: z.strictObject({
     run_id: id.optional().describe("Only this run's."),
     status: taskPlanStatus.optional().describe('Only those with this status.'),
+    team: onlyTeam,
     ...paging,
   }),
   output: z.object({ task_plans: z.array(taskPlanSummary), next_cursor: nextCursor }),

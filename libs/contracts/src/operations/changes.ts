@@ -31,6 +31,10 @@ export interface ListChange {
   list: ListName;
   /** Of rows that only this principal and admins may see. */
   owner?: string;
+  /** Left out, the rows have no team. */
+  team?: string;
+  /** Every team may see them. */
+  shared?: true;
 }
 
 /** Reaches the projector at which the organisation's callers wait, as both are routed by the organisation. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id, idempotencyKey, longText, name, nextCursor, paging } from '../fields.ts';
+import { forTeam, id, idempotencyKey, longText, name, nextCursor, onlyTeam, paging } from '../fields.ts';
 import { builds, DOCUMENT_FORM, documentText, harnessId, reads, versionId } from '../harness/arguments.ts';
 import { harnessProblem, harnessValidation } from '../harness/problem.ts';
 import { harnessChange, harnessSummary, harnessView, versionRef, versionSummary } from '../harness/views.ts';
@@ -59,6 +59,7 @@ export const createHarness = operation({
       .optional()
       .describe('A permanent name of letters, digits, "_" and "-". By default it is made from name.'),
     description: longText.optional().describe('What it is for.'),
+    team: forTeam,
     idempotency_key: idempotencyKey,
   }),
   output: z.object({ harness_id: z.string(), key: z.string() }),
@@ -192,6 +193,7 @@ export const listHarnesses = operation({
   description: 'List harnesses. The list may lag a moment behind harness.get.',
   input: z.strictObject({
     include_archived: z.boolean().default(false).describe('List archived harnesses too.'),
+    team: onlyTeam,
     ...paging,
   }),
   output: z.object({ harnesses: z.array(harnessSummary), next_cursor: nextCursor }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { errorBody, failure } from '../errors.ts';
-import { id, idempotencyKey, name, nameWarning, nextCursor, paging } from '../fields.ts';
+import { id, idempotencyKey, name, nameWarning, nextCursor, onlyTeam, paging } from '../fields.ts';
 import { labels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { lineage } from '../lineage.ts';
@@ -21,6 +21,7 @@ const moment = z.string().refine((text) => boundOf(text) !== undefined, `must be
 const runFilter = z.strictObject({
   status: runStatus.optional().describe('Only runs with this status.'),
   harness_id: id.optional().describe('Only runs of the harness with this id or key.'),
+  team: onlyTeam,
   labels: labels.optional().describe('Only runs that have all of these labels.'),
   parent_run_id: id.optional().describe("Only this run's children."),
   root_run_id: id.optional().describe('Only this root run and all of its descendants.'),

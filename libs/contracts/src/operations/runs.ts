@@ -4,11 +4,13 @@ import { childCounts, runPause } from '../children.ts';
 import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
 import {
+  forTeam,
   id,
   idempotencyKey,
   name,
   nameWarning,
   nextCursor,
+  ownTeam,
   paging,
   shortText,
   time,
@@ -76,6 +78,7 @@ export const runSummary = z.object({
   harness_key: z.string(),
   version_id: z.string(),
   version: z.number(),
+  team: ownTeam,
   title: z.string().nullable(),
   labels: runLabels,
   priority: z.number(),
@@ -202,6 +205,7 @@ export const startRun = operation({
     workspace: workspaceRequest
       .optional()
       .describe('The code to work on. A harness with a command or a writing executor needs it.'),
+    team: forTeam.describe("The team that it is for. By default the harness's, or else your only one."),
     hold: z.boolean().default(false).describe('Stay queued until council.advance_run.'),
     idempotency_key: idempotencyKey,
   }),
@@ -331,6 +335,7 @@ export const signalRun = operation({
       .max(limits.concurrency_key_chars.max)
       .optional()
       .describe('The signal goes to the oldest live run with this key.'),
+    team: forTeam.describe('With concurrency_key: the team whose key it is, as for council.start_run.'),
     signal: name.describe(
       "The config.signal of a wait node. A run's waiting_on names those that it waits for now.",
     ),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { idempotencyKey, name, nextCursor, paging, waitMs } from '../fields.ts';
+import { forTeam, idempotencyKey, name, nextCursor, onlyTeam, paging, waitMs } from '../fields.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
 import { configOption, configValue, nativeDeletion, subagentProfile } from '../sessions/fields.ts';
@@ -23,7 +23,7 @@ export const listSessions = operation({
   name: 'session.list',
   description: 'List your sessions, open and closed, the latest active first.',
   readOnly: true,
-  input: z.strictObject(paging),
+  input: z.strictObject({ team: onlyTeam, ...paging }),
   output: z.object({ sessions: z.array(sessionSummary), next_cursor: nextCursor }),
 });
 
@@ -50,6 +50,7 @@ export const openSession = operation({
       .describe(
         'Take a session of yours with this subagent and folder: an idle one, else the newest closed.',
       ),
+    team: forTeam,
     session: sessionId.optional().describe('The session to reconnect.'),
     wait_ms: waitMs,
     idempotency_key: idempotencyKey,

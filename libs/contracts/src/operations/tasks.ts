@@ -1,5 +1,17 @@
 import { z } from 'zod';
-import { id, idempotencyKey, name, nameWarning, nextCursor, paging, time, waitMs } from '../fields.ts';
+import {
+  forTeam,
+  id,
+  idempotencyKey,
+  name,
+  nameWarning,
+  nextCursor,
+  onlyTeam,
+  ownTeam,
+  paging,
+  time,
+  waitMs,
+} from '../fields.ts';
 import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
@@ -30,6 +42,7 @@ const taskSummary = z.object({
   mode: taskMode,
   thread: z.string().nullable(),
   runner: z.string().nullable(),
+  team: ownTeam,
   started_by: z.string(),
   created_at: time,
   started_at: time.nullable(),
@@ -96,6 +109,7 @@ export const runSubagent = operation({
       .min(0)
       .optional()
       .describe('How long to wait, by default 50 and at most 3600. The task goes on afterwards.'),
+    team: forTeam,
     idempotency_key: idempotencyKey,
   }),
   waitsMs: ({ wait_for_result, timeout_sec = DEFAULT_WAIT_MS / 1000 }) =>
@@ -170,6 +184,7 @@ export const listSubagentRuns = operation({
     status: taskStatus.optional().describe('Only tasks with this status.'),
     agent: name.optional().describe('Only tasks of this agent.'),
     project: name.optional().describe('Only tasks in this project.'),
+    team: onlyTeam,
     ...paging,
   }),
   output: z.object({ runs: z.array(taskSummary), next_cursor: nextCursor, warning: nameWarning }),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { time } from '../fields.ts';
+import { ownTeam, time } from '../fields.ts';
 import {
   closeReason,
   sessionConfig,
@@ -16,6 +16,7 @@ export const sessionSummary = z.object({
   project: z.string().nullable(),
   cwd: z.string(),
   runner: z.string(),
+  team: ownTeam,
   started_by: z.string(),
   state: sessionState,
   cancelling: z.boolean(),

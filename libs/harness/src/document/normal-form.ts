@@ -48,7 +48,7 @@ export function normalisePolicy(policy: Json, category: string): Json {
 }
 
 function tidySection(value: Json, key: string): Json {
-  if (key === 'key' || key === 'name') return asName(value);
+  if (key === 'key' || key === 'name' || key === 'team') return asName(value);
   if (key === 'concurrency') return settings(value);
   if (key === 'roles') return mapValues(value, normaliseRole);
   if (key === 'nodes') return mapValues(value, normaliseNode);

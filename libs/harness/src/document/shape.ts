@@ -6,6 +6,7 @@ import {
   mcpServerName,
   sandboxRequest,
   taskMode,
+  teamKey,
   whenFull,
 } from '@synod/contracts';
 import { z } from 'zod';
@@ -88,6 +89,7 @@ export const documentShape = z.object({
   key: harnessKey,
   name: name.optional(),
   description: z.string().max(10_000).optional(),
+  team: teamKey.optional(),
   input_schema: jsonObject.optional(),
   output_schema: jsonObject.optional(),
   concurrency: concurrencyShape.optional(),
@@ -103,6 +105,7 @@ export type HarnessDocument = {
   key: string;
   name?: string;
   description?: string;
+  team?: string;
   input_schema?: JsonObject;
   output_schema?: JsonObject;
   concurrency?: z.infer<typeof concurrencyShape>;

@@ -20,14 +20,15 @@ import { acceptDraft, harnessInvalid } from './acceptance.ts';
 import { type Found, findHarness, findVersion, liveNumber, liveVersion, refuseIfArchived } from './lookup.ts';
 import { protecting, refuseIfProtected, refuseIfUnread } from './protection.ts';
 import type { Definition, HarnessState, Version } from './state.ts';
+import { checkBuilderOf, moving } from './teams.ts';
 
-type Identity = { key: string; name?: string; description?: string | null };
+type Identity = { key: string; name?: string; description?: string | null; team?: string };
 
 function created(
   { streamKey }: HarnessState,
-  { key, name = key, description = null }: Identity,
+  { key, name = key, description = null, team }: Identity,
 ): HarnessEvent {
-  return { type: 'HarnessCreated', harness_id: harnessIdOf(streamKey), key, name, description };
+  return { type: 'HarnessCreated', harness_id: harnessIdOf(streamKey), key, name, description, team };
 }
 
 function nextVersion({ streamKey, harness }: HarnessState): Pick<Version, 'version' | 'version_id'> {
@@ -43,8 +44,8 @@ function described(harness: Definition | undefined, document: HarnessDocument): 
   return isSame ? [] : [{ type: 'HarnessDescribed', name, description }];
 }
 
-function emptyDocument({ key, name, description = null }: Identity): HarnessDocument {
-  return acceptDraft(validateDraft({ key, name: name ?? null, description }));
+function emptyDocument({ key, name, description = null, team }: Identity): HarnessDocument {
+  return acceptDraft(validateDraft({ key, name: name ?? null, description, team: team ?? null }));
 }
 
 export function decideCreate(state: HarnessState, identity: Identity): HarnessEvent[] {
@@ -103,7 +104,13 @@ function publishing(
   caller: Caller,
 ): HarnessEvent[] {
   return [
-    { type: 'VersionPublished', version_id, version, by_approver: hasRole(caller, 'approver') },
+    {
+      type: 'VersionPublished',
+      version_id,
+      version,
+      by_approver: hasRole(caller, 'approver', document.team),
+    },
+    ...moving(harness, document, caller),
     ...described(harness, document),
     ...protecting(harness, document, caller),
   ];
@@ -178,11 +185,15 @@ export function versionHolding(
 export function decideApply(state: HarnessState, application: Application, caller: Caller): HarnessEvent[] {
   const { harness } = state;
   const { document, source, publish, base_version } = application;
+  checkBuilderOf(document.team, caller);
   if (harness) refuseIfArchived(harness);
   const holder = versionHolding(state, application);
   // It undoes nothing whatever its base, so a call whose answer was lost can be repeated.
-  if (holder?.published) return publish ? protecting(harness, document, caller) : [];
+  if (holder?.published && (!publish || harness?.team === document.team))
+    return publish ? protecting(harness, document, caller) : [];
   if (harness && publish) refusePublishing(harness, caller);
+  // A retirement has made a version live that names another team.
+  if (holder?.published) return moving(harness, document, caller);
   refuseIfStale(harness, base_version ?? (publish ? holder?.base_version : undefined));
 
   const { version_id, version } = holder ?? nextVersion(state);

@@ -27,11 +27,14 @@ export function protectionOf(harness: Definition | undefined): Protection | null
 /** Whether the harness's protection trusts this person, or would if a gate brought it about. */
 export function isPublisher(harness: Definition, person: Person): boolean {
   const named = protectionOf(harness)?.publishers;
-  return hasRole(person, 'builder') && (named ? isAmong(named, person) : hasRole(person, 'approver'));
+  return (
+    hasRole(person, 'builder', harness.team) &&
+    (named ? isAmong(named, person) : hasRole(person, 'approver', harness.team))
+  );
 }
 
 export function mayPublish(harness: Definition, person: Person): boolean {
-  return protectionOf(harness) ? isPublisher(harness, person) : hasRole(person, 'builder');
+  return protectionOf(harness) ? isPublisher(harness, person) : hasRole(person, 'builder', harness.team);
 }
 
 /** `deed` completes "may …". */
@@ -55,7 +58,7 @@ export function protecting(
   document: HarnessDocument,
   person: Person,
 ): HarnessEvent[] {
-  const protects = !harness?.protection && hasRole(person, 'approver') && isGated(document);
+  const protects = !harness?.protection && hasRole(person, 'approver', document.team) && isGated(document);
   return protects ? [{ type: 'HarnessProtected', publishers: null }] : [];
 }
 

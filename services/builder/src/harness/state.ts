@@ -27,6 +27,8 @@ export interface Definition {
   key: string;
   name: string;
   description: string | null;
+  /** Without one, it is shared. */
+  team?: string;
   archived: boolean;
   /** Version n is at index n - 1. */
   versions: readonly Version[];
@@ -83,6 +85,8 @@ function evolveHarness(
   switch (event.type) {
     case 'HarnessDescribed':
       return { ...harness, name: event.name, description: event.description };
+    case 'HarnessMoved':
+      return { ...harness, team: event.team ?? undefined };
     case 'HarnessArchived':
       return { ...harness, archived: true };
     case 'HarnessRestored':

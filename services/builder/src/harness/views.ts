@@ -16,6 +16,7 @@ export function summariseHarness(harness: Definition): HarnessSummary {
     key: harness.key,
     name: harness.name,
     description: harness.description,
+    team: harness.team,
     archived: harness.archived,
     latest_version: harness.versions.at(-1)?.version ?? null,
     published_version: liveVersion(harness)?.version ?? null,

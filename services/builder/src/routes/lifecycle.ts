@@ -4,13 +4,16 @@ import {
   type Call,
   createHarness,
   createVersion,
+  hasRole,
   type Input,
   isRefusal,
   type Output,
   protectHarness,
   publishVersion,
+  reachOf,
   restoreHarness,
   retireVersion,
+  teamFor,
 } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
 import { readHarness, sourceOf, validateHarness } from '@synod/harness';
@@ -29,6 +32,7 @@ import {
 import { findHarness, findVersion, liveNumber } from '../harness/lookup.ts';
 import { decideProtect } from '../harness/protection.ts';
 import type { Version } from '../harness/state.ts';
+import { READERS } from '../harness/teams.ts';
 import { referTo, summariseHarness, viewHarness } from '../harness/views.ts';
 import type { Harnesses } from '../harnesses.ts';
 import { treeWarnings } from '../tree.ts';
@@ -49,17 +53,19 @@ async function create(
   input: Input<typeof createHarness>,
   call: Call,
 ): Promise<Output<typeof createHarness>> {
+  const team =
+    input.team === undefined && hasRole(call.caller, 'builder') ? undefined : teamFor(call, input.team);
   const createAs = (key: string): Promise<Output<typeof createHarness>> =>
     harnesses.execute(call, input, {
       key: streamKeyOf(call.caller.org, key),
-      decide: (state) => decideCreate(state, { ...input, key }),
+      decide: (state) => decideCreate(state, { ...input, key, team }),
       answer: (state) => ({ harness_id: findHarness(state, key).harness_id, key }),
     });
   try {
     return await createAs(input.key ?? keyFrom(input.name));
   } catch (error) {
     // Names need not be unique, so a key that the caller did not choose gives way.
-    if (input.key !== undefined || !isRefusal(error, 'state.conflict')) throw error;
+    if (input.key !== undefined || !isRefusal(error, 'state.conflict', 'auth.forbidden')) throw error;
     return createAs(`${keyFrom(input.name)}-${call.key.slice(-8)}`);
   }
 }
@@ -117,7 +123,7 @@ export function lifecycleRoutes(harnesses: Harnesses): Route[] {
     ),
     handle(publishVersion, async (input, call) => {
       const key = streamOfVersion(input.version_id);
-      const { version } = findVersion(await harnesses.read(call.caller.org, key), input.version_id);
+      const { version } = findVersion(await harnesses.read(reachOf(call, READERS), key), input.version_id);
       const inTree = await treeWarnings(harnesses, call.caller, version.document);
       return harnesses.execute(call, input, {
         key,

@@ -1,11 +1,16 @@
 import {
+  type Call,
   checkHarness,
   diffVersions,
   exportHarness,
   getHarness,
   getVersion,
   Refusal,
+  reachOf,
+  reachWith,
   resolveVersion,
+  startRun,
+  teamFor,
 } from '@synod/contracts';
 import { handle, handleMethod, type Route } from '@synod/eventing';
 import {
@@ -19,28 +24,35 @@ import {
 import { streamOfHarness, streamOfQuery, type VersionQuery } from '../address.ts';
 import { type Found, findHarness, queryVersion } from '../harness/lookup.ts';
 import { digestOf, startableVersion } from '../harness/protection.ts';
+import { READERS } from '../harness/teams.ts';
 import { referTo, summariseVersion, viewHarness } from '../harness/views.ts';
 import type { Harnesses } from '../harnesses.ts';
 import { treeWarnings, withTree } from '../tree.ts';
 
 export function readRoutes(harnesses: Harnesses): Route[] {
-  async function find(org: string, query: VersionQuery): Promise<Found> {
-    return queryVersion(await harnesses.read(org, streamOfQuery(org, query)), query);
+  async function find(call: Call, query: VersionQuery): Promise<Found> {
+    return queryVersion(await harnesses.read(reachOf(call), streamOfQuery(call.caller.org, query)), query);
   }
 
   return [
-    handleMethod(resolveVersion, async ({ org, starter, ...query }) => {
-      const root = startableVersion(await harnesses.read(org, streamOfQuery(org, query)), query, starter);
-      return withTree(harnesses, { ...starter, org }, root);
+    handleMethod(resolveVersion, async ({ org, starter, team: named, ...query }) => {
+      const start = { caller: { ...starter, org }, operation: startRun.name };
+      const state = await harnesses.read(reachWith(start.caller, READERS), streamOfQuery(org, query));
+      const owner = state.harness?.team;
+      // A run holds a copy of its harness, so reading the harness is not enough to start it for another team.
+      if (owner !== undefined) teamFor(start, owner);
+      const root = startableVersion(state, query, starter);
+      const team = teamFor(start, named ?? owner);
+      return { ...(await withTree(harnesses, start.caller, root, [team, owner])), team };
     }),
 
-    handle(getHarness, async ({ harness_id }, { caller }) => {
-      const state = await harnesses.read(caller.org, streamOfHarness(caller.org, harness_id));
-      return viewHarness(findHarness(state, harness_id), caller);
+    handle(getHarness, async ({ harness_id }, call) => {
+      const state = await harnesses.read(reachOf(call), streamOfHarness(call.caller.org, harness_id));
+      return viewHarness(findHarness(state, harness_id), call.caller);
     }),
 
-    handle(getVersion, async (query, { caller }) => {
-      const found = await find(caller.org, query);
+    handle(getVersion, async (query, call) => {
+      const found = await find(call, query);
       const { harness, version } = found;
       return {
         ...summariseVersion(found),
@@ -50,8 +62,8 @@ export function readRoutes(harnesses: Harnesses): Route[] {
       };
     }),
 
-    handle(exportHarness, async ({ format, ...query }, { caller }) => {
-      const found = await find(caller.org, query);
+    handle(exportHarness, async ({ format, ...query }, call) => {
+      const found = await find(call, query);
       return {
         ...referTo(found),
         document: exportVersion(found.version, format),
@@ -60,14 +72,14 @@ export function readRoutes(harnesses: Harnesses): Route[] {
       };
     }),
 
-    handle(diffVersions, async ({ from_version_id, to_version_id }, { caller }) => {
-      const from = await find(caller.org, { version_id: from_version_id });
-      const to = await find(caller.org, { version_id: to_version_id });
+    handle(diffVersions, async ({ from_version_id, to_version_id }, call) => {
+      const from = await find(call, { version_id: from_version_id });
+      const to = await find(call, { version_id: to_version_id });
       const changes = diffDocuments(from.version.document, to.version.document);
       return { changed: changes.length > 0, changes, diff: formatChanges(changes) };
     }),
 
-    handle(checkHarness, async ({ version_id, document }, { caller }) => {
+    handle(checkHarness, async ({ version_id, document }, call) => {
       if ((version_id === undefined) === (document === undefined)) {
         throw new Refusal(
           'input.invalid',
@@ -75,14 +87,13 @@ export function readRoutes(harnesses: Harnesses): Route[] {
           'Give version_id to check a stored version, or document to check a text.',
         );
       }
-      const stored =
-        document === undefined ? (await find(caller.org, { version_id })).version.document : undefined;
+      const stored = document === undefined ? (await find(call, { version_id })).version.document : undefined;
       const reading = stored ? { ...validateHarness(stored), document: stored } : readHarness(document ?? '');
       const { valid, errors, warnings } = reading;
       return {
         valid,
         errors,
-        warnings: [...warnings, ...(await treeWarnings(harnesses, caller, reading.document))],
+        warnings: [...warnings, ...(await treeWarnings(harnesses, call.caller, reading.document))],
       };
     }),
   ];

@@ -25,7 +25,7 @@ import { authorise } from '../dispatcher.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { recordRefusals } from '../refused-calls.ts';
 
-export const UPLOAD_QUERY = ['name', 'media_type', 'run_id', 'work_item_id', 'idempotency_key'];
+export const UPLOAD_QUERY = ['name', 'media_type', 'run_id', 'team', 'work_item_id', 'idempotency_key'];
 /** What curl says of a body that it knows nothing about. */
 const UNMEANT_TYPE = 'application/x-www-form-urlencoded';
 

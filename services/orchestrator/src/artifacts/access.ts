@@ -1,4 +1,4 @@
-import { type ArtifactView, type Caller, hasRole } from '@synod/contracts';
+import { type ArtifactView, type Caller, hasRole, reaches, reachWith } from '@synod/contracts';
 import type { Holder } from '../origins.ts';
 import type { Artifact } from './artifacts.ts';
 
@@ -8,15 +8,22 @@ export function isMadeBy(holder: Holder, { run_id, created_by, agent_id }: Artif
   );
 }
 
-/** An id cannot be guessed, so one that stands anywhere in a context was put there by someone who had it. */
+/**
+ * An id cannot be guessed, so one that stands anywhere in a context was put there by someone who had it. But having
+ * an id gives no right to another team's artifact. One without a team is its maker's to bring into a team's run.
+ */
 export function leaseMayRead(holder: Holder, artifact: ArtifactView): boolean {
-  return isMadeBy(holder, artifact) || holder.isShown(artifact.artifact_id);
+  if (isMadeBy(holder, artifact)) return true;
+  const { team, created_by, artifact_id } = artifact;
+  const isAtHome = team === holder.team || (team === undefined && created_by === holder.started_by);
+  return isAtHome && holder.isShown(artifact_id);
 }
 
 /** One principal may hold many seats, so what it made from a lease is not its own to read without one. */
 export function callerMayRead(caller: Caller, { view, readers }: Artifact): boolean {
   const isOwn = view.created_by === caller.principal && view.work_item_id === undefined;
-  return isOwn || readers.includes(caller.principal) || hasRole(caller, 'viewer');
+  const isMember = view.team === undefined || reaches(reachWith(caller, ['worker', 'delegate']), view.team);
+  return hasRole(caller, 'viewer', view.team) || (isMember && (isOwn || readers.includes(caller.principal)));
 }
 
 /** As a lease is shown it. A work item's id would give its seat away. */

@@ -37,6 +37,7 @@ export interface NewArtifact extends Author {
   name: string;
   media_type?: string;
   run_id?: string | null;
+  team?: string;
   work_item_id?: string;
   readers?: string[];
 }
@@ -52,7 +53,14 @@ const artifactAggregate: Aggregate<Artifact | undefined, ArtifactEvent> = {
   evolve(artifact, event, { actor, at_ms }) {
     if (event.type === 'ArtifactRecorded')
       return { view: recordedArtifact(event, actor, at_ms), readers: [] };
-    return artifact && { ...artifact, readers: [...artifact.readers, ...event.readers] };
+    const { team = artifact?.view.team } = event;
+    return (
+      artifact && {
+        ...artifact,
+        view: { ...artifact.view, team },
+        readers: [...artifact.readers, ...event.readers],
+      }
+    );
   },
 };
 
@@ -100,7 +108,16 @@ export class Artifacts {
     } = artifact;
     const media_type =
       artifact.media_type ?? (content.form === 'text' ? 'text/plain' : 'application/octet-stream');
-    const facts = { name, media_type, size: null, sha256: null, uri: null, ...content, run_id };
+    const facts = {
+      name,
+      media_type,
+      size: null,
+      sha256: null,
+      uri: null,
+      ...content,
+      run_id,
+      team: artifact.team,
+    };
     const events: ArtifactEvent[] = [
       {
         type: 'ArtifactRecorded',
@@ -118,7 +135,7 @@ export class Artifacts {
   }
 
   /** Lets these principals read an artifact, such as a delegate the log of its task. Repeating it is harmless. */
-  async share(org: string, id: string, readers: string[], actor: Actor): Promise<void> {
+  async share(org: string, id: string, readers: string[], actor: Actor, team?: string): Promise<void> {
     const key = keyIn(id);
     if (key === undefined) throw noSuchArtifact(id);
     await this.repository.execute({
@@ -127,7 +144,7 @@ export class Artifacts {
       actor,
       decide(artifact) {
         if (!artifact) throw noSuchArtifact(id);
-        return sharing(artifact.readers, readers);
+        return sharing(artifact.readers, readers, artifact.view.team ?? team);
       },
       answer: () => undefined,
     });
@@ -156,7 +173,7 @@ function keyIn(id: string): string | undefined {
   return key !== undefined && artifactIdOf(key) === id ? key : undefined;
 }
 
-function sharing(present: string[], wanted: string[]): ArtifactEvent[] {
+function sharing(present: string[], wanted: string[], team?: string): ArtifactEvent[] {
   const readers = [...new Set(wanted)].filter((reader) => !present.includes(reader));
-  return readers.length > 0 ? [{ type: 'ArtifactShared', readers }] : [];
+  return readers.length > 0 ? [{ type: 'ArtifactShared', readers, team }] : [];
 }

@@ -9,13 +9,21 @@ import {
 import { type Command, type Environment, eventsOf, fromStore, Repository } from '@synod/eventing';
 import { checkPlanLinks } from './plan.ts';
 import { applyApprovedPlan, type PlanDraft, planIdOf } from './plan-lifecycle.ts';
-import { type BoardState, boardAggregate, type HeldNode, type HeldPlan, heldPlan } from './state.ts';
+import {
+  type BoardState,
+  boardAggregate,
+  type HeldNode,
+  type HeldPlan,
+  heldPlan,
+  isTeamsNode,
+} from './state.ts';
 
 export interface ApprovedPlan {
   org: string;
   /** 24 hex digits, the same each time this plan is applied. */
   key: string;
   run_id: string;
+  team?: string;
   /** From `readPlan`. */
   entries: PlanEntry[];
   confirmed_by: string[];
@@ -40,9 +48,9 @@ export class Board {
     return this.repository.execute({ ...command, key: BOARD_KEY });
   }
 
-  /** Refuses with `task_plan.invalid` if an entry refers to a node that is not on the board. */
-  checkReferences(org: string, entries: PlanEntry[]): Promise<void> {
-    return this.read(org, ({ nodes }) => checkPlanLinks(entries, (id) => nodes.has(id)));
+  /** Refuses with `task_plan.invalid` if an entry refers to a node that is not among its team's on the board. */
+  checkReferences(org: string, entries: PlanEntry[], team?: string): Promise<void> {
+    return this.read(org, (board) => checkPlanLinks(entries, (id) => isTeamsNode(board, id, team)));
   }
 
   /**
@@ -50,13 +58,13 @@ export class Board {
    * or with `limit.exceeded` if the board is full.
    */
   applyRunPlan(plan: ApprovedPlan): Promise<{ task_plan_id: string; node_ids: string[] }> {
-    const { org, actor, run_id, entries, confirmed_by } = plan;
+    const { org, actor, run_id, team, entries, confirmed_by } = plan;
     const task_plan_id = planIdOf(plan.key);
     return this.change({
       org,
       actor,
       decide: (board) =>
-        applyApprovedPlan(board, { task_plan_id, run_id, flow_nodes: entries }, confirmed_by),
+        applyApprovedPlan(board, { task_plan_id, run_id, team, flow_nodes: entries }, confirmed_by),
       answer: (board) => ({ task_plan_id, node_ids: heldPlan(board, task_plan_id).plan.node_ids }),
     });
   }
@@ -73,7 +81,12 @@ export class Board {
   async draftOf(org: string, { plan, drafted_in }: HeldPlan): Promise<PlanDraft> {
     const drafted = (await this.eventsAt(org, drafted_in)).find((event) => event.type === 'PlanDrafted');
     if (!drafted) throw new Error(`The commit that drafted ${plan.task_plan_id} is missing.`);
-    return { task_plan_id: plan.task_plan_id, run_id: plan.run_id, flow_nodes: drafted.flow_nodes };
+    return {
+      task_plan_id: plan.task_plan_id,
+      run_id: plan.run_id,
+      team: plan.team,
+      flow_nodes: drafted.flow_nodes,
+    };
   }
 
   private async eventsAt(org: string, version: number): Promise<BoardEvent[]> {

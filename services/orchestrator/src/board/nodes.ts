@@ -6,12 +6,13 @@ import {
   type Input,
   limitExceeded,
   limits,
+  type Reach,
   Refusal,
   type updateBoardNode,
 } from '@synod/contracts';
 import { cycleText, findCycle } from './cycles.ts';
 import { checkDependencyCount } from './plan.ts';
-import { type BoardState, heldNode, isOpenNode } from './state.ts';
+import { type BoardState, heldNode, isOpenNode, isTeamsNode } from './state.ts';
 
 export type NewNode = Input<typeof createBoardNode>;
 export type NodeUpdate = Input<typeof updateBoardNode>;
@@ -28,26 +29,26 @@ export function checkRoom(board: BoardState, opening: number): void {
 export function nodeCreated(
   node_id: string,
   node: NewNode,
-  origin: Pick<BoardNode, 'run_id' | 'task_plan_id'>,
+  origin: Pick<BoardNode, 'run_id' | 'task_plan_id' | 'team'>,
 ): BoardEvent {
   const { title, kind = 'task', description = null, status = 'todo', parent_id = null } = node;
   const depends_on = [...new Set(node.depends_on)];
   return { type: 'NodeCreated', node_id, title, kind, description, status, parent_id, depends_on, ...origin };
 }
 
-export function createNode(board: BoardState, nodeId: string, node: NewNode): BoardEvent[] {
+export function createNode(board: BoardState, nodeId: string, node: NewNode, reach?: Reach): BoardEvent[] {
   if (isOpenNode({ status: node.status ?? 'todo' })) checkRoom(board, 1);
-  checkLinks(board, node);
-  return [nodeCreated(nodeId, node, { run_id: null, task_plan_id: null })];
+  checkLinks(board, node, node.team, reach);
+  return [nodeCreated(nodeId, node, { run_id: null, task_plan_id: null, team: node.team })];
 }
 
-export function updateNode(board: BoardState, update: NodeUpdate): BoardEvent[] {
+export function updateNode(board: BoardState, update: NodeUpdate, reach?: Reach): BoardEvent[] {
   const { node_id, title, kind, description, status } = update;
-  const { node } = heldNode(board, node_id);
+  const { node } = heldNode(board, node_id, reach);
   const parent_id = parentAfter(update);
   const depends_on = update.depends_on && [...new Set(update.depends_on)];
   if (status && isOpenNode({ status }) && !isOpenNode(node)) checkRoom(board, 1);
-  checkLinks(board, update);
+  checkLinks(board, update, node.team, reach);
   if (parent_id)
     checkNoCycle(board, node_id, [parent_id], (other) => (other.parent_id ? [other.parent_id] : []));
   if (depends_on) checkNoCycle(board, node_id, depends_on, (other) => other.depends_on);
@@ -72,10 +73,19 @@ function parentAfter({ parent_id, clear_parent }: NodeUpdate): string | null | u
 function checkLinks(
   board: BoardState,
   { parent_id, depends_on }: Pick<NewNode, 'parent_id' | 'depends_on'>,
+  team: string | undefined,
+  reach: Reach | undefined,
 ): void {
   checkDependencyCount(depends_on);
-  if (parent_id !== undefined) heldNode(board, parent_id);
-  for (const id of depends_on ?? []) heldNode(board, id);
+  for (const id of [parent_id ?? [], depends_on ?? []].flat()) {
+    const { node } = heldNode(board, id, reach);
+    if (isTeamsNode(board, id, team)) continue;
+    throw new Refusal(
+      'input.invalid',
+      `${id} is of ${node.team ? `the team ${node.team}` : 'no team'}, and a node links only to nodes of its own team.`,
+      'Leave that link out, or create the node for the same team.',
+    );
+  }
 }
 
 /** The board has no cycle, so a new one would pass through this node. Only what its links lead to is visited. */

@@ -1,12 +1,13 @@
 import { type BoardEvent, keyOf, type PlanEntry, Refusal, type TaskPlanSummary } from '@synod/contracts';
 import { checkRoom, nodeCreated, nodeIdOf } from './nodes.ts';
 import { checkPlanLinks, placesByKey } from './plan.ts';
-import { type BoardState, heldPlan } from './state.ts';
+import { type BoardState, heldPlan, isTeamsNode } from './state.ts';
 
 /** A plan whose entries have passed `readPlan`. */
 export interface PlanDraft {
   task_plan_id: string;
   run_id: string | null;
+  team?: string;
   flow_nodes: PlanEntry[];
 }
 
@@ -16,7 +17,7 @@ export function planIdOf(key: string): string {
 
 /** No node ever leaves the board, so references that hold now still hold when the plan is applied. */
 export function draftPlan(board: BoardState, draft: PlanDraft): BoardEvent[] {
-  checkPlanLinks(draft.flow_nodes, (id) => board.nodes.has(id));
+  checkPlanLinks(draft.flow_nodes, (id) => isTeamsNode(board, id, draft.team));
   return [{ type: 'PlanDrafted', ...draft }];
 }
 
@@ -59,7 +60,7 @@ export function applyApprovedPlan(board: BoardState, draft: PlanDraft, confirmed
   ];
 }
 
-function placeNodes(board: BoardState, { task_plan_id, run_id, flow_nodes }: PlanDraft): BoardEvent[] {
+function placeNodes(board: BoardState, { task_plan_id, run_id, team, flow_nodes }: PlanDraft): BoardEvent[] {
   checkRoom(board, flow_nodes.length);
   const idAt = (place: number): string => nodeIdOf(keyOf(task_plan_id) as string, place);
   const places = placesByKey(flow_nodes);
@@ -69,7 +70,7 @@ function placeNodes(board: BoardState, { task_plan_id, run_id, flow_nodes }: Pla
   };
   const created = flow_nodes.map(({ parent, depends_on, ...entry }, place) => {
     const links = { parent_id: parent && resolve(parent), depends_on: depends_on?.map(resolve) };
-    return nodeCreated(idAt(place), { ...entry, ...links }, { run_id, task_plan_id });
+    return nodeCreated(idAt(place), { ...entry, ...links }, { run_id, task_plan_id, team });
   });
   return [
     ...created,

@@ -6,7 +6,10 @@ import {
   changedPlan,
   createdNode,
   draftedPlan,
+  guard,
   notFound,
+  type Reach,
+  type Refusal,
   type TaskPlanSummary,
 } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
@@ -35,16 +38,27 @@ export function isOpenNode({ status }: Pick<BoardNode, 'status'>): boolean {
   return status === 'todo' || status === 'in_progress';
 }
 
-export function heldNode(board: BoardState, id: string): HeldNode {
+/** Without `reach`, for an id that the board itself holds or that has passed the guard. */
+export function heldNode(board: BoardState, id: string, reach?: Reach): HeldNode {
+  const missing = (): Refusal => notFound('board node', id, 'board.list_nodes gives the ids.');
   const held = board.nodes.get(id);
-  if (!held) throw notFound('board node', id, 'board.list_nodes gives the ids.');
+  if (!held) throw missing();
+  if (reach) guard(reach, held.node.team, missing);
   return held;
 }
 
-export function heldPlan(board: BoardState, id: string): HeldPlan {
+export function heldPlan(board: BoardState, id: string, reach?: Reach): HeldPlan {
+  const missing = (): Refusal => notFound('task plan', id, 'task_plan.list gives the ids.');
   const held = board.plans.get(id);
-  if (!held) throw notFound('task plan', id, 'task_plan.list gives the ids.');
+  if (!held) throw missing();
+  if (reach) guard(reach, held.plan.team, missing);
   return held;
+}
+
+/** A node links only to its own team's, since its links are shown with it. */
+export function isTeamsNode({ nodes }: BoardState, id: string, team: string | undefined): boolean {
+  const held = nodes.get(id);
+  return held !== undefined && held.node.team === team;
 }
 
 function evolve(board: BoardState, event: BoardEvent, { version, at_ms, actor }: EventOrigin): BoardState {

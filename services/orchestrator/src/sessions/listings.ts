@@ -1,4 +1,4 @@
-import { type SessionListing, sessionIdOf, sessionRowOf, sessionsView } from '@synod/contracts';
+import { everyTeamOf, type SessionListing, sessionIdOf, sessionRowOf, sessionsView } from '@synod/contracts';
 import { type Environment, fromStore, type ListQuery, type Row, type View } from '@synod/eventing';
 import type { Session } from './state/session.ts';
 import { type SessionTarget, sessionTarget } from './target.ts';
@@ -9,7 +9,7 @@ const view: View<SessionListing> = sessionsView;
 type Query = Omit<ListQuery<SessionListing>, 'descending'>;
 
 export function targetOf({ org, id }: Row<SessionListing>): SessionTarget {
-  return sessionTarget(org, sessionIdOf(id));
+  return sessionTarget(everyTeamOf(org), sessionIdOf(id));
 }
 
 /** Finds sessions, the latest active first. Their streams then say what is true of them. */

@@ -50,7 +50,7 @@ async function open() {
     ]);
     const session = sessionIdOf(key);
     const sessions = new Sessions(env);
-    await sessions.listings.writeAhead(org, await sessions.read(sessionTarget(org, session)));
+    await sessions.listings.writeAhead(org, await sessions.read(sessionTarget({ org }, session)));
     return session;
   }
 
@@ -74,7 +74,7 @@ async function open() {
 
   async function storedBlobs(session) {
     const ids = await new Sessions(env).look(
-      { ...sessionTarget(org, session), evenIfDeleted: true },
+      { ...sessionTarget({ org }, session), evenIfDeleted: true },
       (_, { ledger }) => ledger.all(),
     );
     const opened = await Promise.all(ids.map((id) => env.blobs.open({ org, id })));

@@ -1,4 +1,4 @@
-import { isRefusal, type SessionEvent } from '@synod/contracts';
+import { guard, isOwnedFor, isRefusal, type SessionEvent } from '@synod/contracts';
 import {
   type Author,
   type Environment,
@@ -21,8 +21,9 @@ const MOST_READS = 5;
 export type Decide = (session: Session, nowMs: number, stream: SessionStream) => SessionEvent[];
 
 function sessionIn({ session }: SessionStream, target: SessionTarget): Session {
-  const isForeign = target.owner !== undefined && session?.listing.started_by !== target.owner;
-  if (!session || isForeign || (session.deleted && !target.evenIfDeleted)) throw target.missing();
+  if (!session || !isOwnedFor(target.owner, session.listing) || (session.deleted && !target.evenIfDeleted))
+    throw target.missing();
+  guard(target, session.listing.team, target.missing);
   return session;
 }
 

@@ -1,35 +1,40 @@
-import { abridged, type Caller, hasRole, keyOf, notFound, type Refusal, sessionIdOf } from '@synod/contracts';
+import {
+  abridged,
+  type Call,
+  keyOf,
+  notFound,
+  type Ownership,
+  ownershipOf,
+  type Reach,
+  type Refusal,
+  reachOf,
+  sessionIdOf,
+} from '@synod/contracts';
 import { sessionLeaseLost } from './rules/lifecycle.ts';
 
 /** Which session a call is about, whose it must be, and what to say otherwise. */
-export interface SessionTarget {
-  org: string;
+export interface SessionTarget extends Reach {
   key: string;
-  owner?: string;
+  owner?: Ownership;
   evenIfDeleted?: true;
   missing(): Refusal;
 }
 
-export function sessionTarget(org: string, id: string): SessionTarget {
+export function sessionTarget(reach: Reach, id: string): SessionTarget {
   const missing = (): Refusal =>
     notFound('session', abridged(id), 'session.list has the ids of your sessions.');
   const key = keyOf(id);
   if (key === undefined || sessionIdOf(key) !== id) throw missing();
-  return { org, key, missing };
+  return { ...reach, key, missing };
 }
 
-/** A delegate sees only its own sessions, and an admin all of its organisation's. */
-export function ownerFor(caller: Caller): string | undefined {
-  return hasRole(caller, 'admin') ? undefined : caller.principal;
+export function ownSession(call: Call, id: string): SessionTarget {
+  return { ...sessionTarget(reachOf(call), id), owner: ownershipOf(call.caller) };
 }
 
-export function ownSession(caller: Caller, id: string): SessionTarget {
-  return { ...sessionTarget(caller.org, id), owner: ownerFor(caller) };
-}
-
-export function leasedSession(org: string, token: string): SessionTarget {
+export function leasedSession(reach: Reach, token: string): SessionTarget {
   const missing = (): Refusal => sessionLeaseLost('unknown');
   const key = keyOf(token);
   if (key === undefined) throw missing();
-  return { org, key, missing };
+  return { ...reach, key, missing };
 }

@@ -52,6 +52,7 @@ export class SessionView {
       project,
       cwd,
       runner,
+      team: session.listing.team,
       started_by: session.listing.started_by,
       state: stateOf(session),
       cancelling: session.turn?.isCancelling ?? false,

@@ -29,7 +29,7 @@ export class Visit {
     sessionId: string,
     readonly wait: Wait,
   ) {
-    this.target = ownSession(call.caller, sessionId);
+    this.target = ownSession(call, sessionId);
     this.author = authorOf(call);
   }
 

@@ -5,9 +5,9 @@ import { entryOf, type Slots, type Turn } from './state.ts';
 
 export const REPLACE_RUN = 'replace_run';
 
-/** A key spans the versions of its harness. */
-export function slotsKeyOf(harnessId: string, concurrencyKey: string): string {
-  return sha256(JSON.stringify([harnessId, concurrencyKey])).slice(0, 24);
+/** A key spans the versions of its harness. Each team that starts a shared harness has keys of its own. */
+export function slotsKeyOf(harnessId: string, concurrencyKey: string, team?: string): string {
+  return sha256(JSON.stringify([harnessId, concurrencyKey, ...(team ? [team] : [])])).slice(0, 24);
 }
 
 export function admit(slots: Slots, run_id: string, limit: number): SlotsEvent[] {

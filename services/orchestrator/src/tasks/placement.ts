@@ -43,7 +43,8 @@ export async function placeTask(
 
   const order = { prompt, agent, project: project ?? null, workspace, profile, mode, task_name, model };
   const name = request.thread;
-  const thread = name === undefined ? null : { name, key: threadKeyOf(principal, name, order), policy };
+  const thread =
+    name === undefined ? null : { name, key: threadKeyOf(principal, name, order, request.team), policy };
   // A path means a folder on one machine, while a project is the same wherever it is.
   const onlyRunner = project === undefined || hosts.length < holders.length ? able[0].runner_id : undefined;
   const runnerId = thread ? await tasks.threads.place(call, thread, able) : onlyRunner;

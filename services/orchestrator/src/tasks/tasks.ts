@@ -1,9 +1,14 @@
 import {
-  type Caller,
-  hasRole,
+  type Call,
+  guard,
+  isOwnedFor,
   keyOf,
   notFound,
+  type Ownership,
+  ownershipOf,
+  type Reach,
   type Refusal,
+  reachOf,
   type TaskEvent,
   taskIdOf,
 } from '@synod/contracts';
@@ -17,37 +22,33 @@ import { type Task, type TaskStream, taskAggregate } from './state.ts';
 import { ThreadPlaces } from './threads.ts';
 
 /** Which task a call is about, whose it must be, and what to say otherwise. */
-export interface TaskTarget {
-  org: string;
+export interface TaskTarget extends Reach {
   key: string;
-  owner?: string;
+  owner?: Ownership;
   missing(): Refusal;
 }
 
-export function taskTarget(org: string, taskId: string): TaskTarget {
+export function taskTarget(reach: Reach, taskId: string): TaskTarget {
   const missing = (): Refusal => notFound('task', taskId, 'list_subagent_runs has the ids of your tasks.');
   const key = keyOf(taskId);
   if (key === undefined || taskIdOf(key) !== taskId) throw missing();
-  return { org, key, missing };
+  return { ...reach, key, missing };
 }
 
-/** A delegate sees only its own tasks, and an admin all of its organisation's. */
-export function ownTask(caller: Caller, taskId: string): TaskTarget {
-  return {
-    ...taskTarget(caller.org, taskId),
-    owner: hasRole(caller, 'admin') ? undefined : caller.principal,
-  };
+export function ownTask(call: Call, taskId: string): TaskTarget {
+  return { ...taskTarget(reachOf(call), taskId), owner: ownershipOf(call.caller) };
 }
 
-export function leasedTask(org: string, token: string): TaskTarget {
+export function leasedTask(reach: Reach, token: string): TaskTarget {
   const missing = (): Refusal => taskLeaseLost('unknown');
   const key = keyOf(token);
   if (key === undefined) throw missing();
-  return { org, key, missing };
+  return { ...reach, key, missing };
 }
 
-function taskIn({ task }: TaskStream, { owner, missing }: TaskTarget): Task {
-  if (!task || (owner !== undefined && task.summary.started_by !== owner)) throw missing();
+function taskIn({ task }: TaskStream, target: TaskTarget): Task {
+  if (!task || !isOwnedFor(target.owner, task.summary)) throw target.missing();
+  guard(target, task.summary.team, target.missing);
   return task;
 }
 

@@ -11,9 +11,16 @@ import { type Environment, Repository, sha256 } from '@synod/eventing';
 type Thread = NonNullable<TaskOrder['thread']>;
 type Home = Pick<ThreadEvent, 'runner_id' | 'runner'>;
 
-/** A thread belongs to one principal, workspace and agent. */
-export function threadKeyOf(principal: string, name: string, order: Omit<TaskOrder, 'thread'>): string {
-  return sha256(JSON.stringify([principal, order.project, order.workspace, order.agent, name])).slice(0, 24);
+/** A thread belongs to one principal, team, workspace and agent. */
+export function threadKeyOf(
+  principal: string,
+  name: string,
+  order: Omit<TaskOrder, 'thread'>,
+  team?: string,
+): string {
+  return sha256(
+    JSON.stringify([principal, order.project, order.workspace, order.agent, name, ...(team ? [team] : [])]),
+  ).slice(0, 24);
 }
 
 export function nothingToResume(thread: string | undefined): Refusal {

@@ -57,10 +57,10 @@ export async function plantTree(document, below, start = {}) {
     answer: () => {},
   });
 
-  const streamOf = (id) => runs.streamOf(runTarget(ORG, id));
+  const streamOf = (id) => runs.streamOf(runTarget({ org: ORG }, id));
   const look = (id, see) => runs.repository.read(ORG, streamOf(id).key, ({ run }) => run && see(run));
   const change = (id, decision, answer = () => {}) =>
-    runs.change(runTarget(ORG, id), { actor: { principal: 'pat' }, decide: decision, answer });
+    runs.change(runTarget({ org: ORG }, id), { actor: { principal: 'pat' }, decide: decision, answer });
   const children = async (id = root) => (await look(id, (run) => [...run.children.all.keys()])) ?? [];
   const dueIn = (run) => [...run.effects.values()].filter(({ due_at_ms }) => due_at_ms <= env.clock.now());
 
@@ -116,7 +116,7 @@ export async function plantTree(document, below, start = {}) {
       Promise.all((await children(id)).map((child) => look(child, (run) => run.status))),
     /** The view of a replica that has only the stored events. */
     replayedView: (id = root) =>
-      new Runs(env).read(runTarget(ORG, id), (run) => recordedView(run, env.clock.now())),
+      new Runs(env).read(runTarget({ org: ORG }, id), (run) => recordedView(run, env.clock.now())),
     /** A try by another replica, which has taken up a run's first due effect and goes on when it is called. */
     beginTry: (id) => {
       const { kinds } = runEffects({ env, runs: new Runs(env) });

@@ -1,6 +1,7 @@
 import { announceChanges, type ListChange, type ListName } from '@synod/contracts';
 import { callMethod, type Environment } from '@synod/eventing';
 import type { AnyRow, AnyView } from '../projection.ts';
+import { SHARED } from '../projections/harnesses.ts';
 
 /** However busy an organisation is, a replica tells of its changes no more often than this. */
 export const GAP_MS = 200;
@@ -12,14 +13,16 @@ const LISTS: Record<string, ListName> = {
   approvals: 'approvals',
   harnesses: 'harnesses',
   artifacts: 'artifacts',
-  board_nodes_progress: 'board',
-  task_plans_progress: 'board',
+  board_nodes: 'board',
+  task_plans: 'board',
   tasks: 'tasks',
   sessions: 'sessions',
 };
 
 function changeOf(list: ListName, { body }: AnyRow): ListChange {
-  return list === 'tasks' || list === 'sessions' ? { list, owner: String(body.started_by) } : { list };
+  if (list === 'harnesses' && body.team === SHARED) return { list, shared: true };
+  const owner = list === 'tasks' || list === 'sessions' ? String(body.started_by) : undefined;
+  return { list, owner, team: body.team as string | undefined };
 }
 
 /** Tells of the rows that this replica has stored. It has no timer while nothing changes. */
@@ -44,7 +47,7 @@ export class Announcer {
 
   private note(org: string, change: ListChange, delayMs: number): void {
     const changes = this.untold.get(org) ?? new Map<string, ListChange>();
-    this.untold.set(org, changes.set(`${change.list} ${change.owner}`, change));
+    this.untold.set(org, changes.set(JSON.stringify(change), change));
     if (!this.isStopped) this.cancel ??= this.env.clock.after(delayMs, () => void this.announce());
   }
 

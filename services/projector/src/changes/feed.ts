@@ -1,7 +1,6 @@
 import {
   announceChanges,
   type Caller,
-  hasRole,
   type Input,
   type ListChange,
   type ListName,
@@ -13,9 +12,12 @@ import {
   listRuns,
   listSessions,
   listSubagentRuns,
+  mayCall,
   type Operation,
   type Output,
+  type Reach,
   randomHex,
+  reachWith,
   waitForChanges,
 } from '@synod/contracts';
 import { type Clock, type Environment, handle, handleMethod, type Route } from '@synod/eventing';
@@ -37,6 +39,29 @@ const READ_BY: Record<ListName, Operation> = {
 type Question = Input<typeof waitForChanges>;
 type Answer = Output<typeof waitForChanges>;
 
+const [ANY_TEAM, SHARED] = ['*', '+'];
+
+function markOf(list: ListName, team: string, owner = ''): string {
+  return `${list} ${team} ${owner}`;
+}
+
+/** A change is marked for each kind of caller that may see it, so that a look costs nothing for other teams. */
+function marksOf({ list, team, owner, shared }: ListChange): string[] {
+  return [ANY_TEAM, shared ? SHARED : team]
+    .filter((audience) => audience !== undefined)
+    .flatMap((audience) => [markOf(list, audience), markOf(list, audience, owner)]);
+}
+
+function marksFor(caller: Caller, list: ListName): string[] {
+  const within = ({ teams = [ANY_TEAM] }: Reach, owner?: string): string[] =>
+    teams.map((team) => markOf(list, team, owner));
+  // A worker lists artifacts only from a lease.
+  const reach = reachWith(caller, list === 'artifacts' ? ['viewer'] : READ_BY[list].roles);
+  return list === 'tasks' || list === 'sessions'
+    ? [...within(reach, caller.principal), ...within(reachWith(caller, ['admin']))]
+    : [...within(reach), markOf(list, SHARED)];
+}
+
 /** When one organisation's lists last changed. It is only in memory, so a cursor from elsewhere means "all of them". */
 class Feed {
   private readonly epoch = randomHex(8);
@@ -47,10 +72,7 @@ class Feed {
 
   record(changes: ListChange[]): void {
     this.count += 1;
-    for (const { list, owner } of changes) {
-      this.marks.set(`${list} admins`, this.count);
-      this.marks.set(owner === undefined ? `${list} all` : `${list} of ${owner}`, this.count);
-    }
+    for (const change of changes) for (const mark of marksOf(change)) this.marks.set(mark, this.count);
     for (const wake of this.waiters) wake();
   }
 
@@ -74,12 +96,17 @@ class Feed {
   private look(caller: Caller, { cursor = '', lists = [] }: Question): Answer {
     const [epoch, count] = cursor.split('.');
     const seen = epoch === this.epoch && Number(count) <= this.count ? Number(count) : -1;
-    const audiences = hasRole(caller, 'admin') ? ['admins'] : ['all', `of ${caller.principal}`];
-    const changed = listName.options
-      .filter((list) => lists.length === 0 || lists.includes(list))
-      .filter((list) => READ_BY[list].roles.some((role) => hasRole(caller, role)))
-      .filter((list) => audiences.some((audience) => (this.marks.get(`${list} ${audience}`) ?? 0) > seen));
-    return { changed, cursor: `${this.epoch}.${this.count}` };
+    const latest = listName.options
+      .filter((list) => mayCall(caller, READ_BY[list]))
+      .map((list) => ({
+        list,
+        count: Math.max(0, ...marksFor(caller, list).map((mark) => this.marks.get(mark) ?? 0)),
+      }));
+    const changed = latest
+      .filter(({ list, count }) => count > seen && (lists.length === 0 || lists.includes(list)))
+      .map(({ list }) => list);
+    // The cursor stands still while only other teams' lists change.
+    return { changed, cursor: `${this.epoch}.${Math.max(0, seen, ...latest.map(({ count }) => count))}` };
   }
 }
 

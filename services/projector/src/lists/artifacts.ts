@@ -1,4 +1,11 @@
-import { checkCursor, hasRole, leaseRequired, listArtifacts } from '@synod/contracts';
+import {
+  checkCursor,
+  hasRoleSomewhere,
+  leaseRequired,
+  listArtifacts,
+  reachOf,
+  teamFilter,
+} from '@synod/contracts';
 import { callOperation, type Environment, handle, type Route } from '@synod/eventing';
 import { artifactsView } from '../projections/artifacts.ts';
 import { page } from './page.ts';
@@ -8,11 +15,11 @@ export function artifactLists(env: Environment): Route[] {
     handle(listArtifacts, async (input, call) => {
       if (input.lease_token !== undefined)
         return callOperation(env.bus, listArtifacts, input, call, { service: 'orchestrator' });
-      if (!hasRole(call.caller, 'viewer')) throw leaseRequired(call.operation);
+      if (!hasRoleSomewhere(call.caller, 'viewer')) throw leaseRequired(call.operation);
       const { run_id, work_item_id, limit, cursor } = input;
       const { bodies, next_cursor } = await page(env, artifactsView, {
         org: call.caller.org,
-        where: { run_id, work_item_id },
+        where: { run_id, work_item_id, team: teamFilter(reachOf(call, ['viewer']), input.team) },
         descending: true,
         after: checkCursor(cursor, /^artifact_[0-9a-f]{24}$/),
         limit,

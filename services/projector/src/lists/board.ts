@@ -1,4 +1,4 @@
-import { BOARD_KEY, checkCursor, listBoardNodes, listTaskPlans } from '@synod/contracts';
+import { BOARD_KEY, checkCursor, listBoardNodes, listTaskPlans, reachOf, teamFilter } from '@synod/contracts';
 import { type Environment, handle, type Route } from '@synod/eventing';
 import { boardNodeProjection, boardNodesView, PLACE_FORM, readiness } from '../projections/board-nodes.ts';
 import { taskPlanProjection, taskPlansView } from '../projections/task-plans.ts';
@@ -9,24 +9,28 @@ export function boardLists(env: Environment): Route[] {
   const nodes = new CatchUp(env, boardNodeProjection);
   const plans = new CatchUp(env, taskPlanProjection);
   return [
-    handle(
-      listBoardNodes,
-      async ({ ready, newest_first, limit, cursor, ...filters }, { caller: { org } }) => {
-        const after = checkCursor(cursor, PLACE_FORM);
-        await nodes.reach(org, BOARD_KEY);
-        const where = { ...filters, readiness: ready === undefined ? undefined : readiness(ready) };
-        const { bodies, next_cursor } = await page(env, boardNodesView, {
-          org,
-          where,
-          descending: newest_first,
-          after,
-          limit,
-        });
-        return { nodes: bodies.map(({ readiness: _readiness, ...node }) => node), next_cursor };
-      },
-    ),
+    handle(listBoardNodes, async ({ ready, newest_first, limit, cursor, team, ...filters }, call) => {
+      const { org } = call.caller;
+      const after = checkCursor(cursor, PLACE_FORM);
+      await nodes.reach(org, BOARD_KEY);
+      const where = {
+        ...filters,
+        team: teamFilter(reachOf(call), team),
+        readiness: ready === undefined ? undefined : readiness(ready),
+      };
+      const { bodies, next_cursor } = await page(env, boardNodesView, {
+        org,
+        where,
+        descending: newest_first,
+        after,
+        limit,
+      });
+      return { nodes: bodies.map(({ readiness: _readiness, ...node }) => node), next_cursor };
+    }),
 
-    handle(listTaskPlans, async ({ limit, cursor, ...where }, { caller: { org } }) => {
+    handle(listTaskPlans, async ({ limit, cursor, team, ...filters }, call) => {
+      const { org } = call.caller;
+      const where = { ...filters, team: teamFilter(reachOf(call), team) };
       const after = checkCursor(cursor, PLACE_FORM);
       await plans.reach(org, BOARD_KEY);
       const { bodies, next_cursor } = await page(env, taskPlansView, {

@@ -6,10 +6,13 @@ import {
   listApprovals,
   listRuns,
   noneNamed,
+  type Reach,
   type RunFilter,
   type RunStatus,
+  reachOf,
   sortByTime,
   TIME_SORT_FORM,
+  teamFilter,
 } from '@synod/contracts';
 import {
   callOperation,
@@ -25,6 +28,7 @@ import { harnessesView } from '../projections/harnesses.ts';
 import { labelPairsOf, listedRun, NO_PARENT, runsView, type StoredRun } from '../projections/run-rows.ts';
 import { approvalsView } from '../projections/runs.ts';
 import { wordsOf } from '../words.ts';
+import { readableBy } from './harnesses.ts';
 import { page } from './page.ts';
 import { ROWS_COMPARED, unknownValue } from './unknown-value.ts';
 
@@ -33,23 +37,24 @@ const NOTHING: Match = { any: [] };
 /** `catchUp` resolves once the rows show every run that was stored before it was called. */
 export function runLists(env: Environment, catchUp: () => Promise<void>): Route[] {
   return [
-    handle(listRuns, async ({ limit, cursor, ...filter }, { caller: { org } }) => {
+    handle(listRuns, async ({ limit, cursor, ...filter }, call) => {
+      const reach = reachOf(call);
       const after = checkCursor(cursor, TIME_SORT_FORM);
-      const query = { ...selectionOf(org, filter), descending: true, after, limit };
+      const query = { ...selectionOf(reach, filter), descending: true, after, limit };
       const { bodies, next_cursor } = await page(env, runsView, query);
-      const warning = bodies.length === 0 ? await warningAbout(env, org, filter) : undefined;
+      const warning = bodies.length === 0 ? await warningAbout(env, reach, filter) : undefined;
       return { runs: bodies.map(listedRun), next_cursor, warning };
     }),
 
-    handleMethod(findRuns, async ({ org, filter, statuses, cursor, limit }) => {
+    handleMethod(findRuns, async ({ reach, filter, statuses, cursor, limit }) => {
       const after = checkCursor(cursor, TIME_SORT_FORM);
       await fromStore(env.log, catchUp());
-      const selection = selectionOf(org, filter, statuses);
+      const selection = selectionOf(reach, filter, statuses);
       const { bodies, next_cursor } = await page(env, runsView, { ...selection, after, limit });
       const [rest] = next_cursor
         ? await fromStore(env.log, env.views.sum(runsView, { ...selection, above: next_cursor }))
         : [];
-      const warning = bodies.length === 0 ? await warningAbout(env, org, filter) : undefined;
+      const warning = bodies.length === 0 ? await warningAbout(env, reach, filter) : undefined;
       return { run_ids: bodies.map(({ run_id }) => run_id), more: rest?.rows ?? 0, next_cursor, warning };
     }),
 
@@ -60,7 +65,7 @@ export function runLists(env: Environment, catchUp: () => Promise<void>): Route[
       const after = checkCursor(cursor, TIME_SORT_FORM);
       const { bodies, next_cursor } = await page(env, approvalsView, {
         org: call.caller.org,
-        where: { status },
+        where: { status, team: teamFilter(reachOf(call), input.team) },
         descending: true,
         after,
         limit,
@@ -70,7 +75,7 @@ export function runLists(env: Environment, catchUp: () => Promise<void>): Route[
   ];
 }
 
-function selectionOf(org: string, filter: RunFilter, statuses?: RunStatus[]): Selection<StoredRun> {
+function selectionOf(reach: Reach, filter: RunFilter, statuses?: RunStatus[]): Selection<StoredRun> {
   const {
     status,
     harness_id,
@@ -87,8 +92,9 @@ function selectionOf(org: string, filter: RunFilter, statuses?: RunStatus[]): Se
   const boundAt = (time: string | undefined, id: string): string | undefined =>
     time && sortByTime(Math.max(0, boundOf(time) ?? 0), id);
   return {
-    org,
+    org: reach.org,
     where: {
+      team: teamFilter(reach, filter.team),
       words: searchFor(filter.search?.trim()),
       label_pairs: { all: labelPairsOf(labels) },
       root_run_id,
@@ -111,15 +117,22 @@ function searchFor(text: string | undefined): Match | undefined {
 }
 
 /** For a list that came out empty. */
-async function warningAbout(env: Environment, org: string, filter: RunFilter): Promise<string | undefined> {
-  const { harness_id, project, started_by } = filter;
+async function warningAbout(env: Environment, reach: Reach, filter: RunFilter): Promise<string | undefined> {
+  const { harness_id, project, started_by, team } = filter;
   const unknown = (
     field: keyof StoredRun,
     value: string | undefined,
     lack: string,
-  ): Promise<string | undefined> => unknownValue(env, runsView, { org }, { field, value, lack });
+  ): Promise<string | undefined> =>
+    unknownValue(
+      env,
+      runsView,
+      { org: reach.org, where: { team: teamFilter(reach) } },
+      { field, value, lack },
+    );
   return (
-    (harness_id && (await unknownHarness(env, org, harness_id))) ??
+    (harness_id && (await unknownHarness(env, reach, harness_id))) ??
+    (await unknown('team', team, 'No run is of the team')) ??
     (await unknown('project', project, 'No run has the project')) ??
     (await unknown('started_by', started_by, 'No run was started by'))
   );
@@ -127,12 +140,16 @@ async function warningAbout(env: Environment, org: string, filter: RunFilter): P
 
 async function unknownHarness(
   env: Environment,
-  org: string,
+  reach: Reach,
   harness_id: string,
 ): Promise<string | undefined> {
-  const runs = await page(env, runsView, { ...selectionOf(org, { harness_id }), limit: 1 });
+  const runs = await page(env, runsView, { ...selectionOf(reach, { harness_id }), limit: 1 });
   if (runs.bodies.length > 0) return undefined;
-  const { bodies, next_cursor } = await page(env, harnessesView, { org, limit: ROWS_COMPARED });
+  const { bodies, next_cursor } = await page(env, harnessesView, {
+    org: reach.org,
+    where: readableBy(reach),
+    limit: ROWS_COMPARED,
+  });
   const known = bodies.map(({ summary }) => summary);
   if (known.some((harness) => harness.key === harness_id || harness.harness_id === harness_id))
     return undefined;

@@ -16,7 +16,7 @@ type Listed = BoardNodeSummary & { readiness: string };
 
 export const boardNodesView: View<Listed> = {
   name: 'board_nodes',
-  filters: ['run_id', 'parent_id', 'status', 'kind', 'readiness'],
+  filters: ['run_id', 'parent_id', 'status', 'kind', 'readiness', 'team'],
 };
 
 export function readiness(ready: boolean): string {

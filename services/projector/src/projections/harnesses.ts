@@ -2,15 +2,21 @@ import { type HarnessEvent, type HarnessSummary, harnessStream, isoTime } from '
 import type { View } from '@synod/eventing';
 import type { Projection } from '../projection.ts';
 
-export const harnessesView: View<{ state: 'active' | 'archived'; summary: HarnessSummary }> = {
+/** Stands for the team of a shared harness, since no index holds a null. */
+export const SHARED = '';
+
+export const harnessesView: View<{ state: 'active' | 'archived'; team: string; summary: HarnessSummary }> = {
   name: 'harnesses',
-  filters: ['state'],
+  filters: ['state', 'team'],
+  revision: 1,
 };
 
 function changeOf(event: HarnessEvent): Partial<HarnessSummary> {
   switch (event.type) {
     case 'HarnessDescribed':
       return { name: event.name, description: event.description };
+    case 'HarnessMoved':
+      return { team: event.team ?? undefined };
     case 'HarnessArchived':
     case 'HarnessRestored':
       return { archived: event.type === 'HarnessArchived' };
@@ -56,6 +62,9 @@ export const harnessProjection: Projection<HarnessSummary | undefined, HarnessEv
   main: harnessesView,
   mainRow(summary) {
     if (!summary) throw new Error('The stream does not start with HarnessCreated.');
-    return { sort: summary.key, body: { state: summary.archived ? 'archived' : 'active', summary } };
+    return {
+      sort: summary.key,
+      body: { state: summary.archived ? 'archived' : 'active', team: summary.team ?? SHARED, summary },
+    };
   },
 };

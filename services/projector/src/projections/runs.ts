@@ -18,7 +18,11 @@ import { RunSpending } from '../spending.ts';
 import { addLabelled, type LabelledRows, labelledSpendView } from './labelled-spend.ts';
 import { createdRow, listedError, runsView, type StoredRun } from './run-rows.ts';
 
-export const approvalsView: View<ApprovalRow> = { name: 'approvals', filters: ['status'], revision: 1 };
+export const approvalsView: View<ApprovalRow> = {
+  name: 'approvals',
+  filters: ['status', 'team'],
+  revision: 1,
+};
 
 interface RunRows {
   key: string;
@@ -167,8 +171,8 @@ export const runProjection: Projection<RunRows, RunEvent> = {
     {
       view: approvalsView,
       rows(rows) {
-        const { title: run_title, harness_key, project, labels, started_by } = runIn(rows);
-        const ofRun = { run_title, harness_key, project, labels, started_by };
+        const { title: run_title, harness_key, team, project, labels, started_by } = runIn(rows);
+        const ofRun = { run_title, harness_key, team, project, labels, started_by };
         return [...rows.approvals.values()].map((row) => ({ ...row, body: { ...row.body, ...ofRun } }));
       },
     },

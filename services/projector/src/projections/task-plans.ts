@@ -10,7 +10,10 @@ import type { EventOrigin, Row, View } from '@synod/eventing';
 import type { Projection } from '../projection.ts';
 import { sortByPlace } from './board-nodes.ts';
 
-export const taskPlansView: View<TaskPlanSummary> = { name: 'task_plans', filters: ['run_id', 'status'] };
+export const taskPlansView: View<TaskPlanSummary> = {
+  name: 'task_plans',
+  filters: ['run_id', 'status', 'team'],
+};
 
 type PlanRows = Map<string, Omit<Row<TaskPlanSummary>, 'org'>>;
 

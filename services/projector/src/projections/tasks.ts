@@ -11,7 +11,7 @@ import type { Projection } from '../projection.ts';
 
 export const tasksView: View<TaskSummary> = {
   name: 'tasks',
-  filters: ['started_by', 'status', 'agent', 'project'],
+  filters: ['started_by', 'team', 'status', 'agent', 'project'],
 };
 
 export const taskProjection: Projection<{ key: string; summary?: TaskSummary }, TaskEvent> = {

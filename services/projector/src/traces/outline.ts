@@ -35,7 +35,7 @@ export class SpanOutline {
     linksTo?: string,
   ): void {
     this.trace = { ...trace, state: first.tracestate };
-    this.shared = { 'synod.org': first.org, 'synod.run_id': id };
+    this.shared = { 'synod.org': first.org, 'synod.team': attributes['synod.team'], 'synod.run_id': id };
     const own = contextOf(trace, id);
     // A commit that no caller traced names the root itself.
     const callers = parseTraceparent(first.traceparent, first.tracestate);

@@ -199,6 +199,7 @@ class RunStory implements SpanStory<RunEvent> {
       'gen_ai.operation.name': 'invoke_workflow',
       'gen_ai.workflow.name': this.harness,
       'synod.version': event.version,
+      'synod.team': event.team,
       'synod.parent_run_id': event.ancestors?.at(-1),
       'synod.root_run_id': event.ancestors?.[0],
       ...this.labels,

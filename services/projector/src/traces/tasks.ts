@@ -34,7 +34,7 @@ class TaskStory implements SpanStory<TaskEvent> {
         const trace = parseTraceparent(event.traceparent);
         const { agent, profile, mode } = event.order;
         this.agent = agent;
-        const attributes = { 'synod.profile': profile, 'synod.mode': mode };
+        const attributes = { 'synod.team': event.team, 'synod.profile': profile, 'synod.mode': mode };
         if (trace) outline.begin(trace, taskId, commit, `task ${agent}`, attributes);
         this.wait(at_ms);
         return;

@@ -4,7 +4,7 @@ import {
   type Call,
   checkCursor,
   getArtifact,
-  hasRole,
+  hasRoleSomewhere,
   type Input,
   leaseRequired,
   listArtifacts,
@@ -58,7 +58,7 @@ async function readable(
       artifact && leaseMayRead(holder, artifact.view) ? withoutAuthor(artifact.view) : undefined,
     );
     if (shown) return shown;
-  } else if (!(['viewer', 'delegate', 'runner'] as const).some((role) => hasRole(caller, role))) {
+  } else if (!(['viewer', 'delegate', 'runner'] as const).some((role) => hasRoleSomewhere(caller, role))) {
     throw leaseRequired(call.operation);
   } else if (artifact && callerMayRead(caller, artifact)) {
     return artifact.view;

@@ -10,7 +10,10 @@ import {
   getTaskPlan,
   type Json,
   nodeSummary,
+  type Reach,
+  reachOf,
   type TaskPlanSummary,
+  teamFor,
   updateBoardNode,
 } from '@synod/contracts';
 import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
@@ -28,15 +31,16 @@ function commandOf(call: Call) {
   return { org: call.caller.org, ...authorOf(call) };
 }
 
-function lookAt(state: BoardState, nodeId: string) {
-  const held = heldNode(state, nodeId);
+function lookAt(state: BoardState, nodeId: string, reach?: Reach) {
+  const held = heldNode(state, nodeId, reach);
   return { held, summary: nodeSummary(held.node, state.nodes) };
 }
 
 function nodeRoutes({ board }: Orchestrator): Route[] {
   return [
-    handle(getBoardNode, async ({ node_id }, { caller: { org } }) => {
-      const { held, summary } = await board.read(org, (state) => lookAt(state, node_id));
+    handle(getBoardNode, async ({ node_id }, call) => {
+      const { org } = call.caller;
+      const { held, summary } = await board.read(org, (state) => lookAt(state, node_id, reachOf(call)));
       return { ...summary, description: await board.descriptionOf(org, held) };
     }),
 
@@ -45,7 +49,8 @@ function nodeRoutes({ board }: Orchestrator): Route[] {
       return board.change({
         ...commandOf(call),
         idempotency: idempotencyOf(call, input),
-        decide: (state) => createNode(state, nodeId, input),
+        decide: (state) =>
+          createNode(state, nodeId, { ...input, team: teamFor(call, input.team) }, reachOf(call)),
         answer: (state) => ({ ...lookAt(state, nodeId).summary, description: input.description ?? null }),
       });
     }),
@@ -53,7 +58,7 @@ function nodeRoutes({ board }: Orchestrator): Route[] {
     handle(updateBoardNode, async (input, call) => {
       const { held, summary } = await board.change({
         ...commandOf(call),
-        decide: (state) => updateNode(state, input),
+        decide: (state) => updateNode(state, input, reachOf(call)),
         answer: (state) => lookAt(state, input.node_id),
       });
       return {
@@ -71,7 +76,14 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
     id: string,
     decide: (state: BoardState) => BoardEvent[],
   ): Promise<TaskPlanSummary> =>
-    board.change({ ...commandOf(call), decide, answer: (state) => heldPlan(state, id).plan });
+    board.change({
+      ...commandOf(call),
+      decide(state) {
+        heldPlan(state, id, reachOf(call));
+        return decide(state);
+      },
+      answer: (state) => heldPlan(state, id).plan,
+    });
 
   return [
     handle(createTaskPlan, async (input, call) => {
@@ -80,19 +92,20 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
       // A repeat gets its answer even when its lease has ended since.
       const first = await board.repository.firstAnswer(call.caller.org, idempotency);
       if (first !== undefined) return first as TaskPlanSummary;
-      const { actor, run_id } = await orchestrator.origins.of(call, input, ['operator']);
+      const { actor, run_id, team } = await orchestrator.origins.of(call, input, ['operator']);
       const task_plan_id = planIdOf(call.key);
       return board.change({
         ...commandOf(call),
         actor,
         idempotency,
-        decide: (state) => draftPlan(state, { task_plan_id, run_id, flow_nodes }),
+        decide: (state) => draftPlan(state, { task_plan_id, run_id, team, flow_nodes }),
         answer: (state) => heldPlan(state, task_plan_id).plan,
       });
     }),
 
-    handle(getTaskPlan, async ({ task_plan_id }, { caller: { org } }) => {
-      const held = await board.read(org, (state) => heldPlan(state, task_plan_id));
+    handle(getTaskPlan, async ({ task_plan_id }, call) => {
+      const { org } = call.caller;
+      const held = await board.read(org, (state) => heldPlan(state, task_plan_id, reachOf(call)));
       return { ...held.plan, flow_nodes: (await board.draftOf(org, held)).flow_nodes };
     }),
 
@@ -106,7 +119,10 @@ function planRoutes(orchestrator: Orchestrator): Route[] {
 
     handle(applyTaskPlan, async ({ task_plan_id }, call) => {
       const { org } = call.caller;
-      const draft = await board.draftOf(org, await board.read(org, (state) => heldPlan(state, task_plan_id)));
+      const draft = await board.draftOf(
+        org,
+        await board.read(org, (state) => heldPlan(state, task_plan_id, reachOf(call))),
+      );
       return change(call, task_plan_id, (state) => applyPlan(state, draft));
     }),
   ];

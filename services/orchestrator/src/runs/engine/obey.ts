@@ -37,6 +37,7 @@ export function createChild(
     input,
     title,
     priority,
+    team: parent.created.team,
     ancestors: [...ancestors, parent.id],
     parent_step: { step_id, index, traceparent },
     trace_id: sha256(run_id).slice(0, 32),

@@ -1,4 +1,13 @@
-import { type Actor, keyOf, notFound, type Refusal, type RunEvent, runIdOf } from '@synod/contracts';
+import {
+  type Actor,
+  guard,
+  keyOf,
+  notFound,
+  type Reach,
+  type Refusal,
+  type RunEvent,
+  runIdOf,
+} from '@synod/contracts';
 import type { Author, Environment, Idempotency, Repository, StreamRef } from '@synod/eventing';
 import { MeteredRepository } from '../../metering/metered.ts';
 import type { Run } from '../state.ts';
@@ -6,32 +15,31 @@ import { leaseLost } from '../work/lease-token.ts';
 import { type RunStream, runAggregate } from './aggregate.ts';
 import { runMeter } from './meter.ts';
 
-/** Which run a call is about, and what to say if there is none. */
-export interface Target {
-  org: string;
+/** Which run a call is about, whose it may be, and what to say if there is none. */
+export interface Target extends Reach {
   key: string;
   missing(): Refusal;
 }
 
 /** The run that a child's id belongs to. The child itself is looked up in the run's state. */
-export function childTarget(org: string, noun: string, id: string): Target {
+export function childTarget(reach: Reach, noun: string, id: string): Target {
   const key = keyOf(id);
   if (key === undefined) throw notFound(noun, id);
-  return { org, key, missing: () => notFound(noun, id) };
+  return { ...reach, key, missing: () => notFound(noun, id) };
 }
 
-export function runTarget(org: string, runId: string): Target {
-  const target = childTarget(org, 'run', runId);
+export function runTarget(reach: Reach, runId: string): Target {
+  const target = childTarget(reach, 'run', runId);
   if (runIdOf(target.key) !== runId) throw target.missing();
   return target;
 }
 
 /** A refusal never repeats the token. */
-export function leaseTarget(org: string, token: string): Target {
+export function leaseTarget(reach: Reach, token: string): Target {
   const key = keyOf(token);
   if (key === undefined) throw leaseLost('unknown');
   return {
-    org,
+    ...reach,
     key,
     missing: () => notFound('run', runIdOf(key), 'Use the token that claimed the work item.'),
   };
@@ -80,5 +88,6 @@ export class Runs {
 
 function runIn({ run }: RunStream, target: Target): Run {
   if (!run) throw target.missing();
+  guard(target, run.created.team, target.missing);
   return run;
 }

@@ -30,14 +30,14 @@ export function retry(run: Run, request: RetryRequest, caller: Pick<Caller, 'rol
   const { budget, ref } = request;
   const failed = run.unrouted;
   checkRequest(run, request);
-  if (budget) checkRaise(run, budget, hasRole(caller, 'builder'));
+  if (budget) checkRaise(run, budget, hasRole(caller, 'builder', run.created.team));
 
   const from_node = request.from_node ?? failed?.behaviour.retryFrom?.(run, failed);
   const nodes = run.flow.from([
     ...(from_node ? [from_node] : []),
     ...(ref ? gatesThatApprovedCode(run) : []),
   ]);
-  const mayAskAgain = hasRole(caller, 'approver');
+  const mayAskAgain = hasRole(caller, 'approver', run.created.team);
   if (!mayAskAgain) checkRejectionsStand(run, nodes);
 
   const retried: RunEventOf<'RunRetried'> = {

@@ -3,13 +3,16 @@ import {
   type Concurrency,
   getHarness,
   hasEnded,
+  type Input,
   isRefusal,
   keyOf,
   newKey,
   type Output,
   Refusal,
   runIdOf,
+  type signalRun,
   type startRun,
+  teamFor,
 } from '@synod/contracts';
 import { authorOf, callOperation, type Idempotency, preparing } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -23,6 +26,7 @@ const LOOKED_AT = 16;
 
 export interface Admission {
   harness_id: string;
+  team?: string;
   concurrency: Concurrency;
   idempotency?: Idempotency;
   /** Creates the run under a key. It refuses with `state.conflict` if another start has created one there. */
@@ -39,10 +43,10 @@ export async function startIfRoom(
   admission: Admission,
 ): Promise<Started> {
   const { env, slots } = orchestrator;
-  const { harness_id, concurrency, idempotency, create } = admission;
+  const { harness_id, team, concurrency, idempotency, create } = admission;
   const stream = {
     org: call.caller.org,
-    key: slotsKeyOf(harness_id, concurrency.key),
+    key: slotsKeyOf(harness_id, concurrency.key, team),
     ...preparing(authorOf(call)),
   };
   for (let key = call.key; ; key = newKey(env.clock.now())) {
@@ -113,7 +117,7 @@ function full({ key, limit }: Concurrency, live: Started[]): Refusal {
 export async function runNamedBy(
   orchestrator: Orchestrator,
   call: Call,
-  { run_id, harness_id, concurrency_key }: { run_id?: string; harness_id?: string; concurrency_key?: string },
+  { run_id, harness_id, concurrency_key, team: named }: Input<typeof signalRun>,
 ): Promise<string> {
   if (run_id !== undefined && harness_id === undefined && concurrency_key === undefined) return run_id;
   if (run_id !== undefined || harness_id === undefined || concurrency_key === undefined)
@@ -124,7 +128,8 @@ export async function runNamedBy(
     );
 
   const harness = await callOperation(orchestrator.env.bus, getHarness, { harness_id }, call);
-  const stream = { org: call.caller.org, key: slotsKeyOf(harness.harness_id, concurrency_key) };
+  const team = teamFor(call, named ?? harness.team);
+  const stream = { org: call.caller.org, key: slotsKeyOf(harness.harness_id, concurrency_key, team) };
   for (;;) {
     const { live, isStale } = await runsOf(orchestrator, stream);
     if (live[0]) return live[0].run_id;

@@ -1,5 +1,6 @@
 import {
   type ChildReport,
+  everyTeamOf,
   isRefusal,
   jsonBytes,
   lineageOf,
@@ -41,7 +42,7 @@ export function deliverOrders(orchestrator: Orchestrator): EffectKind<RunStream,
       const run = runIn(stream);
       const [parent, orders] = [{ id: run.id, created: run.created }, nextOrders(run)];
       return async () => {
-        const root = runTarget(org, lineageOf(parent.id, parent.created).root_run_id);
+        const root = runTarget(everyTeamOf(org), lineageOf(parent.id, parent.created).root_run_id);
         const tree = orders.some(({ start }) => start) ? await treeOf(root) : [];
         const answers = await deliver(orchestrator, org, parent, orders, tree);
         return (later) => [
@@ -99,7 +100,7 @@ async function deliver(
     try {
       return await runs.repository.execute({
         org,
-        key: runTarget(org, order.run_id).key,
+        key: runTarget(everyTeamOf(org), order.run_id).key,
         isNew: start !== undefined,
         actor: ({ run }) => (run ? SYSTEM_ACTOR : { principal: parent.created.by }),
         decide: (stream, nowMs) =>
@@ -145,7 +146,7 @@ export function sendReport({ env }: Orchestrator): EffectKind<RunStream, RunEven
       const parent_run_id = lineageOf(run.id, run.created).parent_run_id ?? '';
       const request = { org, parent_run_id, run_id: run.id, report: reportOf(run) };
       return async () => {
-        await callMethod(env.bus, reportToParent, request, runTarget(org, parent_run_id).key);
+        await callMethod(env.bus, reportToParent, request, runTarget(everyTeamOf(org), parent_run_id).key);
         return () => [];
       };
     },
@@ -164,7 +165,7 @@ export function childRoutes({ runs }: Orchestrator): Route[] {
       if (report.version > (batch.reports.get(run_id)?.version ?? 0)) batch.reports.set(run_id, report);
       batch.heard ??= turns.take(name, () => {
         batches.delete(name);
-        return runs.change(runTarget(org, parent_run_id), {
+        return runs.change(runTarget(everyTeamOf(org), parent_run_id), {
           actor: SYSTEM_ACTOR,
           decide: (run) => [...batch.reports].flatMap(([id, each]) => hearReport(run, id, each)),
           answer: () => ({}),
@@ -194,7 +195,7 @@ export async function untilTreeFollows(orchestrator: Orchestrator, target: Targe
     const further = await runs.read(parent, ({ children }) =>
       [...children.live].filter(({ report }) => report?.has_live_descendants).map(({ id }) => id),
     );
-    for (const id of further) if (hasTime()) await follow(runTarget(target.org, id));
+    for (const id of further) if (hasTime()) await follow(runTarget(everyTeamOf(target.org), id));
   }
 
   try {

@@ -10,6 +10,7 @@ import {
   pageOf,
   proposeLease,
   Refusal,
+  reachOf,
   reissueLease,
   remitOf,
 } from '@synod/contracts';
@@ -28,7 +29,7 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
 
     handleMethod(reissueLease, ({ call, ...granted }) => {
       const secret = newLeaseSecret();
-      return runs.change(childTarget(call.caller.org, 'work item', granted.work_item_id), {
+      return runs.change(childTarget(reachOf(call), 'work item', granted.work_item_id), {
         actor: (run) => leaseNamedBy(run, granted).agent,
         operation: call.operation,
         traceparent: call.traceparent,
@@ -52,10 +53,11 @@ export function claimRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     // The lease manager passes on a list that names a run, so that it is fresh.
-    handle(listAvailableWork, async (input, { caller }) => {
+    handle(listAvailableWork, async (input, call) => {
+      const { caller } = call;
       const after = Number(checkCursor(input.cursor, /^\d{1,15}$/) ?? 0);
       const remit = remitOf(caller);
-      return runs.read(runTarget(caller.org, input.run_id ?? ''), (run) => {
+      return runs.read(runTarget(reachOf(call), input.run_id ?? ''), (run) => {
         if (!isOfHarness(input.harness, run.created)) return { items: [], next_cursor: null };
         const nowMs = env.clock.now();
         const open = [...run.open.entries(after + 1)]
@@ -82,7 +84,7 @@ async function decideProposal({ runs }: Orchestrator, proposal: LeaseProposal): 
   const { call, claimer, idempotency } = proposal;
   const secret = newLeaseSecret();
   let choice: ReturnType<typeof chooseItem> = 'no_work';
-  const answer = await runs.change<LeaseAnswer | GrantedLease>(runTarget(call.caller.org, proposal.run_id), {
+  const answer = await runs.change<LeaseAnswer | GrantedLease>(runTarget(reachOf(call), proposal.run_id), {
     idempotency,
     actor: { principal: claimer.principal, agent_id: claimer.agent_id },
     operation: call.operation,

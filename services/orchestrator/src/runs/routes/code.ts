@@ -7,6 +7,7 @@ import {
   type Input,
   limits,
   pinCommit,
+  reachOf,
 } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
 import { isMadeBy } from '../../artifacts/access.ts';
@@ -49,8 +50,9 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
       return answer;
     }),
 
-    handle(getPatch, async ({ run_id }, { caller: { org } }) => {
-      const { diff, ...facts } = await runs.read(runTarget(org, run_id), (run) => {
+    handle(getPatch, async ({ run_id }, call) => {
+      const { org } = call.caller;
+      const { diff, ...facts } = await runs.read(runTarget(reachOf(call), run_id), (run) => {
         const code = codeOf(run);
         const { commit, uncommitted } = code.workspace;
         return { commit, uncommitted, warning: patchWarning(run), ...latestDiff(run, code) };

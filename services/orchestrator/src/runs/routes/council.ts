@@ -5,10 +5,11 @@ import {
   castVote,
   type DeliberationView,
   getDeliberation,
-  hasRole,
+  hasRoleSomewhere,
   type Input,
   Refusal,
   randomHex,
+  reachOf,
   recordDecision,
   respondCritique,
   reviseProposal,
@@ -104,10 +105,11 @@ export function councilRoutes(orchestrator: Orchestrator): Route[] {
   ];
 }
 
-function targetOf({ caller: { org } }: Call, { lease_token, deliberation_id, run_id }: SeatName): Target {
-  if (lease_token !== undefined) return leaseTarget(org, lease_token);
-  if (deliberation_id !== undefined) return childTarget(org, 'deliberation', deliberation_id);
-  if (run_id !== undefined) return runTarget(org, run_id);
+function targetOf(call: Call, { lease_token, deliberation_id, run_id }: SeatName): Target {
+  const reach = reachOf(call);
+  if (lease_token !== undefined) return leaseTarget(reach, lease_token);
+  if (deliberation_id !== undefined) return childTarget(reach, 'deliberation', deliberation_id);
+  if (run_id !== undefined) return runTarget(reach, run_id);
   throw notSeated('The call names no seat.');
 }
 
@@ -148,14 +150,15 @@ async function read(
   if (deliberation_id === undefined) {
     throw new Refusal('input.invalid', 'Name what to read.', 'Give lease_token or deliberation_id.');
   }
-  if (!hasRole(call.caller, 'viewer')) {
+  if (!hasRoleSomewhere(call.caller, 'viewer')) {
     throw new Refusal(
       'auth.forbidden',
       'The full record of a deliberation needs the role viewer.',
       'Pass your lease_token to read what your seat may see.',
     );
   }
-  return orchestrator.runs.read(targetOf(call, input), (run) =>
-    fullRecord(run, deliberationOf(run, deliberation_id)),
+  return orchestrator.runs.read(
+    childTarget(reachOf(call, ['viewer']), 'deliberation', deliberation_id),
+    (run) => fullRecord(run, deliberationOf(run, deliberation_id)),
   );
 }

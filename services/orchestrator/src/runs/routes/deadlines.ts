@@ -1,4 +1,4 @@
-import { fireDeadline, SYSTEM_ACTOR } from '@synod/contracts';
+import { everyTeamOf, fireDeadline, SYSTEM_ACTOR } from '@synod/contracts';
 import { handleMethod, type Route } from '@synod/eventing';
 import { leaseEndOf } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -9,7 +9,7 @@ import { leaseOf } from '../lookup.ts';
 export function deadlineRoutes(orchestrator: Orchestrator): Route[] {
   return [
     handleMethod(fireDeadline, async ({ org, run_id, id }) => {
-      const target = runTarget(org, run_id);
+      const target = runTarget(everyTeamOf(org), run_id);
       const untilMs = await renewedUntil(orchestrator, target, id);
       if (untilMs !== undefined) return { due_at_ms: untilMs };
       const liveness = await livenessOf(orchestrator, target, id);

@@ -1,4 +1,4 @@
-import { type Actor, type Call, isRefusal, type RunEvent } from '@synod/contracts';
+import { type Actor, type Call, isRefusal, type RunEvent, reachOf } from '@synod/contracts';
 import type { Idempotency } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { leaseTarget, type Target } from '../engine/runs.ts';
@@ -21,7 +21,7 @@ export async function fromLease<Answer>(
   input: LeaseRef,
   { find = (run, nowMs) => currentLease(run, input, nowMs), ...command }: LeaseCommand<Answer>,
 ): Promise<{ lease: Lease; answer: Answer }> {
-  const target = leaseTarget(call.caller.org, input.lease_token);
+  const target = leaseTarget(reachOf(call), input.lease_token);
   const { lease, answer } = await underPolicy(orchestrator, call, input, { target, find, ...command });
   return { lease: lease as Lease, answer };
 }

@@ -1,4 +1,12 @@
-import { type Call, type heartbeatWork, type Input, isoTime, type Output } from '@synod/contracts';
+import {
+  type Call,
+  type heartbeatWork,
+  type Input,
+  isoTime,
+  type Output,
+  reaches,
+  reachOf,
+} from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { budgetLeft } from '../budget/limits.ts';
@@ -15,7 +23,8 @@ export async function heartbeat(
 ): Promise<Output<typeof heartbeatWork>> {
   const { env, heartbeats, heldLeases } = orchestrator;
   const { lease_token, work_item_id, progress, usage } = input;
-  const { org, key } = leaseTarget(call.caller.org, lease_token);
+  const target = leaseTarget(reachOf(call), lease_token);
+  const { org, key } = target;
 
   // Whatever is to be recorded or refused needs the run itself.
   const held = await heldLeases.of(org, key);
@@ -24,7 +33,7 @@ export async function heartbeat(
     known &&
     (work_item_id ?? known.work_item_id) === known.work_item_id &&
     !isTimedOut(known, env.clock.now());
-  if (held && isCurrent && !newsIn(known, usage)) {
+  if (held && reaches(target, held.team) && isCurrent && !newsIn(known, usage)) {
     const lease_expires_at = isoTime(await heartbeats.renew(org, known, { progress }));
     return { lease_expires_at, budget_left: budgetLeftAt(held, env.clock.now()), run_status: held.status };
   }

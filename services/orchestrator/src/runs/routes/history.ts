@@ -8,6 +8,7 @@ import {
   listSteps,
   type Output,
   type RunEvent,
+  reachOf,
   runStream,
 } from '@synod/contracts';
 import {
@@ -56,15 +57,15 @@ export function historyRoutes(orchestrator: Orchestrator): Route[] {
     ttl: 60_000,
   });
   return [
-    handle(listSteps, async ({ run_id, limit, cursor }, { caller }) => {
+    handle(listSteps, async ({ run_id, limit, cursor }, call) => {
       const from = Number(checkCursor(cursor, CURSOR) ?? 0);
-      return runs.read(runTarget(caller.org, run_id), ({ steps }) => ({
+      return runs.read(runTarget(reachOf(call), run_id), ({ steps }) => ({
         steps: stepViews(steps.slice(from, from + limit)),
         next_cursor: from + limit < steps.length ? String(from + limit) : null,
       }));
     }),
-    handle(listEvents, async (input, { caller }, signals): Promise<Output<typeof listEvents>> => {
-      const target = runTarget(caller.org, input.run_id);
+    handle(listEvents, async (input, call, signals): Promise<Output<typeof listEvents>> => {
+      const target = runTarget(reachOf(call), input.run_id);
       const stream = runs.streamOf(target);
       const afterSeq = Math.max(input.after_seq, Number(checkCursor(input.cursor, CURSOR) ?? 0));
       const { position, run_status } = await pollStream(

@@ -5,10 +5,12 @@ import {
   hasEnded,
   isEmptyFilter,
   limits,
+  type Reach,
   Refusal,
   type RunEvent,
   type RunStatus,
   type RunTargets,
+  reachOf,
   retryRuns,
   runStatus,
   type Steered,
@@ -69,10 +71,10 @@ async function steerMany(
   steering: Steering,
 ): Promise<Steered> {
   const { env, runs } = orchestrator;
-  const { org } = call.caller;
+  const reach = reachOf(call);
   const { filter, dry_run } = targets;
   const statuses = filter?.status ? [filter.status] : steering.statuses;
-  const { run_ids, more, ...rest } = await find(orchestrator, org, targets, statuses);
+  const { run_ids, more, ...rest } = await find(orchestrator, reach, targets, statuses);
 
   // A row may lag behind its run. Of all that a filter asks, only the status can have changed.
   const movedOn = new Set<string>();
@@ -88,7 +90,7 @@ async function steerMany(
     run_ids,
     (run_id) => ({ run_id }),
     async (runId) => {
-      const target = runTarget(org, runId);
+      const target = runTarget(reach, runId);
       const idempotency = steering.idempotency?.(runId);
       if (dry_run) await runs.read(target, decide);
       else await runs.change(target, { ...authorOf(call), idempotency, decide, answer: () => ({}) });
@@ -101,7 +103,7 @@ async function steerMany(
 
 async function find(
   { env }: Orchestrator,
-  org: string,
+  reach: Reach,
   { run_ids, filter, cursor }: RunTargets,
   statuses: RunStatus[],
 ) {
@@ -111,8 +113,8 @@ async function find(
     return callMethod(
       env.bus,
       findRuns,
-      { org, filter, statuses, cursor, limit: limits.bulk_targets.max },
-      org,
+      { reach, filter, statuses, cursor, limit: limits.bulk_targets.max },
+      reach.org,
     );
   throw new Refusal(
     'input.invalid',

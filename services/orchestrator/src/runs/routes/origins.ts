@@ -1,4 +1,14 @@
-import { hasRole, leaseRequired, Refusal, runIdOf } from '@synod/contracts';
+import {
+  type Call,
+  hasRoleSomewhere,
+  leaseRequired,
+  partsOf,
+  Refusal,
+  type Role,
+  reachOf,
+  runIdOf,
+  teamFor,
+} from '@synod/contracts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { type Holder, hasLease, type Origins } from '../../origins.ts';
 import { leaseTarget, runTarget } from '../engine/runs.ts';
@@ -8,13 +18,39 @@ import { fromLease } from './from-lease.ts';
 
 export function holderOf(run: Run, lease: Lease): Holder {
   const { item, agent } = lease;
-  return { run_id: run.id, work_item_id: item.id, agent, isShown: (id) => contextMentions(run, lease, id) };
+  const { team, by: started_by } = run.created;
+  return {
+    run_id: run.id,
+    work_item_id: item.id,
+    agent,
+    team,
+    started_by,
+    isShown: (id) => contextMentions(run, lease, id),
+  };
+}
+
+/** What is made for a run has the run's team. */
+function checkTeam({ id, created: { team } }: Run, named: string | undefined): string | undefined {
+  if (named === undefined || named === team) return team;
+  throw new Refusal('input.invalid', `${id} is not of the team ${named}.`, 'Leave team out.');
+}
+
+/** A runner may serve many teams. What it uploads for a task joins the task's team when it is handed in. */
+function teamWithoutRun(
+  call: Call,
+  named: string | undefined,
+  unleased: readonly Role[],
+): string | undefined {
+  const isRunner =
+    unleased.includes('runner') && call.caller.roles.some((held) => partsOf(held).role === 'runner');
+  return isRunner && named === undefined ? undefined : teamFor(call, named, unleased);
 }
 
 export function runOrigins({ runs, heartbeats }: Pick<Orchestrator, 'runs' | 'heartbeats'>): Origins {
   const look: Origins['look'] = async (call, input, see) => {
     const { lease, answer } = await fromLease({ runs }, call, input, {
       decide(run) {
+        checkTeam(run, input.team);
         if (input.run_id === undefined || input.run_id === run.id) return [];
         const message = `The lease_token is for ${run.id}, not for this run_id.`;
         throw new Refusal('input.invalid', message, 'Leave run_id out.');
@@ -26,21 +62,26 @@ export function runOrigins({ runs, heartbeats }: Pick<Orchestrator, 'runs' | 'he
   };
   return {
     look,
-    runOf: ({ caller }, leaseToken) => runIdOf(leaseTarget(caller.org, leaseToken).key),
+    runOf: (call, leaseToken) => runIdOf(leaseTarget(reachOf(call), leaseToken).key),
     async of(call, input, unleased) {
-      const { org, principal } = call.caller;
+      const { principal } = call.caller;
       if (hasLease(input)) {
-        return look(call, input, ({ run_id, work_item_id, agent }) => ({
+        return look(call, input, ({ run_id, work_item_id, agent, team }) => ({
+          team,
           actor: { principal, agent_id: agent.agent_id },
           run_id,
           work_item_id,
         }));
       }
-      if (!unleased.some((role) => hasRole(call.caller, role))) throw leaseRequired(call.operation);
+      if (!unleased.some((role) => hasRoleSomewhere(call.caller, role))) throw leaseRequired(call.operation);
       if (input.work_item_id !== undefined)
         throw new Refusal('input.invalid', 'work_item_id needs a lease_token.', 'Pass both, or neither.');
-      if (input.run_id !== undefined) await runs.read(runTarget(org, input.run_id), () => undefined);
-      return { actor: { principal }, run_id: input.run_id ?? null };
+      const { run_id = null, team: named } = input;
+      const team =
+        run_id === null
+          ? teamWithoutRun(call, named, unleased)
+          : await runs.read(runTarget(reachOf(call, unleased), run_id), (run) => checkTeam(run, named));
+      return { actor: { principal }, run_id, team };
     },
   };
 }

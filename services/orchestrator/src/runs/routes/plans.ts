@@ -1,4 +1,11 @@
-import { type Call, isRefusal, type JsonObject, type RunEvent, SYSTEM_ACTOR } from '@synod/contracts';
+import {
+  type Call,
+  isRefusal,
+  type JsonObject,
+  type RunEvent,
+  reachOf,
+  SYSTEM_ACTOR,
+} from '@synod/contracts';
 import { updateNode } from '../../board/nodes.ts';
 import { heldNode, heldPlan } from '../../board/state.ts';
 import type { EffectKind } from '../../effects/driver.ts';
@@ -16,7 +23,7 @@ export function applyPlan({ board }: Orchestrator): EffectKind<RunStream, RunEve
   return {
     prepare(stream, effect, { org }) {
       const [run, step] = runAndStep(stream, effect);
-      const plan = { ...planOf(run, step), org, run_id: run.id, actor: SYSTEM_ACTOR };
+      const plan = { ...planOf(run, step), org, run_id: run.id, team: run.created.team, actor: SYSTEM_ACTOR };
       return async () => {
         try {
           const applied = await board.applyRunPlan(plan);
@@ -59,14 +66,15 @@ function runAndStep({ run }: RunStream, effect: Effect): [Run, Step] {
 /** Refuses a plan that names nodes which are not on the board, while its agent can still correct it. */
 export async function checkPlanReferences(
   { runs, board }: Orchestrator,
-  { caller: { org } }: Call,
+  call: Call,
   input: LeaseRef & { output?: JsonObject },
 ): Promise<void> {
   const { output } = input;
   if (output?.flow_nodes === undefined) return;
-  const entries = await runs.read(leaseTarget(org, input.lease_token), (run) => {
+  const { entries, team } = await runs.read(leaseTarget(reachOf(call), input.lease_token), (run) => {
     const lease = findLease(run, input);
-    return lease.ended ? undefined : planIn(run.harness, lease.item.step.node, output);
+    const entries = lease.ended ? undefined : planIn(run.harness, lease.item.step.node, output);
+    return { entries, team: run.created.team };
   });
-  if (entries) await board.checkReferences(org, entries);
+  if (entries) await board.checkReferences(call.caller.org, entries, team);
 }

@@ -11,6 +11,7 @@ import {
   type RunEvent,
   type RunStatus,
   type RunView,
+  reachOf,
   retryStep,
   signalRun,
   startRun,
@@ -37,7 +38,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
 
   async function steer(call: Call, runId: string, decide: Change<unknown>['decide']): Promise<RunView> {
     const { org } = call.caller;
-    const target = runTarget(org, runId);
+    const target = runTarget(reachOf(call), runId);
     const look = (run: Run): Snapshot => snapshotOf(run, env.clock.now());
     const snapshot = await runs.change(target, {
       ...authorOf(call),
@@ -51,15 +52,15 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
   return [
     handle(startRun, (input, call) => start(orchestrator, input, call)),
     handle(getRun, (input, call, signals) => get(orchestrator, input, call, signals)),
-    handle(getStep, async ({ step_id }, { caller }) =>
-      runs.read(childTarget(caller.org, 'step', step_id), (run) => stepView(stepOf(run, step_id))),
+    handle(getStep, async ({ step_id }, call) =>
+      runs.read(childTarget(reachOf(call), 'step', step_id), (run) => stepView(stepOf(run, step_id))),
     ),
     handle(cancelRun, ({ run_id, reason }, call) =>
       steer(call, run_id, (run) => cancel(run, reason ?? null)),
     ),
     handle(pauseRun, ({ run_id, reason }, call) => steer(call, run_id, (run) => pause(run, reason ?? null))),
     handle(advanceRun, async ({ run_id }, call) => {
-      const target = runTarget(call.caller.org, run_id);
+      const target = runTarget(reachOf(call), run_id);
       const liveness = await livenessOf(orchestrator, target);
       return steer(call, run_id, (run, nowMs) => {
         const released = [...resume(run, nowMs), ...releaseHold(run)];
@@ -72,7 +73,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
       // By now the key may have another run, or none.
       const first = await runs.repository.firstAnswer(org, idempotency);
       if (first) return first as Output<typeof signalRun>;
-      return runs.change(runTarget(org, await runNamedBy(orchestrator, call, input)), {
+      return runs.change(runTarget(reachOf(call), await runNamedBy(orchestrator, call, input)), {
         ...authorOf(call),
         idempotency,
         decide: (run) => sendSignal(run, input.signal, input.payload ?? {}),
@@ -81,7 +82,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
     }),
     handle(retryStep, async (input, call, signals) => {
       // A view is too large and too short-lived to keep as the key's answer, so a repeat gets the present one.
-      await runs.change(runTarget(call.caller.org, input.run_id), {
+      await runs.change(runTarget(reachOf(call), input.run_id), {
         ...authorOf(call),
         idempotency: idempotencyOf(call, input),
         decide: (run) => retry(run, input, call.caller),
@@ -103,7 +104,7 @@ async function get(
   signals: Signals,
 ): Promise<RunView> {
   const { env, runs } = orchestrator;
-  const target = runTarget(call.caller.org, input.run_id);
+  const target = runTarget(reachOf(call), input.run_id);
   const wakesOn = (events: { type: string }[]): boolean =>
     (events as RunEvent[]).some((event) => event.type === 'RunStatusChanged' && needsNoAgent(event.status));
   const snapshot = await pollStream(

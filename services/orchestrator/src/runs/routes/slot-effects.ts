@@ -1,4 +1,4 @@
-import { type RunEvent, type SlotsEvent, SYSTEM_ACTOR } from '@synod/contracts';
+import { everyTeamOf, type RunEvent, type SlotsEvent, SYSTEM_ACTOR } from '@synod/contracts';
 import type { EffectHost, EffectKind } from '../../effects/driver.ts';
 import type { Effect } from '../../effects/state.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -69,7 +69,7 @@ export function slotEffects({ slots, runs }: Orchestrator): EffectHost<Slots, Sl
       (_slots, effect, { org }) =>
       async () => {
         const [run_id, turn] = [String(effect.args?.run_id), Number(effect.args?.turn)];
-        const isWanted = await runs.change(runTarget(org, run_id), {
+        const isWanted = await runs.change(runTarget(everyTeamOf(org), run_id), {
           actor: SYSTEM_ACTOR,
           decide: (run) => (wantsSlot(run, turn) ? decide(run, turn, effect) : []),
           answer: (run) => wantsSlot(run, turn),
@@ -95,6 +95,6 @@ function runIn({ run, key }: RunStream): Run {
 }
 
 function slotsKeyIn(stream: RunStream): string {
-  const { harness_id, concurrency } = runIn(stream).created;
-  return slotsKeyOf(harness_id, concurrency?.key ?? '');
+  const { harness_id, concurrency, team } = runIn(stream).created;
+  return slotsKeyOf(harness_id, concurrency?.key ?? '', team);
 }

@@ -1,5 +1,6 @@
 import {
   type Call,
+  everyTeamOf,
   type Input,
   isRefusal,
   noneNamed,
@@ -57,13 +58,14 @@ async function startOrJoin(
   const first = await runs.repository.firstAnswer(org, idempotency);
   if (first) return first as Started;
 
-  const wanted = { org, starter: call.caller, harness_id, version_id };
-  const version = await callMethod(env.bus, resolveVersion, wanted, org);
+  const wanted = { org, starter: call.caller, team: input.team, harness_id, version_id };
+  const { team, ...version } = await callMethod(env.bus, resolveVersion, wanted, org);
   const { traceId, flags } = beginTrace(env.tracer, call);
   const eventsFor = (key: string): ReturnType<typeof createRun> =>
     createRun(version, {
       run_id: runIdOf(key),
       started_by: principal,
+      team,
       input: input.input ?? {},
       title: input.title ?? null,
       labels: input.labels,
@@ -97,6 +99,7 @@ async function startOrJoin(
   if (concurrency?.when_full === 'join' || concurrency?.when_full === 'refuse')
     return startIfRoom(orchestrator, call, {
       harness_id: version.harness_id,
+      team,
       concurrency,
       idempotency,
       create,
@@ -106,7 +109,7 @@ async function startOrJoin(
 
 /** Asks for the run's slot before the answer goes out, so that starts queue in the order in which they were made. */
 async function afterAsking({ runs, effects }: Orchestrator, org: string, started: Started): Promise<Started> {
-  const target = runTarget(org, started.run_id);
+  const target = runTarget(everyTeamOf(org), started.run_id);
   try {
     await effects.try(runs.streamOf(target), askingId(1));
     return { ...started, status: await runs.read(target, ({ status }) => status) };

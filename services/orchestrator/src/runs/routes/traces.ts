@@ -12,14 +12,14 @@ import { findLease } from '../work/lease-token.ts';
 
 export function traceRoutes({ runs, tasks }: Orchestrator): Route[] {
   return [
-    handleMethod(findTrace, async ({ org, id }) => {
+    handleMethod(findTrace, async ({ reach, id }) => {
       // A job's lease token has no item's number.
       const isOfTask = id.startsWith('task_') || (isLeaseToken(id) && numberOf(id) === 0);
       try {
-        if (isOfTask) return { home: homeInTask(await tasks.read(leasedTask(org, id)), id) };
-        return { home: await runs.read(childTarget(org, 'run', id), (run) => homeInRun(run, id)) };
+        if (isOfTask) return { home: homeInTask(await tasks.read(leasedTask(reach, id)), id) };
+        return { home: await runs.read(childTarget(reach, 'run', id), (run) => homeInRun(run, id)) };
       } catch (error) {
-        if (isRefusal(error, 'not_found', 'lease.lost')) return { home: null };
+        if (isRefusal(error, 'not_found', 'auth.forbidden', 'lease.lost')) return { home: null };
         throw error;
       }
     }),

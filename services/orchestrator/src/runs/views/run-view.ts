@@ -97,6 +97,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
   const { cost_micro_usd, ...usage } = usageOf(run);
   return {
     run_id: run.id,
+    team: run.created.team,
     ...lineageOf(run.id, run.created),
     harness_id,
     harness_key,

@@ -11,6 +11,7 @@ export type HeldLease = LeaseTerms & Pick<Lease, 'usage' | 'priced' | 'runner'> 
 
 /** All that a heartbeat needs of a run. It outlasts the run's state in memory, so a heartbeat needs no fold. */
 export interface HeldLeases extends Pick<Run, 'clock'> {
+  team?: string;
   status: RunStatus;
   /** As of when the run's clock last started or stopped. */
   budget_left: Record<string, number>;
@@ -28,7 +29,14 @@ export function heldLeasesOf(run: Run): HeldLeases | undefined {
   }
   const { status, clock } = run;
   const bytes = (1 + byTokenHash.size) * BYTES_PER_LEASE;
-  return { status, clock, budget_left: budgetLeft(run, clock.since_ms), byTokenHash, bytes };
+  return {
+    team: run.created.team,
+    status,
+    clock,
+    budget_left: budgetLeft(run, clock.since_ms),
+    byTokenHash,
+    bytes,
+  };
 }
 
 /** Only the duration is used up while the stream stands still. */

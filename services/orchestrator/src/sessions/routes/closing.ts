@@ -7,8 +7,10 @@ import {
   type Input,
   isRefusal,
   type Output,
+  reachOf,
   type SessionEvent,
   sessionIdOf,
+  teamFilter,
 } from '@synod/contracts';
 import { handle, preparing, type Route, type Signals } from '@synod/eventing';
 import type { EffectHost } from '../../effects/driver.ts';
@@ -68,7 +70,9 @@ async function closeAll(
   const closeOne = async (id: string): Promise<string[]> =>
     (await shut(Visit.of(orchestrator, { session: id }, call, signals))) ? [id] : [];
   const own = async (): Promise<string[]> =>
-    (await orchestrator.sessions.listings.open(org, { started_by })).map(({ key }) => sessionIdOf(key));
+    (await orchestrator.sessions.listings.open(org, { started_by, team: teamFilter(reachOf(call)) })).map(
+      ({ key }) => sessionIdOf(key),
+    );
   const others = new Set(several ?? (session === undefined ? await own() : []));
   if (session !== undefined) others.delete(session);
   const closed = await Promise.all([

@@ -1,11 +1,13 @@
 import {
   type Call,
+  everyTeamOf,
   type Input,
   type Job,
   type JobProposal,
   type JsonObject,
   Refusal,
   randomHex,
+  reachOf,
   releaseSession,
   renewSession,
   reportSession,
@@ -13,6 +15,7 @@ import {
   type SessionOrder,
   type SessionPlan,
   sessionMethods,
+  teamFilter,
 } from '@synod/contracts';
 import { authorOf, handle, handleMethod, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -45,11 +48,12 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
     })),
 
     handleMethod(sessionMethods.fire, async ({ org, id }) => ({
-      due_at_ms: await closeIfAbandoned(orchestrator, sessionTarget(org, id)),
+      due_at_ms: await closeIfAbandoned(orchestrator, sessionTarget(everyTeamOf(org), id)),
     })),
 
-    handle(renewSession, async ({ lease_token, after, wait_ms }, { caller: { org } }, signals) => {
-      const target = leasedSession(org, lease_token);
+    handle(renewSession, async ({ lease_token, after, wait_ms }, call, signals) => {
+      const { org } = call.caller;
+      const target = leasedSession(reachOf(call), lease_token);
       const held = currentSessionLease(await sessions.read(target), lease_token);
       await heartbeats.renew(org, held);
       const ordersIn = (session: Session): Order[] => {
@@ -73,7 +77,7 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(releaseSession, async ({ lease_token }, call) => {
-      await sessions.change(leasedSession(call.caller.org, lease_token), authorOf(call), (session, nowMs) => {
+      await sessions.change(leasedSession(reachOf(call), lease_token), authorOf(call), (session, nowMs) => {
         currentSessionLease(session, lease_token);
         return session.connection.isReady ? close(session, 'runner_stopped') : [connectAgain(session, nowMs)];
       });
@@ -81,7 +85,10 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(resetSessions, async ({ runner_id }, call) => {
-      const targets = await sessions.listings.open(call.caller.org, { runner_id });
+      const targets = await sessions.listings.open(call.caller.org, {
+        runner_id,
+        team: teamFilter(reachOf(call)),
+      });
       const lose = (session: Session): ReturnType<typeof close> =>
         session.connection.lease && session.connection.runner_id === runner_id
           ? close(session, 'runner_lost')
@@ -96,7 +103,7 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
 
 async function lease({ sessions }: Orchestrator, proposal: JobProposal): Promise<Job | undefined> {
   const { call, job_id, runner, runner_id, lease_sec } = proposal;
-  const target = sessionTarget(call.caller.org, job_id);
+  const target = sessionTarget(reachOf(call), job_id);
   // It is read before the grant, so that a failure leaves no lease that nobody holds.
   const progress = await sessions.show(target, (seen) =>
     new SessionView(sessions.content, target.org, seen).progress(),
@@ -142,7 +149,7 @@ async function store(
   call: Call,
 ): Promise<void> {
   const { lease_token: token, number, news } = input;
-  const target = leasedSession(call.caller.org, token);
+  const target = leasedSession(reachOf(call), token);
   const seen = await sessions.read(target);
   if (isRepeat(seen, token, number)) return;
   currentSessionLease(seen, token);

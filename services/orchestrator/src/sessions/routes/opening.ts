@@ -7,6 +7,7 @@ import {
   openSession,
   Refusal,
   sessionIdOf,
+  teamFor,
 } from '@synod/contracts';
 import { authorOf, handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -44,7 +45,7 @@ function placeOf({ subagent, project, cwd }: Request): Place {
 }
 
 function checkAgrees({ created }: Session, request: Request): void {
-  const names = ['subagent', 'project', 'cwd'] as const;
+  const names = ['subagent', 'project', 'cwd', 'team'] as const;
   const other = names.find((name) => request[name] !== undefined && request[name] !== created[name]);
   if (!other) return;
   const hint = 'Give session alone to reconnect it, or leave session out for a new one.';
@@ -85,8 +86,9 @@ class Opening {
       return this.answer({ session: sessionIdOf(call.key), reused: false });
 
     const place = placeOf(request);
+    const team = teamFor(call, request.team);
     const hosts = await hostsFor(runners, org, place);
-    const match = request.reuse ? await this.findMatch(place, hosts) : undefined;
+    const match = request.reuse ? await this.findMatch(place, hosts, team) : undefined;
     let reuse_skipped: string | undefined;
     try {
       if (match) return await this.takeUp(match);
@@ -94,25 +96,33 @@ class Opening {
       if (!isRefusal(error) || ['unavailable', 'idempotency.conflict'].includes(error.code)) throw error;
       reuse_skipped = `${sessionIdOf(match?.key ?? '')} could not be reconnected. ${error.message}`;
     }
-    return { ...(await this.answer(await this.create(place, hosts[0]))), reuse_skipped };
+    return { ...(await this.answer(await this.create(place, hosts[0], team))), reuse_skipped };
   }
 
   private visit(sessionId: string): Visit {
     return new Visit(this.orchestrator, this.call, sessionId, this.wait);
   }
 
-  private async findMatch({ subagent }: Place, hosts: RunnerFolder[]): Promise<Session | undefined> {
+  private async findMatch(
+    { subagent }: Place,
+    hosts: RunnerFolder[],
+    team?: string,
+  ): Promise<Session | undefined> {
     const { sessions } = this.orchestrator;
     const { org, principal: started_by } = this.call.caller;
     const found: Session[] = [];
     for (const cwd of new Set(hosts.map(({ path }) => path))) {
-      const where = { started_by, subagent, cwd };
+      const where = { started_by, subagent, cwd, team };
       const open = await sessions.listings.open(org, where);
       const closed = await sessions.listings.page({ org, where: { ...where, standing: 'closed' }, limit: 1 });
       const reads = [...open, ...closed.map(targetOf)].map((target) =>
         sessions.read(target).catch(ifMissing),
       );
-      found.push(...(await Promise.all(reads)).flatMap((session) => session ?? []));
+      found.push(
+        ...(await Promise.all(reads)).flatMap((session) =>
+          session && session.listing.team === team ? session : [],
+        ),
+      );
     }
     found.sort((a, b) => b.listing.last_at_ms - a.listing.last_at_ms);
     return (
@@ -140,10 +150,14 @@ class Opening {
     return answer;
   }
 
-  private async create({ subagent, project }: Place, { runner, path }: RunnerFolder): Promise<Choice> {
+  private async create(
+    { subagent, project }: Place,
+    { runner, path }: RunnerFolder,
+    team?: string,
+  ): Promise<Choice> {
     const { sessions } = this.orchestrator;
     const { call, idempotency } = this;
-    const created = { subagent, project: project ?? null, cwd: path, runner: runner.name };
+    const created = { subagent, project: project ?? null, cwd: path, team, runner: runner.name };
     const choice = await sessions.repository.execute({
       ...authorOf(call),
       org: call.caller.org,

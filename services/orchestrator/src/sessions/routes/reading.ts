@@ -7,18 +7,19 @@ import {
   getSessionStatus,
   listSessions,
   notFound,
+  ownedFilters,
   pageOf,
   type SessionSummary,
   snapshotSessions,
   TIME_SORT_FORM,
 } from '@synod/contracts';
-import { handle, inBatches, type Route } from '@synod/eventing';
+import { handle, inBatches, mergedRows, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { targetOf } from '../listings.ts';
 import { ifMissing } from '../sessions.ts';
 import { takeSnapshot } from '../snapshot/snapshot.ts';
 import { needsCaller, stateOf } from '../state/session.ts';
-import { ownerFor, type SessionTarget } from '../target.ts';
+import type { SessionTarget } from '../target.ts';
 import { SessionView } from '../views.ts';
 import { Visit } from '../visit.ts';
 
@@ -62,13 +63,13 @@ export function readingRoutes(orchestrator: Orchestrator): Route[] {
 
     handle(snapshotSessions, (input, call) => takeSnapshot(sessions, input, call)),
 
-    handle(listSessions, async ({ limit, cursor }, { caller }) => {
-      const rows = await sessions.listings.page({
-        org: caller.org,
-        where: { started_by: ownerFor(caller), listed: 'yes' },
-        after: checkCursor(cursor, TIME_SORT_FORM),
-        limit: limit + 1,
-      });
+    handle(listSessions, async ({ team, limit, cursor }, call) => {
+      const query = { org: call.caller.org, after: checkCursor(cursor, TIME_SORT_FORM), limit: limit + 1 };
+      const rows = await mergedRows(
+        ownedFilters(call, team).map((where) =>
+          sessions.listings.page({ ...query, where: { ...where, listed: 'yes' } }),
+        ),
+      );
       const { entries, next_cursor } = pageOf(rows, limit, ({ sort }) => sort);
       return { sessions: await summariesOf(orchestrator, entries.map(targetOf)), next_cursor };
     }),

@@ -4,10 +4,12 @@ import {
   type Input,
   isoTime,
   type Output,
+  reachOf,
   type SessionNotification,
   type SessionSnapshot,
   sessionIdOf,
   type snapshotSessions,
+  teamFilter,
 } from '@synod/contracts';
 import { authorOf } from '@synod/eventing';
 import { afresh, ifMissing, type Sessions } from '../sessions.ts';
@@ -63,12 +65,13 @@ export async function takeSnapshot(
 async function sharesOf(
   sessions: Sessions,
   request: Request,
-  { caller }: Call,
+  call: Call,
   since: Since,
   cursor: Cursor | undefined,
 ): Promise<Share[]> {
+  const { caller } = call;
   const shareOf = (id: string): Promise<Share> => {
-    const target = ownSession(caller, id);
+    const target = ownSession(call, id);
     const { key } = target;
     const afterStamp = since.stamps ? (since.stamps[key] ?? 0) : since.seq;
     const range = { afterStamp, fromIndex: cursor?.key === key ? cursor.index : 0, count: request.limit + 1 };
@@ -83,7 +86,10 @@ async function sharesOf(
   if (request.session !== undefined) return [await shareOf(request.session)];
 
   const followed = Object.keys(since.stamps ?? {});
-  const open = await sessions.listings.open(caller.org, { started_by: caller.principal });
+  const open = await sessions.listings.open(caller.org, {
+    started_by: caller.principal,
+    team: teamFilter(reachOf(call)),
+  });
   const begun = cursor && (await sessions.marks.recall(caller.org, caller.principal, cursor.seq)).stamps;
   const keys = new Set([...followed, ...Object.keys(begun ?? {}), ...open.map(({ key }) => key)]);
   const left = [...keys].filter((key) => key >= (cursor?.key ?? '')).sort();

@@ -7,6 +7,7 @@ import {
   type JsonObject,
   runSubagent,
   taskIdOf,
+  teamFor,
   type Waiting,
 } from '@synod/contracts';
 import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
@@ -23,7 +24,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
   const { env, tasks, runners } = orchestrator;
   return [
     handle(runSubagent, async ({ wait_ms, ...request }: Waiting<typeof runSubagent>, call, signals) => {
-      const target = ownTask(call.caller, await queueTask(orchestrator, request, call));
+      const target = ownTask(call, await queueTask(orchestrator, request, call));
       const task = await tasks.waitFor(target, { ms: wait_ms, signals });
       const { agent, task_name, agent_path } = task.summary;
       return {
@@ -37,9 +38,9 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
       };
     }),
 
-    handle(getTaskStatus, async ({ run_id, wait_ms, detail }, { caller }, signals) => {
-      const { org } = caller;
-      const task = await tasks.waitFor(ownTask(caller, run_id), { ms: wait_ms, signals });
+    handle(getTaskStatus, async ({ run_id, wait_ms, detail }, call, signals) => {
+      const { org } = call.caller;
+      const task = await tasks.waitFor(ownTask(call, run_id), { ms: wait_ms, signals });
       const { report, heartbeat } = await tasks.latest(org, task);
       const isQueued = task.summary.status === 'QUEUED';
       return {
@@ -50,8 +51,9 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
       };
     }),
 
-    handle(getTaskResult, async ({ run_id, include_output, raw }, { caller }) => {
-      const task = await tasks.read(ownTask(caller, run_id));
+    handle(getTaskResult, async ({ run_id, include_output, raw }, call) => {
+      const { caller } = call;
+      const task = await tasks.read(ownTask(call, run_id));
       const { report } = await tasks.latest(caller.org, task);
       const { summary, order, workspace_path = null, end = null, revert = null } = task;
       const record = { ...summary, order, workspace_path, end, revert, findings: report.findings };
@@ -84,7 +86,8 @@ async function queueTask(
   if (await repository.read(org, call.key, ({ task }) => task !== undefined)) return taskIdOf(call.key);
 
   checkPayload(request.prompt, 'The prompt');
-  const placement = await placeTask(orchestrator, request, call);
+  const team = teamFor(call, request.team);
+  const placement = await placeTask(orchestrator, { ...request, team }, call);
   const trace = beginTrace(orchestrator.env.tracer, call);
   const traceparent = formatTraceparent(contextOf(trace, taskIdOf(call.key)));
   return repository.execute({
@@ -94,7 +97,7 @@ async function queueTask(
     key: call.key,
     idempotency,
     isNew: true,
-    decide: ({ task }) => (task ? [] : [{ type: 'TaskQueued', ...placement, traceparent }]),
+    decide: ({ task }) => (task ? [] : [{ type: 'TaskQueued', ...placement, team, traceparent }]),
     answer: () => taskIdOf(call.key),
   });
 }

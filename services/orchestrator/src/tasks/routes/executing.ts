@@ -1,9 +1,11 @@
 import {
   type Call,
+  everyTeamOf,
   finishTask,
   type Job,
   type JobProposal,
   randomHex,
+  reachOf,
   recordRevert,
   releaseTask,
   renewTask,
@@ -35,18 +37,19 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     handleMethod(taskMethods.propose, async (proposal) => ({ job: await lease(orchestrator, proposal) })),
 
     handleMethod(taskMethods.fire, async ({ org, id }) => ({
-      due_at_ms: await expireIfDue(orchestrator, taskTarget(org, id)),
+      due_at_ms: await expireIfDue(orchestrator, taskTarget(everyTeamOf(org), id)),
     })),
 
     handle(startTask, async ({ lease_token, workspace_path }, call) => {
-      const target = leasedTask(call.caller.org, lease_token);
+      const target = leasedTask(reachOf(call), lease_token);
       await tasks.change(target, authorOf(call), (task) => markStarted(task, lease_token, workspace_path));
       return {};
     }),
 
-    handle(renewTask, async (input, { caller: { org } }, signals) => {
+    handle(renewTask, async (input, call, signals) => {
+      const { org } = call.caller;
       const { lease_token, tail = '', quiet_ms, waiting_for = null, usage, stopping, wait_ms } = input;
-      const target = leasedTask(org, lease_token);
+      const target = leasedTask(reachOf(call), lease_token);
       const output_at_ms = quiet_ms === undefined ? null : env.clock.now() - quiet_ms;
       const held = currentTaskLease(await tasks.read(target), lease_token);
       await heartbeats.renew(org, held, { tail, waiting_for, usage, output_at_ms });
@@ -59,14 +62,14 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(releaseTask, async ({ lease_token }, call) => {
-      await tasks.change(leasedTask(call.caller.org, lease_token), authorOf(call), (task) =>
+      await tasks.change(leasedTask(reachOf(call), lease_token), authorOf(call), (task) =>
         release(task, lease_token),
       );
       return {};
     }),
 
     handle(finishTask, async ({ lease_token, status, error = null, changes_known, findings, logs }, call) => {
-      const target = leasedTask(call.caller.org, lease_token);
+      const target = leasedTask(reachOf(call), lease_token);
       const held = await tasks.read(target);
       if (!isHeldWith(held, lease_token)) throw target.missing();
       const uploads = [
@@ -89,7 +92,7 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(recordRevert, async ({ run_id, files, backup_artifact_id = null }, call) => {
-      const target = taskTarget(call.caller.org, run_id);
+      const target = taskTarget(reachOf(call), run_id);
       await shareWithOwner(
         orchestrator,
         call,
@@ -109,7 +112,7 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
 }
 
 async function lease({ tasks }: Orchestrator, { call, job_id, ...holder }: JobProposal): Promise<Job | null> {
-  const target = taskTarget(call.caller.org, job_id);
+  const target = taskTarget(reachOf(call), job_id);
   const lease_token = `lease_${target.key}_0_${randomHex(20)}`;
   const actor = { principal: call.caller.principal, agent_id: holder.runner };
   const task = await tasks.change(target, { actor }, (queued, nowMs) =>
@@ -137,7 +140,7 @@ async function shareWithOwner(
     ids.map(async (id) => {
       const artifact = await artifacts.find(org, id);
       if (artifact?.created_by !== principal || artifact.work_item_id !== undefined) return;
-      await artifacts.share(org, id, [task.summary.started_by], { principal });
+      await artifacts.share(org, id, [task.summary.started_by], { principal }, task.summary.team);
     }),
   );
 }
