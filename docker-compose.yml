@@ -51,6 +51,16 @@ services:
   projector:
     <<: *service
     command: [serve, projector]
+  connector:
+    <<: *service
+    command: [serve, connector]
+    environment:
+      <<: *settings
+      SYNOD_SECRETS_DIR: /etc/synod/secrets
+      SYNOD_OUTBOUND_ALLOW:
+      SYNOD_PUBLIC_URL: ${SYNOD_PUBLIC_URL:-http://localhost:7420}
+    # To write one: docker compose exec -T connector synod secrets set NAME < FILE
+    volumes: ["secrets:/etc/synod/secrets"]
 
   # Makes the runner's token once, so that the runner never sees the admin's.
   runner-token:
@@ -141,3 +151,4 @@ volumes:
   mongodb:
   runner-home:
   runner-token:
+  secrets:

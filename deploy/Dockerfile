@@ -36,7 +36,8 @@ FROM debian:bookworm-slim AS server
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends libstdc++6 tini \
   && rm -rf /var/lib/apt/lists/* \
-  && useradd --uid 10001 --user-group synod
+  && useradd --uid 10001 --user-group synod \
+  && install --directory --owner 10001 --mode 700 /etc/synod/secrets
 COPY --from=build /usr/local/bin/node /usr/local/bin/node
 COPY --from=build /src/package /opt/synod
 ENV PATH=/opt/synod/bin:$PATH SYNOD_HOST=0.0.0.0

@@ -66,7 +66,7 @@ spec:
               app.kubernetes.io/name: synod
               app.kubernetes.io/instance: "synod"
             matchExpressions:
-              - {key: app.kubernetes.io/component, operator: In, values: [gateway, builder, orchestrator, leases, projector]}
+              - {key: app.kubernetes.io/component, operator: In, values: [gateway, builder, orchestrator, leases, projector, connector]}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -92,7 +92,51 @@ spec:
               app.kubernetes.io/name: synod
               app.kubernetes.io/instance: "synod"
             matchExpressions:
-              - {key: app.kubernetes.io/component, operator: In, values: [gateway, builder, orchestrator, leases, projector, runner]}
+              - {key: app.kubernetes.io/component, operator: In, values: [gateway, builder, orchestrator, leases, projector, connector, runner]}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: synod-connector
+  namespace: "synod"
+  labels:
+    app.kubernetes.io/name: synod
+    app.kubernetes.io/instance: "synod"
+    app.kubernetes.io/component: connector
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: synod
+      app.kubernetes.io/instance: "synod"
+      app.kubernetes.io/component: connector
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    - ports: [{port: 27017}]
+      to:
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: synod
+              app.kubernetes.io/instance: "synod"
+            matchExpressions:
+              - {key: app.kubernetes.io/component, operator: In, values: [mongodb]}
+    - ports: [{port: 4222}]
+      to:
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: synod
+              app.kubernetes.io/instance: "synod"
+            matchExpressions:
+              - {key: app.kubernetes.io/component, operator: In, values: [nats]}
+    - to:
+      - ipBlock:
+          cidr: 0.0.0.0/0
+          except:
+          - 10.0.0.0/8
+          - 100.64.0.0/10
+          - 169.254.0.0/16
+          - 172.16.0.0/12
+          - 192.168.0.0/16
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -90,6 +90,24 @@ spec:
       app.kubernetes.io/instance: "synod"
       app.kubernetes.io/component: projector
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: synod-connector
+  namespace: "synod"
+  labels:
+    app.kubernetes.io/name: synod
+    app.kubernetes.io/instance: "synod"
+    app.kubernetes.io/component: connector
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: synod
+      app.kubernetes.io/instance: "synod"
+      app.kubernetes.io/component: connector
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -632,6 +650,118 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
             failureThreshold: 6
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: synod-connector
+  namespace: "synod"
+  labels:
+    app.kubernetes.io/name: synod
+    app.kubernetes.io/instance: "synod"
+    app.kubernetes.io/component: connector
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: synod
+      app.kubernetes.io/instance: "synod"
+      app.kubernetes.io/component: connector
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: connector
+        app.kubernetes.io/instance: synod
+        app.kubernetes.io/name: synod
+    spec:
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      serviceAccountName: synod-services
+      automountServiceAccountToken: false
+      terminationGracePeriodSeconds: 40
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: synod
+              app.kubernetes.io/instance: "synod"
+              app.kubernetes.io/component: connector
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: synod
+              app.kubernetes.io/instance: "synod"
+              app.kubernetes.io/component: connector
+      containers:
+        - name: connector
+          image: "synod:0.1.0"
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 100m
+              memory: 256Mi
+          args: [serve, connector]
+          env:
+            - name: MONGODB_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  key: mongodb-password
+                  name: synod
+            - name: NATS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  key: nats-password
+                  name: synod
+            - name: SYNOD_HOST
+              value: "0.0.0.0"
+            - name: SYNOD_MONGODB_URL
+              value: "mongodb://synod:$(MONGODB_PASSWORD)@synod-mongodb:27017/synod?directConnection=true"
+            - name: SYNOD_NATS_URL
+              value: "nats://services:$(NATS_PASSWORD)@synod-nats:4222"
+            - name: SYNOD_PORT
+              value: "7420"
+            - name: SYNOD_SECRETS_DIR
+              value: "/etc/synod/secrets"
+          ports:
+            - {name: http, containerPort: 7420}
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          volumeMounts:
+            - mountPath: /etc/synod/secrets/default
+              name: secrets-0
+              readOnly: true
+      volumes:
+        - name: secrets-0
+          secret:
+            optional: true
+            secretName: synod-connections
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

@@ -9,6 +9,7 @@ groups:
           or absent(synod_service_info{component="orchestrator"})
           or absent(synod_service_info{component="leases"})
           or absent(synod_service_info{component="projector"})
+          or absent(synod_service_info{component="connector"})
         for: 2m
         labels: { severity: critical }
         annotations:

@@ -90,6 +90,26 @@ describe.skipIf(!programs)('the chart', () => {
     expect(peers('runner', 'egress')).toEqual([part]);
   });
 
+  test("only the connector mounts connections' secrets, and it reaches no private range", async () => {
+    const connections = {
+      secretNames: { acme: 'of-acme' },
+      outboundAllow: ['*.corp.example', '10.1.0.0/16'],
+    };
+    const objects = objectsIn(await render({ connections }));
+    const holders = objects.filter((one) => /of-acme|synod-connections/.test(JSON.stringify(one)));
+    expect(holders.map(({ metadata }) => metadata.name)).toEqual(['synod-connector']);
+    const [{ env, volumeMounts }] = holders[0].spec.template.spec.containers;
+    expect(volumeMounts.map(({ mountPath }) => mountPath)).toEqual([
+      '/etc/synod/secrets/acme',
+      '/etc/synod/secrets/default',
+    ]);
+    expect(env).toContainEqual({ name: 'SYNOD_OUTBOUND_ALLOW', value: '*.corp.example,10.1.0.0/16' });
+    const peers = find(objects, 'NetworkPolicy', 'connector').spec.egress.flatMap(({ to = [] }) => to);
+    expect(
+      peers.map(({ podSelector, ipBlock }) => podSelector?.matchExpressions[0].values ?? ipBlock.except),
+    ).toEqual([['mongodb'], ['nats'], expect.arrayContaining(['10.0.0.0/8', '169.254.0.0/16'])]);
+  });
+
   test('a runner is held by its pod, unless it is to confine its agents, and then only its pod is loosened', async () => {
     const configIn = (objects) => parse(find(objects, 'ConfigMap', 'runner').data['runner.yaml']);
     expect(configIn(objectsIn(await render())).contained).toBe(true);

@@ -9,6 +9,7 @@ tests:
       - { series: 'synod_service_info{component="orchestrator"}', values: 1x30 }
       - { series: 'synod_service_info{component="leases"}', values: 1x30 }
       - { series: 'synod_service_info{component="projector"}', values: 1x30 }
+      - { series: 'synod_service_info{component="connector"}', values: 1x30 }
       - { series: 'synod_calls_total{result="ok"}', values: 0+100x30 }
       - { series: 'synod_calls_total{result="lease.lost"}', values: 0+100x30 }
       - { series: 'synod_call_duration_seconds_bucket{operation="work.claim",le="0.1"}', values: 0+100x30 }

@@ -6,10 +6,10 @@ secretName: synod
 
 imagePullSecrets: []
 
-# Variables for all six workloads. A value is text, or a `valueFrom` source such as {secretKeyRef: {name: a, key: b}}.
+# Variables for all seven workloads. A value is text, or a `valueFrom` source such as {secretKeyRef: {name: a, key: b}}.
 env: {}
 
-# What the five services have in common. Each can override any of it under its own name.
+# What the six services have in common. Each can override any of it under its own name.
 services:
   image:
     repository: synod
@@ -48,6 +48,14 @@ orchestrator:
     requests: { cpu: 500m }
 leases: {}
 projector: {}
+connector: {}
+
+# What the connector alone is given, as in docs/connections.md.
+connections:
+  # For each organisation, the Secret whose keys are its secrets. It need not exist yet.
+  secretNames: { default: synod-connections }
+  # The names and ranges that it may call although they are private. networkPolicy.connectorEgress must allow them too.
+  outboundAllow: []
 
 runner:
   enabled: true
@@ -186,6 +194,12 @@ networkPolicy:
         matchLabels: { kubernetes.io/metadata.name: monitoring }
   # Rules for where a runner's agents may connect. The default is the internet without private and link-local ranges.
   runnerEgress:
+    - to:
+        - ipBlock:
+            cidr: 0.0.0.0/0
+            except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]
+  # The same for the connector, besides MongoDB, NATS and a collector on their usual ports.
+  connectorEgress:
     - to:
         - ipBlock:
             cidr: 0.0.0.0/0

@@ -11,6 +11,7 @@ export const pinnedVersion = z.object({
   harness_key: z.string(),
   version_id: z.string(),
   version: z.number(),
+  by_approver: z.boolean().optional(),
   document: jsonObject,
 });
 export type PinnedVersion = z.infer<typeof pinnedVersion>;

@@ -1,6 +1,7 @@
 export * from './approval-view.ts';
 export * from './arguments.ts';
 export * from './budget.ts';
+export * from './calls.ts';
 export * from './catalogue.ts';
 export * from './children.ts';
 export * from './code.ts';

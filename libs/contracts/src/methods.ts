@@ -15,6 +15,8 @@ export interface PublishedVersion {
   harness_key: string;
   version_id: string;
   version: number;
+  /** Set if an approver published it. */
+  by_approver?: boolean;
   /** A valid harness document. */
   document: JsonObject;
   /** For a root that has `child_run` nodes. */

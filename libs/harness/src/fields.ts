@@ -30,6 +30,7 @@ export const time = expression.clone();
 
 export const template = z.string();
 
+/** Templates by name, such as labels or headers. */
 export const labelTemplates = labelsOf(
   z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }),
 );

@@ -1,4 +1,4 @@
-import type { Budget, Concurrency, Json, JsonObject, TaskMode } from '@synod/contracts';
+import type { Budget, Concurrency, HttpRequest, Json, JsonObject, TaskMode } from '@synod/contracts';
 
 /** What an expression can read. */
 export interface Scope {
@@ -26,7 +26,8 @@ export interface Template {
   source: string;
   /** What its expressions read. */
   reads: string[][];
-  render(scope: Scope): string;
+  /** `encode` is applied to each value that is inserted. */
+  render(scope: Scope, encode?: (inserted: string) => string): string;
 }
 
 export class ExpressionError extends Error {
@@ -151,6 +152,17 @@ export type NodeBehaviour =
       title?: Template;
       labels: { name: string; value: Template }[];
       budget?: Budget;
+    }
+  | {
+      type: 'http';
+      connection: string;
+      method: HttpRequest['method'];
+      path?: Template;
+      query: { name: string; value: Template }[];
+      headers: { name: string; value: Template }[];
+      body?: Expression;
+      check: boolean;
+      timeout_sec: number;
     }
   | { type: 'end'; status: 'completed' | 'failed'; message?: Template; output?: Expression };
 

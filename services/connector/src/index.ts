@@ -1,4 +1,5 @@
 import { type Environment, type Service, serve } from '@synod/eventing';
+import { httpRoute } from './calls/http.ts';
 import { Connections } from './connections/connections.ts';
 import { connectionRoutes } from './connections/routes.ts';
 import { OutboundClient, type OutboundOptions } from './outbound/client.ts';
@@ -18,6 +19,7 @@ export async function startConnector(env: Environment, options: ConnectorOptions
   const connections = new Connections(env, secrets, client);
   const served = await serve(env, 'connector', [
     ...connectionRoutes(connections, secrets),
+    httpRoute(connections, env.clock),
     ...webhookRoutes(env, secrets),
   ]);
   return {

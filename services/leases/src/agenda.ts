@@ -211,6 +211,8 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'WaitStarted':
     case 'SignalReceived':
     case 'SignalUsed':
+    case 'CallRequested':
+    case 'CallTried':
     case 'PlanApplied':
     case 'LeaseReissued':
     case 'UsageReported':

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { type Environment, Excerpts, Repository, type Service, serve } from '@synod/eventing';
 import { Artifacts } from './artifacts/artifacts.ts';
 import { artifactRoutes } from './artifacts/routes/index.ts';
@@ -77,8 +78,11 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     sessionRoutes,
     teamRoutes,
   ];
+  // A call to another system may take minutes. It goes on in the connector, and the next replica takes its result.
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
   const effects = orchestrator.effects
-    .host(runEffects(orchestrator))
+    .host(runEffects(orchestrator, stopping.signal))
     .host(slotEffects(orchestrator))
     .host(sessionEffects(orchestrator));
   const server = await serve(env, 'orchestrator', [
@@ -88,6 +92,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
   const probes = reachability.start();
   return {
     async stop() {
+      stopping.abort();
       await Promise.all([server.stop(), probes.stop()]);
     },
   };

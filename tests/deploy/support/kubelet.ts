@@ -112,7 +112,7 @@ export class Kubelet {
   }
 
   private async filesOf(volume: Volume, spec: PodSpec, localise: (text: string) => string): Promise<Files> {
-    if (volume.secret) return this.data('Secret', volume.secret.secretName);
+    if (volume.secret) return this.data('Secret', volume.secret.secretName, volume.secret.optional);
     if (volume.configMap) {
       const files = Object.entries(this.data('ConfigMap', volume.configMap.name));
       return Object.fromEntries(files.map(([name, text]) => [name, localise(text)]));
@@ -149,8 +149,9 @@ export class Kubelet {
     ) as Workload[];
   }
 
-  private data(kind: Data['kind'], name: string): Files {
+  private data(kind: Data['kind'], name: string, isOptional = false): Files {
     const found = this.objects.find((one): one is Data => one.kind === kind && one.metadata.name === name);
+    if (!found && isOptional) return {};
     if (!found) throw new Error(`There is no ${kind} ${name}.`);
     if (kind === 'ConfigMap') return found.data;
     return Object.fromEntries(Object.entries(found.data).map(([key, value]) => [key, atob(value)]));

@@ -34,7 +34,7 @@ export interface Volume {
   name: string;
   emptyDir?: object;
   configMap?: { name: string };
-  secret?: { secretName: string };
+  secret?: { secretName: string; optional?: boolean };
   projected?: { sources: Projection[] };
 }
 

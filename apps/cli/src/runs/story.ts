@@ -159,6 +159,15 @@ export class Story {
         const text = `waits${event.signal ? ` for the signal ${event.signal}` : ''}${until}`;
         return { subject: this.active.get(event.step_id)?.name ?? event.node, text };
       }
+      case 'CallRequested': {
+        const subject = this.active.get(event.step_id)?.name ?? event.node;
+        return { subject, text: `calls ${event.connection}: ${event.summary}` };
+      }
+      case 'CallTried': {
+        if (event.retry_at_ms === undefined) return null;
+        const text = `calls again at ${new Date(event.retry_at_ms).toISOString()}. ${event.message}`;
+        return { subject: this.active.get(event.step_id)?.name ?? event.node, text, tone: 'dim' };
+      }
       case 'SignalReceived':
         return { subject: 'run', text: `got the signal ${event.signal} from ${principal}`, tone: 'dim' };
 

@@ -142,6 +142,8 @@ export function historyOf(events: readonly EventView[]): History {
       case 'WorkItemHeld':
       case 'SignalReceived':
       case 'SignalUsed':
+      case 'CallRequested':
+      case 'CallTried':
       case 'ApprovalEscalated':
       case 'ApprovalDecided':
       case 'ApprovalUsed':

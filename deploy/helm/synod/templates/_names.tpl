@@ -9,7 +9,7 @@
 {{- end }}
 
 {{- define "synod.services" -}}
-[gateway, builder, orchestrator, leases, projector]
+[gateway, builder, orchestrator, leases, projector, connector]
 {{- end }}
 
 {{- define "synod.releaseLabels" -}}

@@ -91,6 +91,24 @@ SYNOD_OIDC_CLIENT_SECRET: {secretKeyRef: {name: {{ quote . }}, key: client-secre
 {{- end }}
 {{- end }}
 
+{{- define "synod.connectorSettings" -}}
+SYNOD_PUBLIC_URL: {{ include "synod.publicUrl" . | quote }}
+SYNOD_SECRETS_DIR: /etc/synod/secrets
+SYNOD_OUTBOUND_ALLOW: {{ join "," .Values.connections.outboundAllow | quote }}
+{{- end }}
+
+{{/* The connector's `volumes` and `volumeMounts`: a folder for each organisation. */}}
+{{- define "synod.connectionSecrets" -}}
+{{- $volumes := list }}
+{{- $mounts := list }}
+{{- range $org, $secret := .Values.connections.secretNames }}
+{{- $name := print "secrets-" (len $volumes) }}
+{{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret "optional" true)) }}
+{{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/synod/secrets/" $org) "readOnly" true) }}
+{{- end }}
+{{- dict "volumes" $volumes "volumeMounts" $mounts | toYaml }}
+{{- end }}
+
 {{- define "synod.runnerSettings" -}}
 {{- if eq .Values.runner.transport "http" }}
 SYNOD_URL: http://{{ include "synod.name" (list . "gateway") }}:7420

@@ -60,6 +60,25 @@ spec:
         - podSelector:
             {{- include "synod.selector" (list . ($overNats | ternary (concat $services $runners) $services)) | nindent 12 }}
 {{- end }}
+---
+{{ include "synod.policy" (list . "connector") }}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    {{- range $server, $port := dict "mongodb" 27017 "nats" 4222 }}
+    - ports: [{port: {{ $port }}}]
+      {{- if (index $.Values $server).bundled }}
+      to:
+        - podSelector:
+            {{- include "synod.selector" (list $ (list $server)) | nindent 12 }}
+      {{- end }}
+    {{- end }}
+    {{- if .Values.monitoring.otlpEndpoint }}
+    - ports: [{port: 4317}, {port: 4318}]
+    {{- end }}
+    {{- with $values.connectorEgress }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
 {{- range $runner := .Values.runner.enabled | ternary $runners list }}
 ---
 {{ include "synod.policy" (list $ $runner) }}

@@ -8,6 +8,11 @@
 {{- $values := mergeOverwrite (deepCopy $.Values.services) $own }}
 {{- $this := list $ $name $values }}
 {{- $access := eq $name "gateway" | ternary (include "synod.gatewaySettings" $ | fromYaml) dict }}
+{{- $secrets := dict "volumes" list "volumeMounts" list }}
+{{- if eq $name "connector" }}
+{{- $access = include "synod.connectorSettings" $ | fromYaml }}
+{{- $secrets = include "synod.connectionSecrets" $ | fromYaml }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -42,11 +47,11 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
             failureThreshold: 6
-          {{- with concat $tls.volumeMounts $values.volumeMounts }}
+          {{- with concat $tls.volumeMounts $secrets.volumeMounts $values.volumeMounts }}
           volumeMounts:
             {{- toYaml . | nindent 12 }}
           {{- end }}
-      {{- with concat $tls.volumes $values.volumes }}
+      {{- with concat $tls.volumes $secrets.volumes $values.volumes }}
       volumes:
         {{- toYaml . | nindent 8 }}
       {{- end }}

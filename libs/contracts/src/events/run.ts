@@ -10,6 +10,7 @@ import { runLabels } from '../labels.ts';
 import { usage } from '../ledger/spend.ts';
 import { approvalDecision, approvalStatus } from '../operations/approvals.ts';
 import { runStatus } from '../operations/runs.ts';
+import { callEvents, callsAdded } from './call.ts';
 import { councilEvents } from './council.ts';
 import { effectEvents, effectsAdded } from './effect.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
@@ -24,6 +25,8 @@ const runEvents = [
     harness_key: z.string(),
     version_id: z.string(),
     version: z.number(),
+    // An approver published the version, so every connection serves it.
+    by_approver: z.boolean().optional(),
     // A copy, so that a run never needs the builder again.
     document: jsonObject,
     input: jsonObject,
@@ -220,6 +223,7 @@ const runEvent = z.discriminatedUnion('type', [
   ...workEvents,
   ...approvalEvents,
   ...waitEvents,
+  ...callEvents,
   ...treeEvents,
   ...councilEvents,
   ...effectEvents,
@@ -231,6 +235,7 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
   {
     ...effectsAdded,
     ...treeAdded,
+    ...callsAdded,
     StepCompleted: 'new',
     RunRetried: 'new',
     RunClockChanged: 'new',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
+import { callView } from '../calls.ts';
 import { childCounts, runPause } from '../children.ts';
 import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
@@ -66,6 +67,7 @@ export const stepView = z.object({
   children: childCounts
     .optional()
     .describe('Of a child_run. council.list_runs with parent_run_id lists them.'),
+  call: callView.optional().describe('Of a step that calls another system.'),
   children_cost_usd: z.number().optional(),
   started_at: time,
   ended_at: time.nullable(),
@@ -106,6 +108,7 @@ const waitingOn = z.object({
     'signal',
     'children',
     'paused',
+    'call',
     'effect',
   ]),
   message: z.string(),

@@ -55,11 +55,14 @@ export function compileTemplate(
 ): CompiledTemplate {
   const parts = partsOf(source, (part) => compileExpression(part, nodes, effort, onParsed));
 
-  function render(scope: Scope): string {
+  function render(scope: Scope, encode = (inserted: string): string => inserted): string {
     const values = Meter.run((meter) =>
       parts.map((part) => (typeof part === 'string' ? part : part.run(scope, meter))),
     );
-    return values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join('');
+    return values
+      .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
+      .map((text, at) => (typeof parts[at] === 'string' ? text : encode(text)))
+      .join('');
   }
 
   return { source, render, reads: parts.flatMap((part) => (typeof part === 'string' ? [] : part.reads)) };

@@ -4,6 +4,7 @@ import { childRun } from './child-run.ts';
 import { command } from './command.ts';
 import { condition, end, loop, transform } from './control.ts';
 import { debate, judge, vote } from './council.ts';
+import { http } from './http.ts';
 import type { NodeDefinition } from './node-type.ts';
 import { wait } from './wait.ts';
 import { agentTask, parallelGroup, review } from './work.ts';
@@ -23,6 +24,7 @@ export const nodeTypes: Record<NodeType, NodeDefinition> = {
   create_flow_nodes: createFlowNodes,
   wait,
   child_run: childRun,
+  http,
   end,
 };
 

@@ -34,6 +34,7 @@ const outputs: Partial<Record<NodeType, (config: JsonObject, answer: JsonObject)
   command: () => partial({ exit_code: integer, passed: { type: 'boolean' }, output_tail: text }),
   create_flow_nodes: () => object({ task_plan_id: text, node_ids: { type: 'array' } }),
   wait: ({ schema }) => object({ payload: embedded(schema), sent_by: text }),
+  http: () => object({ status: integer, body: {} }),
   child_run: ({ for_each }) => {
     const result = object({ run_id: text, output: {} });
     if (for_each === undefined) return result;

@@ -144,6 +144,7 @@ export function startableVersion(
     harness_key: harness.key,
     version_id: version.version_id,
     version: version.version,
+    ...(version.by_approver && { by_approver: true }),
     document: version.document,
   };
 }

@@ -17,6 +17,8 @@ export interface Version extends Written {
   created_at_ms: number;
   /** Null for a draft. */
   published: Act | null;
+  /** Set if whoever published it had the role `approver`. */
+  by_approver?: boolean;
   retired: Act | null;
   /** The last edit by someone who is no publisher, and whether any such edit found the draft gated. */
   outsideEdit?: { by: string; wasGated: boolean };
@@ -113,7 +115,7 @@ function evolveHarness(
       const { document } = harness.versions[event.version - 1] as Version;
       const isPresumed = event.by_approver === undefined && isGated(document);
       return {
-        ...withVersion(harness, event.version, () => ({ published: act })),
+        ...withVersion(harness, event.version, () => ({ published: act, by_approver: event.by_approver })),
         startable: [...harness.startable, event.version],
         protection: harness.protection ?? (isPresumed ? { publishers: null } : null),
       };

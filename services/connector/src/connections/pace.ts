@@ -3,6 +3,7 @@ import { Refusal } from '@synod/contracts';
 import type { Environment, Subscription } from '@synod/eventing';
 
 const MINUTE_MS = 60_000;
+const LONGEST_WAIT_MS = 60 * MINUTE_MS;
 const TOPIC = 'connection_calls';
 
 /** Keeps connections within their `max_calls_per_min`. Replicas tell each other of their calls, and so share the count. */
@@ -10,6 +11,8 @@ export class Pace {
   private readonly replica = randomUUID();
   /** By connection: when its calls of the last minute began, oldest first. */
   private readonly calls = new Map<string, number[]>();
+  /** By connection: the latest time that a refused caller was given. */
+  private readonly promised = new Map<string, number>();
   private readonly others: Subscription;
 
   constructor(private readonly env: Pick<Environment, 'bus' | 'clock'>) {
@@ -26,11 +29,15 @@ export class Pace {
     const recent = this.recent(name);
     const blocking = recent.at(-perMinute);
     if (blocking !== undefined) {
+      // Each caller is given a time of its own, or they would all come back together and be refused again.
+      const nextMs = (this.promised.get(name) ?? 0) + MINUTE_MS / perMinute;
+      const atMs = Math.min(Math.max(blocking + MINUTE_MS, nextMs), nowMs + LONGEST_WAIT_MS);
+      this.promised.set(name, atMs);
       throw new Refusal(
         'rate.limited',
         `The connection "${key}" has made its ${perMinute} calls of this minute.`,
         'Wait, or raise its max_calls_per_min.',
-        { retry_after_ms: Math.ceil(blocking + MINUTE_MS - nowMs) },
+        { retry_after_ms: Math.ceil(atMs - nowMs) },
       );
     }
     recent.push(nowMs);

@@ -23,6 +23,8 @@ const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 5 * 60_000;
 /** Tries that reach outside mostly wait. */
 export const TRIES_AT_ONCE = { inAll: 256, perOrg: 32 };
+/** Tries that wait for other systems have places of their own, so that one which hangs holds up nothing else. */
+export const OUTBOUND_AT_ONCE = { inAll: 2048, perOrg: 512, perLane: 32 };
 /** An effect's commit may take a whole share of the processor, and other calls must get in between. */
 export const COMMITS_AT_ONCE = { inAll: 4, perOrg: 2 };
 /** Each reads whole streams. */
@@ -44,6 +46,8 @@ export type EffectKind<State, Event> =
       prepare(state: State, effect: Effect, stream: StreamRef): Act<State, Event>;
       /** Nothing depends on whether it was tried, which saves the commit that records that. */
       isNeverUndone?: true;
+      /** For a try that waits for another system: which one. */
+      laneOf?(effect: Effect): string;
     };
 
 type Act<State, Event> = () => Promise<Settle<State, Event>>;
@@ -62,6 +66,7 @@ export class EffectDriver {
   private readonly trying = new Map<string, Promise<number | null>>();
   private readonly places = {
     tries: new Places(TRIES_AT_ONCE),
+    outbound: new Places(OUTBOUND_AT_ONCE),
     commits: new Places(COMMITS_AT_ONCE),
     erasures: new Places(ERASURES_AT_ONCE),
   };
@@ -126,13 +131,18 @@ class Try<State, Event extends DomainEvent> {
     private readonly id: string,
   ) {}
 
-  async run({ tries, commits }: Record<'tries' | 'commits', Places>): Promise<number | null> {
+  async run({
+    tries,
+    outbound,
+    commits,
+  }: Record<'tries' | 'outbound' | 'commits', Places>): Promise<number | null> {
     const { org } = this.stream;
     try {
       const dueAtMs = await commits.take(org, () => this.takeUp());
       const kind = this.taken && this.host.kinds[this.taken.kind];
       if (!kind || !('prepare' in kind)) return dueAtMs;
-      return await tries.take(org, () => this.reachOutside(kind));
+      const lane = this.taken && kind.laneOf?.(this.taken);
+      return await (lane === undefined ? tries : outbound).take(org, () => this.reachOutside(kind), lane);
     } catch (error) {
       if (!this.taken) throw error;
       return this.fail(this.taken, error);

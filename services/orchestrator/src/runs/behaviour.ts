@@ -2,6 +2,7 @@ import type {
   Agent,
   Claim,
   FailureCode,
+  Json,
   JsonObject,
   Requirements,
   RunEvent,
@@ -23,6 +24,8 @@ export interface Behaviour<Own = unknown> {
   advance(run: Run, step: Step<Own>, nowMs: number): RunEvent[];
   /** Keeps `step.own` up to date. It sees the type's own events, and those of the step's work items. */
   evolve?(run: Run, step: Step<Own>, event: RunEvent, origin: EventOrigin): void;
+  /** What follows from the answer to its call, or to the call's last attempt. It must not throw. */
+  afterCall?(run: Run, step: Step<Own>, answer: Json): RunEvent[];
   /** What a retry goes on from. By default it starts afresh. */
   keptOnRetry?(earlier: Step<Own>): Own | undefined;
   /** The node that a retry goes back to, where this step would only fail the run again. */

@@ -143,6 +143,20 @@ export interface Step<Own = unknown> {
   /** What runners' sandboxes refused its attempts. */
   sandbox_denials?: string[];
   approval?: Approval;
+  /** The latest that it has handed to the connector. */
+  call?: StepCallState;
+}
+
+export interface StepCallState {
+  requested: RunEventOf<'CallRequested'>;
+  /** It is yet to be tried, or to be tried again. */
+  isOpen: boolean;
+  /** Of all of the step's calls, also those that were held. */
+  tries: number;
+  attempts: number;
+  retry_at_ms?: number;
+  last_message?: string;
+  last_error?: string;
 }
 
 export interface WorkItem {

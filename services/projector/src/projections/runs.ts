@@ -114,6 +114,8 @@ function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
     case 'WaitStarted':
     case 'SignalReceived':
     case 'SignalUsed':
+    case 'CallRequested':
+    case 'CallTried':
     case 'PlanApplied':
     case 'StepCompleted':
     case 'PlanConfirmed':

@@ -167,6 +167,8 @@ class RunStory implements SpanStory<RunEvent> {
       case 'PauseInherited':
       case 'SignalReceived':
       case 'SignalUsed':
+      case 'CallRequested':
+      case 'CallTried':
       case 'PlanApplied':
       case 'PlanConfirmed':
       case 'SlotReturned':

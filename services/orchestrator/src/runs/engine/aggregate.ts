@@ -6,6 +6,7 @@ import { evolveSlot } from '../concurrency/turns.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
 import type { Run, Step } from '../state.ts';
+import { evolveCall } from '../steps/calls.ts';
 import { traceparentOf } from '../trace.ts';
 import { evolveChildren } from '../tree/children.ts';
 import { evolvePause } from '../tree/pause.ts';
@@ -112,6 +113,10 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'RunResumed':
     case 'PauseInherited':
       evolvePause(run, event, origin);
+      break;
+    case 'CallRequested':
+    case 'CallTried':
+      evolveCall(run, stepOf(run, event.step_id), event);
       break;
     case 'SignalReceived':
       keepSignal(run, event, origin);

@@ -10,6 +10,7 @@ import { end } from './end.ts';
 import { parallelGroup } from './fan-out.ts';
 import { createFlowNodes } from './flow-nodes.ts';
 import { humanGate } from './gate.ts';
+import { http } from './http.ts';
 import { wait } from './wait.ts';
 
 type Runtime<Node> = (node: Node, harness: Harness) => Behaviour;
@@ -29,6 +30,7 @@ const nodeTypes: { [Type in NodeType]: Runtime<NodeOf<Type>> } = {
   create_flow_nodes: createFlowNodes,
   wait,
   child_run: childRun,
+  http,
   end,
 };
 

@@ -5,9 +5,11 @@ import { ASK_FOR_SLOT, RETURN_SLOT } from '../concurrency/turns.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
+import { CALL } from '../steps/calls.ts';
 import { TIMER } from '../steps/effects.ts';
 import { DELIVER_ORDERS } from '../tree/orders.ts';
 import { REPORT } from '../tree/reports.ts';
+import { callConnector } from './calls.ts';
 import { deliverOrders, sendReport } from './children.ts';
 import { applyPlan, undoPlan } from './plans.ts';
 import { askForSlot, returnSlot } from './slot-effects.ts';
@@ -16,7 +18,10 @@ import { askForSlot, returnSlot } from './slot-effects.ts';
 const wake = { settle: (): RunEvent[] => [] };
 
 /** What each kind of a run's effects does. */
-export function runEffects(orchestrator: Orchestrator): EffectHost<RunStream, RunEvent> {
+export function runEffects(
+  orchestrator: Orchestrator,
+  stopping: AbortSignal,
+): EffectHost<RunStream, RunEvent> {
   return {
     repository: orchestrator.runs.repository,
     effectsOf: ({ run }) => run?.effects,
@@ -27,6 +32,7 @@ export function runEffects(orchestrator: Orchestrator): EffectHost<RunStream, Ru
       [RETURN_SLOT]: returnSlot(orchestrator),
       [DELIVER_ORDERS]: deliverOrders(orchestrator),
       [REPORT]: sendReport(orchestrator),
+      [CALL]: callConnector(orchestrator.env, stopping),
       [APPLY_PLAN]: applyPlan(orchestrator),
       [UNDO_PLAN]: undoPlan(orchestrator),
     },

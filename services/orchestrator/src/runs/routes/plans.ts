@@ -9,14 +9,12 @@ import {
 import { updateNode } from '../../board/nodes.ts';
 import { heldNode, heldPlan } from '../../board/state.ts';
 import type { EffectKind } from '../../effects/driver.ts';
-import type { Effect } from '../../effects/state.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { leaseTarget } from '../engine/runs.ts';
 import { afterPlan, afterRefusedPlan, planOf } from '../nodes/flow-nodes.ts';
 import { planIn } from '../nodes/plan-output.ts';
-import type { Run, Step } from '../state.ts';
-import { ownerOf } from '../steps/effects.ts';
+import { runAndStep } from '../steps/effects.ts';
 import { findLease, type LeaseRef } from '../work/lease-token.ts';
 
 export function applyPlan({ board }: Orchestrator): EffectKind<RunStream, RunEvent> {
@@ -55,12 +53,6 @@ export function undoPlan({ board }: Orchestrator): EffectKind<RunStream, RunEven
         return () => [];
       },
   };
-}
-
-function runAndStep({ run }: RunStream, effect: Effect): [Run, Step] {
-  const step = run && ownerOf(run, effect);
-  if (!run || !step) throw new Error(`The effect ${effect.id} has no step.`);
-  return [run, step];
 }
 
 /** Refuses a plan that names nodes which are not on the board, while its agent can still correct it. */

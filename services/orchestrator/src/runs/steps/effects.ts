@@ -1,4 +1,4 @@
-import type { RunEvent } from '@synod/contracts';
+import type { JsonObject, RunEvent } from '@synod/contracts';
 import { type Effect, requestEffect, withdrawEffect } from '../../effects/state.ts';
 import { stepOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
@@ -7,8 +7,8 @@ import type { Run, Step } from '../state.ts';
 export const TIMER = 'timer';
 
 /** A step has at most one effect of a kind. It is withdrawn when the step ends, unless a try has begun. */
-export function requestStepEffect(step: Step, kind: string, due_at_ms?: number): RunEvent {
-  return requestEffect(idOf(step, kind), kind, { due_at_ms, args: { step_id: step.id } });
+export function requestStepEffect(step: Step, kind: string, due_at_ms?: number, args?: JsonObject): RunEvent {
+  return requestEffect(idOf(step, kind), kind, { due_at_ms, args: { ...args, step_id: step.id } });
 }
 
 export function hasStepEffect(run: Run, step: Step, kind: string): boolean {
@@ -21,6 +21,12 @@ function idOf(step: Step, kind: string): string {
 
 export function ownerOf(run: Run, { args }: Effect): Step | undefined {
   return typeof args?.step_id === 'string' ? stepOf(run, args.step_id) : undefined;
+}
+
+export function runAndStep({ run }: { run?: Run }, effect: Effect): [Run, Step] {
+  const step = run && ownerOf(run, effect);
+  if (!run || !step) throw new Error(`The effect ${effect.id} has no step.`);
+  return [run, step];
 }
 
 export function withdrawIdleEffects(run: Run): RunEvent[] {
