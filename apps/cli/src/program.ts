@@ -7,6 +7,7 @@ import { declareLogin } from './declarations/login.ts';
 import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
 import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
+import { declareTeams } from './declarations/teams.ts';
 import { declareTokens } from './declarations/tokens.ts';
 import { defaultDataOf, type Invocation } from './invocation.ts';
 import type { RunnerFlags } from './runner/config.ts';
@@ -55,6 +56,7 @@ export function createProgram(invocation: Invocation): Command {
     declareRuns,
     declareApprovals,
     declareTasks,
+    declareTeams,
     declareTokens,
     declareLogin,
     declareCall,

@@ -1,4 +1,5 @@
 import {
+  type ApprovalRow,
   type ApprovalStatus,
   type ApprovalView,
   decideApproval,
@@ -12,7 +13,7 @@ import { printList } from '../client/listing.ts';
 import { CommandError } from '../command-error.ts';
 import { standingLine } from '../runs/view.ts';
 import { counted, facts, section, status } from '../terminal/format.ts';
-import { timeColumn } from '../terminal/table.ts';
+import { teamColumn, timeColumn } from '../terminal/table.ts';
 import { indented, type Line, linesIn } from '../terminal/text.ts';
 import { valueLines } from '../terminal/value.ts';
 
@@ -26,18 +27,20 @@ interface DecisionOptions {
 
 export function list(
   context: Context,
-  options: { status: ApprovalStatus | 'all'; run?: string; limit: number },
+  options: { status: ApprovalStatus | 'all'; run?: string; team?: string; limit: number },
 ): Promise<void> {
   const only = options.status === 'all' ? undefined : options.status;
-  return printList<'approvals', ApprovalView>(context, {
+  return printList<'approvals', ApprovalRow>(context, {
     field: 'approvals',
     limit: options.limit,
-    page: (paging) => context.call(listApprovals, { status: only, run_id: options.run, ...paging }),
+    page: (paging) =>
+      context.call(listApprovals, { status: only, run_id: options.run, team: options.team, ...paging }),
     columns: [
       { heading: 'ID', cell: ({ approval_id }) => approval_id },
       { heading: 'STATUS', cell: (approval) => status(approval.status) },
       { heading: 'MESSAGE', cell: ({ message }) => message, isProse: true },
       timeColumn('ASKED', ({ requested_at }) => requested_at),
+      teamColumn,
     ],
     whenEmpty: only === 'pending' ? 'Nothing waits for approval.' : 'No approvals were found.',
   });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, limitOption } from './options.ts';
+import { choiceOption, limitOption, teamOption } from './options.ts';
 
 const STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn', 'all'];
 const APPROVAL = "An approval's id, or that of a run with one pending.";
@@ -17,6 +17,7 @@ export function declareApprovals(program: Command, finish: Finish): void {
       .description('List approvals, newest first.')
       .addOption(choiceOption('-s, --status <status>', STATUSES).default('pending'))
       .option('--run <id>', "Only this run's.")
+      .addOption(teamOption())
       .addOption(limitOption()),
     {
       examples: ['synod approvals list', 'synod approvals list --run "$run" --status all'],

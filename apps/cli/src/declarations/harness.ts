@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, limitOption, wholeNumber } from './options.ts';
+import { choiceOption, limitOption, teamOption, wholeNumber } from './options.ts';
 
 export const VERSION_ARGUMENT = "A harness's key or id, KEY@NUMBER for one version, or a version's id.";
 const HARNESS_ARGUMENT = "A harness's key or id.";
@@ -127,6 +127,7 @@ export function declareHarness(program: Command, finish: Finish): void {
       .command('list')
       .description('List harnesses.')
       .option('--archived', 'List archived harnesses too.')
+      .addOption(teamOption())
       .addOption(limitOption()),
     { examples: ['synod harness list'], load: async () => (await import('../harness/read.ts')).list },
   );

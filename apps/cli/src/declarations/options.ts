@@ -59,10 +59,20 @@ export function choiceOption(flags: string, choices: string[], remark = ''): Opt
   );
 }
 
-export function choicesOption(flags: string, choices: string[]): Option {
-  return new Option(flags, `Any of ${choices.join(', ')}. Repeatable.`).argParser(
-    (text, earlier?: string[]) => names(text, earlier).map((name) => choiceIn(name, choices)),
+/** A role may be followed by a team, whose key the server checks. */
+export function rolesOption(flags: string, roles: string[]): Option {
+  const roleIn = (text: string): string => {
+    const [role = '', ...team] = text.split('@');
+    return [choiceIn(role, roles), ...team].join('@');
+  };
+  const description = `Any of ${roles.join(', ')}. Add @TEAM for one team alone. Repeatable.`;
+  return new Option(flags, description).argParser((text, earlier?: string[]) =>
+    names(text, earlier).map(roleIn),
   );
+}
+
+export function teamOption(description = "Only this team's."): Option {
+  return new Option('--team <key>', description);
 }
 
 function pairs(text: string, earlier: [string, string][] = []): [string, string][] {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { choiceOption, labelOption, seconds } from './options.ts';
+import { choiceOption, labelOption, seconds, teamOption } from './options.ts';
 
 const STATUSES = [
   'queued',
@@ -28,6 +28,7 @@ export function withRunFilter(command: Command): Command {
   return command
     .addOption(choiceOption('-s, --status <status>', STATUSES))
     .option('--harness <key>', 'Only runs of this harness.', given)
+    .addOption(teamOption("Only this team's runs.").argParser(given))
     .addOption(labelOption('Only runs with this label.'))
     .option('--search <words>', 'Only runs with these words in their title, or with this id.', given)
     .option('--project <name>', "Only runs on this project's code.", given)

@@ -8,6 +8,7 @@ import {
   labelOption,
   limitOption,
   rawFieldOption,
+  teamOption,
   wholeNumber,
 } from './options.ts';
 import { withRunFilter } from './run-filter.ts';
@@ -44,6 +45,7 @@ function declareStarting(runs: Command, finish: Finish): void {
         '--ref <ref>',
         'The branch, tag or commit of the project. By default its folder as it is under synod dev, and else HEAD.',
       )
+      .addOption(teamOption("The team that it is for. By default the harness's, or else your only one."))
       .option('--priority <number>', 'Work of higher runs is claimed first.', wholeNumber())
       .addOption(budgetOption("Tighten a limit of the harness's budget."))
       .addOption(idempotencyOption()),
@@ -146,6 +148,7 @@ function declareSteering(runs: Command, finish: Finish): void {
       .argument('<run>', `${RUN} With --key, a harness's id or key.`)
       .argument('<signal>', "The signal's name.")
       .option('--key <key>', "Send it to the harness's oldest live run with this concurrency key.")
+      .addOption(teamOption('With --key, the team whose key it is.'))
       .option('-p, --payload <json>', 'A JSON object, a file with one, or - for stdin.')
       .addOption(rawFieldOption())
       .addOption(fieldOption())

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, idempotencyOption, limitOption } from './options.ts';
+import { choiceOption, idempotencyOption, limitOption, teamOption } from './options.ts';
 
 const TASK = "A task's id.";
 const STATUSES = ['queued', 'running', 'completed', 'failed', 'cancelled', 'interrupted'];
@@ -27,6 +27,7 @@ export function declareTasks(program: Command, finish: Finish): void {
       .addOption(choiceOption('--profile <name>', PROFILES, 'By default it follows --write.'))
       .option('--thread <name>', "Tasks with one thread share the agent's conversation.")
       .option('--name <text>', 'A short name to show.')
+      .addOption(teamOption('The team that it is for. By default your only one.'))
       .option('-d, --detach', "Print the task's id, and do not wait.")
       .addOption(idempotencyOption()),
     {
@@ -54,6 +55,7 @@ export function declareTasks(program: Command, finish: Finish): void {
       .addOption(choiceOption('-s, --status <status>', STATUSES))
       .option('-a, --agent <name>', "Only this agent's.")
       .option('--project <name>', "Only this project's.")
+      .addOption(teamOption())
       .addOption(limitOption()),
     {
       examples: ['synod tasks list --status running'],

@@ -1,13 +1,23 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choicesOption, limitOption, names, seconds } from './options.ts';
+import { limitOption, names, rolesOption, seconds } from './options.ts';
 
 const ORG = ['--org <name>', "Another organisation than the caller's. Only for the first admin."] as const;
 const ONE_ORG = [
   '--org <name>',
   'Only this organisation. Without it, the first admin acts on every one.',
 ] as const;
-const ROLES = ['builder', 'operator', 'worker', 'approver', 'viewer', 'delegate', 'runner', 'admin'];
+const ROLES = [
+  'builder',
+  'operator',
+  'worker',
+  'approver',
+  'viewer',
+  'delegate',
+  'runner',
+  'auditor',
+  'admin',
+];
 const FIRST_EXAMPLE = 'synod tokens create ci --role builder,operator --expires-in 90d';
 
 export function declareTokens(program: Command, finish: Finish): void {
@@ -21,7 +31,7 @@ export function declareTokens(program: Command, finish: Finish): void {
       .command('create')
       .description('Create a token, and print its secret, which is never shown again.')
       .argument('<name>', 'The principal that it acts as.')
-      .addOption(choicesOption('-r, --role <roles>', ROLES).makeOptionMandatory())
+      .addOption(rolesOption('-r, --role <roles>', ROLES).makeOptionMandatory())
       .option('-g, --group <groups>', 'Groups that gates can name as approvers. Repeatable.', names)
       .option('--work-harness <keys>', 'It may claim only work of these harnesses. Repeatable.', names)
       .option('--work-role <roles>', 'It may claim only work of these roles of a harness. Repeatable.', names)
@@ -31,6 +41,7 @@ export function declareTokens(program: Command, finish: Finish): void {
       examples: [
         FIRST_EXAMPLE,
         'synod tokens create on-call --role approver --group sre',
+        'synod tokens create payments-ci --role operator@payments',
         'synod tokens create probe --role worker --work-harness incident --work-role investigator',
       ],
       load: async () => (await import('../tokens/commands.ts')).create,

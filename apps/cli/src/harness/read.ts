@@ -2,7 +2,7 @@ import { exportHarness, type HarnessSummary, listHarnesses } from '@synod/contra
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
 import { status } from '../terminal/format.ts';
-import { timeColumn } from '../terminal/table.ts';
+import { teamColumn, timeColumn } from '../terminal/table.ts';
 import { linesIn } from '../terminal/text.ts';
 import { chooseVersion } from './reference.ts';
 
@@ -27,12 +27,12 @@ export async function exportVersion(
 
 export function list(
   context: Context,
-  { archived, limit }: { archived?: boolean; limit: number },
+  { archived, team, limit }: { archived?: boolean; team?: string; limit: number },
 ): Promise<void> {
   return printList<'harnesses', HarnessSummary>(context, {
     field: 'harnesses',
     limit,
-    page: (paging) => context.call(listHarnesses, { include_archived: archived, ...paging }),
+    page: (paging) => context.call(listHarnesses, { include_archived: archived, team, ...paging }),
     columns: [
       { heading: 'KEY', cell: ({ key }) => key },
       { heading: 'STATUS', cell: (harness) => status(standingOf(harness)) },
@@ -42,6 +42,7 @@ export function list(
       },
       { heading: 'NAME', cell: ({ name }) => name, isProse: true },
       timeColumn('UPDATED', ({ updated_at }) => updated_at),
+      teamColumn,
     ],
     whenEmpty: 'There are no harnesses. Publish one with synod harness apply.',
   });

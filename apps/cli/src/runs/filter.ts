@@ -3,6 +3,7 @@ import type { Labels, RunFilter, RunStatus } from '@synod/contracts';
 export interface FilterOptions {
   status?: RunStatus;
   harness?: string;
+  team?: string;
   label?: Labels;
   search?: string;
   project?: string;
@@ -18,6 +19,7 @@ export function filterOf(options: FilterOptions): RunFilter {
   return {
     status: options.status,
     harness_id: options.harness,
+    team: options.team,
     labels: options.label,
     search: options.search,
     project: options.project,

@@ -12,7 +12,7 @@ import type { Context } from '../client/context.ts';
 import { LARGEST_PAGE, printList } from '../client/listing.ts';
 import { POLL_GAP_MS } from '../client/patience.ts';
 import { spending, status } from '../terminal/format.ts';
-import { timeColumn } from '../terminal/table.ts';
+import { teamColumn, timeColumn } from '../terminal/table.ts';
 import { type FilterOptions, filterOf } from './filter.ts';
 import { labelsText, runLines, versionName } from './view.ts';
 
@@ -38,6 +38,7 @@ export function list(context: Context, options: FilterOptions & { limit: number 
         isProse: true,
       },
       { heading: 'LABELS', cell: labelsText, isProse: true },
+      teamColumn,
     ],
     whenEmpty: 'No runs were found.',
   });

@@ -12,6 +12,7 @@ interface StartOptions extends FieldOptions {
   input?: string;
   watch?: boolean;
   title?: string;
+  team?: string;
   label?: Labels;
   project?: string;
   ref?: string;
@@ -28,6 +29,7 @@ export async function start(context: Context, harness: string, options: StartOpt
     input: await readPayload(context.invocation, options.input, options),
     ...(await chooseVersion(context, harness)),
     title,
+    team: options.team,
     labels: options.label,
     priority,
     budget,
@@ -58,10 +60,11 @@ export async function signal(
   context: Context,
   named: string,
   name: string,
-  options: FieldOptions & { key?: string; payload?: string; idempotencyKey?: string },
+  options: FieldOptions & { key?: string; team?: string; payload?: string; idempotencyKey?: string },
 ): Promise<void> {
   const sent = await context.call(signalRun, {
     ...(options.key === undefined ? { run_id: named } : { harness_id: named, concurrency_key: options.key }),
+    team: options.team,
     signal: name,
     payload: await readPayload(context.invocation, options.payload, options),
     idempotency_key: options.idempotencyKey,

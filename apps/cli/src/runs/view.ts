@@ -112,6 +112,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
       Title: run.title,
       Labels: labelsText(run) || null,
       Harness: versionName(run),
+      Team: run.team,
       Status: status(run.status),
       Parent: run.parent_run_id,
       Concurrency: run.concurrency_key,

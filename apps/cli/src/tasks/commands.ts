@@ -16,7 +16,7 @@ import { printList } from '../client/listing.ts';
 import { askLocalServer } from '../local/client.ts';
 import { standingLine } from '../runs/view.ts';
 import { counted, status, suggestion } from '../terminal/format.ts';
-import { timeColumn } from '../terminal/table.ts';
+import { teamColumn, timeColumn } from '../terminal/table.ts';
 import { indented } from '../terminal/text.ts';
 import { section, warningLines, watch } from './watch.ts';
 
@@ -28,6 +28,7 @@ interface RunOptions {
   project?: string;
   workspace?: string;
   profile?: TaskProfile;
+  team?: string;
   thread?: string;
   name?: string;
   detach?: boolean;
@@ -46,6 +47,7 @@ export async function run(context: Context, prompt: string, options: RunOptions)
     workspace: project === undefined ? await ownFolder(context, options.workspace) : options.workspace,
     mode: write ? 'workspace-write' : 'read-only',
     profile: options.profile ?? (write ? 'implement' : 'inspect'),
+    team: options.team,
     task_name: options.name,
     idempotency_key: options.idempotencyKey,
   });
@@ -66,13 +68,14 @@ async function ownFolder(context: Context, workspace = '.'): Promise<string> {
 
 export function list(
   context: Context,
-  options: { status?: TaskStatus; agent?: string; project?: string; limit: number },
+  options: { status?: TaskStatus; agent?: string; project?: string; team?: string; limit: number },
 ): Promise<void> {
-  const { agent, project, limit } = options;
+  const { agent, project, team, limit } = options;
   return printList<'runs', TaskSummary>(context, {
     field: 'runs',
     limit,
-    page: (paging) => context.call(listSubagentRuns, { status: options.status, agent, project, ...paging }),
+    page: (paging) =>
+      context.call(listSubagentRuns, { status: options.status, agent, project, team, ...paging }),
     columns: [
       { heading: 'ID', cell: ({ run_id }) => run_id },
       { heading: 'STATUS', cell: (task) => status(task.status) },
@@ -80,6 +83,7 @@ export function list(
       { heading: 'NAME', cell: ({ task_name }) => task_name ?? '', isProse: true },
       { heading: 'WHERE', cell: (task) => task.project ?? task.workspace, isProse: true },
       timeColumn('STARTED', ({ created_at }) => created_at),
+      teamColumn,
     ],
     whenEmpty: 'No tasks were found.',
   });

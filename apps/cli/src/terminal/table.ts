@@ -86,3 +86,6 @@ function padded({ span, width }: Cell, room: number, isLast: boolean): Span[] {
   const used = width > room ? stringWidth(text) : width;
   return [withText(span, text), isLast ? '' : ' '.repeat(room - used + GAP)];
 }
+
+/** It goes last, so that a script finds the other fields in the same places with teams or without. */
+export const teamColumn: Column<{ team?: string }> = { heading: 'TEAM', cell: ({ team }) => team ?? '' };

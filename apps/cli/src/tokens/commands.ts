@@ -1,8 +1,8 @@
 import {
   createToken,
   describeBinding,
+  type HeldRole,
   listTokens,
-  type Role,
   revokeToken,
   type TokenSummary,
 } from '@synod/contracts';
@@ -12,7 +12,7 @@ import { status } from '../terminal/format.ts';
 import { timeColumn } from '../terminal/table.ts';
 
 interface CreateOptions {
-  role: Role[];
+  role: HeldRole[];
   group?: string[];
   workHarness?: string[];
   workRole?: string[];

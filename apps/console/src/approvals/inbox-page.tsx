@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useMayCall } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
+import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
 import { Page } from '../ui/page.tsx';
 import { useSelection } from '../ui/selection.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -35,7 +36,11 @@ const nameOf = (request: ApprovalRow): string =>
 
 export function InboxPage(): ReactNode {
   const tab = useChoice('status', TABS);
-  const list = useList('listApprovals', { status: tab === 'all' ? undefined : tab, limit: 50 }, approvalsOf);
+  const list = useList(
+    'listApprovals',
+    { status: tab === 'all' ? undefined : tab, team: useTeamFilter(), limit: 50 },
+    approvalsOf,
+  );
   const selection = useSelection(hrefOf, nameOf);
   const decidesMany = useMayCall()('decideApprovals') && tab === 'pending';
   const empty = (
@@ -44,13 +49,13 @@ export function InboxPage(): ReactNode {
     </Empty>
   );
   return (
-    <Page title="Approvals">
+    <Page title="Approvals" actions={<TeamFilter />}>
       <Tabs param="status" options={TABS} />
       {decidesMany && <DecideMany selection={selection} />}
       <Table
         label="Approvals"
         list={list}
-        columns={columns}
+        columns={withTeam(columns, list.data)}
         hrefOf={hrefOf}
         empty={empty}
         selection={decidesMany ? selection : undefined}

@@ -1,4 +1,4 @@
-import { hasRoleSomewhere, type Role } from '@synod/contracts';
+import { hasRole, hasRoleSomewhere, type Role } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/queries.ts';
 
@@ -8,6 +8,16 @@ export function useMay(): (role: Role) => boolean {
   return (role) => caller !== undefined && hasRoleSomewhere(caller, role);
 }
 
-export function May({ as: role, children }: { as: Role; children: ReactNode }): ReactNode {
-  return useMay()(role) && children;
+/** With `of`, the role must be held for that thing's team. */
+export function May({
+  as: role,
+  of,
+  children,
+}: {
+  as: Role;
+  of?: { team?: string };
+  children: ReactNode;
+}): ReactNode {
+  const caller = useRead('whoami', {}).data ?? { roles: [] };
+  return (of ? hasRole(caller, role, of.team) : hasRoleSomewhere(caller, role)) && children;
 }

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Answer } from '../api/operations.ts';
 import { useList, useRead } from '../api/queries.ts';
+import { TeamFilter, useTeamFilter } from '../teams/choice.tsx';
 import { counted, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
@@ -26,6 +27,7 @@ export function BoardPage(): ReactNode {
   const actions = (
     <>
       <Filter param="kind" options={KINDS} />
+      <TeamFilter />
       <Opener label="New node" needs="createBoardNode" className="button primary">
         {(close) => (
           <NewNodeDialog
@@ -60,7 +62,11 @@ function Column({
 }): ReactNode {
   const address = useAddress();
   const kind = address.param('kind') as BoardNodeSummary['kind'] | undefined;
-  const list = useList('listBoardNodes', { status, kind, newest_first: true, limit: 50 }, nodesOf);
+  const list = useList(
+    'listBoardNodes',
+    { status, kind, team: useTeamFilter(), newest_first: true, limit: 50 },
+    nodesOf,
+  );
   const withPinned = (nodes: BoardNodeSummary[]): BoardNodeSummary[] =>
     list.loadMore && pinned?.status === status && !nodes.some(({ node_id }) => node_id === pinned.node_id)
       ? [pinned, ...nodes]
@@ -88,6 +94,7 @@ function Column({
                 {visible(node.title)}
                 <span className="row wrap">
                   <span className="tag">{node.kind}</span>
+                  {node.team && <span className="tag">{node.team}</span>}
                   {node.ready && <Status of="done" label="Ready" />}
                   {status === 'todo' && !node.ready && (
                     <Status of="pending" label={`Follows ${counted(node.depends_on.length, 'node')}`} />

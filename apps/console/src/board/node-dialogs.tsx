@@ -5,6 +5,7 @@ import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { RunLink } from '../runs/run-link.tsx';
+import { useTeamChoice } from '../teams/choice.tsx';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { ActionButton, Refused } from '../ui/action.tsx';
@@ -41,7 +42,10 @@ function NodeDetails({ node }: { node: BoardNodeView }): ReactNode {
   return (
     <div className="stack">
       {node.description && <Markdown>{node.description}</Markdown>}
-      <Facts strip of={{ Kind: words(node.kind), 'Made by': run_id && <RunLink id={run_id} /> }} />
+      <Facts
+        strip
+        of={{ Kind: words(node.kind), Team: node.team, 'Made by': run_id && <RunLink id={run_id} /> }}
+      />
       <Move node={node} />
       {Object.entries(related).map(
         ([title, ids]) =>
@@ -162,10 +166,12 @@ export function NewNodeDialog({
     if (location.pathname === '/board') onAdded(added);
     close();
   });
-  const submit = (): unknown => create.send({ ...node, description: node.description || undefined });
+  const { team, field: teamField } = useTeamChoice('operator');
+  const submit = (): unknown => create.send({ ...node, team, description: node.description || undefined });
   return (
     <ActionDialog title="New node" verb="Add" action={create} onClose={close} onSubmit={submit}>
       <ContentFields of={node} onChange={(change) => setNode({ ...node, ...change })} />
+      {teamField}
     </ActionDialog>
   );
 }

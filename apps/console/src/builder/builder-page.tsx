@@ -1,16 +1,19 @@
-import type { HarnessView } from '@synod/contracts';
+import { type HarnessView, hasRole, teamsWith } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Loaded, Loading } from '../ui/states.tsx';
 import { Builder } from './builder.tsx';
-import { STARTER } from './starter.ts';
+import { starterOf } from './starter.ts';
 
 export function BuilderPage({ harnessId }: { harnessId?: string }): ReactNode {
   const harness = useRead('getHarness', { harness_id: harnessId ?? '' }, { enabled: !!harnessId });
   const named = Number(useAddress().param('version'));
-  if (!harnessId) return <Builder opened={{ base_version: 0, text: STARTER }} />;
+  const caller = useRead('whoami', {}).data;
+  if (!caller) return <Loading />;
+  const [team] = hasRole(caller, 'builder') ? [] : teamsWith(caller, ['builder']);
+  if (!harnessId) return <Builder opened={{ base_version: 0, text: starterOf('my-harness', team) }} />;
   if (!harness.isFetchedAfterMount) return <Loading />;
   return (
     <LoadedPage from={harness}>
@@ -25,9 +28,7 @@ function VersionBuilder({ harness, named }: { harness: HarnessView; named: numbe
   const [chosen] = useState(versions[(named || published_version || 0) - 1] ?? versions.at(-1));
   const exported = useRead('exportHarness', { version_id: chosen?.version_id }, { enabled: !!chosen });
   if (!chosen)
-    return (
-      <Builder harness={harness} opened={{ base_version: 0, text: STARTER.replace('my-harness', key) }} />
-    );
+    return <Builder harness={harness} opened={{ base_version: 0, text: starterOf(key, harness.team) }} />;
   // A draft may have changed since it was last read, and editing an old copy would undo that.
   if (!exported.isFetchedAfterMount) return <Loading />;
   const version = { key, number: chosen.version };

@@ -1,6 +1,6 @@
 /** What a new harness starts as: small, valid, and showing each part of a document. */
-export const STARTER = `key: my-harness
-name: My harness
+export const starterOf = (key: string, team: string | undefined): string => `key: ${key}
+name: My harness${team ? `\nteam: ${team}` : ''}
 
 input_schema:
   type: object

@@ -83,7 +83,7 @@ function Harness({ harness, version }: Props): ReactNode {
         </ActionButton>
       )}
       {harness.may_publish && isInUse && <Retire harness={harness} version={version} />}
-      <May as="builder">
+      <May as="builder" of={harness}>
         {!harness.archived && (
           <Link href={`/harnesses/${harness.key}/edit?version=${version.version}`} className="button">
             Edit
@@ -109,6 +109,7 @@ function Harness({ harness, version }: Props): ReactNode {
         strip
         of={{
           Key: <code>{harness.key}</code>,
+          Team: harness.team,
           'Version by': version.created_by,
           Published: act(version.published_at, version.published_by),
           Retired: act(version.retired_at, version.retired_by),

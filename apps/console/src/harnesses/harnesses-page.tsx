@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { May } from '../auth/identity.tsx';
+import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
@@ -32,7 +33,11 @@ const harnessesOf = (page: Answer<'listHarnesses'>): HarnessSummary[] => page.ha
 const hrefOf = ({ key }: HarnessSummary): string => `/harnesses/${key}`;
 
 export function HarnessesPage(): ReactNode {
-  const list = useList('listHarnesses', { include_archived: useChoice('show', TABS) === 'all' }, harnessesOf);
+  const list = useList(
+    'listHarnesses',
+    { include_archived: useChoice('show', TABS) === 'all', team: useTeamFilter() },
+    harnessesOf,
+  );
   const create = (
     <May as="builder">
       <Link href="/builder" className="button primary">
@@ -46,9 +51,23 @@ export function HarnessesPage(): ReactNode {
     </Empty>
   );
   return (
-    <Page title="Harnesses" actions={create}>
+    <Page
+      title="Harnesses"
+      actions={
+        <>
+          <TeamFilter />
+          {create}
+        </>
+      }
+    >
       <Tabs param="show" options={TABS} />
-      <Table label="Harnesses" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
+      <Table
+        label="Harnesses"
+        list={list}
+        columns={withTeam(columns, list.data)}
+        hrefOf={hrefOf}
+        empty={empty}
+      />
     </Page>
   );
 }

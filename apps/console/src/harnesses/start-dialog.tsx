@@ -6,6 +6,7 @@ import { useKept } from '../api/kept.ts';
 import type { Answer } from '../api/operations.ts';
 import { useRead } from '../api/queries.ts';
 import { useSchemaForm } from '../schema-form/schema-form.tsx';
+import { useTeamChoice } from '../teams/choice.tsx';
 import { ActionDialog, Dialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { Notice, Problem } from '../ui/states.tsx';
@@ -66,10 +67,13 @@ function StartForm({ version, close, children }: FormProps): ReactNode {
   });
   const hasCode = usesRunners(version.document);
   const [project, ref] = [details.project.trim(), details.ref.trim() || undefined];
+  const { team, field: teamField } = useTeamChoice('operator');
+  const isShared = version.document.team === undefined;
   const submit = (): unknown =>
     start.send({
       version_id: version.version_id,
       input: input.read(),
+      team: isShared ? team : undefined,
       title: details.title || undefined,
       workspace: hasCode && project ? { project, ref } : undefined,
     });
@@ -108,6 +112,7 @@ function StartForm({ version, close, children }: FormProps): ReactNode {
           </Field>
         </>
       )}
+      {isShared && teamField}
       <Field label="Title of the run" optional>
         {inputFor('title')}
       </Field>

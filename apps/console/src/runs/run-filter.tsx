@@ -2,6 +2,7 @@ import { keyOf, type Labels, type RunFilter, type RunStatus } from '@synod/contr
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries.ts';
+import { TeamFilter } from '../teams/choice.tsx';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
@@ -48,6 +49,7 @@ export function useRunFilter(): RunFilter {
   return {
     status: param('status') as RunStatus | undefined,
     harness_id: param('harness'),
+    team: param('team'),
     search,
     labels: labelsInAddress(),
     project: param('project'),
@@ -93,6 +95,7 @@ export function RunFilterBar(): ReactNode {
       <Search />
       <Filter param="status" options={STATUSES} />
       <Filter param="harness" options={harnesses.map(({ key }) => key).sort()} label={String} />
+      <TeamFilter />
       <Opener label="More filters">{(close) => <MoreFilters close={close} />}</Opener>
       <label className="row">
         <input

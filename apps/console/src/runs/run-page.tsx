@@ -50,7 +50,7 @@ function Run({ run }: { run: RunView }): ReactNode {
       trail={[['Runs', '/runs']]}
       status={<Status of={run.status} />}
       actions={
-        <May as="operator">
+        <May as="operator" of={run}>
           <RunActions run={run} />
         </May>
       }
@@ -64,6 +64,7 @@ function Run({ run }: { run: RunView }): ReactNode {
             </Link>
           ),
           Parent: run.parent_run_id && <RunLink id={run.parent_run_id} />,
+          Team: run.team,
           'Started by': run.started_by,
           Started: <When at={run.created_at} />,
           Duration: <Elapsed from={run.created_at} to={run.ended_at} />,

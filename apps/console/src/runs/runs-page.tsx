@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { useMayCall } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
 import { useList, useRead } from '../api/queries.ts';
+import { withTeam } from '../teams/choice.tsx';
 import { dollars, shortId } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
@@ -66,7 +67,7 @@ function Runs({
   selection?: Selection<RunRow>;
 }): ReactNode {
   const list = useList('listRuns', filter, runsOf);
-  return <Table label="Runs" list={list} columns={columns} hrefOf={hrefOf} {...rest} />;
+  return <Table label="Runs" list={list} columns={withTeam(columns, list.data)} hrefOf={hrefOf} {...rest} />;
 }
 
 export function RunsTable({ harness }: { harness: string }): ReactNode {

@@ -4,6 +4,7 @@ import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { PlaceFields } from '../runners/place.tsx';
+import { useTeamChoice } from '../teams/choice.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 import { Notice, Problem } from '../ui/states.tsx';
@@ -20,8 +21,14 @@ export function OpenSessionDialog({ close }: { close(): void }): ReactNode {
     forget();
     if (location.pathname === '/sessions') navigate(`/sessions/${session}`);
   });
+  const { team, field: teamField } = useTeamChoice('delegate');
   const submit = (): unknown =>
-    open.send({ subagent, project: wanted.project || undefined, cwd: wanted.folder.trim() || undefined });
+    open.send({
+      subagent,
+      team,
+      project: wanted.project || undefined,
+      cwd: wanted.folder.trim() || undefined,
+    });
   return (
     <ActionDialog title="New session" verb="Open session" action={open} onClose={close} onSubmit={submit}>
       <Problem error={error} />
@@ -39,6 +46,7 @@ export function OpenSessionDialog({ close }: { close(): void }): ReactNode {
         />
       </Field>
       <PlaceFields place={wanted} argument="cwd" onChange={(place) => setWanted({ ...wanted, ...place })} />
+      {teamField}
     </ActionDialog>
   );
 }

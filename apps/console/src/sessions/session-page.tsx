@@ -77,6 +77,7 @@ function Session({ status }: { status: SessionStatus }): ReactNode {
                 Project: status.project,
                 Folder: status.cwd,
                 Runner: <Link href="/runners">{visible(status.runner)}</Link>,
+                Team: status.team,
                 'Started by': status.started_by,
                 Opened: <When at={status.created_at} />,
                 Closed: status.close_reason?.replaceAll('_', ' '),

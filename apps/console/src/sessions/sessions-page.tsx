@@ -2,6 +2,7 @@ import type { SessionSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
+import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
 import { shortId } from '../text/format.ts';
 import { Opener } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
@@ -35,18 +36,27 @@ const sessionsOf = (page: Answer<'listSessions'>): SessionSummary[] => page.sess
 const hrefOf = ({ session }: SessionSummary): string => `/sessions/${session}`;
 
 export function SessionsPage(): ReactNode {
-  const list = useList('listSessions', {}, sessionsOf);
+  const list = useList('listSessions', { team: useTeamFilter() }, sessionsOf);
   const empty = <Empty title="No sessions yet.">A session is a live conversation with a coding agent.</Empty>;
   return (
     <Page
       title="Sessions"
       actions={
-        <Opener label="New session" needs="openSession" className="button primary">
-          {(close) => <OpenSessionDialog close={close} />}
-        </Opener>
+        <>
+          <TeamFilter />
+          <Opener label="New session" needs="openSession" className="button primary">
+            {(close) => <OpenSessionDialog close={close} />}
+          </Opener>
+        </>
       }
     >
-      <Table label="Sessions" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
+      <Table
+        label="Sessions"
+        list={list}
+        columns={withTeam(columns, list.data)}
+        hrefOf={hrefOf}
+        empty={empty}
+      />
     </Page>
   );
 }

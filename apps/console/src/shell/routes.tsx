@@ -23,6 +23,9 @@ const SessionPage = lazy(async () => ({
   default: (await import('../sessions/session-page.tsx')).SessionPage,
 }));
 
+const TeamsPage = lazy(async () => ({ default: (await import('../teams/teams-page.tsx')).TeamsPage }));
+const TokensPage = lazy(async () => ({ default: (await import('../tokens/tokens-page.tsx')).TokensPage }));
+
 export function Routes(): ReactNode {
   return (
     <Switch>
@@ -44,6 +47,8 @@ export function Routes(): ReactNode {
       <Route path="/sessions" component={SessionsPage} />
       <Route path="/sessions/:id">{({ id }) => <SessionPage id={id} />}</Route>
       <Route path="/runners" component={RunnersPage} />
+      <Route path="/teams" component={TeamsPage} />
+      <Route path="/tokens" component={TokensPage} />
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>

@@ -1,9 +1,11 @@
 import type { Role } from '@synod/contracts';
+import { useMayCall } from '../api/actions.ts';
+import type { OperationKey } from '../api/operations.ts';
 import { useMay } from '../auth/identity.tsx';
 import type { IconName } from '../ui/icon.tsx';
 
 /** `g` followed by a section's key goes there. */
-export const sections: { name: IconName; key: string; roles: Role[] }[] = [
+export const sections: { name: IconName; key: string; roles: Role[]; needs?: OperationKey }[] = [
   { name: 'home', key: 'o', roles: ['viewer', 'builder', 'delegate'] },
   { name: 'runs', key: 'r', roles: ['viewer'] },
   { name: 'approvals', key: 'a', roles: ['viewer'] },
@@ -12,6 +14,8 @@ export const sections: { name: IconName; key: string; roles: Role[] }[] = [
   { name: 'tasks', key: 't', roles: ['delegate'] },
   { name: 'sessions', key: 's', roles: ['delegate'] },
   { name: 'runners', key: 'n', roles: ['delegate'] },
+  { name: 'teams', key: 'm', roles: ['viewer', 'builder', 'delegate'] },
+  { name: 'tokens', key: 'k', roles: ['admin'], needs: 'listTokens' },
 ];
 
 const PARENTS: Record<string, string> = { '': 'home', deliberations: 'runs', builder: 'harnesses' };
@@ -28,5 +32,6 @@ export function sectionAt(path: string): string {
 /** Those that the token may read. */
 export function useSections(): typeof sections {
   const may = useMay();
-  return sections.filter(({ roles }) => roles.some(may));
+  const mayCall = useMayCall();
+  return sections.filter(({ roles, needs }) => roles.some(may) && (!needs || mayCall(needs)));
 }

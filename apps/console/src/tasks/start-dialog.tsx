@@ -5,6 +5,7 @@ import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { PlaceFields } from '../runners/place.tsx';
+import { useTeamChoice } from '../teams/choice.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 
@@ -19,11 +20,13 @@ export function StartTaskDialog({ close }: { close(): void }): ReactNode {
     if (location.pathname === '/tasks') navigate(`/tasks/${run_id}`);
   });
   const { prompt, agent, mode } = task;
+  const { team, field: teamField } = useTeamChoice('delegate');
   const submit = (): unknown =>
     start.send({
       prompt,
       agent,
       mode,
+      team,
       profile: mode === 'read-only' ? 'inspect' : 'implement',
       task_name: task.name.trim() || undefined,
       project: task.project || undefined,
@@ -57,6 +60,7 @@ export function StartTaskDialog({ close }: { close(): void }): ReactNode {
           onChange={(chosen) => setTask({ ...task, mode: chosen as TaskMode })}
         />
       </Field>
+      {teamField}
       <Field label="Name" name="task_name" optional>
         <input
           maxLength={256}

@@ -84,6 +84,7 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
               Workspace: task.workspace !== '.' && task.workspace,
               Thread: task.thread,
               Runner: task.runner && <Link href="/runners">{visible(task.runner)}</Link>,
+              Team: task.team,
               'Started by': task.started_by,
               Started: <When at={task.created_at} />,
               Duration: durationOf(task),

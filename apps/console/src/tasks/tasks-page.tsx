@@ -2,6 +2,7 @@ import type { TaskStatus, TaskSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
+import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
 import { shortId } from '../text/format.ts';
 import { useAddress } from '../ui/address.ts';
 import { Opener } from '../ui/dialog.tsx';
@@ -41,7 +42,7 @@ const hrefOf = ({ run_id }: TaskSummary): string => `/tasks/${run_id}`;
 
 export function TasksPage(): ReactNode {
   const status = useAddress().param('status') as TaskStatus | undefined;
-  const list = useList('listSubagentRuns', { status }, tasksOf);
+  const list = useList('listSubagentRuns', { status, team: useTeamFilter() }, tasksOf);
   const empty = (
     <Empty title={status ? 'No tasks match.' : 'No tasks yet.'}>
       A task is one prompt handed to a coding agent.
@@ -53,13 +54,14 @@ export function TasksPage(): ReactNode {
       actions={
         <>
           <Filter param="status" options={STATUSES} />
+          <TeamFilter />
           <Opener label="New task" needs="runSubagent" className="button primary">
             {(close) => <StartTaskDialog close={close} />}
           </Opener>
         </>
       }
     >
-      <Table label="Tasks" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
+      <Table label="Tasks" list={list} columns={withTeam(columns, list.data)} hrefOf={hrefOf} empty={empty} />
     </Page>
   );
 }

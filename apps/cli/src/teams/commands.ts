@@ -1,0 +1,52 @@
+import { listTeams, putTeam, type Team, type TeamBudget } from '@synod/contracts';
+import type { Context } from '../client/context.ts';
+import { printList } from '../client/listing.ts';
+import { CommandError } from '../command-error.ts';
+import { exitCodes } from '../exit-codes.ts';
+
+interface PutOptions {
+  name?: string;
+  budget?: number | 'none';
+  period?: TeamBudget['period'];
+  maxLeases?: number | 'none';
+}
+
+/** An amount is never given a period by default, since a day and a month differ thirtyfold. */
+function budgetOf({ budget, period }: PutOptions): TeamBudget | null | undefined {
+  if (typeof budget === 'number' && period) return { max_cost_usd: budget, period };
+  if (typeof budget === 'number' || period)
+    throw new CommandError('Give --budget with an amount and --period together.', exitCodes.usage);
+  return budget && null;
+}
+
+function budgetText({ budget }: Team): string {
+  return budget ? `$${budget.max_cost_usd} a ${budget.period}` : '';
+}
+
+export async function put(context: Context, key: string, options: PutOptions): Promise<void> {
+  const { name, maxLeases } = options;
+  const team = await context.call(putTeam, {
+    key,
+    name,
+    budget: budgetOf(options),
+    max_leases: maxLeases === 'none' ? null : maxLeases,
+  });
+  const budget = team.budget ? `a budget of ${budgetText(team)}` : 'no budget';
+  const cap = team.max_leases === null ? 'no cap' : `a cap of ${team.max_leases}`;
+  context.answer(team, () => [`${team.key} has ${budget}, and ${cap} on its agents at work.`]);
+}
+
+export function list(context: Context, { limit }: { limit: number }): Promise<void> {
+  return printList<'teams', Team>(context, {
+    field: 'teams',
+    limit,
+    page: (paging) => context.call(listTeams, paging),
+    columns: [
+      { heading: 'KEY', cell: ({ key }) => key },
+      { heading: 'NAME', cell: ({ name }) => name ?? '', isProse: true },
+      { heading: 'BUDGET', cell: budgetText },
+      { heading: 'MAX LEASES', cell: ({ max_leases }) => String(max_leases ?? '') },
+    ],
+    whenEmpty: 'There are no teams.',
+  });
+}

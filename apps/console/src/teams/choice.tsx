@@ -1,0 +1,53 @@
+import { hasRole, type Role, teamsWith } from '@synod/contracts';
+import { type ReactNode, useState } from 'react';
+import { useRead } from '../api/queries.ts';
+import { useAddress } from '../ui/address.ts';
+import { Field, Select } from '../ui/form.tsx';
+import type { Column } from '../ui/table.tsx';
+import { Filter } from '../ui/tabs.tsx';
+
+function useTeamKeys(): string[] {
+  return useRead('listTeams', { limit: 1000 }).data?.teams.map(({ key }) => key) ?? [];
+}
+
+/** The team that the address filters by. */
+export function useTeamFilter(): string | undefined {
+  return useAddress().param('team');
+}
+
+/** An organisation without teams is shown nothing of them. */
+export function TeamFilter(): ReactNode {
+  const [keys, chosen] = [useTeamKeys(), useTeamFilter()];
+  return (keys.length > 0 || chosen) && <Filter param="team" options={keys} label={String} />;
+}
+
+/** Adds a column for the team, once an entry has one. */
+export function withTeam<Entry extends { team?: string }>(
+  columns: Column<Entry>[],
+  entries: Entry[] = [],
+): Column<Entry>[] {
+  if (!entries.some(({ team }) => team)) return columns;
+  return columns.toSpliced(2, 0, { heading: 'Team', width: '1fr', minor: true, cell: ({ team }) => team });
+}
+
+/** Asks which team something new is for, if the person has a choice. Someone with several must make it. */
+export function useTeamChoice(role: Role): { team: string | undefined; field: ReactNode } {
+  const caller = useRead('whoami', {}).data ?? { roles: [] };
+  const [all, filtered] = [useTeamKeys(), useTeamFilter()];
+  const own = teamsWith(caller, [role]);
+  const keys = hasRole(caller, role) ? all : own;
+  const [chosen = own.length === 1 ? own[0] : filtered, choose] = useState<string>();
+  const team = keys.find((key) => key === chosen);
+  const hasChoice = keys.length > (own.length === 0 ? 0 : 1);
+  const field = hasChoice && (
+    <Field label="Team" name="team" optional={own.length === 0}>
+      <Select
+        required={own.length > 0}
+        value={team ?? ''}
+        options={[['', own.length > 0 ? '' : 'No team'], ...keys.map((key): [string, string] => [key, key])]}
+        onChange={choose}
+      />
+    </Field>
+  );
+  return { team, field };
+}
