@@ -33,6 +33,7 @@ export function requestedApproval(
     approvers: event.approvers,
     min_approvals: event.min_approvals,
     allow_requester: event.allow_requester,
+    ...(event.barred && { barred: event.barred }),
     ...(options && { options }),
     ...(escalation && { escalation: { at: isoTime(escalation.at_ms), add: escalation.add, done: false } }),
     decisions: [],

@@ -35,6 +35,10 @@ export const approvalView = z.object({
   approvers: z.array(z.string()).describe('Principals and group:NAME entries. Empty means any approver.'),
   min_approvals: z.number(),
   allow_requester: z.boolean().describe('Whether whoever started the run may decide.'),
+  barred: z
+    .array(z.string())
+    .optional()
+    .describe("Who else may not decide: whoever put or fired the run's trigger."),
   options: z.array(z.string()).optional().describe('An approval must name one of these.'),
   escalation: z
     .object({ at: time, add: z.array(z.string()), done: z.boolean() })

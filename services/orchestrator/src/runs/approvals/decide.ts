@@ -65,7 +65,7 @@ function checkApprover(run: Run, view: ApprovalView, caller: Caller): void {
       'Ask another approver.',
     );
   }
-  if (!view.allow_requester && run.created.requesters?.includes(caller.principal)) {
+  if (view.barred?.includes(caller.principal)) {
     throw new Refusal(
       'auth.forbidden',
       "Whoever put or fired the run's trigger may not decide this gate.",

@@ -31,7 +31,7 @@ export function createChild(
   { run_id, isAbandoned, pause }: Order,
   start: NonNullable<Order['start']>,
 ): RunEvent[] {
-  const { priority, labels, by, ancestors = [], trace_flags } = parent.created;
+  const { priority, labels, by, ancestors = [], trace_flags, requesters } = parent.created;
   const { step_id, index, traceparent, input, title = null, reserve, left } = start;
   const own = {
     input,
@@ -42,6 +42,7 @@ export function createChild(
     parent_step: { step_id, index, traceparent },
     trace_id: sha256(run_id).slice(0, 32),
     trace_flags,
+    requesters,
   };
   const fail = (error: Failure): RunEvent[] => [
     // Its labels may be what passed a limit.

@@ -16,7 +16,15 @@ import {
   signalRun,
   startRun,
 } from '@synod/contracts';
-import { authorOf, handle, idempotencyOf, pollStream, type Route, type Signals } from '@synod/eventing';
+import {
+  authorOf,
+  handle,
+  type Idempotency,
+  idempotencyOf,
+  pollStream,
+  type Route,
+  type Signals,
+} from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines } from '../engine/deadlines.ts';
 import { cancel, releaseHold } from '../engine/lifecycle.ts';
@@ -67,19 +75,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
         return released.length > 0 ? released : applyDueDeadlines(run, liveness, nowMs);
       });
     }),
-    handle(signalRun, async (input, call) => {
-      const { org } = call.caller;
-      const idempotency = idempotencyOf(call, input);
-      // By now the key may have another run, or none.
-      const first = await runs.repository.firstAnswer(org, idempotency);
-      if (first) return first as Output<typeof signalRun>;
-      return runs.change(runTarget(reachOf(call), await runNamedBy(orchestrator, call, input)), {
-        ...authorOf(call),
-        idempotency,
-        decide: (run) => sendSignal(run, input.signal, input.payload ?? {}),
-        answer: (run) => ({ run_id: run.id, run_status: run.status }),
-      });
-    }),
+    handle(signalRun, (input, call) => signal(orchestrator, input, call, idempotencyOf(call, input))),
     handle(retryStep, async (input, call, signals) => {
       // A view is too large and too short-lived to keep as the key's answer, so a repeat gets the present one.
       await runs.change(runTarget(reachOf(call), input.run_id), {
@@ -91,6 +87,25 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
       return get(orchestrator, { run_id: input.run_id }, call, signals);
     }),
   ];
+}
+
+export async function signal(
+  orchestrator: Orchestrator,
+  input: Input<typeof signalRun>,
+  call: Call,
+  idempotency: Idempotency | undefined,
+): Promise<Output<typeof signalRun>> {
+  const { runs } = orchestrator;
+  const { org } = call.caller;
+  // By now the key may have another run, or none.
+  const first = await runs.repository.firstAnswer(org, idempotency);
+  if (first) return first as Output<typeof signalRun>;
+  return runs.change(runTarget(reachOf(call), await runNamedBy(orchestrator, call, input)), {
+    ...authorOf(call),
+    idempotency,
+    decide: (run) => sendSignal(run, input.signal, input.payload ?? {}),
+    answer: (run) => ({ run_id: run.id, run_status: run.status }),
+  });
 }
 
 function needsNoAgent(status: RunStatus): boolean {

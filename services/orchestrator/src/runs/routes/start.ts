@@ -10,7 +10,7 @@ import {
   runIdOf,
   type startRun,
 } from '@synod/contracts';
-import { authorOf, callMethod, idempotencyOf } from '@synod/eventing';
+import { authorOf, callMethod, type Idempotency, idempotencyOf } from '@synod/eventing';
 import { beginTrace } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { workspaceOf } from '../code/workspace.ts';
@@ -21,15 +21,23 @@ import { startIfRoom } from './admission.ts';
 
 type Started = Output<typeof startRun>;
 
+/** What only a trigger says of a start. */
+interface Triggered {
+  /** In place of the one that the input's key gives. */
+  idempotency?: Idempotency;
+  requesters: string[];
+}
+
 export async function start(
   orchestrator: Orchestrator,
   input: Input<typeof startRun>,
   call: Call,
+  triggered?: Triggered,
 ): Promise<Started> {
   const project = input.workspace?.project;
   // Read first, so that nothing can fail once the run is stored.
   const runners = project === undefined ? [] : await orchestrator.runners.profiles(call.caller.org);
-  const started = await startOrJoin(orchestrator, input, call);
+  const started = await startOrJoin(orchestrator, input, call, triggered);
   const offered = runners.flatMap(({ projects }) => projects.map(({ name }) => name));
   if (project === undefined || offered.includes(project)) return started;
   return { ...started, warning: noneNamed('No connected runner has the project', project, offered) };
@@ -39,6 +47,7 @@ async function startOrJoin(
   orchestrator: Orchestrator,
   input: Input<typeof startRun>,
   call: Call,
+  triggered?: Triggered,
 ): Promise<Started> {
   const { env, runs } = orchestrator;
   const { org, principal } = call.caller;
@@ -54,7 +63,7 @@ async function startOrJoin(
   const workspace = input.workspace && { ...input.workspace, ref: input.workspace.ref ?? 'HEAD' };
   // Stored fingerprints are of arguments with their defaults filled in.
   const filledIn = { ...input, ...(workspace && { workspace }) };
-  const idempotency = idempotencyOf(call, filledIn);
+  const idempotency = triggered?.idempotency ?? idempotencyOf(call, filledIn);
   const first = await runs.repository.firstAnswer(org, idempotency);
   if (first) return first as Started;
 
@@ -65,6 +74,7 @@ async function startOrJoin(
     createRun(version, {
       run_id: runIdOf(key),
       started_by: principal,
+      requesters: triggered?.requesters,
       team,
       input: input.input ?? {},
       title: input.title ?? null,
