@@ -109,6 +109,18 @@ describeOnBothBackings('concurrency keys', (synod) => {
     expect((await call('council.get_run', { run_id })).labels).toEqual({ by: 'owner' });
   });
 
+  test('the CLI says that a start joined, and signals by the empty key where a harness has none', async () => {
+    const { document, start } = await limited({ key: undefined, when_full: 'join' });
+    const [cli, { run_id }] = [cliOf(synod), await start()];
+    const signal = ['runs', 'signal', document.key, 'over'];
+    expect(await Promise.all([cli.run(['runs', 'start', document.key]), cli.run(signal)])).toMatchObject([
+      { code: 0, stdout: `${run_id}\n`, stderr: expect.stringContaining('No run was started') },
+      { code: 2, stderr: expect.stringContaining('give --key') },
+    ]);
+    await cli.ok([...signal, '--key', '']);
+    expect((await settled(synod, run_id)).status).toBe('completed');
+  });
+
   test('a signal by key reaches the oldest live run, once for an idempotency key', async () => {
     const { document, start } = await limited({});
     const [first, second] = [await start(), await start()];

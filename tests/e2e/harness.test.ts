@@ -162,6 +162,17 @@ describeOnBothBackings('Harnesses', (synod) => {
     ]);
   });
 
+  test("a draft's warnings have the same lines when it is published", async () => {
+    const document = `${yamlOf('warned')}input_schema: { requried: [topic] }\n`;
+    const { version_id, warnings } = await call('harness.apply', { document, publish: false });
+    expect(warnings).toMatchObject([{ code: 'schema.unknown_keyword', line: expect.any(Number) }]);
+    expect((await call('harness.publish', { version_id })).warnings).toEqual(warnings);
+
+    const edited = await call('harness.apply', { document: `${document}# Again.\n`, publish: false });
+    await call('harness.set_input_schema', { version_id: edited.version_id, schema: { type: 'object' } });
+    expect((await call('harness.publish', { version_id: edited.version_id })).warnings).toEqual([]);
+  });
+
   test('a name may be used twice, and a repeated call creates nothing more', async () => {
     const first = await call('harness.create', { name: 'Twin' });
     const again = { name: 'Twin', idempotency_key: 'twin' };

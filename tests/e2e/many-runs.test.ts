@@ -106,6 +106,49 @@ describeOnBothBackings('many runs', (synod) => {
     await expect.poll(async () => (await call('approval.list')).approvals).toEqual(approvals);
   });
 
+  test('one decision on many requests takes only those that are open and as they were read', async () => {
+    const gate = { type: 'human_gate', config: { options: ['now', 'later'] } };
+    const { key } = await synod.publish(chain({ gate }));
+    const ask = async () => (await settled(synod, await start(key))).approvals[0];
+    const asked = [await ask(), await ask(), await ask()];
+    const [open, stale, closed] = asked.map(({ approval_id, digest }) => ({ approval_id, digest }));
+    await call('council.cancel_run', { run_id: asked[2].run_id });
+    const { results } = await call('approval.decide_many', {
+      approvals: [{ ...stale, digest: '0'.repeat(64) }, closed, { ...open, approval_id: 'none' }, open],
+      decision: 'approve',
+      option: 'later',
+      comment: 'After the freeze.',
+    });
+    expect(results.map(({ status, error }) => error?.code ?? status)).toEqual([
+      'approval.stale',
+      'state.conflict',
+      'not_found',
+      'approved',
+    ]);
+    expect((await settled(synod, asked[0].run_id)).output).toMatchObject({
+      option: 'later',
+      comment: 'After the freeze.',
+    });
+    expect(await statusOf(asked[1].run_id)).toBe('waiting_for_user');
+
+    const rejected = await cliOf(synod).run(['approvals', 'reject', closed.approval_id, asked[1].run_id]);
+    expect(rejected).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`${stale.approval_id} is rejected.`),
+    });
+  });
+
+  test('an escalation lets others decide the same request', async () => {
+    const config = { approvers: ['kim'], escalate: { after_sec: 1, add: [synod.admin.name] } };
+    const run_id = await start((await synod.publish(chain({ gate: { type: 'human_gate', config } }))).key);
+    const [{ approval_id }] = (await settled(synod, run_id)).approvals;
+    await expect
+      .poll(async () => (await call('approval.get', { approval_id })).approvers)
+      .toEqual(['kim', synod.admin.name]);
+    await call('approval.decide', { approval_id, decision: 'approve' });
+    expect((await settled(synod, run_id)).status).toBe('completed');
+  });
+
   test('a filter cancels the live runs that it finds, even those just started, and a dry run none', async () => {
     const filter = { labels: { fleet: 'june' } };
     const failed = await fail(await start('bump', filter));
@@ -182,16 +225,18 @@ describeOnBothBackings('many runs', (synod) => {
       cost_usd: 1.5,
     });
     expect(await cli.ok(['runs', 'retry', ...label, '--dry-run'])).toBe(`${run_id} would be retried.\n`);
-    const [list, typo, blank] = await Promise.all([
+    const [list, typo, blank, none] = await Promise.all([
       cli.ok(['runs', 'list', ...label, '--after', '1h']),
       cli.run(['runs', 'list', '--harness', 'bumb']),
       cli.run(['runs', 'cancel', '--project', '', '--roots-only']),
+      cli.run(['runs', 'cancel', '--label', 'fleet=none']),
     ]);
     expect(fieldsIn(list).map((fields) => fields.slice(5))).toEqual([
       ['1.5', 'work.failed: Red.', 'kind=upgrade fleet=a=b c'],
     ]);
     expect(typo).toEqual({ code: 0, stdout: '', stderr: expect.stringContaining('Did you mean "bump"?') });
     expect(blank.code).toBe(2);
+    expect(none).toEqual({ code: 0, stdout: '', stderr: 'synod: No run passes the filter.\n' });
     expect(await cli.json(['runs', 'retry', ...label])).toMatchObject({ results: done(run_id) });
     expect(await cli.run(['runs', 'cancel', run_id, 'run_none'])).toMatchObject({
       code: 1,

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { argumentReader } from './arguments.ts';
 import { limits } from './limits.ts';
 import { createToken } from './operations/admin.ts';
+import { protectHarness } from './operations/harness.ts';
 import { listRuns } from './operations/many-runs.ts';
 import { startRun } from './operations/runs.ts';
 import { claimWork, completeWork } from './operations/work.ts';
@@ -149,4 +150,12 @@ describe('mistakes', () => {
     const args = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`${n}`.repeat(1000), 1]));
     expect(JSON.stringify(refusalOf(claim, args)).length).toBeLessThan(6000);
   });
+});
+
+test('a publisher that could match nobody is refused', () => {
+  const protect = argumentReader(protectHarness);
+  for (const slip of ['alice,', ' bob', 'group:', 'group: sre'])
+    expect(refusalOf(protect, { harness_id: 'note', publishers: [slip] }).code).toBe('input.invalid');
+  const publishers = ['*', 'Ada L', 'group:cn=sre,ou=groups'];
+  expect(protect({ harness_id: 'note', publishers })).toMatchObject({ publishers });
 });

@@ -90,7 +90,12 @@ export function fieldOption(): Option {
 
 export function labelOption(description: string): Option {
   return new Option('-l, --label <name=value>', `${description} Repeatable.`).argParser(
-    (text, earlier: Record<string, string> = {}) => Object.fromEntries(pairs(text, Object.entries(earlier))),
+    (text, earlier: Record<string, string> = {}) => {
+      const given = pairs(text, Object.entries(earlier));
+      const labels = Object.fromEntries(given);
+      if (given.every(([name, value]) => labels[name] === value)) return labels;
+      throw new InvalidArgumentError('That label is given already, and a run has only one value for it.');
+    },
   );
 }
 

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { choiceOption, labelOption, seconds } from './options.ts';
 
 const STATUSES = [
@@ -18,27 +18,40 @@ function given(text: string): string {
 }
 
 function moment(text: string): string {
-  return /^\d{1,4}[smhd]$/.test(text)
-    ? new Date(Date.now() - seconds(text) * 1000).toISOString()
-    : given(text);
+  if (/^\d{1,4}[smhd]$/.test(text)) return new Date(Date.now() - seconds(text) * 1000).toISOString();
+  if (/^\d{4}-/.test(given(text).trim())) return text;
+  throw new InvalidArgumentError('It must be an age such as 90m, 2h or 7d, a day, or a time with its zone.');
+}
+
+/** Otherwise the last value would win, and a cancel would take runs that an earlier one ruled out. */
+function once(option: Option): Option {
+  const parse = option.parseArg ?? given;
+  return option.argParser((text, earlier) => {
+    if (earlier !== undefined) throw new InvalidArgumentError('It can be given only once.');
+    return parse(text, undefined);
+  });
 }
 
 /** The options by which a command picks runs. */
 export function withRunFilter(command: Command): Command {
+  const filter = (flags: string, description: string, parse = given): Option =>
+    once(new Option(flags, description).argParser(parse));
   return command
-    .addOption(choiceOption('-s, --status <status>', STATUSES))
-    .option('--harness <key>', 'Only runs of this harness.', given)
+    .addOption(once(choiceOption('-s, --status <status>', STATUSES)))
+    .addOption(filter('--harness <key>', 'Only runs of this harness.'))
     .addOption(labelOption('Only runs with this label.'))
-    .option('--search <words>', 'Only runs with these words in their title, or with this id.', given)
-    .option('--project <name>', "Only runs on this project's code.", given)
-    .option('--started-by <principal>', 'Only runs that this principal started.', given)
-    .option(
-      '--after <time>',
-      'Only runs started after this time, this day in UTC, or so long ago, such as 2h.',
-      moment,
+    .addOption(filter('--search <words>', 'Only runs with these words in their title, or with this id.'))
+    .addOption(filter('--project <name>', "Only runs on this project's code."))
+    .addOption(filter('--started-by <principal>', 'Only runs that this principal started.'))
+    .addOption(
+      filter(
+        '--after <time>',
+        'Only runs started after this time, this day in UTC, or so long ago, such as 2h.',
+        moment,
+      ),
     )
-    .option('--before <time>', 'Only runs started before it.', moment)
-    .option('--parent <run>', "Only this run's children.", given)
-    .option('--root <run>', 'Only this root run and its descendants.', given)
+    .addOption(filter('--before <time>', 'Only runs started before it.', moment))
+    .addOption(filter('--parent <run>', "Only this run's children."))
+    .addOption(filter('--root <run>', 'Only this root run and its descendants.'))
     .option('--roots-only', 'Leave out the runs that another run started.');
 }

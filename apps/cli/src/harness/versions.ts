@@ -37,7 +37,8 @@ export async function retire(context: Context, reference: string): Promise<void>
 
 function whoPublishes(key: string, protection: Protection | null): string {
   if (!protection) return `Any builder may publish ${key}.`;
-  const who = protection.publishers?.join(', ') ?? 'builders who also have the role approver';
+  const names = protection.publishers?.map((name) => (name.includes(',') ? `"${name}"` : name));
+  const who = names?.join(', ') ?? 'builders who also have the role approver';
   return `${key} is protected. Its publishers: ${who || 'none'}.`;
 }
 

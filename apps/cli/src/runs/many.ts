@@ -67,7 +67,7 @@ async function steer(
   } while (page.next_cursor);
 
   context.answer({ ...page, matched: results.length, results }, () => []);
-  context.warn(page.warning);
+  context.warn(page.warning ?? (results.length === 0 ? 'No run passes the filter.' : undefined));
   const refused = results.filter(({ error }) => error && !error.details?.rejected).length;
   if (refused > 0)
     throw new CommandError(`${refused} of ${counted(results.length, 'run')} could not be ${done}.`);

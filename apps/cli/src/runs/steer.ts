@@ -36,7 +36,10 @@ export async function start(context: Context, harness: string, options: StartOpt
   });
   const { run_id } = started;
   context.warn(started.warning);
-  if (started.joined) context.advise('No run was started: this live one has the same concurrency key.');
+  if (started.joined)
+    context.warn(
+      'No run was started, and the input is not kept: this live one has the same concurrency key.',
+    );
   if (!options.watch || !context.wantsJson) context.answer(started, () => [run_id]);
   if (options.watch) await watch(context, run_id);
   else context.advise(suggestion('To follow it', `synod runs watch ${run_id}`));
@@ -60,6 +63,8 @@ export async function signal(
   name: string,
   options: FieldOptions & { key?: string; payload?: string; idempotencyKey?: string },
 ): Promise<void> {
+  if (options.key === undefined && !named.startsWith('run_'))
+    throw new CommandError(`"${named}" is no run's id. With a harness, give --key.`, exitCodes.usage);
   const sent = await context.call(signalRun, {
     ...(options.key === undefined ? { run_id: named } : { harness_id: named, concurrency_key: options.key }),
     signal: name,

@@ -115,6 +115,12 @@ export const retireVersion = operation({
   refusals: ['version.not_published'],
 });
 
+/** A slip here would match nobody, and so lock everybody out. Commas within are fine, as in a directory's names. */
+const publisher = name.refine(
+  (text) => !/^(group:)?([\s,]|$)|[\s,]$/.test(text),
+  'must be one principal or group:NAME, with no blank or comma around the name',
+);
+
 export const protectHarness = operation({
   ...builds,
   roles: ['admin'],
@@ -124,7 +130,7 @@ export const protectHarness = operation({
   input: z.strictObject({
     harness_id: harnessId,
     publishers: z
-      .array(name)
+      .array(publisher)
       .max(1000)
       .optional()
       .describe(

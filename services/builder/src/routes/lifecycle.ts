@@ -13,7 +13,7 @@ import {
   retireVersion,
 } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
-import { readHarness, sourceOf, validateHarness } from '@synod/harness';
+import { exportVersion, readHarness, sourceOf, validateHarness } from '@synod/harness';
 import { streamKeyOf, streamOfHarness, streamOfVersion } from '../address.ts';
 import { acceptDraft, harnessInvalid } from '../harness/acceptance.ts';
 import {
@@ -124,10 +124,10 @@ export function lifecycleRoutes(harnesses: Harnesses): Route[] {
         decide: (state) => decidePublish(state, input, call.caller),
         answer(state) {
           const found = findVersion(state, input.version_id);
-          return {
-            ...referTo(found),
-            warnings: [...validateHarness(found.version.document).warnings, ...inTree],
-          };
+          const { source, document } = found.version;
+          // A warning gets its line from the text, as edits have left it.
+          const { warnings } = source ? readHarness(exportVersion(found.version)) : validateHarness(document);
+          return { ...referTo(found), warnings: [...warnings, ...inTree] };
         },
       });
     }),

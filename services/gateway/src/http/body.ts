@@ -16,7 +16,8 @@ export async function readJson(request: IncomingMessage): Promise<Json | undefin
   if (bytes.length === 0) return undefined;
   if (!isUtf8(bytes)) throw malformedBody('The request body is not UTF-8 text.');
   try {
-    return parseJson(bytes.toString());
+    // Unlike `toString`, this drops a byte-order mark.
+    return parseJson(new TextDecoder().decode(bytes));
   } catch (error) {
     throw malformedBody(`The request body is not JSON: ${(error as SyntaxError).message}.`);
   }

@@ -12,12 +12,17 @@ export function labelsAtStart(
     .filter(([name]) => !Object.hasOwn(given, name))
     .map(([name, template]) => [name, render(name, template, scope)]);
   const labels: Labels = { ...inherited, ...Object.fromEntries(rendered), ...given };
+  const excess = excessOf(labels);
+  if (excess) throw excess;
+  return Object.keys(labels).length > 0 ? labels : undefined;
+}
+
+/** The limit that a run's labels would pass, if any. */
+export function excessOf(labels: Labels): Refusal | undefined {
   const entries = Object.entries(labels);
-  if (entries.length > limits.labels.max) throw limitExceeded('labels', "The number of the run's labels");
-  for (const [name, value] of entries) {
-    if (value.length > limits.label_chars.max) throw limitExceeded('label_chars', `The label "${name}"`);
-  }
-  return entries.length > 0 ? labels : undefined;
+  if (entries.length > limits.labels.max) return limitExceeded('labels', "The number of the run's labels");
+  const long = entries.find(([, value]) => value.length > limits.label_chars.max);
+  return long && limitExceeded('label_chars', `The label "${long[0]}"`);
 }
 
 function render(name: string, template: Template, scope: Scope): string {

@@ -15,6 +15,7 @@ import { retry } from '../retry/retry.ts';
 import type { Run } from '../state.ts';
 import type { Order } from '../tree/orders.ts';
 import { inheritPause } from '../tree/pause.ts';
+import { excessOf } from './labels.ts';
 import { cancel, createRun } from './lifecycle.ts';
 
 /** What a child takes from its parent. */
@@ -42,13 +43,14 @@ export function createChild(
     trace_id: sha256(run_id).slice(0, 32),
     trace_flags,
   };
+  const allLabels = { ...labels, ...start.labels };
   const fail = (error: Failure): RunEvent[] => [
     // Its labels may be what passed a limit.
     {
       type: 'RunCreated',
       ...version,
       ...own,
-      labels: error.code === 'limit.exceeded' ? labels : { ...labels, ...start.labels },
+      labels: excessOf(allLabels) ? labels : allLabels,
     },
     { type: 'RunFailed', error, step_id: null },
   ];

@@ -123,6 +123,21 @@ describe('starting', () => {
     });
   });
 
+  test('a child whose workspace cannot be made keeps its title, and its labels if they fit', async () => {
+    const tree = await started({
+      for_each: JSON.stringify(['mail\r', 'x'.repeat(300)]),
+      max_failures: 2,
+      project: '{{ item }}',
+      title: 'Bump {{ index }}',
+      labels: { repo: '{{ item.trim() }}' },
+    });
+    const views = await Promise.all((await tree.children()).map((child) => tree.view(child)));
+    expect(views.map(({ title, labels, error }) => [title, labels.repo, error.code])).toEqual([
+      ['Bump 0', 'mail', 'expression.failed'],
+      ['Bump 1', undefined, 'expression.failed'],
+    ]);
+  });
+
   test('an odd element fails its own child, which no retry starts', async () => {
     const strict = { ...leaf, input_schema: { type: 'object', properties: { n: { type: 'number' } } } };
     const for_each =

@@ -107,17 +107,21 @@ function nextChildId(run: Run, nowMs: number): string {
   return runIdOf([nowMs, serial].map((part) => part.toString(16).padStart(12, '0')).join(''));
 }
 
-/** One odd element fails its own child, not the step. */
+/** One odd element fails its own child, not the step. That child keeps its names, by which people find it. */
 function settingsOrError(node: Node, scope: Scope): Settings {
+  const names: Pick<Settings, 'title' | 'labels'> = {};
   try {
-    return settingsOf(node, scope);
+    if (node.title) names.title = cut(node.title.render(scope), TITLE_CHARS);
+    if (node.labels.length > 0)
+      names.labels = Object.fromEntries(node.labels.map(({ name, value }) => [name, value.render(scope)]));
+    return { ...names, ...settingsOf(node, scope) };
   } catch (error) {
     if (!(error instanceof ExpressionError) && !isRefusal(error, 'limit.exceeded')) throw error;
     const failure: Failure = isRefusal(error)
       ? { code: 'limit.exceeded', message: error.message, details: error.details }
       : { code: 'expression.failed', message: error.message };
     if (!node.for_each) throw new StepFailure(failure);
-    return { input: {}, error: failure };
+    return { ...names, input: {}, error: failure };
   }
 }
 
@@ -136,15 +140,7 @@ function settingsOf(node: Node, scope: Scope): Settings {
       `The ${issue.path.join('.')} in the child's workspace ${given} is not valid: ${issue.message}.`,
     );
   }
-  return {
-    input,
-    title: node.title && cut(node.title.render(scope), TITLE_CHARS),
-    labels:
-      node.labels.length > 0
-        ? Object.fromEntries(node.labels.map(({ name, value }) => [name, value.render(scope)]))
-        : undefined,
-    workspace,
-  };
+  return { input, workspace };
 }
 
 function cut(text: string, chars: number): string {
