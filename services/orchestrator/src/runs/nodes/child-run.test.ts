@@ -423,6 +423,20 @@ describe('pausing', () => {
     expect((await tree.view(child)).paused.run_id).toBe(child);
   });
 
+  test("neither waiting for children nor a pause uses a run's duration", async () => {
+    const document = harness({ each: each({}), work: 'task', done: 'end' }, 'each>work work>done');
+    const tree = await plantTree(document, { leaf }, { budget: { max_duration_sec: 10 } });
+    await tree.settle();
+    await tree.env.clock.advance(60_000);
+    await tree.work((await tree.children())[0]);
+    await tree.when(tree.root, paused);
+    await tree.env.clock.advance(60_000);
+    await tree.when(tree.root, resume);
+    await tree.env.clock.advance(3000);
+    await tree.work(tree.root);
+    expect(await tree.view()).toMatchObject({ status: 'completed', usage: { duration_sec: 3 } });
+  });
+
   test('a debate does not run out of time during a pause', async () => {
     const debate = { type: 'debate', role: 'worker', config: { deadline_sec: 10 } };
     const tree = await plantTree(harness({ debate, done: 'end' }, 'debate>done'), {});
