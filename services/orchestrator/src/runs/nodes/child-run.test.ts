@@ -123,6 +123,21 @@ describe('starting', () => {
     });
   });
 
+  test('a child whose workspace cannot be made keeps its title, and its labels if they fit', async () => {
+    const tree = await started({
+      for_each: JSON.stringify(['mail\r', 'x'.repeat(300)]),
+      max_failures: 2,
+      project: '{{ item }}',
+      title: 'Bump {{ index }}',
+      labels: { repo: '{{ item.trim() }}' },
+    });
+    const views = await Promise.all((await tree.children()).map((child) => tree.view(child)));
+    expect(views.map(({ title, labels, error }) => [title, labels.repo, error.code])).toEqual([
+      ['Bump 0', 'mail', 'expression.failed'],
+      ['Bump 1', undefined, 'expression.failed'],
+    ]);
+  });
+
   test('an odd element fails its own child, which no retry starts', async () => {
     const strict = { ...leaf, input_schema: { type: 'object', properties: { n: { type: 'number' } } } };
     const for_each =
@@ -406,6 +421,20 @@ describe('pausing', () => {
     await tree.when(tree.root, paused);
     await tree.when(tree.root, resume);
     expect((await tree.view(child)).paused.run_id).toBe(child);
+  });
+
+  test("neither waiting for children nor a pause uses a run's duration", async () => {
+    const document = harness({ each: each({}), work: 'task', done: 'end' }, 'each>work work>done');
+    const tree = await plantTree(document, { leaf }, { budget: { max_duration_sec: 10 } });
+    await tree.settle();
+    await tree.env.clock.advance(60_000);
+    await tree.work((await tree.children())[0]);
+    await tree.when(tree.root, paused);
+    await tree.env.clock.advance(60_000);
+    await tree.when(tree.root, resume);
+    await tree.env.clock.advance(3000);
+    await tree.work(tree.root);
+    expect(await tree.view()).toMatchObject({ status: 'completed', usage: { duration_sec: 3 } });
   });
 
   test('a debate does not run out of time during a pause', async () => {
