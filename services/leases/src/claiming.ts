@@ -1,4 +1,4 @@
-import { type LeaseAnswer, type NoClaimReason, Refusal } from '@synod/contracts';
+import { type LeaseAnswer, type NoClaimReason, Refusal, reaches } from '@synod/contracts';
 import { countdown, type Environment, isOutage, type Signals } from '@synod/eventing';
 import type { Offer } from './agenda.ts';
 import type { Matcher, OpenClaim } from './matcher.ts';
@@ -96,7 +96,8 @@ export class Claiming<Grant extends { claimed: true }> {
     if (claim.team === undefined && !matcher.holds.hasLimits(claim.org))
       return this.propose(runId, claim.work_item_id);
     await settled();
-    claim.team ??= schedule.teamOf(claim.org, runId);
+    const team = schedule.teamOf(claim.org, runId);
+    if (reaches(claim.claimer.remit ?? {}, team)) claim.team ??= team;
     try {
       return await this.propose(runId, claim.work_item_id, !matcher.admit(claim));
     } finally {

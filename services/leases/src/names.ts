@@ -19,7 +19,8 @@ const fold: Fold<Known, HarnessEvent> = {
   initial: () => ({ harness_id: '', harness_key: '', roles: new Set() }),
   evolve(known, event) {
     if (event.type === 'HarnessCreated')
-      return { ...known, harness_id: event.harness_id, harness_key: event.key };
+      return { ...known, harness_id: event.harness_id, harness_key: event.key, team: event.team };
+    if (event.type === 'HarnessMoved') return { ...known, team: event.team ?? undefined };
     if (event.type === 'RoleSet') known.roles.add(event.key);
     if (event.type === 'VersionCreated' && isJsonObject(event.document.roles))
       for (const role of Object.keys(event.document.roles)) known.roles.add(role);

@@ -8,7 +8,7 @@ export interface Folder {
   path: string;
   argument: string;
   /** The team that would work in it. */
-  team?: string;
+  team: string | undefined;
 }
 
 /** A runner that has a folder, and its real path there. */

@@ -15,7 +15,6 @@ export interface Place {
   subagent: string;
   project: string | undefined;
   cwd: string;
-  team?: string;
 }
 
 function offers({ subagents }: RunnerProfile, name: string): boolean {
@@ -56,8 +55,9 @@ export async function hostsFor(
   runners: Runners,
   org: string,
   place: Place,
+  team: string | undefined,
 ): Promise<[RunnerFolder, ...RunnerFolder[]]> {
-  const { subagent, project, cwd, team } = place;
+  const { subagent, project, cwd } = place;
   const holders = runnersWithProject(await runners.serving(org, team), project);
   const able = holders.filter((runner) => offers(runner, subagent));
   if (able.length === 0) throw unknownSubagent(subagent, holders);

@@ -24,13 +24,18 @@ export async function placeTask(
   const { prompt, project, profile, mode, task_name = null, model = null, session_policy: policy } = request;
   if (request.thread === undefined && policy === 'continue') throw nothingToResume(undefined);
 
-  const all = runnersWithProject(await runners.profiles(org), project);
+  const all = runnersWithProject(await runners.serving(org, request.team), project);
   const holders = request.sandbox ? strictRunners(all, project) : all;
   if (request.agent !== 'auto') runnersWithAgent(holders, request.agent);
   const hosts: { runner: RunnerProfile; path?: string }[] =
     project !== undefined && request.workspace === '.'
       ? holders.map((runner) => ({ runner }))
-      : await findHosts(runners, org, holders, { project, path: request.workspace, argument: 'workspace' });
+      : await findHosts(runners, org, holders, {
+          project,
+          path: request.workspace,
+          argument: 'workspace',
+          team: request.team,
+        });
   const { agent, able } = runnersWithAgent(
     hosts.map(({ runner }) => runner),
     request.agent,

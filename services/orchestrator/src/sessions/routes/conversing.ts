@@ -17,6 +17,7 @@ import {
 } from '@synod/contracts';
 import { handle, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { checkTeamBudget } from '../../teams/budgets.ts';
 import { Pack } from '../pack.ts';
 import { checkWakeable } from '../rules/lifecycle.ts';
 import { checkDecidable, checkPromptable, orderCancel } from '../rules/orders.ts';
@@ -89,6 +90,7 @@ async function prompt(visit: Visit, input: Input<typeof promptSession>): Promise
   if (openRequests(seen).length > 0) return follow(visit, seen.turn?.number);
 
   checkPromptable(seen);
+  await checkTeamBudget(visit.orchestrator, target.org, seen.created.team);
   const wake = await visit.waking(seen);
   const pack = packFor(visit);
   const start = [...input.text.slice(0, 2 * PREVIEW_CHARACTERS)].slice(0, PREVIEW_CHARACTERS).join('');

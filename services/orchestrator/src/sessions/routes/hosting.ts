@@ -121,7 +121,14 @@ async function lease({ sessions }: Orchestrator, proposal: JobProposal): Promise
     cwd: created.cwd,
     earlier: native_id === undefined ? null : { native_id, config, was_prompted, progress },
   };
-  return { kind: 'session', id: job_id, lease_token: token, traceparent: connection.traceparent, order };
+  return {
+    kind: 'session',
+    id: job_id,
+    lease_token: token,
+    traceparent: connection.traceparent,
+    team: created.team,
+    order,
+  };
 }
 
 /** An order as its runner gets it, with the caller's words. */

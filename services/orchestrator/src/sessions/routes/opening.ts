@@ -6,6 +6,7 @@ import {
   type Output,
   openSession,
   Refusal,
+  reachOf,
   sessionIdOf,
   teamFor,
 } from '@synod/contracts';
@@ -27,7 +28,7 @@ type Choice = { session: string; reused: boolean };
 export function openingRoutes(orchestrator: Orchestrator): Route[] {
   const { env, runners } = orchestrator;
   return [
-    handle(listSubagents, async (_, { caller }) => subagentsOf(await runners.profiles(caller.org))),
+    handle(listSubagents, async (_, call) => subagentsOf(await runners.seenBy(reachOf(call)))),
 
     handle(openSession, ({ wait_ms, ...request }, call, signals) =>
       new Opening(orchestrator, request, call, new Wait(env.clock, wait_ms, signals)).run(),
@@ -87,7 +88,7 @@ class Opening {
 
     const place = placeOf(request);
     const team = teamFor(call, request.team);
-    const hosts = await hostsFor(runners, org, place);
+    const hosts = await hostsFor(runners, org, place, team);
     const match = request.reuse ? await this.findMatch(place, hosts, team) : undefined;
     let reuse_skipped: string | undefined;
     try {

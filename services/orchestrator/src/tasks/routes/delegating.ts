@@ -12,16 +12,19 @@ import {
 } from '@synod/contracts';
 import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
 import { beginTrace, contextOf, formatTraceparent } from '@synod/telemetry';
+import type { Heartbeat } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { checkTeamBudget, holdOn } from '../../teams/budgets.ts';
 import { placeTask } from '../placement.ts';
 import { reportOf } from '../reports.ts';
 import { isReverting } from '../reverts.ts';
+import type { Task } from '../state.ts';
 import { ownTask } from '../tasks.ts';
 import { queueReasonOf, resultOf, standingOf, taskProgressOf, taskWarningsOf } from '../views.ts';
 
 /** Starting a task and reading it. */
 export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
-  const { env, tasks, runners } = orchestrator;
+  const { env, tasks } = orchestrator;
   return [
     handle(runSubagent, async ({ wait_ms, ...request }: Waiting<typeof runSubagent>, call, signals) => {
       const target = ownTask(call, await queueTask(orchestrator, request, call));
@@ -45,7 +48,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
       const isQueued = task.summary.status === 'QUEUED';
       return {
         ...taskProgressOf(task, { heartbeat, report }, env.clock.now()),
-        queue_reason: isQueued ? queueReasonOf(task, heartbeat, await runners.profiles(org)) : null,
+        queue_reason: isQueued ? await whyQueued(orchestrator, org, task, heartbeat) : null,
         ...(detail && task.summary),
         ...(detail && task.end && resultOf(task, report)),
       };
@@ -70,6 +73,17 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
   ];
 }
 
+async function whyQueued(
+  { env, runners }: Orchestrator,
+  org: string,
+  task: Task,
+  heartbeat: Heartbeat | undefined,
+): Promise<string> {
+  const { team } = task.summary;
+  const hold = task.lease ? undefined : await holdOn(env, org, team);
+  return hold?.message ?? queueReasonOf(task, heartbeat, await runners.serving(org, team));
+}
+
 /** Resolves to the task's id. A gateway that is stopping repeats the call with the same key, to no effect. */
 async function queueTask(
   orchestrator: Orchestrator,
@@ -87,6 +101,7 @@ async function queueTask(
 
   checkPayload(request.prompt, 'The prompt');
   const team = teamFor(call, request.team);
+  await checkTeamBudget(orchestrator, org, team);
   const placement = await placeTask(orchestrator, { ...request, team }, call);
   const trace = beginTrace(orchestrator.env.tracer, call);
   const traceparent = formatTraceparent(contextOf(trace, taskIdOf(call.key)));

@@ -124,6 +124,7 @@ async function lease({ tasks }: Orchestrator, { call, job_id, ...holder }: JobPr
     id: job_id,
     lease_token,
     traceparent: attemptTraceparentOf(task),
+    team: task.summary.team,
     order: task.order,
   };
 }
