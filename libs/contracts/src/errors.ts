@@ -109,7 +109,7 @@ export const failureCodes = {
   'expression.failed': 'An expression or a `{{ }}` template could not be evaluated.',
   'approval.rejected': 'A gate was rejected and has no `rejected` edge.',
   'approval.expired': 'A gate timed out and has no `expired` edge.',
-  'wait.expired': 'A wait for a signal timed out and has no `expired` edge.',
+  'wait.expired': 'A wait for a signal or a pull request timed out and has no `expired` edge.',
   'loop.exhausted': 'A loop ran `max_iterations` passes and has no `exhausted` edge.',
   'vote.undecided': 'A vote had no winner and has no `undecided` edge.',
   'vote.no_quorum': 'Too few seats voted and the node has no `no_quorum` edge.',
@@ -135,6 +135,12 @@ export const failureCodes = {
   'connection.forbidden':
     'The connection does not serve this harness or node, or the call would go where it may not.',
   'secret.missing': "The file of a connection's secret is missing, empty or unusable.",
+  'forge.unauthorized': "The forge turned the connection's credential down, or does not let it do this.",
+  'forge.not_found':
+    'The forge has no such owner, repository or pull request, or hides it from the connection.',
+  'forge.refused': 'The forge would not do what was asked; the message has its reason.',
+  'pull_request.branch_taken': 'The branch is protected, or belongs to something other than this run.',
+  'pull_request.missing': 'A `watch_pull_request` step began before the run had a pull request.',
   'run.failed': 'The run reached an `end` with `status: failed`.',
 } as const satisfies Record<string, string>;
 export type FailureCode = keyof typeof failureCodes;

@@ -213,6 +213,9 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'SignalUsed':
     case 'CallRequested':
     case 'CallTried':
+    case 'PullRequestPushed':
+    case 'PullRequestChanged':
+    case 'WatchEnded':
     case 'PlanApplied':
     case 'LeaseReissued':
     case 'UsageReported':

@@ -168,6 +168,18 @@ export class Story {
         const text = `calls again at ${new Date(event.retry_at_ms).toISOString()}. ${event.message}`;
         return { subject: this.active.get(event.step_id)?.name ?? event.node, text, tone: 'dim' };
       }
+      case 'PullRequestPushed': {
+        const text = `pushed ${event.head_sha.slice(0, 7)} to ${event.url}`;
+        return { subject: this.active.get(event.step_id)?.name ?? event.node, text };
+      }
+      case 'PullRequestChanged': {
+        const standing = event.failing ? 'failing' : event.state;
+        return { subject: 'run', text: `its pull request is ${standing} at ${event.head_sha.slice(0, 7)}` };
+      }
+      case 'WatchEnded': {
+        const subject = this.active.get(event.step_id)?.name ?? event.node;
+        return event.event && { subject, text: `saw ${event.event}` };
+      }
       case 'SignalReceived':
         return { subject: 'run', text: `got the signal ${event.signal} from ${principal}`, tone: 'dim' };
 

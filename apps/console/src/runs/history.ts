@@ -144,6 +144,9 @@ export function historyOf(events: readonly EventView[]): History {
       case 'SignalUsed':
       case 'CallRequested':
       case 'CallTried':
+      case 'PullRequestPushed':
+      case 'PullRequestChanged':
+      case 'WatchEnded':
       case 'ApprovalEscalated':
       case 'ApprovalDecided':
       case 'ApprovalUsed':

@@ -13,6 +13,7 @@ import { runStatus } from '../operations/runs.ts';
 import { callEvents, callsAdded } from './call.ts';
 import { councilEvents } from './council.ts';
 import { effectEvents, effectsAdded } from './effect.ts';
+import { pullRequestEvents, pullRequestsAdded } from './pull-request.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 import { treeAdded, treeEvents } from './tree.ts';
 
@@ -224,6 +225,7 @@ const runEvent = z.discriminatedUnion('type', [
   ...approvalEvents,
   ...waitEvents,
   ...callEvents,
+  ...pullRequestEvents,
   ...treeEvents,
   ...councilEvents,
   ...effectEvents,
@@ -236,6 +238,7 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
     ...effectsAdded,
     ...treeAdded,
     ...callsAdded,
+    ...pullRequestsAdded,
     StepCompleted: 'new',
     RunRetried: 'new',
     RunClockChanged: 'new',

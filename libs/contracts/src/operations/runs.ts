@@ -22,6 +22,7 @@ import { labels, runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
+import { pullRequestView } from '../pull-requests.ts';
 import { sandboxDenials } from '../tasks/fields.ts';
 import { approvalView } from './approvals.ts';
 
@@ -89,6 +90,7 @@ export const runSummary = z.object({
   created_at: time,
   ended_at: time.nullable(),
   trace_id: z.string(),
+  pull_request: pullRequestView.optional().describe('If it has opened one: as the run last saw it.'),
 });
 export type RunSummary = z.infer<typeof runSummary>;
 
@@ -109,6 +111,7 @@ const waitingOn = z.object({
     'children',
     'paused',
     'call',
+    'pull_request',
     'effect',
   ]),
   message: z.string(),

@@ -10,6 +10,7 @@ import type {
   Failure,
   Json,
   JsonObject,
+  PullRequestView,
   Requirements,
   RunEventOf,
   RunPause,
@@ -85,6 +86,7 @@ export interface Run {
   pauses: { own: RunPause | null; inherited: RunPause | null; changes: number; inherited_change: number };
 
   code?: Code;
+  pull_request?: PullRequest;
   /** How many of its items are joins, which no budget counts. */
   joins: number;
   /** How many of its items were withdrawn before anybody claimed them, which nothing counts. */
@@ -296,3 +298,16 @@ export interface Code {
 
 /** A state of the code, as the ids of the change sets that no other in it builds on. */
 export type Heads = readonly string[];
+
+export interface PullRequest {
+  /** Replaced on each change, never edited, so an answer may hold it. */
+  view: PullRequestView;
+  connection: string;
+  repository: string;
+  branch: string;
+  base: string;
+  /** What the run last pushed. */
+  pushed_sha: string;
+  /** The branch's head as last seen. It differs from `pushed_sha` once somebody else has pushed. */
+  head_sha: string;
+}

@@ -2,6 +2,7 @@ import {
   type ApprovalRow,
   type ApprovalView,
   changedApproval,
+  changedPullRequest,
   type DecisionsByNode,
   hasEnded,
   isoTime,
@@ -65,6 +66,9 @@ function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
       return change(rows, { error: listedError(event.error) });
     case 'RunRetried':
       return change(rows, { error: null });
+    case 'PullRequestPushed':
+    case 'PullRequestChanged':
+      return change(rows, { pull_request: changedPullRequest(rows.run?.pull_request, event) });
     case 'UsageReported': {
       const before = rows.reported.get(event.work_item_id) ?? 0;
       rows.reported.set(event.work_item_id, event.usage.cost_micro_usd);
@@ -116,6 +120,7 @@ function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
     case 'SignalUsed':
     case 'CallRequested':
     case 'CallTried':
+    case 'WatchEnded':
     case 'PlanApplied':
     case 'StepCompleted':
     case 'PlanConfirmed':

@@ -169,6 +169,9 @@ class RunStory implements SpanStory<RunEvent> {
       case 'SignalUsed':
       case 'CallRequested':
       case 'CallTried':
+      case 'PullRequestPushed':
+      case 'PullRequestChanged':
+      case 'WatchEnded':
       case 'PlanApplied':
       case 'PlanConfirmed':
       case 'SlotReturned':

@@ -5,6 +5,7 @@ import { evolveApproval } from '../approvals/approvals.ts';
 import { evolveSlot } from '../concurrency/turns.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
+import { evolvePullRequest } from '../pull-request/state.ts';
 import type { Run, Step } from '../state.ts';
 import { evolveCall } from '../steps/calls.ts';
 import { traceparentOf } from '../trace.ts';
@@ -118,10 +119,15 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'CallTried':
       evolveCall(run, stepOf(run, event.step_id), event);
       break;
+    case 'PullRequestPushed':
+    case 'PullRequestChanged':
+      evolvePullRequest(run, event);
+      break;
     case 'SignalReceived':
       keepSignal(run, event, origin);
       break;
     case 'WaitStarted':
+    case 'WatchEnded':
     case 'SignalUsed':
     case 'ElementsListed':
     case 'ChildrenTakenOver':

@@ -112,6 +112,7 @@ export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 
     ended_at: hasEnded(run.status) ? isoTime(run.status_since_ms) : null,
     trace_id,
     ...(run.created.concurrency && { concurrency_key: run.created.concurrency.key }),
+    ...(run.pull_request && { pull_request: run.pull_request.view }),
     input,
     output: run.output,
     error: run.error,
