@@ -76,7 +76,13 @@ describeOnBothBackings('the sandbox', (synod) => {
   describe.skipIf(!isLinux).each(users)('by default, as %s', (user, uid) => {
     const home = join(scratch.folder(), 'home');
     const [shop, signals] = [join(home, 'shop'), join(home, 'signals')];
-    const secrets = ['.synod/admin-token', 'data/runner-token', 'keys/token', 'shop/runner.yaml'];
+    const secrets = [
+      '.synod/admin-token',
+      'data/runner-token',
+      'keys/token',
+      'vault/default/tracker',
+      'shop/runner.yaml',
+    ];
     const attempts = {
       ...Object.fromEntries(secrets.map((name) => [name, reading(join(home, name))])),
       environments: `['self', process.ppid].map((pid) => fs.readFileSync('/proc/' + pid + '/environ', 'utf8')).join()`,
@@ -100,6 +106,7 @@ describeOnBothBackings('the sandbox', (synod) => {
         '.synod/admin-token': 'ENOENT',
         'data/runner-token': 'ENOENT',
         'keys/token': 'ENOENT',
+        'vault/default/tracker': 'ENOENT',
         'shop/runner.yaml': 'EACCES',
         environments: expect.not.stringMatching(/dummy-|SYNOD_(ADMIN_)?TOKEN/),
         throughParent: expect.stringMatching(/^E[A-Z]+$/),
@@ -159,6 +166,7 @@ describeOnBothBackings('the sandbox', (synod) => {
           PATH: kit.PATH,
           SYNOD_URL: synod.urls[0],
           SYNOD_TOKEN_FILE: join(home, 'keys/token'),
+          SYNOD_SECRETS_DIR: join(home, 'vault'),
           SYNOD_ADMIN_TOKEN: 'dummy-token-of-the-admin',
         },
         logFile: join(dirname(home), 'log'),

@@ -52,6 +52,8 @@ export class Memory {
   }
 
   private keep(field: string, value: Json): void {
+    // With a real address to damage, a connection could be made to call something that is not the test's own.
+    if (field === 'url') return;
     this.byField.set(field, (this.byField.get(field) ?? new Map()).set(JSON.stringify(value), value));
   }
 }

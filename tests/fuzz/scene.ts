@@ -200,5 +200,7 @@ async function sessions(call, { runner, memory }) {
 export async function setScene(call, cast) {
   await call('runner.register', { runner: profile });
   await call('admin.create_token', { name: 'spare', roles: ['viewer'] });
+  // Its secret is missing, so nothing is ever called.
+  await call('connection.put', { key: 'chat', type: 'slack', secret: 'unset' });
   for (const part of [drafts, councils, runs, board, tasks, sessions]) await part(call, cast);
 }

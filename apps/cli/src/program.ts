@@ -2,6 +2,7 @@ import { Command, type Option } from 'commander';
 import { declareApprovals } from './declarations/approvals.ts';
 import { declareCall } from './declarations/call.ts';
 import { examplesText, finisher } from './declarations/client-command.ts';
+import { declareConnections } from './declarations/connections.ts';
 import { declareHarness } from './declarations/harness.ts';
 import { declareLogin } from './declarations/login.ts';
 import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
@@ -57,6 +58,7 @@ export function createProgram(invocation: Invocation): Command {
     declareApprovals,
     declareTasks,
     declareTeams,
+    declareConnections,
     declareTokens,
     declareLogin,
     declareCall,
@@ -130,7 +132,7 @@ function declareHosting(program: Command, invocation: Invocation): void {
   program
     .command('serve')
     .description('Run the named services on MongoDB and NATS (SYNOD_MONGODB_URL, SYNOD_NATS_URL).')
-    .argument('<names...>', 'Any of gateway, builder, orchestrator, leases and projector, or all.')
+    .argument('<names...>', 'Any of gateway, builder, orchestrator, leases, projector and connector, or all.')
     .addOption(portOption())
     .addHelpText('after', examplesText('synod serve all', 'synod serve gateway --port 8000'))
     .action(async (names: string[], { port }: { port?: number }) => {

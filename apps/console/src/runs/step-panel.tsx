@@ -63,6 +63,12 @@ export function StepPanel({
             Pass: step.iteration > 1 && step.iteration,
             Undone: step.superseded && 'By a retry that went back before it',
             Duration: <Elapsed from={step.started_at} to={step.ended_at} />,
+            Connection: step.call && (
+              <Link href={`/connections/${step.call.connection}`}>{step.call.connection}</Link>
+            ),
+            Call: step.call?.summary,
+            Attempts: step.call && step.call.attempts > 1 && step.call.attempts,
+            'Last failure': !step.error && step.call?.last_error,
             Deliberation: step.deliberation_id && (
               <Link href={`/deliberations/${step.deliberation_id}`}>Read the deliberation</Link>
             ),
@@ -73,6 +79,9 @@ export function StepPanel({
           <Notice tone="bad" title={step.error.code}>
             <ErrorText>{step.error.message}</ErrorText>
           </Notice>
+        )}
+        {step.call && step.error?.details?.body != null && (
+          <Payload title="The answer" of={step.error.details.body} />
         )}
         {printed && (
           <Section title="End of its output">

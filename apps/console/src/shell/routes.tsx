@@ -3,6 +3,7 @@ import { Route, Switch } from 'wouter';
 import { ApprovalPage } from '../approvals/approval-page.tsx';
 import { InboxPage } from '../approvals/inbox-page.tsx';
 import { BoardPage } from '../board/board-page.tsx';
+import { ConnectionPage, ConnectionsPage } from '../connections/connections-page.tsx';
 import { DeliberationPage } from '../deliberations/deliberation-page.tsx';
 import { HarnessPage } from '../harnesses/harness-page.tsx';
 import { HarnessesPage } from '../harnesses/harnesses-page.tsx';
@@ -49,6 +50,8 @@ export function Routes(): ReactNode {
       <Route path="/runners" component={RunnersPage} />
       <Route path="/teams" component={TeamsPage} />
       <Route path="/tokens" component={TokensPage} />
+      <Route path="/connections" component={ConnectionsPage} />
+      <Route path="/connections/:id">{({ id }) => <ConnectionPage id={id} />}</Route>
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>

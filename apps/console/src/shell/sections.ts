@@ -16,6 +16,7 @@ export const sections: { name: IconName; key: string; roles: Role[]; needs?: Ope
   { name: 'runners', key: 'n', roles: ['delegate'] },
   { name: 'teams', key: 'm', roles: ['viewer', 'builder', 'delegate'] },
   { name: 'tokens', key: 'k', roles: ['admin'], needs: 'listTokens' },
+  { name: 'connections', key: 'c', roles: ['builder'] },
 ];
 
 const PARENTS: Record<string, string> = { '': 'home', deliberations: 'runs', builder: 'harnesses' };

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { harness, Scenario } from '../../testing/scenario.ts';
 import { cancel } from '../engine/lifecycle.ts';
 import { afterTry, isCallWanted } from '../steps/calls.ts';
+import { waitsOf } from '../views/waiting-on.ts';
 
 const documentOf = (config, rest = {}) =>
   harness(
@@ -44,7 +45,7 @@ test('inserted values are percent-encoded, and a body makes it a POST', () => {
     headers: { 'X-Id': '7' },
     body: { text: 'a/b?c#d&é\ud800' },
   });
-  expect(scenario.view.waiting_on).toMatchObject([{ reason: 'call' }]);
+  expect(waitsOf(scenario.run, scenario.nowMs).known).toMatchObject([{ reason: 'call' }]);
   expect(tried(scenario, answered(201, { id: 1 })).view).toMatchObject({
     status: 'completed',
     output: { status: 201, body: { id: 1 } },
@@ -90,7 +91,7 @@ test.each([302, 404])('the status %i fails the step, unless it has check: false'
 test('attempts follow the retry policy and Retry-After, and being held uses none', () => {
   const scenario = start({}, {}, { policies: { retry: { max_attempts: 4, backoff_sec: 10 } } });
   expect(dueIn(tried(scenario, lost))).toEqual([10_000]);
-  expect(scenario.view.waiting_on).toMatchObject([
+  expect(waitsOf(scenario.run, scenario.nowMs).known).toMatchObject([
     { reason: 'backoff', message: expect.stringContaining('ECONNRESET') },
   ]);
   expect(dueIn(tried(scenario, { result: 'held', message: 'Wait.', retry_after_ms: 500 }))).toEqual([500]);
