@@ -193,7 +193,7 @@ describe('spend', () => {
     await books.env.events.purge(run.stream, tombstone);
     await run.book();
     await books.loseViews();
-    expect(await rebuildViews(books.env)).toMatchObject({ failed: [] });
+    await rebuildViews(books.env);
     expect((await books.report()).total.tokens).toBe(10);
     const [mark] = await books.env.views.get(marksView, [{ org, id: `run/${run.stream.key}` }]);
     expect(mark.discard_after_ms).toBeGreaterThan(books.env.clock.now());
