@@ -11,7 +11,7 @@ import {
   type ServiceName,
 } from '@synod/contracts';
 import { type CliResult, runCli, type ServerProcess } from './cli.ts';
-import type { BackingName, Deployment, DeploymentAccess } from './deployment.ts';
+import type { BackingName, Deployment, DeploymentAccess, Storage } from './deployment.ts';
 import { connectMcp, type McpClient, type McpGeneration } from './mcp.ts';
 import { type RunnerPlan, TestRunner } from './runner.ts';
 
@@ -58,6 +58,10 @@ export class Synod {
   /** Every process, for its probes and metrics. */
   get processUrls(): string[] {
     return this.access.processUrls;
+  }
+
+  get storage(): Storage {
+    return this.own().storage;
   }
 
   /** Makes a token, and a client that holds it. */

@@ -7,6 +7,7 @@ import * as board from './operations/board.ts';
 import * as changes from './operations/changes.ts';
 import * as connections from './operations/connections.ts';
 import * as council from './operations/council.ts';
+import * as erasure from './operations/erasure.ts';
 import * as harness from './operations/harness.ts';
 import * as ledger from './operations/ledger.ts';
 import * as manyRuns from './operations/many-runs.ts';
@@ -44,6 +45,7 @@ export const operations = declaredIn(
   changes,
   connections,
   council,
+  erasure,
   harness,
   offers,
   ledger,

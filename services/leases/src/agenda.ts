@@ -3,6 +3,7 @@ import {
   type Belonging,
   belongingOf,
   type EffectEvent,
+  ERASURE_EFFECT,
   hasEnded,
   lineageOf,
   numberOf,
@@ -11,7 +12,7 @@ import {
   runIdOf,
   runStream,
 } from '@synod/contracts';
-import type { EventOrigin, Fold, StreamRef } from '@synod/eventing';
+import type { EventOrigin, Fold, StreamRef, Tombstone } from '@synod/eventing';
 import { placeOf } from './place.ts';
 
 /** What an offer asks of a claimer, and what a claimer may ask of it. */
@@ -107,6 +108,14 @@ export function noteEffect(agenda: Agenda, event: EffectEvent): Agenda {
     case 'EffectSettled':
       return put(agenda, id, undefined);
   }
+}
+
+/** An erased stream has nothing on offer or due, but for its erasure until that is done. */
+export function noteErasure(agenda: Agenda, { pending }: Tombstone): Agenda {
+  agenda.ended = true;
+  for (const id of agenda.entries.keys()) put(agenda, id, undefined);
+  const id = `${agenda.stream_id}/${ERASURE_EFFECT}`;
+  return pending ? put(agenda, id, { effect_id: ERASURE_EFFECT, due_at_ms: 0 }) : agenda;
 }
 
 function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): Agenda {
@@ -241,4 +250,5 @@ export const agendaFold: Fold<Agenda, RunEvent> = {
   kind: runStream,
   initial: (stream) => emptyAgenda(stream, runIdOf(stream.key)),
   evolve,
+  erased: noteErasure,
 };

@@ -5,6 +5,11 @@ import { artifactRoutes } from './artifacts/routes/index.ts';
 import { Board } from './board/board.ts';
 import { boardRoutes } from './board/routes/index.ts';
 import { EffectDriver } from './effects/driver.ts';
+import { Eraser } from './erasure/eraser.ts';
+import { retentionAggregate } from './erasure/retention.ts';
+import { erasables } from './erasure/routes/erasables.ts';
+import { Housekeeping } from './erasure/routes/housekeeping.ts';
+import { erasureRoutes } from './erasure/routes/index.ts';
 import { Heartbeats } from './liveness/heartbeats.ts';
 import { Reachability } from './liveness/reachability.ts';
 import type { Orchestrator } from './orchestrator.ts';
@@ -41,12 +46,15 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
   const reachability = new Reachability(env);
   const heartbeats = new Heartbeats(env, reachability);
   const runs = new Runs(env);
+  const eraser = new Eraser(env);
   const orchestrator: Orchestrator = {
     env,
     runs,
     heldLeases: new Excerpts(env, runs.repository, ({ run }) => run && heldLeasesOf(run)),
     slots: new Repository(env, slotsAggregate),
-    effects: new EffectDriver(env),
+    effects: new EffectDriver(env, eraser),
+    eraser,
+    retention: new Repository(env, retentionAggregate),
     origins: runOrigins({ runs, heartbeats }),
     artifacts: new Artifacts(env),
     board: new Board(env),
@@ -77,23 +85,28 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     executingRoutes,
     sessionRoutes,
     teamRoutes,
+    erasureRoutes,
   ];
   // A call to another system may take minutes. It goes on in the connector, and the next replica takes its result.
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
+  eraser.know(...erasables(orchestrator));
+  const housekeeping = new Housekeeping(orchestrator);
   const effects = orchestrator.effects
     .host(runEffects(orchestrator, stopping.signal))
     .host(slotEffects(orchestrator))
     .host(sessionEffects(orchestrator));
   const server = await serve(env, 'orchestrator', [
     effects.route,
+    housekeeping.route,
     ...routes.flatMap((routesOf) => routesOf(orchestrator)),
   ]);
   const probes = reachability.start();
+  const rounds = housekeeping.start();
   return {
     async stop() {
       stopping.abort();
-      await Promise.all([server.stop(), probes.stop()]);
+      await Promise.all([server.stop(), probes.stop(), rounds.stop()]);
     },
   };
 }

@@ -1,8 +1,10 @@
-import type { SlotsEvent } from '@synod/contracts';
+import type { RetentionEvent, SlotsEvent } from '@synod/contracts';
 import type { Environment, Excerpts, Repository } from '@synod/eventing';
 import type { Artifacts } from './artifacts/artifacts.ts';
 import type { Board } from './board/board.ts';
 import type { EffectDriver } from './effects/driver.ts';
+import type { Eraser } from './erasure/eraser.ts';
+import type { Policy } from './erasure/retention.ts';
 import type { Heartbeats } from './liveness/heartbeats.ts';
 import type { Reachability } from './liveness/reachability.ts';
 import type { Origins } from './origins.ts';
@@ -22,6 +24,8 @@ export interface Orchestrator {
   heldLeases: Excerpts<RunStream, HeldLeases>;
   slots: Repository<Slots, SlotsEvent>;
   effects: EffectDriver;
+  eraser: Eraser;
+  retention: Repository<Policy, RetentionEvent>;
   origins: Origins;
   artifacts: Artifacts;
   board: Board;

@@ -1,11 +1,12 @@
 import { type Environment, type Service, type Sweeper, serve } from '@synod/eventing';
 import { Announcer } from './changes/announcer.ts';
 import { changeRoutes } from './changes/feed.ts';
+import { erasureRoutes } from './erasure.ts';
 import { Bookkeeper } from './ledger/bookkeeper.ts';
 import { Ledger } from './ledger/ledger.ts';
 import { ledgerRoutes } from './ledger/routes.ts';
 import { listRoutes } from './lists.ts';
-import { Projecting } from './projecting.ts';
+import { Projecting, type Projector } from './projecting.ts';
 import { projections } from './projections/index.ts';
 import { runProjection } from './projections/runs.ts';
 import { Tracing } from './traces/tracing.ts';
@@ -27,6 +28,7 @@ export async function startProjector(env: Environment): Promise<Service> {
   const server = await serve(env, 'projector', [
     ...listRoutes(env, runs.sweep),
     ...changeRoutes(env),
+    ...erasureRoutes(env, new Map(projections.map((each, index) => [each, consumers[index] as Projector]))),
     ...ledgerRoutes(env, ledger, bookkeeper, runs.sweep),
     ...(tracing?.routes ?? []),
   ]);

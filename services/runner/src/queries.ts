@@ -4,6 +4,7 @@ import {
   answerQuery,
   deleteNativeSession,
   describeRunner,
+  forgetTask,
   internalError,
   isRefusal,
   type JsonObject,
@@ -63,6 +64,11 @@ const handlers = new Map([
   })),
 
   on(revertChanges, revertTask),
+
+  on(forgetTask, async ({ tracker }, { run_id }) => {
+    await tracker.forget(run_id);
+    return {};
+  }),
 
   on(deleteNativeSession, async ({ subagents, workspaces, sandbox }, { subagent, native_id, cwd }) => {
     const deleteIn = (place: Place): Promise<NativeDeletion> =>

@@ -79,3 +79,6 @@ export const revertChanges = runnerQuery<{
 export const deleteNativeSession = runnerQuery<{ subagent: string; native_id: string; cwd: string }>(
   'delete_native_session',
 )(z.object({ native: nativeDeletion }));
+
+/** Has the runner remove what it keeps of a task that is being erased. */
+export const forgetTask = runnerQuery<{ run_id: string }>('forget_task')(z.object({}));

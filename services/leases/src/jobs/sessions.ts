@@ -1,5 +1,5 @@
 import { need, type SessionEvent, sessionIdOf, sessionMethods, sessionStream } from '@synod/contracts';
-import { emptyAgenda, noteEffect } from '../agenda.ts';
+import { emptyAgenda, noteEffect, noteErasure } from '../agenda.ts';
 import { endJob, type JobSource, leaseJob, offerJob } from './source.ts';
 
 /** A session is a job from each request to connect until it closes. */
@@ -8,6 +8,7 @@ export const sessionSource: JobSource<SessionEvent> = {
   fold: {
     kind: sessionStream,
     initial: (stream) => emptyAgenda(stream, sessionIdOf(stream.key)),
+    erased: noteErasure,
     evolve(agenda, event, { at_ms }) {
       switch (event.type) {
         case 'SessionCreated':

@@ -1,5 +1,5 @@
 import { type TaskEvent, taskIdOf, taskMethods, taskStream } from '@synod/contracts';
-import { emptyAgenda } from '../agenda.ts';
+import { emptyAgenda, noteErasure } from '../agenda.ts';
 import { endJob, type JobSource, leaseJob, offerJob, offerJobAgain } from './source.ts';
 
 export const taskSource: JobSource<TaskEvent> = {
@@ -7,6 +7,7 @@ export const taskSource: JobSource<TaskEvent> = {
   fold: {
     kind: taskStream,
     initial: (stream) => emptyAgenda(stream, taskIdOf(stream.key)),
+    erased: noteErasure,
     evolve(agenda, event, { at_ms }) {
       switch (event.type) {
         case 'TaskQueued':

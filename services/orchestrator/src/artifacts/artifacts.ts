@@ -47,7 +47,7 @@ export interface ArtifactLink {
   uri: string;
 }
 
-const artifactAggregate: Aggregate<Artifact | undefined, ArtifactEvent> = {
+export const artifactAggregate: Aggregate<Artifact | undefined, ArtifactEvent> = {
   kind: artifactStream,
   initial: () => undefined,
   evolve(artifact, event, { actor, at_ms }) {

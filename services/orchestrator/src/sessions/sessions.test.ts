@@ -15,7 +15,7 @@ import {
   snapshotSessions,
   tryEffect,
 } from '@synod/contracts';
-import { callMethod, callOperation, serve } from '@synod/eventing';
+import { callMethod, callOperation, isErased, serve } from '@synod/eventing';
 import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
@@ -72,14 +72,7 @@ async function open() {
     return held;
   }
 
-  async function storedBlobs(session) {
-    const ids = await new Sessions(env).look(
-      { ...sessionTarget({ org }, session), evenIfDeleted: true },
-      (_, { ledger }) => ledger.all(),
-    );
-    const opened = await Promise.all(ids.map((id) => env.blobs.open({ org, id })));
-    return ids.filter((_, index) => opened[index]?.destroy());
-  }
+  const storedBlobs = (session) => env.blobs.startingWith({ org, id: session });
 
   const fire = (session) => callMethod(env.bus, sessionMethods.fire, { org, id: session }, session);
 
@@ -198,36 +191,33 @@ test('of a growing reply, only the last form stays in the store', async () => {
   expect((await call(snapshotSessions, { session })).sessions[0].items).toEqual([reply('one', 'abc')]);
 });
 
-test('a report that lands in the store after a delete is erased too', async () => {
+test('a delete removes what was said at once, and has the whole session erased later', async () => {
   const { env, call, erase, connected, storedBlobs } = await open();
   const { session, report } = await connected();
   await report({ items: [reply('one', 'Secret.')], closed: { reason: 'idle' } });
   expect(await call(deleteSession, { session })).toMatchObject({
     warning: expect.stringContaining('not connected'),
   });
-  await env.blobs.put({ org, id: `${session}_1_3` }, Buffer.from('Late.'));
-  expect(await storedBlobs(session)).toHaveLength(1);
+  expect(await storedBlobs(session)).toEqual([]);
 
   env.clock.advance((await erase(session)).due_at_ms - env.clock.now());
   expect(await erase(session)).toEqual({ due_at_ms: null });
-  expect(await storedBlobs(session)).toEqual([]);
+  await expect(call(getSessionStatus, { session })).rejects.toSatisfy(isErased);
 });
 
 test.each([
-  ['left undone is done', [], 0],
-  ['finished is not due again', [{ type: 'SessionErased' }], 1],
-])('an erasure that 0.1.0 %s', async (_, later, blobsLeft) => {
-  const { env, erase, offered, storedBlobs } = await open();
+  ['left undone is begun', [], true],
+  ['finished is not due again', [{ type: 'SessionErased' }], false],
+])('an erasure that 0.1.0 %s', async (_, later, isSealed) => {
+  const { env, call, erase, offered } = await open();
   const session = await offered();
-  await env.blobs.put({ org, id: 'words' }, Buffer.from('Secret.'));
   await storeCommit(env, { org, category: 'session', key: keyOf(session), version: 2 }, [
-    { type: 'BlobReserved', blob: 'words' },
     { type: 'SessionClosed', reason: 'requested' },
     { type: 'SessionDeleted', call_key: 'k', native: 'unsupported', erase_again_at_ms: env.clock.now() },
     ...later,
   ]);
   expect(await erase(session)).toEqual({ due_at_ms: null });
-  expect(await storedBlobs(session)).toHaveLength(blobsLeft);
+  expect(await call(getSessionStatus, { session }).catch(isErased)).toBe(isSealed);
 });
 
 test('a reader who pages and passes since ends up with every transcript, whatever changes meanwhile', async () => {

@@ -1,15 +1,18 @@
 import {
   type ArtifactView,
   type Call,
+  everyTeamOf,
   type Input,
+  keyOf,
   pendingAudit,
   putArtifact,
   recordUpload,
   UNLEASED_UPLOADERS,
 } from '@synod/contracts';
-import { authorOf, handle, handleMethod, idempotencyOf, type Route } from '@synod/eventing';
+import { authorOf, handle, handleMethod, idempotencyOf, isErased, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { hasLease } from '../../origins.ts';
+import { runTarget } from '../../runs/engine/runs.ts';
 import { withoutAuthor } from '../access.ts';
 import type { NewArtifact } from '../artifacts.ts';
 import { contentOf } from '../content.ts';
@@ -38,6 +41,7 @@ export function writeRoutes(orchestrator: Orchestrator): Route[] {
         media_type,
         ...origin,
       });
+      if (origin.run_id !== null) await followRun(orchestrator, caller.org, origin.run_id, view);
     }
     return hasLease(input) ? withoutAuthor(view) : view;
   }
@@ -59,4 +63,22 @@ export function writeRoutes(orchestrator: Orchestrator): Route[] {
       ),
     ),
   ];
+}
+
+/** A run that was erased while its artifact was being stored has not taken it along. */
+async function followRun(
+  { runs, artifacts, eraser }: Orchestrator,
+  org: string,
+  runId: string,
+  { artifact_id }: ArtifactView,
+): Promise<void> {
+  try {
+    await runs.read(runTarget(everyTeamOf(org), runId), () => undefined);
+  } catch (error) {
+    if (!isErased(error)) throw error;
+    const stream = artifacts.repository.streamOf(org, keyOf(artifact_id) as string);
+    await eraser.begin(stream, true);
+    await eraser.finish(stream);
+    throw error;
+  }
 }

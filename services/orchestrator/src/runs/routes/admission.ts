@@ -14,7 +14,7 @@ import {
   type startRun,
   teamFor,
 } from '@synod/contracts';
-import { authorOf, callOperation, type Idempotency, preparing } from '@synod/eventing';
+import { authorOf, callOperation, type Idempotency, isErased, preparing } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { admit, oldest, slotsKeyOf } from '../../slots/rules.ts';
 import { freeSlot } from './slot-effects.ts';
@@ -62,7 +62,13 @@ export async function startIfRoom(
       try {
         return await create(each);
       } catch (error) {
-        if (!isRefusal(error, 'state.conflict')) throw error;
+        // A run that is being erased looks as if it were yet to be made.
+        if (!isAdmitted && isErased(error))
+          await freeSlot(orchestrator, stream.org, stream.key, {
+            run_id: runIdOf(each),
+            turn: Number.MAX_SAFE_INTEGER,
+          });
+        else if (!isRefusal(error, 'state.conflict')) throw error;
       }
     }
     const [first] = live;

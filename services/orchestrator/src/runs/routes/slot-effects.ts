@@ -1,4 +1,5 @@
 import { everyTeamOf, type RunEvent, type SlotsEvent, SYSTEM_ACTOR } from '@synod/contracts';
+import { isErased } from '@synod/eventing';
 import type { EffectHost, EffectKind } from '../../effects/driver.ts';
 import type { Effect } from '../../effects/state.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
@@ -69,11 +70,16 @@ export function slotEffects({ slots, runs }: Orchestrator): EffectHost<Slots, Sl
       (_slots, effect, { org }) =>
       async () => {
         const [run_id, turn] = [String(effect.args?.run_id), Number(effect.args?.turn)];
-        const isWanted = await runs.change(runTarget(everyTeamOf(org), run_id), {
-          actor: SYSTEM_ACTOR,
-          decide: (run) => (wantsSlot(run, turn) ? decide(run, turn, effect) : []),
-          answer: (run) => wantsSlot(run, turn),
-        });
+        const isWanted = await runs
+          .change(runTarget(everyTeamOf(org), run_id), {
+            actor: SYSTEM_ACTOR,
+            decide: (run) => (wantsSlot(run, turn) ? decide(run, turn, effect) : []),
+            answer: (run) => wantsSlot(run, turn),
+          })
+          .catch((error: unknown) => {
+            if (!isErased(error)) throw error;
+            return false;
+          });
         return (state) => (isWanted ? [] : leave(state, { run_id, turn }));
       },
   });

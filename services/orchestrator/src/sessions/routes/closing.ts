@@ -23,7 +23,7 @@ import type { SessionStream } from '../state/stream.ts';
 import { Visit } from '../visit.ts';
 import { CONFIRM_MS, Wait } from '../wait.ts';
 
-/** By then, any write that began before a delete is over. */
+/** By then, any write that began before a delete is over, and so is any repeat of the delete. */
 const ERASE_AGAIN_MS = 60_000;
 const LONGEST_NATIVE_DELETE_MS = 30_000;
 
@@ -42,18 +42,17 @@ export function closingRoutes(orchestrator: Orchestrator): Route[] {
   ];
 }
 
-export function sessionEffects({ sessions }: Orchestrator): EffectHost<SessionStream, SessionEvent> {
+export function sessionEffects({ sessions, eraser }: Orchestrator): EffectHost<SessionStream, SessionEvent> {
   return {
     repository: sessions.repository,
     effectsOf: ({ effects }) => effects,
     kinds: {
       erase_session: {
-        prepare({ ledger }, _effect, { org }) {
-          const blobs = ledger.all();
-          return async () => {
-            await sessions.content.erase(org, blobs);
-            return () => [{ type: 'SessionErased' }];
-          };
+        isNeverUndone: true,
+        // The tombstone ends this effect with the rest of the stream.
+        prepare: (_session, _effect, stream) => async () => {
+          await eraser.begin(stream, false);
+          return () => [];
         },
       },
     },
@@ -102,7 +101,7 @@ async function remove(visit: Visit): Promise<Deletion> {
 
   await shut(visit, preparing(author));
   const deletion = await deleteNatively(visit, await visit.read());
-  const blobs = await sessions.execute(
+  await sessions.execute(
     target,
     author,
     (session, nowMs) => [
@@ -110,9 +109,9 @@ async function remove(visit: Visit): Promise<Deletion> {
       { type: 'SessionDeleted', call_key: call.key, native: deletion.native },
       erasureAt(nowMs + ERASE_AGAIN_MS),
     ],
-    (_session, { ledger }) => ledger.all(),
+    () => undefined,
   );
-  await sessions.content.erase(target.org, blobs);
+  await sessions.content.removeAll(target.org, target.key);
   return deletion;
 }
 

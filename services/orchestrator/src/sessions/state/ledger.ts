@@ -1,7 +1,7 @@
 import type { SessionPart } from '@synod/contracts';
 import type { Session } from './session.ts';
 
-/** It is known beforehand, so a delete also finds a report that was stored and never recorded. */
+/** It is known beforehand, so a report that is stored and not yet recorded is not taken for a stray. */
 export function nextReportBlob({ key, connection }: Session): string {
   return `session_${key}_${connection.number}_${connection.reports + 1}`;
 }
@@ -13,10 +13,6 @@ export class Ledger {
 
   get size(): number {
     return this.uses.size;
-  }
-
-  all(): string[] {
-    return [...this.uses.keys()];
   }
 
   has(blob: string): boolean {
