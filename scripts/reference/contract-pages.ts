@@ -26,7 +26,7 @@ function fieldTable(heading: string, schema: JsonSchema): string {
 
 function operationSection(op: Operation, siblings: readonly Operation[]): string[] {
   const facts = [
-    `Roles: ${codeList(op.roles)}.`,
+    `Roles: ${codeList(op.roles)}${op.scope === 'organisation' ? ', for the whole organisation' : ''}.`,
     op.readOnly && 'Changes nothing.',
     op.refusals?.length && `Its own errors: ${codeList(op.refusals)}.`,
   ];

@@ -1,7 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isoTime, listRuns, newKey, type RunEventOf, type RunFilter, sortByTime } from '@synod/contracts';
+import {
+  type HeldRole,
+  isoTime,
+  listRuns,
+  newKey,
+  type RunEventOf,
+  type RunFilter,
+  sortByTime,
+} from '@synod/contracts';
 import { type Backing, callOperation, type Row, systemClock } from '@synod/eventing';
 import { openCluster } from '@synod/eventing/cluster';
 import { openEmbedded } from '@synod/eventing/embedded';
@@ -21,7 +29,7 @@ const log = createLogger('warn');
 const startOf = (number: number): number => Date.UTC(2030, 0) + number * 1000;
 
 /** Each fills a page. The first fleet's runs are the oldest, which a scan from the newest would reach last. */
-const filters: Record<string, RunFilter> = {
+const filters: Record<string, RunFilter & { as?: HeldRole[] }> = {
   Status: { status: 'failed' },
   'Two labels and a status': { labels: { env: 'prod', fleet: '0' }, status: 'failed' },
   'A common word and a rare one': { search: 'bump package0' },
@@ -30,6 +38,9 @@ const filters: Record<string, RunFilter> = {
     project: 'shop-1',
     created_before: isoTime(startOf(FLEET)),
   },
+  "A small team's member": { as: ['viewer@team-0'] },
+  'A member of two teams, and a status': { as: ['viewer@team-0', 'viewer@team-1'], status: 'failed' },
+  "A large team's member": { as: ['viewer@large'] },
 };
 
 function rowOf(number: number): Row<StoredRun> {
@@ -39,6 +50,7 @@ function rowOf(number: number): Row<StoredRun> {
     harness_id: 'harness_1',
     harness_key: 'bump',
     title: `Bump package${fleet}`,
+    team: number < 2 * FLEET ? `team-${fleet}` : 'large',
     labels: { env: 'prod', fleet },
     workspace: { project: `shop-${number % 10}` },
     trace_id: id,
@@ -51,13 +63,13 @@ function rowOf(number: number): Row<StoredRun> {
 /** The median time of each filter's list, at `runs` and at ten times that. */
 async function measure(backing: Backing, runs: number, calls: number): Promise<number[][]> {
   const projector = await startProjector({ ...backing, clock: systemClock, log, metrics: createMetrics() });
-  const call = {
-    key: '',
-    operation: listRuns.name,
-    caller: { org: ORG, principal: 'ada', roles: ['admin'], groups: [] },
-  };
 
-  async function medianMs(filter: RunFilter): Promise<number> {
+  async function medianMs({ as: roles = ['admin'], ...filter }: (typeof filters)[string]): Promise<number> {
+    const call = {
+      key: '',
+      operation: listRuns.name,
+      caller: { org: ORG, principal: 'ada', roles, groups: [] },
+    };
     const times: number[] = [];
     while (times.length < 2 * calls) {
       const startMs = performance.now();
@@ -110,7 +122,7 @@ async function onCluster(runs: number, calls: number): Promise<number[][]> {
 export const scenario: Scenario<'runs' | 'calls'> = {
   sizes: { runs: 10_000, calls: 100 },
   async run({ runs, calls }) {
-    if (runs < FLEET) throw new Error(`--runs must be at least ${FLEET}.`);
+    if (runs < 3 * FLEET) throw new Error(`--runs must be at least ${3 * FLEET}.`);
     const rows: string[][] = [];
     for (const [backing, on] of Object.entries({ Embedded: onEmbedded, Cluster: onCluster })) {
       console.error(`Measuring: ${backing}...`);

@@ -14,5 +14,6 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   soak: () => import('./soak.ts'),
   start: () => import('./start.ts'),
   sessions: () => import('./sessions.ts'),
+  teams: () => import('./teams.ts'),
   tasks: () => import('./tasks.ts'),
 };

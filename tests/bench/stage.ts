@@ -1,4 +1,4 @@
-import { createToken, type Role, serviceNames } from '@synod/contracts';
+import { createToken, type HeldRole, serviceNames } from '@synod/contracts';
 import { isolatedCluster, startMongo, startNats } from '../servers/index.ts';
 import type { Variables } from '../support/cli.ts';
 import { Deployment } from '../support/deployment.ts';
@@ -16,8 +16,8 @@ export interface Stage {
   /** The services, both servers, and this process as `load`. */
   processes: Processes;
   /** A caller with a stored token of its own. Its calls in flight fail when the stage is taken down. */
-  callerWith(...roles: Role[]): Promise<Caller>;
-  callerIn(org: string, ...roles: Role[]): Promise<Caller>;
+  callerWith(...roles: HeldRole[]): Promise<Caller>;
+  callerIn(org: string, ...roles: HeldRole[]): Promise<Caller>;
 }
 
 /** Runs `use` on new servers and one new process of each service, so that no measurement pays for another's data. */
@@ -44,7 +44,7 @@ export async function onStage<Result>(
     await deployment.start();
     const admin = callerOf(deployment.access.adminToken);
     const services = serviceNames.map((name) => [name, deployment.processes(name)[0]?.pid]);
-    const callerIn = async (org: string | undefined, ...roles: Role[]): Promise<Caller> =>
+    const callerIn = async (org: string | undefined, ...roles: HeldRole[]): Promise<Caller> =>
       callerOf((await admin.call(createToken, { name: roles.join('-'), roles, org })).token);
     return await use({
       deployment,

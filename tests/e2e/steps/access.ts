@@ -82,6 +82,7 @@ async function furnishRunner(call) {
 
 /** What the schema does not say of an operation's arguments. */
 const needed = {
+  'admin.create_token': { roles: ['viewer'] },
   'artifact.put': { text: 'x' },
   'harness.apply': { document: JSON.stringify(chain({ task })) },
 };

@@ -101,7 +101,8 @@ export const accessSettings = {
     ...word,
   },
   SYNOD_OIDC_GROUP_ROLES: {
-    description: 'The roles of each group, as JSON. The group `*` is everyone with a valid token.',
+    description:
+      'The roles of each group, as JSON. One such as `operator@payments` is for that team alone. The group `*` is everyone with a valid token.',
     rule: `must be JSON such as {"sre": ["operator", "approver"]}. ${ROLE_NAMES}`,
     parse: jsonOf(z.record(z.string().min(1), someRoles)),
   },

@@ -14,4 +14,4 @@ export const documentText = z.preprocess(
 );
 
 export const DOCUMENT_FORM =
-  'A harness as YAML or JSON text: {key, name?, description?, input_schema?, output_schema?, labels?: {NAME: template}, roles: {KEY: {instructions, ...}}, nodes: {KEY: {type, role?, config?}}, edges: [{from, to, on?}], policies?}. harness.add_role, harness.add_workflow_node, harness.add_edge and harness.set_policy describe the parts.';
+  'A harness as YAML or JSON text: {key, name?, description?, team?, input_schema?, output_schema?, labels?: {NAME: template}, roles: {KEY: {instructions, ...}}, nodes: {KEY: {type, role?, config?}}, edges: [{from, to, on?}], policies?}. harness.add_role, harness.add_workflow_node, harness.add_edge and harness.set_policy describe the parts.';

@@ -9,6 +9,8 @@ test.each([
   [['approver'], undefined, ['viewer']],
   [['admin'], undefined, ['builder', 'operator', 'worker', 'delegate']],
   [['runner'], undefined, ['runner']],
+  [['approver@a', 'operator@b', 'approver@b'], undefined, ['viewer@a', 'operator@b']],
+  [['admin@a', 'viewer'], undefined, ['builder@a', 'operator@a', 'worker@a', 'delegate@a', 'viewer']],
   [['admin'], ['approver', 'worker'], ['worker', 'approver']],
   [['admin'], ['admin'], ['admin']],
   [['builder', 'operator'], ['viewer', 'approver'], ['viewer']],

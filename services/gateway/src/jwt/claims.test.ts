@@ -61,3 +61,12 @@ test.each([{ _claim_names: { groups: 'src1' } }, { hasgroups: true }])(
     expect(callerFrom(claims, { ...mapping, groupRoles: { '*': ['viewer'] } }).notice).toContain('overage');
   },
 );
+
+test('a role for a team comes from a group or from the roles claim, and a misspelt one grants nothing', () => {
+  const resource_access = { synod: { roles: ['viewer@sales', 'admin@', 'admin@Sales', 'admin@a@b'] } };
+  const groupRoles = { sre: ['operator@payments', 'viewer@sales'] };
+  expect(callerFrom({ ...ada, resource_access }, { ...mapping, groupRoles }).roles).toEqual([
+    'operator@payments',
+    'viewer@sales',
+  ]);
+});

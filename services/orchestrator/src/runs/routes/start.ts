@@ -6,6 +6,7 @@ import {
   noneNamed,
   type Output,
   Refusal,
+  reachOf,
   resolveVersion,
   runIdOf,
   type startRun,
@@ -36,7 +37,7 @@ export async function start(
 ): Promise<Started> {
   const project = input.workspace?.project;
   // Read first, so that nothing can fail once the run is stored.
-  const runners = project === undefined ? [] : await orchestrator.runners.profiles(call.caller.org);
+  const runners = project === undefined ? [] : await orchestrator.runners.seenBy(reachOf(call));
   const started = await startOrJoin(orchestrator, input, call, triggered);
   const offered = runners.flatMap(({ projects }) => projects.map(({ name }) => name));
   if (project === undefined || offered.includes(project)) return started;
