@@ -1,7 +1,8 @@
-import { isRefusal } from '@synod/contracts';
-import { expect, test } from 'vitest';
+import { isRefusal, serviceNames } from '@synod/contracts';
+import { expect, test, vi } from 'vitest';
 import { describeOnBothBackings } from '../support/index.ts';
 import { chain, claimFrom, historyOf, listAll, settled, startRun, task, workOn } from './steps/runs.ts';
+import { BEARER, deliver, putWebhook } from './steps/triggers.ts';
 
 /** What a careful client does: it repeats a call for as long as Synod is away. */
 function patient(client) {
@@ -133,12 +134,77 @@ describeOnBothBackings(
       },
     );
 
+    test('each scheduled time and each redelivered webhook starts one run, whichever replicas die', async () => {
+      const admin = patient(synod.admin);
+      const { key, url } = await putWebhook(synod, chain({}), { title: 'Delivery {{ event.body.id }}' });
+      const schedule = { cron: '* * * * * *', overlap: 'allow' };
+      const everySecond = { key: 'second', harness_id: key, title: '{{ event.scheduled_at }}', schedule };
+      await admin.call('trigger.put', everySecond);
+      const firings = async () => (await admin.call('trigger.get', { key: 'second' })).firings.toReversed();
+      const runsByDelivery = [];
+      let isOver = false;
+
+      /** Sends to each gateway at once, and again for as long as that one is away. */
+      async function redeliver(id) {
+        const headers = { ...BEARER, 'idempotency-key': String(id) };
+        const send = (gateway) =>
+          deliver(url, { id }, headers, gateway).then(
+            ({ run_id }) => run_id,
+            () => {},
+          );
+        const gateways = [...synod.urls, synod.urls[0]];
+        return Promise.all(
+          gateways.map((one) => vi.waitUntil(() => send(one), { timeout: 90_000, interval: 250 })),
+        );
+      }
+      async function sender() {
+        while (!isOver) {
+          const id = runsByDelivery.push([]) - 1;
+          runsByDelivery[id] = await redeliver(id);
+        }
+      }
+      await expect.poll(firings).not.toEqual([]);
+      const senders = Promise.all([sender(), sender(), sender()]);
+      await expect.poll(() => runsByDelivery.length, { interval: 5 }).toBeGreaterThan(6);
+      await Promise.all(serviceNames.map((service) => synod.kill(service, 0)));
+      isOver = true;
+      await synod.restart();
+      const backAt = new Date().toISOString();
+      await senders;
+      await expect
+        .poll(async () => (await firings()).some((one) => one.run_id && one.scheduled_at > backAt))
+        .toBe(true);
+      await admin.call('trigger.put', { ...everySecond, enabled: false });
+
+      expect(runsByDelivery.filter((runIds) => new Set(runIds).size !== 1)).toEqual([]);
+      await vi.waitFor(
+        async () => {
+          const fired = await firings();
+          const follows = fired.map(
+            ({ scheduled_at, missed_until = scheduled_at }) => Date.parse(missed_until) + 1000,
+          );
+          expect(fired.slice(1).map(({ scheduled_at }) => Date.parse(scheduled_at))).toEqual(
+            follows.slice(0, -1),
+          );
+          const runs = await listAll(admin, 'council.list_runs', 'runs', { harness_id: key });
+          expect(runs.map(({ title }) => title).sort()).toEqual(
+            [
+              ...fired.filter(({ outcome }) => outcome !== 'missed').map(({ scheduled_at }) => scheduled_at),
+              ...runsByDelivery.map((_runIds, id) => `Delivery ${id}`),
+            ].sort(),
+          );
+        },
+        { timeout: 30_000, interval: 250 },
+      );
+    });
+
     test('rebuilt views equal the originals', async () => {
       const lists = () =>
         Promise.all([
           listAll(synod.admin, 'council.list_runs', 'runs'),
           listAll(synod.admin, 'approval.list', 'approvals'),
           listAll(synod.admin, 'harness.list', 'harnesses'),
+          listAll(synod.admin, 'trigger.list', 'triggers'),
         ]);
       const run_id = await startRun(synod, chain({ gate: { type: 'human_gate' } }));
       await expect.poll(async () => (await lists())[1].map((approval) => approval.run_id)).toContain(run_id);

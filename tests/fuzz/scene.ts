@@ -196,11 +196,27 @@ async function sessions(call, { runner, memory }) {
   runner.takeSessions();
 }
 
+async function triggers(call) {
+  const schedule = { cron: '0 0 1 1 *', timezone: 'Europe/Paris' };
+  await call('trigger.put', {
+    key: 'yearly',
+    harness_id: 'gate',
+    title: '{{ event.scheduled_at }}',
+    schedule,
+  });
+  for (const key of ['hook', 'spare'])
+    await call('trigger.put', { key, harness_id: 'gate', webhook: { verify: 'bearer', secret: 'hook' } });
+  await call('trigger.fire', { key: 'hook', event: { body: { n: 1 } } });
+  await call('trigger.preview', schedule);
+  await call('trigger.get', { key: 'hook' });
+  await call('trigger.delete', { key: 'spare' });
+}
+
 /** Fills an organisation with one of everything that a call can name. `call` throws a refusal. */
 export async function setScene(call, cast) {
   await call('runner.register', { runner: profile });
   await call('admin.create_token', { name: 'spare', roles: ['viewer'] });
   // Its secret is missing, so nothing is ever called.
   await call('connection.put', { key: 'chat', type: 'slack', secret: 'unset' });
-  for (const part of [drafts, councils, runs, board, tasks, sessions]) await part(call, cast);
+  for (const part of [drafts, councils, runs, triggers, board, tasks, sessions]) await part(call, cast);
 }

@@ -17,6 +17,7 @@ import * as sessionTurns from './operations/session-turns.ts';
 import * as sessions from './operations/sessions.ts';
 import * as tasks from './operations/tasks.ts';
 import * as teams from './operations/teams.ts';
+import * as triggers from './operations/triggers.ts';
 import * as work from './operations/work.ts';
 import * as harnessWork from './runners/harness-work.ts';
 import * as offers from './runners/offers.ts';
@@ -57,6 +58,7 @@ export const operations = declaredIn(
   sessionTurns,
   tasks,
   teams,
+  triggers,
   work,
 );
 

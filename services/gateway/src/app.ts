@@ -51,6 +51,7 @@ export function createApp(parts: Parts): Express {
   app.use(siteGuard(parts.sites ?? {}));
   app.all(MCP_PATHS, mcpRoute(parts));
   app.use(restRoutes(parts));
+  parts.env.metrics.webhooks.inc({ result: 'ok' }, 0);
   app
     .route('/hooks/:org/:key')
     .all(only('POST'), ({ exchange, params }) => serveHook(exchange, parts.env, params));

@@ -41,6 +41,9 @@ import { steeringRoutes } from './tasks/routes/steering.ts';
 import { Tasks } from './tasks/tasks.ts';
 import { teamRoutes } from './teams/routes/index.ts';
 import { Teams } from './teams/teams.ts';
+import { triggerRoutes } from './triggers/routes.ts';
+import { firingEffects, triggerEffects } from './triggers/schedules.ts';
+import { Triggers } from './triggers/triggers.ts';
 
 export async function startOrchestrator(env: Environment): Promise<Service> {
   const reachability = new Reachability(env);
@@ -62,6 +65,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     sessions: new Sessions(env),
     teams: new Teams(env),
     runners: new Runners(env),
+    triggers: new Triggers(env),
     heartbeats,
     reachability,
   };
@@ -84,6 +88,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
     steeringRoutes,
     executingRoutes,
     sessionRoutes,
+    triggerRoutes,
     teamRoutes,
     erasureRoutes,
   ];
@@ -95,6 +100,8 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
   const effects = orchestrator.effects
     .host(runEffects(orchestrator, stopping.signal))
     .host(slotEffects(orchestrator))
+    .host(triggerEffects(orchestrator))
+    .host(firingEffects(orchestrator))
     .host(sessionEffects(orchestrator));
   const server = await serve(env, 'orchestrator', [
     effects.route,

@@ -16,6 +16,7 @@ import type { Sessions } from './sessions/sessions.ts';
 import type { Slots } from './slots/state.ts';
 import type { Tasks } from './tasks/tasks.ts';
 import type { Teams } from './teams/teams.ts';
+import type { Triggers } from './triggers/triggers.ts';
 
 /** What the handlers share. */
 export interface Orchestrator {
@@ -33,6 +34,7 @@ export interface Orchestrator {
   sessions: Sessions;
   teams: Teams;
   runners: Runners;
+  triggers: Triggers;
   heartbeats: Heartbeats;
   reachability: Reachability;
 }

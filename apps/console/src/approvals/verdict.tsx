@@ -17,6 +17,8 @@ export function useBar(): (approval: ApprovalView, startedBy: string | undefined
     if (!isNamedApprover(approval, caller)) return `Only ${approval.approvers.join(' or ')} can decide this.`;
     if (!approval.allow_requester && startedBy === caller.principal)
       return 'You started this run, so someone else must decide.';
+    if (approval.barred?.includes(caller.principal))
+      return "You put or fired this run's trigger, so someone else must decide.";
     const hasDecided = approval.decisions.some(({ decided_by }) => decided_by === caller.principal);
     return hasDecided ? 'You have approved. It waits for others.' : undefined;
   };

@@ -1,0 +1,175 @@
+import {
+  argumentReader,
+  type Call,
+  type FiringFacts,
+  type FiringView,
+  firingRow,
+  firingsView,
+  isoTime,
+  isRefusal,
+  type JsonObject,
+  newKey,
+  type Output,
+  type Refusal,
+  signalRun,
+  startRun,
+  type Trigger,
+  type TriggerDefinition,
+  triggerPrincipal,
+} from '@synod/contracts';
+import { authorOf, fromStore, type Idempotency } from '@synod/eventing';
+import { ExpressionError } from '@synod/harness';
+import { beginTrace, contextOf, formatTraceparent, parseTraceparent } from '@synod/telemetry';
+import type { Orchestrator } from '../orchestrator.ts';
+import { signal } from '../runs/routes/runs.ts';
+import { start } from '../runs/routes/start.ts';
+import { recipeOf } from './recipe.ts';
+import { record } from './rules.ts';
+import { streamKeyOf } from './triggers.ts';
+
+const REASON_CHARS = 1000;
+
+type Known = Pick<FiringFacts, 'source' | 'scheduled_at' | 'delivery_id'>;
+export type Result = Omit<FiringFacts, keyof Known>;
+type Answer = Output<typeof startRun> | Output<typeof signalRun>;
+
+/** One reason for a trigger to fire: a time, a delivery or a call. */
+export interface Occasion extends Pick<Call, 'traceparent' | 'tracestate'> {
+  org: string;
+  trigger: Trigger;
+  /** The key of its firing's stream. */
+  key: string;
+  known: Known;
+  /** For an occasion that may come again. It is stored with the run, so that there is only ever one. */
+  idempotency?: Idempotency;
+  /** The call of `trigger.fire`. */
+  call?: Call;
+  /** What the expressions see, or else why they are not asked. */
+  look(): Promise<{ event: JsonObject } | Result>;
+}
+
+/** A trigger may be put again between two tries, so its arguments are no part of the fingerprint. */
+export function onceFor({ trigger_id }: Trigger, ...names: (string | number)[]): Idempotency {
+  return { key: streamKeyOf(trigger_id, ...names), fingerprint: streamKeyOf(trigger_id) };
+}
+
+export function noRun(outcome: Result['outcome'], reason: string, code?: string): Result {
+  return { outcome, run_id: null, reason: reason.slice(0, REASON_CHARS).replace(/\p{Cs}$/u, ''), code };
+}
+
+/** Starts or signals a run if the occasion leads to one, and records what came of it. It is safe to repeat. */
+export async function fire(orchestrator: Orchestrator, occasion: Occasion): Promise<FiringView> {
+  const { clock, tracer, log } = orchestrator.env;
+  const { org, trigger, known } = occasion;
+  const startMs = clock.now();
+  const own = tracer && contextOf(beginTrace(tracer, occasion), newKey(startMs));
+  const traced = own ? { ...occasion, traceparent: formatTraceparent(own) } : occasion;
+  const facts = { ...known, ...(await attempt(orchestrator, traced)) };
+  tracer?.record({
+    name: `trigger ${trigger.definition.key}`,
+    kind: 'consumer',
+    own,
+    parent: parseTraceparent(occasion.traceparent, occasion.tracestate),
+    startMs,
+    endMs: clock.now(),
+    attributes: {
+      'synod.org': org,
+      'synod.trigger.key': trigger.definition.key,
+      'synod.trigger.source': facts.source,
+      'synod.trigger.outcome': facts.outcome,
+    },
+    error: facts.outcome === 'failed' ? facts.code : undefined,
+  });
+  try {
+    return await keep(orchestrator, traced, facts);
+  } catch (error) {
+    // Told of a fault, the sender would try again, and nothing would show that the run exists.
+    if (facts.run_id === null || occasion.idempotency) throw error;
+    log.warn({ err: error, run_id: facts.run_id }, 'A firing was not recorded');
+    return { ...facts, at: isoTime(startMs) };
+  }
+}
+
+async function attempt(orchestrator: Orchestrator, occasion: Occasion): Promise<Result> {
+  try {
+    const first = await orchestrator.runs.repository.firstAnswer(occasion.org, occasion.idempotency);
+    if (first) return resultOf(first as Answer);
+    const seen = await occasion.look();
+    return 'event' in seen ? await carryOut(orchestrator, occasion, seen.event) : seen;
+  } catch (error) {
+    if (error instanceof ExpressionError) return noRun('failed', error.message, 'expression.failed');
+    if (!isRefusal(error) || isRefusal(error, 'unavailable', 'internal', 'idempotency.conflict')) throw error;
+    return refused(error, occasion.trigger.definition);
+  }
+}
+
+const readStart = argumentReader(startRun);
+const readSignal = argumentReader(signalRun);
+
+async function carryOut(orchestrator: Orchestrator, occasion: Occasion, event: JsonObject): Promise<Result> {
+  const { org, trigger, idempotency, traceparent, tracestate } = occasion;
+  const { harness_id, team } = trigger.definition;
+  const order = recipeOf(trigger.definition)(event);
+  if (!order) return noRun('ignored', 'The filter left it out.');
+  const callOf = ({ name }: { name: string }): Call => ({
+    key: newKey(orchestrator.env.clock.now()),
+    operation: name,
+    caller: callerOf(org, trigger.definition),
+    traceparent,
+    tracestate,
+  });
+  if ('signal' in order) {
+    const input = readSignal({ harness_id, team, ...order.signal });
+    return resultOf(await signal(orchestrator, input, callOf(signalRun), idempotency));
+  }
+  const requesters = [...new Set([trigger.put_by, occasion.call?.caller.principal ?? trigger.put_by])];
+  const input = readStart({ harness_id, team, ...order.start });
+  return resultOf(await start(orchestrator, input, callOf(startRun), { idempotency, requesters }));
+}
+
+/** A trigger may do what an operator of its team may, and no more, whoever put it. */
+export function callerOf(org: string, { key, team }: TriggerDefinition): Call['caller'] {
+  return {
+    org,
+    principal: triggerPrincipal(key),
+    groups: [],
+    roles: [team ? `operator@${team}` : 'operator'],
+  };
+}
+
+function resultOf(answer: Answer): Result {
+  const outcome = 'run_status' in answer ? 'signalled' : answer.joined ? 'joined' : 'started';
+  return { outcome, run_id: answer.run_id, reason: null };
+}
+
+/** A full concurrency key, and a signal that no run is there for, are routine. Anything else needs mending. */
+function refused({ code, message }: Refusal, { signal }: TriggerDefinition): Result {
+  // Their messages quote the key, which is text of a run, and would outlive that run's erasure.
+  if (code === 'concurrency.full') return noRun('skipped', 'Its concurrency key has no free slot.', code);
+  if (signal && code === 'not_found')
+    return noRun('ignored', 'No run with its concurrency key is live.', code);
+  return noRun('failed', message, code);
+}
+
+/** Stores the firing, and then its row, so that `trigger.get` and the next time's check of overlap both see it. */
+async function keep(
+  { env, triggers }: Orchestrator,
+  occasion: Occasion,
+  facts: FiringFacts,
+): Promise<FiringView> {
+  const { org, key, trigger, call, traceparent } = occasion;
+  const author = call ? authorOf(call) : { actor: { principal: triggerPrincipal(trigger.definition.key) } };
+  const { fired, version, isNews } = await triggers.firings.execute({
+    org,
+    key,
+    ...author,
+    traceparent,
+    isNew: facts.source !== 'schedule',
+    decide: ({ fired }) => record(fired, trigger, facts),
+    answer: ({ fired, version }, events) => ({ fired, version, isNews: events.length > 0 }),
+  });
+  if (!fired) throw new Error(`The stream ${key} has no firing.`);
+  if (isNews) env.metrics.triggerFirings.inc({ source: facts.source, outcome: facts.outcome });
+  await fromStore(env.log, env.views.put(firingsView, [{ org, id: key, version, ...firingRow(key, fired) }]));
+  return fired.firing;
+}

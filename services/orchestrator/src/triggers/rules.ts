@@ -1,0 +1,70 @@
+import {
+  canonicalJson,
+  type Fired,
+  type FiringEvent,
+  type FiringFacts,
+  type Trigger,
+  type TriggerDefinition,
+  type TriggerEvent,
+} from '@synod/contracts';
+import { requestEffect } from '../effects/state.ts';
+import { nextTime } from './cron.ts';
+
+export const PLAN_FIRING = 'plan_firing';
+export const FIRE_SCHEDULE = 'fire_schedule';
+
+export interface Put {
+  definition: TriggerDefinition;
+  principal: string;
+  /** Never used before. It names what this put begins: the trigger, or its series of times. */
+  newId: string;
+}
+
+function timesOf({ enabled, schedule }: TriggerDefinition): string | undefined {
+  return enabled && schedule ? `${schedule.timezone} ${schedule.cron}` : undefined;
+}
+
+/** A series goes on for as long as its times stay the same, so that a put neither loses nor repeats one. */
+export function put(
+  before: Trigger | undefined,
+  { definition, principal, newId }: Put,
+  nowMs: number,
+): TriggerEvent[] {
+  if (before?.put_by === principal && isSame(before, definition)) return [];
+  // A team sees none of the firings from before the trigger became its own.
+  const trigger_id = before && before.definition.team === definition.team ? before.trigger_id : newId;
+  const kept = { type: 'TriggerPut', trigger_id, definition } as const;
+  if (!definition.schedule || !definition.enabled) return [kept];
+  if (before && timesOf(before.definition) === timesOf(definition))
+    return [{ ...kept, series_id: before.series_id }];
+
+  const scheduled_at_ms = nextTime(definition.schedule, nowMs);
+  if (scheduled_at_ms === undefined) return [kept];
+  const args = { trigger: definition.key, series_id: newId, scheduled_at_ms };
+  return [{ ...kept, series_id: newId }, requestEffect(`${PLAN_FIRING}_${newId}`, PLAN_FIRING, { args })];
+}
+
+export function isSame(before: Trigger | undefined, definition: TriggerDefinition): boolean {
+  return before !== undefined && canonicalJson(before.definition) === canonicalJson(definition);
+}
+
+export type Plan = Omit<Extract<FiringEvent, { type: 'FiringPlanned' }>, 'type'>;
+
+export function plan(planned: Plan | undefined, wanted: Plan): FiringEvent[] {
+  if (planned) return [];
+  return [
+    { type: 'FiringPlanned', ...wanted },
+    requestEffect(FIRE_SCHEDULE, FIRE_SCHEDULE, { due_at_ms: wanted.scheduled_at_ms }),
+  ];
+}
+
+/** A firing that has its run is final. Any other gives way to a further try that went differently. */
+export function record(
+  before: Fired | undefined,
+  { trigger_id, definition }: Trigger,
+  facts: FiringFacts,
+): FiringEvent[] {
+  if (before && (before.firing.run_id !== null || before.firing.reason === facts.reason)) return [];
+  const { key: trigger, harness_key, team } = definition;
+  return [{ type: 'TriggerFired', trigger_id, trigger, harness_key, team, ...facts }];
+}

@@ -1,0 +1,126 @@
+import {
+  everyTeamOf,
+  type FiringEvent,
+  type FiringView,
+  hasEnded,
+  isoTime,
+  isRefusal,
+  SYSTEM_ACTOR,
+  type Trigger,
+  type TriggerEvent,
+} from '@synod/contracts';
+import type { EffectHost } from '../effects/driver.ts';
+import type { Orchestrator } from '../orchestrator.ts';
+import { runTarget } from '../runs/engine/runs.ts';
+import { missedUntil, nextTime } from './cron.ts';
+import { fire, noRun, type Occasion, onceFor } from './fire.ts';
+import { FIRE_SCHEDULE, PLAN_FIRING, type Plan, plan } from './rules.ts';
+import { type FiringState, streamKeyOf, type TriggerState } from './triggers.ts';
+
+// A schedule is a chain of short streams, one for each time. A time's effect is settled only once the next is
+// planned, so the chain never breaks, and a stream's key follows from its time, so two tries plan the same one.
+
+export function triggerEffects(orchestrator: Orchestrator): EffectHost<TriggerState, TriggerEvent> {
+  return {
+    repository: orchestrator.triggers.repository,
+    effectsOf: ({ effects }) => effects,
+    kinds: {
+      [PLAN_FIRING]: {
+        isNeverUndone: true,
+        prepare:
+          (_state, { args }, { org }) =>
+          async () => {
+            await planFiring(orchestrator, org, args as Plan);
+            return () => [];
+          },
+      },
+    },
+  };
+}
+
+export function firingEffects(orchestrator: Orchestrator): EffectHost<FiringState, FiringEvent> {
+  return {
+    repository: orchestrator.triggers.firings,
+    effectsOf: ({ effects }) => effects,
+    kinds: {
+      [FIRE_SCHEDULE]: {
+        isNeverUndone: true,
+        prepare:
+          ({ planned, fired }, _effect, { org }) =>
+          async () => {
+            if (planned) await fireTime(orchestrator, org, planned, fired?.firing);
+            return () => [];
+          },
+      },
+    },
+  };
+}
+
+function keyOf({ series_id, scheduled_at_ms }: Plan): string {
+  return streamKeyOf(series_id, scheduled_at_ms);
+}
+
+function planFiring({ triggers }: Orchestrator, org: string, wanted: Plan): Promise<void> {
+  return triggers.firings.execute({
+    org,
+    key: keyOf(wanted),
+    isNew: true,
+    actor: SYSTEM_ACTOR,
+    decide: ({ planned }) => plan(planned, wanted),
+    answer: () => {},
+  });
+}
+
+async function fireTime(
+  orchestrator: Orchestrator,
+  org: string,
+  planned: Plan,
+  earlier?: FiringView,
+): Promise<void> {
+  const { series_id, scheduled_at_ms: dueMs } = planned;
+  const trigger = await orchestrator.triggers.find(org, planned.trigger);
+  const schedule = trigger?.definition.schedule;
+  if (!schedule || trigger.series_id !== series_id) return;
+
+  const scheduled_at = isoTime(dueMs);
+  const look: Occasion['look'] = async () => {
+    // An earlier try got this far, and later times may have fired since.
+    if (earlier) return earlier;
+    const untilMs = missedUntil(schedule, dueMs, orchestrator.env.clock.now());
+    if (untilMs !== undefined) {
+      const reason = `Synod could not fire ${untilMs === dueMs ? 'this time' : `the times until ${isoTime(untilMs)}`} before it was too late.`;
+      return { ...noRun('missed', reason), missed_until: isoTime(untilMs) };
+    }
+    const live = schedule.overlap === 'skip' && (await lastRunIfLive(orchestrator, org, trigger));
+    return live ? noRun('skipped', `Its last run, ${live}, had not ended.`) : { event: { scheduled_at } };
+  };
+  const { missed_until = scheduled_at } = await fire(orchestrator, {
+    org,
+    trigger,
+    key: keyOf(planned),
+    known: { source: 'schedule', scheduled_at },
+    idempotency: onceFor(trigger, 'time', dueMs),
+    look,
+  });
+  const scheduled_at_ms = nextTime(schedule, Date.parse(missed_until));
+  if (scheduled_at_ms !== undefined)
+    await planFiring(orchestrator, org, { trigger: planned.trigger, series_id, scheduled_at_ms });
+}
+
+async function lastRunIfLive(
+  { triggers, runs }: Orchestrator,
+  org: string,
+  trigger: Trigger,
+): Promise<string | undefined> {
+  const [last] = await triggers.lastFirings(org, trigger, 1, ['started', 'joined']);
+  if (!last?.run_id) return undefined;
+  try {
+    return await runs.read(runTarget(everyTeamOf(org), last.run_id), ({ id, status }) =>
+      hasEnded(status) ? undefined : id,
+    );
+  } catch (error) {
+    // It has been erased.
+    if (isRefusal(error, 'not_found')) return undefined;
+    throw error;
+  }
+}
