@@ -14,6 +14,8 @@ const safeguards = {
   },
   /** A deleted session's blobs then get only the one try of the call that deletes it. */
   erasure: { from: /erasureAt\(nowMs\w* \+ ERASE_AGAIN_MS\)/g, to: '...[]' },
+  /** The ledger then books again whatever a replica reads again. */
+  marks: { from: /posting\w*\.version > mark\w*\.version/g, to: 'true' },
   /** A cancel then stops at the run that it was meant for. */
   cascade: { from: /^\s*child\w*\.isAbandoned = true;$/gm, to: '' },
   /** A run that is cancelled then keeps its concurrency slot, or its place in the queue. */

@@ -43,7 +43,14 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
 });
 
 test.each([
-  ['fencing and trees', { fencing: /BROKEN one (lease|result)/, cascade: /BROKEN live descendants/ }],
+  [
+    'fencing, trees and the ledger',
+    {
+      fencing: /BROKEN one (lease|result)/,
+      cascade: /BROKEN live descendants/,
+      marks: /BROKEN audit.*BROKEN spend/s,
+    },
+  ],
   ['sweeps', { sweep: /BROKEN every run ends/ }],
   [
     'effects',

@@ -5,7 +5,8 @@ export interface Channel {
   isTTY?: boolean;
   columns?: number;
   rows?: number;
-  write(data: string | Uint8Array): void;
+  /** `written` is called once the data has left this process, or cannot. */
+  write(data: string | Uint8Array, written?: (error?: unknown) => void): void;
 }
 
 /** All that a command knows of the process that it runs in. */

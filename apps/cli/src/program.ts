@@ -4,6 +4,7 @@ import { declareCall } from './declarations/call.ts';
 import { examplesText, finisher } from './declarations/client-command.ts';
 import { declareConnections } from './declarations/connections.ts';
 import { declareHarness } from './declarations/harness.ts';
+import { declareLedger } from './declarations/ledger.ts';
 import { declareLogin } from './declarations/login.ts';
 import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
 import { declareRuns } from './declarations/runs.ts';
@@ -60,6 +61,7 @@ export function createProgram(invocation: Invocation): Command {
     declareTeams,
     declareConnections,
     declareTokens,
+    declareLedger,
     declareLogin,
     declareCall,
   ])

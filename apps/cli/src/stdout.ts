@@ -15,13 +15,14 @@ export function openStdout(onLost: () => void): Stdout {
 
   // Node's stream for a file drops the rest of a short write without a word, which would pass for a whole patch.
   const file: Stdout = {
-    write(data) {
+    write(data, written) {
       try {
         writeFileSync(1, data);
       } catch (error) {
         file.failure ??= error;
         onLost();
       }
+      written?.(file.failure);
     },
   };
   return file;

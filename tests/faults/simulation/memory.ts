@@ -9,6 +9,7 @@ import {
   type StreamHead,
   type StreamRef,
   type Sum,
+  type SumQuery,
   streamName,
   type Tombstone,
   tombstoneContent,
@@ -100,8 +101,19 @@ export class MemoryViews {
   }
 
   /** Only counts, which is all that the services ask of it. */
-  sum<Body>(view: View<Body>, selection: Selection<Body>): Sum[] {
-    return [{ group: {}, rows: this.select(view, selection).length, amounts: {} }];
+  sum<Body>(view: View<Body>, query: SumQuery<Body>): Sum[] {
+    const sums = new Map<string, Sum>();
+    for (const { body } of this.select(view, query)) {
+      const group = Object.fromEntries(
+        (query.by ?? []).map((field) => [field, (body[field] ?? null) as string | null]),
+      );
+      const sum = sums.get(JSON.stringify(group)) ?? { group, rows: 0, amounts: {} };
+      sum.rows += 1;
+      for (const field of view.amounts ?? [])
+        sum.amounts[field] = (sum.amounts[field] ?? 0) + Number(body[field]);
+      sums.set(JSON.stringify(group), sum);
+    }
+    return [...sums.values()];
   }
 
   private select<Body>(

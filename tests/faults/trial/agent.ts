@@ -11,7 +11,7 @@ import {
 } from '@synod/contracts';
 import { pause } from '@synod/eventing';
 import { PLAN } from './harnesses.ts';
-import type { Journal, ToldLease } from './journal.ts';
+import { type Journal, spending, type ToldLease } from './journal.ts';
 import type { Client, Subject } from './subject.ts';
 
 const LEASE_SEC = 2;
@@ -47,18 +47,30 @@ export class Agent {
     const habit = random.between(1, 100);
     if (habit <= 2) return undefined;
     if (habit <= 6) return void (await this.client.call(releaseWork, { lease_token }));
-    if (habit <= 10) return void (await this.client.call(failWork, { lease_token, error: 'No luck.' }));
+    if (habit <= 10)
+      return void (await this.spend(told, (usage) =>
+        this.client.call(failWork, { lease_token, error: 'No luck.', usage }),
+      ));
     if (habit <= 15) await pause(clock, random.between(LEASE_MS, 3 * LEASE_MS));
     else if (habit <= 20) await this.beat(lease_token, told);
     else await pause(clock, random.between(0, 50));
     return this.complete(lease_token, told, node === 'plan' ? { flow_nodes: PLAN } : {});
   }
 
+  private spend<Answer>(
+    told: ToldLease,
+    call: (usage: { tokens: number }) => Promise<Answer>,
+  ): Promise<Answer> {
+    return spending(told.tokens, this.subject.random.between(0, 100), (tokens) => call({ tokens }));
+  }
+
   private async beat(lease_token: string, told: ToldLease): Promise<void> {
     const { clock, maxSkewMs } = this.subject;
     for (let beats = 0; beats < 8; beats++) {
       await pause(clock, LEASE_MS / 5);
-      const { lease_expires_at } = await this.client.call(heartbeatWork, { lease_token });
+      const { lease_expires_at } = await this.spend(told, (usage) =>
+        this.client.call(heartbeatWork, { lease_token, usage }),
+      );
       // A renewal that is late by any clock may lose the race with the expiry.
       if (clock.now() + maxSkewMs < told.safeUntilMs)
         told.safeUntilMs = Math.max(told.safeUntilMs, Date.parse(lease_expires_at));
@@ -74,7 +86,9 @@ export class Agent {
     const output = { receipt: told.receipt, is_good: random.chance(0.5), ...more };
     const claim_next = random.chance(0.5) ? this.request : undefined;
     try {
-      const { next } = await this.client.call(completeWork, { lease_token, output, claim_next });
+      const { next } = await this.spend(told, (usage) =>
+        this.client.call(completeWork, { lease_token, output, claim_next, usage }),
+      );
       told.completion = 'accepted';
       return next;
     } catch (error) {

@@ -15,6 +15,7 @@ import {
 import { inBatches, pause } from '@synod/eventing';
 import { checkEffects, type EffectsRecord, effectsIn } from './effects-check.ts';
 import type { Violation } from './history-check.ts';
+import { readLedger } from './ledger-check.ts';
 import { type Client, everyPage, type Subject } from './subject.ts';
 import { childrenIn, LEAF_SLOTS, leaf } from './trees.ts';
 
@@ -162,6 +163,7 @@ export class Checker {
 
   private async lists(): Promise<Lists> {
     return {
+      ledger: await readLedger(this.client),
       runs: await everyPage(
         (paging) => this.client.call(listRuns, paging),
         ({ runs }) => runs,
@@ -186,4 +188,5 @@ export class Checker {
 interface Lists {
   runs: { run_id: string; status: RunStatus }[];
   approvals: object[];
+  ledger: object;
 }

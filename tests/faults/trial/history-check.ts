@@ -12,6 +12,8 @@ export interface Violation {
     | 'effects'
     | 'erasure'
     | 'views'
+    | 'spend'
+    | 'audit'
     | 'coded errors';
   what: string;
 }

@@ -11,7 +11,7 @@ import {
   reportSession,
 } from '@synod/contracts';
 import { pause } from '@synod/eventing';
-import type { Journal } from './journal.ts';
+import { type Journal, spending } from './journal.ts';
 import { type Client, type Subject, unless } from './subject.ts';
 
 const runner_id = 'trial';
@@ -87,8 +87,17 @@ export async function sessionLoad(
           settled: [],
           closed: number === reports ? { reason: 'idle' as const } : undefined,
         };
-        const report = { lease_token: job.lease_token, number, news };
-        if (!(await runner.call(reportSession, report).catch(unless('lease.lost')))) return;
+        const told = journal.sessionTokens[job.id] ?? { sent: 0, accepted: 0 };
+        journal.sessionTokens[job.id] = told;
+        const reported = spending(told, random.between(0, 100), (input_tokens) => {
+          const progress = { plan: [], title: null, commands: [], usage: { input_tokens } };
+          return runner.call(reportSession, {
+            lease_token: job.lease_token,
+            number,
+            news: { ...news, progress },
+          });
+        });
+        if (!(await reported.catch(unless('lease.lost')))) return;
         await pause(clock, random.between(0, 300));
       }
     },

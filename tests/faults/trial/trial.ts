@@ -14,6 +14,7 @@ import { Checker } from './checker.ts';
 import { harnesses } from './harnesses.ts';
 import { checkHistories, type Violation } from './history-check.ts';
 import { Journal } from './journal.ts';
+import { checkEntries, checkSpend, Follower, notingChanges, readLedger } from './ledger-check.ts';
 import { sessionLoad } from './sessions.ts';
 import { Client, type Subject, unless } from './subject.ts';
 import { belowTree, meddleWith, tree } from './trees.ts';
@@ -41,9 +42,10 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
   const journal = new Journal();
   const mended = new AbortController();
   const over = new AbortController();
-  const admin = new Client(subject, subject.adminToken, over.signal);
+  const noting = notingChanges(subject, journal);
+  const admin = new Client(noting, subject.adminToken, over.signal);
   const clientOf = async (role: Role): Promise<Client> =>
-    new Client(subject, (await admin.call(createToken, { name: role, roles: [role] })).token, over.signal);
+    new Client(noting, (await admin.call(createToken, { name: role, roles: [role] })).token, over.signal);
   const [operator, worker, approver] = [
     await clientOf('operator'),
     await clientOf('worker'),
@@ -108,7 +110,11 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
     const agent = new Agent(subject, worker, journal, `agent-${number}`);
     return repeatUntil(over.signal, () => agent.turn());
   });
-  working.push(repeatUntil(over.signal, approve));
+  const follower = new Follower();
+  working.push(
+    repeatUntil(over.signal, approve),
+    repeatUntil(over.signal, () => follower.turn(admin, 2000)),
+  );
   if (sessions) {
     operating.push(
       repeatUntil(mended.signal, sessions.converse),
@@ -119,7 +125,8 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
     );
   }
 
-  const checker = new Checker(subject, new Client(subject, subject.adminToken, new AbortController().signal));
+  const inspector = new Client(noting, subject.adminToken, new AbortController().signal);
+  const checker = new Checker(subject, inspector);
   try {
     await subject.harm().finally(() => mended.abort());
     await Promise.all(operating);
@@ -129,7 +136,14 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
     over.abort();
   }
   await Promise.all(working);
-  const inHistories = checkHistories(journal, await checker.histories());
+  const histories = await checker.histories();
+  const inHistories = checkHistories(journal, histories);
+  await follower.turn(inspector);
+  const { entries, spend } = await readLedger(inspector);
+  const inLedger = [
+    ...checkEntries(journal, entries, follower.entries),
+    ...checkSpend(journal, histories, spend),
+  ];
   await checker.checkEffects(journal.deletedSessions);
   await checker.checkViews();
 
@@ -137,7 +151,7 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
   const told = (completion: string): number =>
     journal.leases.filter((lease) => lease.completion === completion).length;
   return {
-    violations: [...inHistories, ...checker.violations, ...surprises],
+    violations: [...inHistories, ...checker.violations, ...inLedger, ...surprises],
     counts: {
       runs: journal.runIds.length,
       children: checker.children,

@@ -12,12 +12,12 @@ const STATUSES = [
 ];
 
 /** A shell variable that is not set must not widen what a filter takes. */
-function given(text: string): string {
+export function given(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return text;
 }
 
-function moment(text: string): string {
+export function moment(text: string): string {
   if (/^\d{1,4}[smhd]$/.test(text)) return new Date(Date.now() - seconds(text) * 1000).toISOString();
   if (/^\d{4}-/.test(given(text).trim())) return text;
   throw new InvalidArgumentError('It must be an age such as 90m, 2h or 7d, a day, or a time with its zone.');

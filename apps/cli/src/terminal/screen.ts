@@ -45,6 +45,13 @@ export class Screen {
     this.channel.write(data);
   }
 
+  /** Resolves once the data has left this process, so a slow reader holds up the writer. */
+  writeThrough(data: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.channel.write(data, (error) => (error ? reject(error) : resolve()));
+    });
+  }
+
   private paint(line: Line): string {
     const painted = spansOf(line).map((span) => {
       const text = visible(textOf(span));

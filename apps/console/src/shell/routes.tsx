@@ -27,6 +27,9 @@ const SessionPage = lazy(async () => ({
 const TeamsPage = lazy(async () => ({ default: (await import('../teams/teams-page.tsx')).TeamsPage }));
 const TokensPage = lazy(async () => ({ default: (await import('../tokens/tokens-page.tsx')).TokensPage }));
 
+const UsagePage = lazy(async () => ({ default: (await import('../ledger/usage-page.tsx')).UsagePage }));
+const AuditPage = lazy(async () => ({ default: (await import('../ledger/audit-page.tsx')).AuditPage }));
+
 export function Routes(): ReactNode {
   return (
     <Switch>
@@ -52,6 +55,8 @@ export function Routes(): ReactNode {
       <Route path="/tokens" component={TokensPage} />
       <Route path="/connections" component={ConnectionsPage} />
       <Route path="/connections/:id">{({ id }) => <ConnectionPage id={id} />}</Route>
+      <Route path="/usage" component={UsagePage} />
+      <Route path="/audit" component={AuditPage} />
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>

@@ -17,6 +17,8 @@ export const sections: { name: IconName; key: string; roles: Role[]; needs?: Ope
   { name: 'teams', key: 'm', roles: ['viewer', 'builder', 'delegate'] },
   { name: 'tokens', key: 'k', roles: ['admin'], needs: 'listTokens' },
   { name: 'connections', key: 'c', roles: ['builder'] },
+  { name: 'usage', key: 'u', roles: ['viewer'] },
+  { name: 'audit', key: 'l', roles: ['auditor'] },
 ];
 
 const PARENTS: Record<string, string> = { '': 'home', deliberations: 'runs', builder: 'harnesses' };

@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type AuditEntry,
+  advanceRun,
+  type EventView,
+  findOperation,
+  idAmong,
+  isAudited,
+  listAudit,
+  openSession,
+  type RunEventOf,
+  reportUsage,
+} from '@synod/contracts';
+import type { Violation } from './history-check.ts';
+import { type Journal, receiptOf, type ToldSpend } from './journal.ts';
+import type { Client, Reach } from './subject.ts';
+
+/** One call of these may change nothing, and another the same thing again. Any other change happens once to its thing. */
+const REPEATABLE = [advanceRun.name, openSession.name];
+const nameOf = (action: string, target: string | null | undefined): string => `${action} of ${target}`;
+
+/** Notes each acknowledged change in the journal. */
+export function notingChanges(subject: Reach, journal: Journal): Reach {
+  const { clock, random, adminToken } = subject;
+  return {
+    ...{ clock, random, adminToken },
+    async call(token, operation, args) {
+      const answer = await subject.call(token, operation, args);
+      const op = findOperation(operation);
+      if (op && isAudited(op, args) && !REPEATABLE.includes(operation))
+        journal.changes.push(nameOf(operation, idAmong(answer)));
+      return answer;
+    },
+  };
+}
+
+/** Follows the audit log by its cursor, as an exporter does. */
+export class Follower {
+  readonly entries: AuditEntry[] = [];
+  private cursor?: string;
+
+  async turn(client: Client, wait_ms = 0): Promise<void> {
+    for (let more = true; more; ) {
+      const page = await client.call(listAudit, { cursor: this.cursor, limit: 20, wait_ms });
+      this.entries.push(...page.entries);
+      this.cursor = page.next_cursor ?? undefined;
+      ({ more } = page);
+    }
+  }
+}
+
+/** All that the ledger says. Whoever followed it through the faults must have seen the same. */
+export async function readLedger(client: Client): Promise<{ entries: AuditEntry[]; spend: Spend }> {
+  const reader = new Follower();
+  await reader.turn(client);
+  const { rows } = await client.call(reportUsage, { group_by: ['harness'] });
+  const tokensOf = (isOfRuns: boolean): number =>
+    rows.reduce((sum, { harness, tokens }) => sum + ((harness !== null) === isOfRuns ? tokens : 0), 0);
+  return { entries: reader.entries, spend: { runs: tokensOf(true), sessions: tokensOf(false) } };
+}
+
+/** In tokens. */
+type Spend = Record<'runs' | 'sessions', number>;
+
+export function checkEntries(journal: Journal, entries: AuditEntry[], followed: AuditEntry[]): Violation[] {
+  const counts = new Map(journal.changes.map((change) => [change, 0]));
+  for (const { action, target } of entries) {
+    const change = nameOf(action, target);
+    if (!REPEATABLE.includes(action)) counts.set(change, (counts.get(change) ?? 0) + 1);
+  }
+  const faults = [...counts].flatMap(([change, count]) =>
+    count === 1 ? [] : `${change} has ${count} entries.`,
+  );
+  if (!isDeepStrictEqual(followed, entries))
+    faults.push(`A follower saw ${followed.length} entries, which are not the ${entries.length} listed.`);
+  return faults.map((what) => ({ rule: 'audit', what }));
+}
+
+/** Only where an answer was lost does an agent not know whether its last report counts. There, the history says. */
+export function checkSpend(journal: Journal, histories: EventView[][], spend: Spend): Violation[] {
+  const stored = storedTokens(histories);
+  const faults = journal.leases.flatMap(({ receipt, tokens }) => {
+    const counted = stored.get(receipt) ?? 0;
+    return counted >= tokens.accepted && counted <= tokens.sent
+      ? []
+      : `${receipt} has ${counted} tokens stored.`;
+  });
+  const reported = [...stored.values()].reduce((sum, tokens) => sum + tokens, 0);
+  if (spend.runs !== reported)
+    faults.push(`Agents reported ${reported} tokens, and the report has ${spend.runs}.`);
+
+  const sum = (which: keyof ToldSpend): number =>
+    Object.values(journal.sessionTokens).reduce((all, told) => all + told[which], 0);
+  if (spend.sessions < sum('accepted') || spend.sessions > sum('sent'))
+    faults.push(
+      `Sessions reported ${sum('accepted')} to ${sum('sent')} tokens, and the report has ${spend.sessions}.`,
+    );
+  return faults.map((what) => ({ rule: 'spend', what }));
+}
+
+/** Each lease's last total, by its receipt. */
+function storedTokens(histories: EventView[][]): Map<string, number> {
+  const receipts = new Map<string, string>();
+  const tokens = new Map<string, number>();
+  for (const { type, data } of histories.flat()) {
+    const attempt = `${data.work_item_id}/${data.attempt}`;
+    if (type === 'LeaseGranted') {
+      const { work_item_id, agent, expires_at_ms } = data as RunEventOf<'LeaseGranted'>;
+      receipts.set(attempt, receiptOf(work_item_id, agent.agent_id, expires_at_ms));
+    }
+    if (type === 'UsageReported')
+      tokens.set(receipts.get(attempt) ?? attempt, (data as RunEventOf<'UsageReported'>).usage.tokens);
+  }
+  return tokens;
+}
