@@ -9,6 +9,7 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   idle: () => import('./idle.ts'),
   lists: () => import('./lists.ts'),
   neighbours: () => import('./neighbours/scenario.ts'),
+  retention: () => import('./retention.ts'),
   sandbox: () => import('./sandbox.ts'),
   scale: () => import('./scale.ts'),
   soak: () => import('./soak.ts'),

@@ -7,6 +7,7 @@ import { declareHarness } from './declarations/harness.ts';
 import { declareLedger } from './declarations/ledger.ts';
 import { declareLogin } from './declarations/login.ts';
 import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
+import { declareRetention } from './declarations/retention.ts';
 import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTeams } from './declarations/teams.ts';
@@ -62,6 +63,7 @@ export function createProgram(invocation: Invocation): Command {
     declareConnections,
     declareTokens,
     declareLedger,
+    declareRetention,
     declareLogin,
     declareCall,
   ])

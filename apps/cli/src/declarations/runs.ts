@@ -215,4 +215,16 @@ function declareSteering(runs: Command, finish: Finish): void {
       load: async () => (await import('../runs/many.ts')).cancel,
     },
   );
+
+  finish(
+    runs
+      .command('erase')
+      .description('Erase an ended run for good, with its descendants, artifacts and changes.')
+      .argument('<run>', RUN)
+      .option('--yes', 'Go ahead, although it cannot be undone.'),
+    {
+      examples: ['synod runs erase "$run" --yes'],
+      load: async () => (await import('../erasure/commands.ts')).eraseOneRun,
+    },
+  );
 }

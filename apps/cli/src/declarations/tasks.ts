@@ -88,4 +88,16 @@ export function declareTasks(program: Command, finish: Finish): void {
       load: async () => (await import('../tasks/commands.ts')).revert,
     },
   );
+
+  finish(
+    tasks
+      .command('erase')
+      .description("Erase an ended task's prompt, answer, logs and artifacts for good.")
+      .argument('<task>', TASK)
+      .option('--yes', 'Go ahead, although it cannot be undone.'),
+    {
+      examples: ['synod tasks erase "$task" --yes'],
+      load: async () => (await import('../erasure/commands.ts')).eraseOneTask,
+    },
+  );
 }

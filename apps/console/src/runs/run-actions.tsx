@@ -2,6 +2,7 @@ import type { JsonObject, RunView } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
+import { Erase } from '../erasure/erase.tsx';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 import { PauseOpener } from './pausing.tsx';
@@ -31,6 +32,7 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
         </Opener>
       )}
       <PauseOpener run={run} />
+      {run.ended_at && !run.parent_run_id && <Erase noun="run" id={run.run_id} />}
       {!run.ended_at && (
         <Opener label="Cancel" needs="cancelRun">
           {(close) => <Cancel run={run} close={close} />}

@@ -5,6 +5,7 @@ import { InboxPage } from '../approvals/inbox-page.tsx';
 import { BoardPage } from '../board/board-page.tsx';
 import { ConnectionPage, ConnectionsPage } from '../connections/connections-page.tsx';
 import { DeliberationPage } from '../deliberations/deliberation-page.tsx';
+import { RetentionPage } from '../erasure/retention-page.tsx';
 import { HarnessPage } from '../harnesses/harness-page.tsx';
 import { HarnessesPage } from '../harnesses/harnesses-page.tsx';
 import { HomePage } from '../home/home-page.tsx';
@@ -57,6 +58,7 @@ export function Routes(): ReactNode {
       <Route path="/connections/:id">{({ id }) => <ConnectionPage id={id} />}</Route>
       <Route path="/usage" component={UsagePage} />
       <Route path="/audit" component={AuditPage} />
+      <Route path="/retention" component={RetentionPage} />
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>

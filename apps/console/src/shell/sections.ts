@@ -19,6 +19,7 @@ export const sections: { name: IconName; key: string; roles: Role[]; needs?: Ope
   { name: 'connections', key: 'c', roles: ['builder'] },
   { name: 'usage', key: 'u', roles: ['viewer'] },
   { name: 'audit', key: 'l', roles: ['auditor'] },
+  { name: 'retention', key: 'e', roles: ['admin', 'auditor'], needs: 'getRetention' },
 ];
 
 const PARENTS: Record<string, string> = { '': 'home', deliberations: 'runs', builder: 'harnesses' };

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
+import { Erase } from '../erasure/erase.tsx';
 import { count, counted, dollars, words } from '../text/format.ts';
 import { adviceIn } from '../text/refusal.ts';
 import { visible } from '../text/visible.ts';
@@ -50,7 +51,16 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
       title={nameOf(task)}
       trail={[['Tasks', '/tasks']]}
       status={standingOf(task)}
-      actions={task.is_terminal ? <RevertTask task={task} revert={revert} /> : <CancelTask task={task} />}
+      actions={
+        task.is_terminal ? (
+          <>
+            <RevertTask task={task} revert={revert} />
+            <Erase noun="task" id={task.run_id} />
+          </>
+        ) : (
+          <CancelTask task={task} />
+        )
+      }
     >
       <RevertNotice task={task} revert={revert} warnings={warnings} />
       {error && (
