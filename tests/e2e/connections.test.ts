@@ -122,7 +122,7 @@ describeOnBothBackings('connections', (synod) => {
     await synod.admin.call('council.pause_run', { run_id });
     await synod.admin.call('council.signal_run', { run_id, signal: 'go' });
     expect((await historyOf(synod, run_id)).map(({ type }) => type)).not.toContain('EffectRequested');
-    await synod.admin.call('council.resume_run', { run_id });
+    await synod.admin.call('council.advance_run', { run_id });
     expect((await settled(synod, run_id)).status).toBe('completed');
     expect(received).toHaveLength(1);
   });

@@ -335,7 +335,7 @@ describeOnBothBackings('tasks', (synod) => {
       backing: synod.backing,
       runners: [{ config_file_changed_since_start: false }],
     });
-    expect(status.services.filter(({ live }) => live)).toHaveLength(5);
+    expect(status.services.filter(({ live }) => live)).toHaveLength(6);
     appendFileSync(runner.configFile, '\n');
     expect((await delegate.call(getServerStatus, {})).runners[0].config_file_changed_since_start).toBe(true);
   });

@@ -98,12 +98,23 @@ async function checkStatus(connection: Connection, url: string, version: string)
 
 function judgeStatus(status: Output<typeof getServerStatus>, url: string, version: string): Finding[] {
   const found = `Synod ${status.version} answers at ${url}`;
-  const down = status.services.filter(({ live }) => !live);
+  const absent = status.services.filter(({ live }) => !live);
+  // A deployment that calls no other system needs no connector.
+  const down = absent.filter(({ name }) => name !== 'connector');
   return [
     status.version === version
       ? ok('server', `${found}.`)
       : warning('server', `${found}, and this command is ${version}.`, 'Upgrade the older, and restart it.'),
     ...down.map(({ name }) => problem('server', `No ${name} service answers.`, `Run synod serve ${name}.`)),
+    ...(absent.length > down.length
+      ? [
+          warning(
+            'server',
+            'No connector answers, so no other system is called.',
+            'Run synod serve connector.',
+          ),
+        ]
+      : []),
     ...status.runners.map(judgeRunner),
     ...(status.runners.length > 0 || down.length > 0
       ? []

@@ -29,6 +29,7 @@ export type ConnectionView = z.infer<typeof connectionView>;
 export const putConnection = operation({
   ...connections,
   name: 'connection.put',
+  audit: { target: 'key', details: ['type', 'url', 'secret', 'harnesses'] },
   description:
     'Create or replace a connection: the address of another system, and the name of the secret that opens it. Harnesses and subscriptions call that system by its key.',
   input: z.strictObject({
@@ -82,6 +83,7 @@ export const listConnections = operation({
 export const testConnection = operation({
   ...connections,
   name: 'connection.test',
+  audit: false,
   description:
     "Make one call with a connection, and say whether it worked. It gets an http connection's url, asks a forge who the token belongs to, and posts a short message to Slack.",
   input: z.strictObject({ key }),
@@ -95,6 +97,7 @@ export const testConnection = operation({
 export const deleteConnection = operation({
   ...connections,
   name: 'connection.delete',
+  audit: { target: 'key' },
   description: 'Delete a connection. Steps that name it fail from then on. Its secret stays in its file.',
   input: z.strictObject({ key }),
   output: z.object({ key: z.string(), deleted: z.literal(true) }),

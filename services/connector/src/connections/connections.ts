@@ -1,5 +1,5 @@
 import type { Call, ConnectionEvent, ConnectionView } from '@synod/contracts';
-import { type Command, type Environment, Repository } from '@synod/eventing';
+import { authorOf, type Command, type Environment, Repository } from '@synod/eventing';
 import type { OutboundClient } from '../outbound/client.ts';
 import type { Secrets } from '../secrets.ts';
 import { Line } from './line.ts';
@@ -23,11 +23,10 @@ export class Connections {
   }
 
   execute<Answer>(
-    { caller, traceparent }: Call,
+    call: Call,
     decision: Pick<Command<ConnectionsState, ConnectionEvent, Answer>, 'decide' | 'answer'>,
   ): Promise<Answer> {
-    const actor = { principal: caller.principal };
-    return this.repository.execute({ ...decision, org: caller.org, key: STREAM_KEY, actor, traceparent });
+    return this.repository.execute({ ...decision, ...authorOf(call), org: call.caller.org, key: STREAM_KEY });
   }
 
   all(org: string): Promise<ConnectionView[]> {

@@ -1,4 +1,5 @@
 import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
 import { isIP, type LookupFunction } from 'node:net';
 import { isRefusal, limits, Refusal, unavailable } from '@synod/contracts';
 import type { Clock } from '@synod/eventing';
@@ -96,7 +97,7 @@ export class OutboundClient {
   }
 
   private async follow(first: OutboundRequest, signal: AbortSignal): Promise<OutboundReply> {
-    const dispatcher = await this.dispatcherFor(first.url);
+    const dispatcher = await this.dispatcherFor(first.url, signal);
     for (let request = first, redirects = 0; ; redirects++) {
       const { url, method, headers, body, maxBytes } = request;
       const response = await fetch(url, { method, headers, body, signal, dispatcher, redirect: 'manual' });
@@ -107,14 +108,16 @@ export class OutboundClient {
     }
   }
 
-  private async dispatcherFor(url: URL): Promise<Dispatcher> {
+  private async dispatcherFor(url: URL, signal: AbortSignal): Promise<Dispatcher> {
     const host = url.hostname.replace(/^\[|\]$/g, '');
     // A socket looks no address up.
     if (isIP(host)) this.judge(host, [{ address: host }]);
     const proxy = this.options.proxyFor?.(url);
     if (!proxy) return this.direct;
     // Behind a proxy, outside names often do not resolve here. Judging those is left to the proxy.
-    this.judge(host, await lookup(host, { all: true }).catch(() => []));
+    const found = await Promise.race([lookup(host, { all: true }).catch(() => []), once(signal, 'abort')]);
+    signal.throwIfAborted();
+    this.judge(host, found);
     const { origin, authorization } = proxy;
     const dispatcher =
       this.proxies.get(origin) ??

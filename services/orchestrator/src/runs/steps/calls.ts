@@ -128,9 +128,7 @@ export function callWaits({ node, call }: Step): WaitingOn[] {
   const { requested, retry_at_ms, last_message } = call;
   const through = `through the connection "${requested.connection}"`;
   if (retry_at_ms === undefined)
-    return [
-      { reason: 'call', message: `"${node.key}" waits for the answer to ${requested.summary} ${through}.` },
-    ];
+    return [{ reason: 'call', message: `"${node.key}" waits for its call ${requested.summary} ${through}.` }];
   const message = `"${node.key}" calls again ${through} from ${isoTime(retry_at_ms)}. ${last_message}`;
   return [{ reason: 'backoff', message }];
 }
