@@ -130,6 +130,8 @@ describeOnBothBackings('many runs', (synod) => {
       comment: 'After the freeze.',
     });
     expect(await statusOf(asked[1].run_id)).toBe('waiting_for_user');
+    const late = { ...open, decision: 'approve', option: 'later', comment: 'Only on a weekday.' };
+    await expectRefusal((await synod.client('approver')).call('approval.decide', late), 'state.conflict');
 
     const rejected = await cliOf(synod).run(['approvals', 'reject', closed.approval_id, asked[1].run_id]);
     expect(rejected).toMatchObject({

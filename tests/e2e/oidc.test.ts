@@ -151,6 +151,14 @@ describeOnBothBackings(
       },
     );
 
+    test("a sign-in sends the audience that Auth0 needs, and Entra's overage of groups is named", async () => {
+      provider.state.person = 'eve';
+      onTestFinished(() => void Object.assign(provider.state, { person: 'ada' }));
+      const { code, stderr } = await laptop().login();
+      expect(provider.state.audience).toBe(`${ingress.url}/mcp`);
+      expect({ code, stderr }).toEqual({ code: 4, stderr: expect.stringContaining('group overage') });
+    });
+
     test('expired, wrong-audience, unsigned, wrongly signed and revoked tokens are refused, with a challenge', async () => {
       const good = await provider.machineToken();
       const [claims, header] = [decodeJwt(good), decodeProtectedHeader(good)];

@@ -127,4 +127,46 @@ describeOnBothBackings('values', (synod) => {
     const run_id = await startRun(synod, chain({ next }), { input: { last: Number.MAX_SAFE_INTEGER } });
     expect((await settled(synod, run_id)).error.message).toContain('would not be exact');
   });
+
+  test('a schema is checked as its generator means it', async () => {
+    const properties = {
+      price: { type: 'number', multipleOf: 0.01 },
+      amount: { type: 'string', pattern: String.raw`^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$` },
+      tags: { contains: { type: 'string' }, unevaluatedItems: false },
+      parts: { items: { $dynamicRef: '#part' } },
+    };
+    const { version_id } = await synod.publish(
+      chain({ echo }, { input_schema: { $dynamicAnchor: 'part', properties } }),
+    );
+    const start = (input) => synod.admin.call('council.start_run', { version_id, input });
+    await start({ price: 145000.05, amount: '-1.50', tags: ['a', 'b'], parts: [{ price: 0.07 }] });
+    for (const input of [{ price: 0.005 }, { amount: '+.' }, { tags: ['a', 1] }, { parts: [{ price: '1' }] }])
+      await expectRefusal(start(input), 'input.schema_violation');
+  });
+
+  test('expressions follow CEL but for having one kind of number', async () => {
+    const runOf = async (expression) =>
+      settled(
+        synod,
+        await startRun(synod, chain({ it: { type: 'transform', config: { expression } } }), {
+          input: { key: 'a' },
+        }),
+      );
+    expect((await runOf('{"half": 7 / 2, "text": "\\u2003a\\u00a0".trim()}')).output).toEqual({
+      half: 3.5,
+      text: 'a',
+    });
+    expect((await runOf('{"a": 1, input.key: 2}')).error.code).toBe('expression.failed');
+  });
+
+  test('a misspelt field and a comparison that never holds are warned of', async () => {
+    const ask = { type: 'human_gate', config: { message: '{{ input.topik }}' } };
+    const isIn = { type: 'transform', config: { expression: 'steps.ask.output.decision == "approved"' } };
+    const input_schema = { type: 'object', properties: { topic: { type: 'string' } } };
+    const { warnings } = await synod.publish(chain({ ask, is_in: isIn }, { input_schema, roles: {} }));
+    expect(warnings.map(({ code }) => code).sort()).toEqual([
+      'expression.never_equal',
+      'expression.unknown_field',
+    ]);
+  });
 });

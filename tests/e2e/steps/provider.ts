@@ -14,6 +14,8 @@ const CLI = { id: 'cli' };
 const people = {
   ada: { email: 'ada@example.com', tenant: 'acme', groups: ['sre'] },
   bob: { email: 'bob@example.com', tenant: 'acme', groups: [] },
+  // As Entra sends a user in over 200 groups.
+  eve: { email: 'eve@example.com', tenant: 'acme', _claim_names: { groups: 'src1' } },
   machine: { email: 'fleet@example.com', tenant: 'acme', groups: [], synod: { roles: ['runner'] } },
 };
 
@@ -34,7 +36,7 @@ export async function startProvider(publicUrl: string) {
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const state = { person: 'ada' as string | undefined, tokenLifeSec: 3600, refreshes: 0 };
+  const state = { person: 'ada' as string | undefined, tokenLifeSec: 3600, refreshes: 0, audience: '' };
   const keys = [await newKey('key-0')];
   let provider = configure();
 
@@ -70,6 +72,7 @@ export async function startProvider(publicUrl: string) {
           response_types: [],
         },
       ],
+      extraParams: { audience: (_context, audience = '') => void Object.assign(state, { audience }) },
       pkce: { required: () => true },
       features: {
         devInteractions: { enabled: false },
