@@ -7,6 +7,7 @@ import * as board from './operations/board.ts';
 import * as changes from './operations/changes.ts';
 import * as connections from './operations/connections.ts';
 import * as council from './operations/council.ts';
+import * as erasure from './operations/erasure.ts';
 import * as harness from './operations/harness.ts';
 import * as ledger from './operations/ledger.ts';
 import * as manyRuns from './operations/many-runs.ts';
@@ -16,6 +17,7 @@ import * as sessionTurns from './operations/session-turns.ts';
 import * as sessions from './operations/sessions.ts';
 import * as tasks from './operations/tasks.ts';
 import * as teams from './operations/teams.ts';
+import * as triggers from './operations/triggers.ts';
 import * as work from './operations/work.ts';
 import * as harnessWork from './runners/harness-work.ts';
 import * as offers from './runners/offers.ts';
@@ -44,6 +46,7 @@ export const operations = declaredIn(
   changes,
   connections,
   council,
+  erasure,
   harness,
   offers,
   ledger,
@@ -55,6 +58,7 @@ export const operations = declaredIn(
   sessionTurns,
   tasks,
   teams,
+  triggers,
   work,
 );
 

@@ -3,7 +3,9 @@ import { Route, Switch } from 'wouter';
 import { ApprovalPage } from '../approvals/approval-page.tsx';
 import { InboxPage } from '../approvals/inbox-page.tsx';
 import { BoardPage } from '../board/board-page.tsx';
+import { ConnectionPage, ConnectionsPage } from '../connections/connections-page.tsx';
 import { DeliberationPage } from '../deliberations/deliberation-page.tsx';
+import { RetentionPage } from '../erasure/retention-page.tsx';
 import { HarnessPage } from '../harnesses/harness-page.tsx';
 import { HarnessesPage } from '../harnesses/harnesses-page.tsx';
 import { HomePage } from '../home/home-page.tsx';
@@ -25,6 +27,9 @@ const SessionPage = lazy(async () => ({
 
 const TeamsPage = lazy(async () => ({ default: (await import('../teams/teams-page.tsx')).TeamsPage }));
 const TokensPage = lazy(async () => ({ default: (await import('../tokens/tokens-page.tsx')).TokensPage }));
+
+const UsagePage = lazy(async () => ({ default: (await import('../ledger/usage-page.tsx')).UsagePage }));
+const AuditPage = lazy(async () => ({ default: (await import('../ledger/audit-page.tsx')).AuditPage }));
 
 export function Routes(): ReactNode {
   return (
@@ -49,6 +54,11 @@ export function Routes(): ReactNode {
       <Route path="/runners" component={RunnersPage} />
       <Route path="/teams" component={TeamsPage} />
       <Route path="/tokens" component={TokensPage} />
+      <Route path="/connections" component={ConnectionsPage} />
+      <Route path="/connections/:id">{({ id }) => <ConnectionPage id={id} />}</Route>
+      <Route path="/usage" component={UsagePage} />
+      <Route path="/audit" component={AuditPage} />
+      <Route path="/retention" component={RetentionPage} />
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>
