@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { harnessOf, letGo, roleExecutor, scratchSpace, writes } from '../e2e/steps/coding.ts';
+import { harnessOf, letGo, nodeCommand, roleExecutor, scratchSpace, writes } from '../e2e/steps/coding.ts';
+import { startRun } from '../e2e/steps/runs.ts';
 import { queue, run, until, untilStatus } from '../e2e/steps/tasks.ts';
 import { scriptExecutor } from '../support/index.ts';
 import { expectOnlyText, MARKUP } from './support/markup.ts';
@@ -10,6 +11,7 @@ import { describeInBrowser, follow, headOf, press, region, rowsOf, shows } from 
 import { expectUsable } from './support/usable.ts';
 
 const scratch = scratchSpace();
+const isLinux = process.platform === 'linux';
 
 describeInBrowser('work on a runner', (synod, open) => {
   let runner: Awaited<ReturnType<typeof synod.runner>>;
@@ -17,7 +19,16 @@ describeInBrowser('work on a runner', (synod, open) => {
   beforeAll(async () => {
     runner = await synod.runner({
       config: {
-        projects: { shop: { workspace: scratch.repository({ 'a.txt': 'old\n' }) } },
+        projects: {
+          shop: { workspace: scratch.repository({ 'a.txt': 'old\n' }) },
+          ...(isLinux && {
+            vault: {
+              workspace: scratch.repository({ 'a.txt': '' }),
+              allow_commands: true,
+              sandbox: 'strict',
+            },
+          }),
+        },
         executors: { script: scriptExecutor, role: roleExecutor },
       },
     });
@@ -49,16 +60,37 @@ describeInBrowser('work on a runner', (synod, open) => {
     await shows(rowsOf(page, 'Tasks'), 'Renew', 'Reverted');
   });
 
-  test.skipIf(process.platform !== 'linux')('a task shows what its sandbox refused', async () => {
+  test.skipIf(!isLinux)('a task shows what its sandbox refused', async () => {
     const workspace = runner.workspace();
     const prompt =
       "try { fs.writeFileSync(process.cwd() + '/refused.txt', '') } catch ({ message }) { console.error(message) }";
     const page = await open(
       `/tasks/${(await run(synod.admin, { prompt, workspace, agent: 'script' })).run_id}`,
     );
-    await shows(page.getByRole('main'), 'Refused by the sandbox', `${workspace}/refused.txt`);
+    await shows(page.getByRole('main'), 'Refused by the sandbox', `${workspace}/refused.txt`, 'allow_write');
     await expectUsable(page, 'denials');
   });
+
+  test.skipIf(!isLinux)(
+    'a strict project is marked, and a run that failed in it says what was refused',
+    async () => {
+      const check = nodeCommand(`
+      const { hostname: host, port, username, password } = new URL(process.env.HTTP_PROXY);
+      const headers = { 'proxy-authorization': 'Basic ' + btoa(decodeURIComponent(username + ':' + password)) };
+      require('http').get({ host, port, headers, path: '${synod.urls[0]}/healthz' }, () => process.exit(1))`);
+      const document = harnessOf({}, { check }, 'check>done');
+      const run_id = await startRun(synod, document, { workspace: { project: 'vault' } });
+      const page = await open('/runners');
+      await shows(region(page, 'test-runner'), 'shop, vault (strict)');
+      await page.goto(`${synod.urls[0]}/runs/${run_id}`);
+      await shows(
+        page.getByRole('main'),
+        'Refused by the sandbox',
+        new URL(synod.urls[0]).host,
+        'allow_hosts',
+      );
+    },
+  );
 
   test("a run is started on a project, and its gate shows every file of the code's diff", async () => {
     const roles = {

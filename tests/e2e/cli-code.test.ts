@@ -41,6 +41,7 @@ describeOnBothBackings('the CLI, on tasks and code', (synod) => {
     });
     expect([code, stdout]).toEqual([0, `${ESCAPES_AS_TEXT}\n`]);
     expect(stderr).toMatch(/COMPLETED.*Changed 1 file.*new\.txt.*a revert leaves as it is:\n {2}\.env/s);
+    expect(stderr).toContain('warning: Nothing kept the agent inside its folder.');
 
     expect(await cli.ok(['tasks', 'revert', /task_\w+/.exec(stderr)[0]])).toContain(
       'Reverted 1 file.\n  new.txt',

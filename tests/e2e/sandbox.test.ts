@@ -191,6 +191,16 @@ describeOnBothBackings('the sandbox', (synod) => {
       expect(outcomesIn(stdout)).toEqual({ token: 'ENOENT', listed: 'listed', unlisted: 'failed' });
     });
 
+    test('a task that insists on strict runs in the strict project, and is refused in the other', async () => {
+      const args = { prompt: "console.log('hello')", agent: 'script', sandbox: 'strict' };
+      const refusal = await expectRefusal(
+        queue(team.admin, { ...args, project: 'shop' }),
+        'runner.unavailable',
+      );
+      expect(refusal.message).toContain('the sandbox strict');
+      expect(await run(team.admin, { ...args, project: 'locked' })).toMatchObject({ status: 'COMPLETED' });
+    });
+
     test('a task that commits all it sees commits nothing of the sandbox', async () => {
       const commit =
         'echo b > b.txt; git add --all; git -c user.name=T -c user.email=t@example.com commit -qm All';

@@ -66,6 +66,7 @@ export * from './sessions/items.ts';
 export * from './sessions/orders.ts';
 export * from './sessions/views.ts';
 export * from './setbacks.ts';
+export * from './tasks/cautions.ts';
 export * from './tasks/fields.ts';
 export * from './tasks/history.ts';
 export * from './time.ts';

@@ -1,5 +1,6 @@
 import {
   type ApprovalView,
+  denialCures,
   isFailedCommand,
   type RunSummary,
   type RunView,
@@ -147,11 +148,12 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
     ),
     ...section(
       'Refused by the sandbox',
-      indented(
-        steps.flatMap(({ node, sandbox_denials = [] }) =>
+      indented([
+        ...steps.flatMap(({ node, sandbox_denials = [] }) =>
           sandbox_denials.map((denial) => `${node}: ${denial}`),
         ),
-      ),
+        ...denialCures(steps.flatMap(({ sandbox_denials = [] }) => sandbox_denials)),
+      ]),
     ),
     ...section('Children', indented(childLines(run))),
     ...section('Working', indented(run.leases.map(leaseLine))),

@@ -1,5 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getTaskResult, getTaskStatus, historyLines, type Output } from '@synod/contracts';
+import {
+  denialCures,
+  getTaskResult,
+  getTaskStatus,
+  historyLines,
+  type Output,
+  riskInWords,
+} from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { NOT_ANSWERING, POLL_GAP_MS, unlessAway } from '../client/patience.ts';
 import { QuietExit } from '../command-error.ts';
@@ -99,7 +106,8 @@ function resultLines(result: Result): Line[] {
     ...section('Changed what git ignores, which a revert leaves as it is:', ignored_changes),
     ...section('Written after its agent had ended, which a revert leaves as it is:', result.later_changes),
     ...section('Refused by the sandbox:', result.sandbox_denials),
+    ...denialCures(result.sandbox_denials),
     ...result.artifacts.map(({ name, artifact_id }) => `Handed in ${name} as ${artifact_id}.`),
-    ...warningLines([...result.warnings, ...result.risk_flags]),
+    ...warningLines([...result.warnings, ...result.risk_flags.map(riskInWords)]),
   ];
 }

@@ -73,7 +73,9 @@ function Runner({ runner }: { runner: RunnerStatus }): ReactNode {
         strip
         of={{
           Agents: runner.executors.join(', ') || 'None',
-          Projects: runner.projects.map(({ name }) => name).join(', '),
+          Projects: runner.projects
+            .map(({ name, sandbox }) => (sandbox === runner.sandbox ? name : `${name} (${sandbox})`))
+            .join(', '),
           Folders: runner.allowed_workspaces.join(', '),
           Capabilities: runner.capabilities.join(', '),
           Sandbox: words(runner.sandbox),

@@ -1,8 +1,9 @@
-import { type Failure, type RunView, setbacksOf } from '@synod/contracts';
+import { type Failure, type RunView, setbacksOf, standingSteps } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
+import { DenialsNotice } from '../ui/denials.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Some, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
@@ -15,6 +16,11 @@ export function RunNotices({ run }: { run: RunView }): ReactNode {
   return (
     <>
       {error && <Failed run={run} error={error} />}
+      {error && (
+        <DenialsNotice
+          denials={[...new Set(standingSteps(run).flatMap(({ sandbox_denials = [] }) => sandbox_denials))]}
+        />
+      )}
       {cancelled && (
         <Notice tone="quiet" title={`Cancelled by ${cancelled.by}`}>
           <Text>{cancelled.reason ?? 'No reason was given.'}</Text>

@@ -1,4 +1,4 @@
-import { historyLines, isJsonObject } from '@synod/contracts';
+import { historyLines, isJsonObject, riskInWords } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
@@ -17,15 +17,6 @@ import { When } from '../ui/time.tsx';
 import { CancelTask, RevertNotice, RevertTask, type TaskResult } from './task-actions.tsx';
 import { durationOf, nameOf, standingOf } from './tasks-page.tsx';
 
-const RISKS = new Map([
-  ['read_only_not_enforced', 'Nothing kept the agent from writing.'],
-  ['not_sandboxed', 'Nothing kept the agent inside its folder.'],
-  ['workspace_changed_during_read_only', 'Files changed, although the task was read-only.'],
-  ['usage_partial', 'The agent may have used more than is shown.'],
-  ['change_set_truncated', 'The diff of a large file shows only its start. A revert still undoes all of it.'],
-  ['tools_denied', 'The agent was refused a tool that it wanted.'],
-]);
-
 function awaitsRunner({ status, changed_files_available }: TaskResult): boolean {
   return status === 'INTERRUPTED' && !changed_files_available;
 }
@@ -43,7 +34,7 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
   const { error, usage } = task;
   const [warnings, setWarnings] = useState<string[]>([]);
   const revert = useAction('revertSubagentRun', 'revert the task', (answer) => setWarnings(answer.warnings));
-  const cautions = [...task.risk_flags.map((flag) => RISKS.get(flag) ?? `${words(flag)}.`), ...task.warnings];
+  const cautions = [...task.risk_flags.map(riskInWords), ...task.warnings];
   const prompt = isJsonObject(task.raw?.order) && task.raw.order.prompt;
   return (
     <Page

@@ -1,3 +1,4 @@
+import { denialCures } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Notice } from './states.tsx';
 import { Text } from './text.tsx';
@@ -8,6 +9,7 @@ export function DenialsNotice({ denials = [] }: { denials?: string[] }): ReactNo
   return (
     <Notice tone="waiting" title="Refused by the sandbox">
       <Text code>{denials.join('\n')}</Text>
+      <Text>{denialCures(denials).join('\n')}</Text>
     </Notice>
   );
 }
