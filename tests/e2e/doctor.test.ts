@@ -55,6 +55,12 @@ test('all that a config names and the machine lacks is a problem, with its fix',
   );
 });
 
+test('a list of hosts that limits nothing is a warning', async () => {
+  expect(await doctor(configWith('sandbox: { allow_hosts: [example.com] }'))).toContainEqual(
+    expect.stringMatching(/^warning sandbox: sandbox.allow_hosts limits nothing.*mode to strict/),
+  );
+});
+
 test('a missing git, a bad config and a bad setting are all told at once', async () => {
   expect(await doctor(configWith('slot: 2'), { PATH: '', SYNOD_PORT: 'many' })).toEqual(
     like(

@@ -9,5 +9,6 @@ export { overBus } from './connection/over-bus.ts';
 export { overHttp } from './connection/over-http.ts';
 export { type FoundExecutors, findExecutors, withdrawUnconfined } from './executors/index.ts';
 export { findProgram } from './process/index.ts';
+export { unenforcedHosts } from './sandbox/index.ts';
 export { type RunnerOptions, type RunnerService, startRunner } from './service.ts';
 export { Git, WorkspaceFailure } from './workspace/index.ts';

@@ -16,6 +16,7 @@ import { checkAccess, type Once, takeOne } from './once.ts';
 import { profileOf } from './profile.ts';
 import { answerQueries } from './queries.ts';
 import type { Runner } from './runner.ts';
+import { unenforcedHosts } from './sandbox/index.ts';
 import { hostSessions } from './sessions/hosting.ts';
 import { Slots } from './slots.ts';
 import { reportRecovered } from './tasks/recovery.ts';
@@ -133,6 +134,7 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
   const { problem } = sandbox;
   if (problem?.isFatal) throw new ConfigError(`${problem.message} ${problem.hint}`);
   if (problem) log.warn(`${problem.message} It takes no work. ${problem.hint}`);
+  for (const { message, hint } of unenforcedHosts(options.config.settings)) log.warn(`${message} ${hint}`);
   await withdrawUnconfined(found, sandbox);
   for (const [name, { message, hint, isConfigured, isWithdrawn }] of found.missing) {
     if (isConfigured || (isWithdrawn && !problem)) log.warn({ executor: name }, `${message} ${hint}`);

@@ -1,11 +1,11 @@
-import { findExecutors } from '@synod/runner';
+import { findExecutors, unenforcedHosts } from '@synod/runner';
 import { createLogger } from '@synod/telemetry';
 import { CommandError, withoutCredentials } from '../command-error.ts';
 import { type Invocation, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
 import { readSettings } from '../settings.ts';
-import { type Area, describeFinding, type Finding, ok, problem } from './finding.ts';
+import { type Area, describeFinding, type Finding, ok, problem, warning } from './finding.ts';
 import { checkAgents, checkFolders, checkGit, checkSubagents } from './machine.ts';
 import { checkSandbox } from './sandbox.ts';
 import { checkServers } from './servers.ts';
@@ -41,6 +41,7 @@ async function checkRunner(invocation: Invocation, flags: RunnerFlags): Promise<
   return [
     ok('config', path ? `${path} is valid.` : 'No runner config was given, so the defaults hold.'),
     await checkSandbox(invocation, config, found),
+    ...unenforcedHosts(settings).map(({ message, hint }) => warning('sandbox', message, hint)),
     ...checkAgents(settings, found),
     ...checkSubagents(settings, invocation.variables),
     ...(await checkFolders(settings, invocation.variables)),

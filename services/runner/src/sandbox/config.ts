@@ -18,16 +18,44 @@ const paths = z
 /** The `sandbox` of a runner's config, or of one of its projects. A mode alone may stand for it. */
 export const sandboxConfig = z.preprocess(
   (written) => (typeof written === 'string' ? { mode: written } : written),
-  z.strictObject({
-    /** Left out, it is `basic`, and a machine that cannot give that refuses work but starts. */
-    mode: sandboxMode.optional(),
-    allow_hosts: z.array(host).max(1000).default([]),
-    allow_read: paths,
-    allow_write: paths,
-  }),
+  z.strictObject(
+    {
+      /** Left out, it is `basic`, and a machine that cannot give that refuses work but starts. */
+      mode: sandboxMode.optional(),
+      allow_hosts: z.array(host).max(1000).default([]),
+      allow_read: paths,
+      allow_write: paths,
+    },
+    {
+      error: ({ code }) =>
+        code === 'invalid_type' ? 'expected off, basic, strict or a map with a mode' : undefined,
+    },
+  ),
 );
 export type SandboxConfig = z.infer<typeof sandboxConfig>;
 
 export function strictest(first: SandboxMode, ...others: (SandboxMode | undefined)[]): SandboxMode {
   return sandboxModes.findLast((mode) => mode === first || others.includes(mode)) ?? first;
+}
+
+/** Lists of hosts that look like a limit and are none, since only `strict` closes the network. */
+export function unenforcedHosts({
+  sandbox,
+  projects,
+}: {
+  sandbox: SandboxConfig;
+  projects: Record<string, { sandbox?: SandboxConfig }>;
+}): { message: string; hint: string }[] {
+  if (sandbox.mode === 'strict') return [];
+  const own = Object.entries(projects).flatMap(([name, project]) =>
+    project.sandbox ? [{ path: `projects.${name}.sandbox`, ...project.sandbox }] : [],
+  );
+  // A strict project adds the runner's hosts to its own.
+  const lists = own.some(({ mode }) => mode === 'strict') ? own : [{ path: 'sandbox', ...sandbox }, ...own];
+  return lists
+    .filter(({ mode, allow_hosts }) => mode !== 'strict' && allow_hosts.length > 0)
+    .map(({ path }) => ({
+      message: `${path}.allow_hosts limits nothing: agents reach every host unless the mode is strict.`,
+      hint: `Set ${path}.mode to strict, or remove the list.`,
+    }));
 }

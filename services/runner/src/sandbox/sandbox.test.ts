@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { sandboxConfig } from './config.ts';
+import { sandboxConfig, unenforcedHosts } from './config.ts';
 import { refusedPathsIn } from './denials.ts';
 import { layOut } from './layout.ts';
 import { Sandbox } from './sandbox.ts';
@@ -140,4 +140,21 @@ test.each([
   expect(sandboxConfig.safeParse({ allow_hosts: [host] }).error.issues[0].message).toContain(
     'expected a host',
   );
+});
+
+test('what is neither a mode nor a map is told the modes', () => {
+  expect(sandboxConfig.safeParse(false).error.issues[0].message).toContain('off, basic, strict');
+});
+
+const hosts = { allow_hosts: ['example.com'] };
+test.each([
+  [{}, {}, []],
+  [hosts, {}, ['sandbox']],
+  [{ ...hosts, mode: 'off' }, hosts, ['sandbox', 'projects.shop.sandbox']],
+  [{ ...hosts, mode: 'strict' }, hosts, []],
+  [hosts, { ...hosts, mode: 'strict' }, []],
+])('with %j and a project with %j, the hosts of %j limit nothing', (runner, project, paths) => {
+  const projects = { shop: { sandbox: sandboxConfig.parse(project) }, docs: {} };
+  const found = unenforcedHosts({ sandbox: sandboxConfig.parse(runner), projects });
+  expect(found.map(({ message }) => message.split('.allow_hosts')[0])).toEqual(paths);
 });
