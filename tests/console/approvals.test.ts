@@ -62,6 +62,17 @@ describeInBrowser('approvals', (synod, open) => {
       expect(await region(each, 'Decision').getByRole('button').count()).toBe(0);
   });
 
+  test('a run without a title has the same short id on the home page, in the inbox and among the runs', async () => {
+    const document = chain({ sign: gate() });
+    const id = (await startRun(synod, document)).slice(-8);
+    const page = await open('/');
+    await shows(region(page, 'Needs you'), `${document.key} ${id}`);
+    for (const list of ['Approvals', 'Runs']) {
+      await page.getByRole('navigation').getByRole('link', { name: list }).click();
+      await shows(page.getByRole('list', { name: list, exact: true }), id);
+    }
+  });
+
   test('a comment outlives leaving the page, and one that comes second is shown as not stored', async () => {
     const path = await pathOf(await startRun(synod, chain({ sign: gate() })));
     const through = await SlowProxy.before(synod);

@@ -63,7 +63,7 @@ describeInBrowser('every page', (synod, open) => {
     await follow(headOf(page), 'Approvals');
     await check('approvals', 'Publish the note');
     await follow(page, 'Harnesses');
-    await check('harnesses', 'Review with rework');
+    await check('harnesses', 'review-with-rework');
     await main.getByRole('link', { name: /^Review with rework/ }).click();
     await follow(page, 'Changes');
     await check('harness', 'short, plain');

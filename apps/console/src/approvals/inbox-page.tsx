@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useMayCall } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
+import { shortId } from '../text/format.ts';
 import { Page } from '../ui/page.tsx';
 import { useSelection } from '../ui/selection.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -15,8 +16,9 @@ import { approversOf } from './verdict.tsx';
 
 const TABS = ['pending', 'approved', 'rejected', 'all'] as const;
 
+/** Without its harness's key, which has a column and would push the id out of this one. */
 function runOf({ run_title, run_id }: ApprovalRow): string {
-  return run_title ?? `Run …${run_id.slice(-6)}`;
+  return run_title || `Run ${shortId(run_id)}`;
 }
 
 const columns: Column<ApprovalRow>[] = [
@@ -25,7 +27,7 @@ const columns: Column<ApprovalRow>[] = [
   { heading: 'Harness', width: '1.2fr', minor: true, cell: ({ harness_key }) => harness_key },
   { heading: 'Project', width: '1fr', cell: ({ project }) => project },
   { heading: 'Status', width: '110px', cell: ({ status }) => <Status of={status} /> },
-  { heading: 'For', width: '1fr', minor: true, cell: approversOf },
+  { heading: 'For', width: '100px', minor: true, cell: approversOf },
   { heading: 'Asked', width: '90px', cell: ({ requested_at }) => <When at={requested_at} /> },
 ];
 const approvalsOf = (page: Answer<'listApprovals'>): ApprovalRow[] => page.approvals;

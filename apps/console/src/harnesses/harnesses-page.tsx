@@ -23,9 +23,10 @@ function standingOf({ archived, published_version }: HarnessSummary): ReactNode 
 }
 
 const columns: Column<HarnessSummary>[] = [
-  { heading: 'Harness', width: '2fr', cell: ({ name }) => name },
+  { heading: 'Harness', width: '3fr', cell: ({ name }) => name },
+  { heading: 'Key', width: '2fr', cell: ({ key }) => key },
   { heading: 'Status', width: '130px', cell: standingOf },
-  { heading: 'Description', width: '5fr', minor: true, cell: ({ description }) => description },
+  { heading: 'Description', width: '4fr', minor: true, cell: ({ description }) => description },
   { heading: 'Changed', width: '90px', cell: ({ updated_at }) => <When at={updated_at} /> },
 ];
 const harnessesOf = (page: Answer<'listHarnesses'>): HarnessSummary[] => page.harnesses;

@@ -12,7 +12,7 @@ import { useRead } from '../api/queries.ts';
 import { titleOf } from '../runs/runs-page.tsx';
 import { nameOf as sessionName } from '../sessions/sessions-page.tsx';
 import { nameOf as taskName } from '../tasks/tasks-page.tsx';
-import { counted, words } from '../text/format.ts';
+import { counted, shortId, words } from '../text/format.ts';
 
 /** Something on the home page. */
 export interface Matter {
@@ -125,12 +125,12 @@ export function useNeeds(): Source[] {
       page.approvals
         .filter((one) => me && mayCall('decideApproval') && isNamedApprover(one, me))
         .filter(({ decisions }) => !decisions.some(({ decided_by }) => decided_by === me?.principal))
-        .map(({ approval_id, message, node, run_title, requested_at }) => ({
-          href: `/approvals/${approval_id}`,
-          title: message,
-          detail: `Approval at ${node}${run_title ? ` · ${run_title}` : ''}`,
+        .map((one) => ({
+          href: `/approvals/${one.approval_id}`,
+          title: one.message,
+          detail: `Approval at ${one.node} · ${one.run_title || `${one.harness_key} ${shortId(one.run_id)}`}`,
           status: 'pending',
-          at: requested_at,
+          at: one.requested_at,
         })),
   );
   return [

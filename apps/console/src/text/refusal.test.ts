@@ -23,6 +23,11 @@ test('advice that only a program could follow is left out', () => {
   expect(explain(new Refusal('state.conflict', 'No.', hint)).advice).toBe('Correct the input.');
 });
 
+test('a run that needs a workspace asks for a project, and not for JSON', () => {
+  const refusal = new Refusal('workspace.required', 'No.', 'Pass workspace: {"project": NAME}.');
+  expect(explain(refusal).advice).toBe('Name a project.');
+});
+
 test('an empty field is asked for by its label', () => {
   expect(['Title', 'agent', 'words', 'New limit'].map((label) => askFor(label, 'Enter'))).toEqual([
     'Enter a title',

@@ -41,6 +41,7 @@ export function explain(error: Error): Explanation {
     const named = faults.map(({ path, message }) => (path ? `${words(path)}: ${message}` : message));
     return { message: named.join('\n'), faults };
   }
+  if (code === 'workspace.required') return { message, advice: 'Name a project.', faults };
   if (code === 'auth.forbidden' && Array.isArray(details.needs))
     return { message: `That needs the role ${details.needs.join(' or ')}.`, advice: hint, faults };
   return { message, advice: adviceIn(hint), faults };

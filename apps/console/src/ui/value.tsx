@@ -10,20 +10,22 @@ import { Copy, Fold, Some, Text } from './text.tsx';
 /** Beyond about this many values, the parts of a value start folded. */
 const OPEN_VALUES = 400;
 /** A command's output is not Markdown, whatever holds it. */
-const PRINTED = ['stdout', 'stderr'];
+const PRINTED = ['stdout', 'stderr', 'output_tail'];
 
 interface ValueProps {
   of: Json;
   /** An agent wrote it, so its texts of several lines are Markdown. */
   prose?: boolean;
+  /** A program printed it, so its columns line up. */
+  code?: boolean;
   room?: number;
 }
 
 /** A user's JSON, laid out to be read: fields by name, text as text and patches as diffs. */
-export function Value({ of, prose, room = OPEN_VALUES }: ValueProps): ReactNode {
+export function Value({ of, prose, code, room = OPEN_VALUES }: ValueProps): ReactNode {
   if (typeof of === 'string' && of !== '') {
     if (isPatch(of)) return <Diff patch={of} />;
-    return prose && of.includes('\n') ? <Markdown>{of}</Markdown> : <Text>{of}</Text>;
+    return prose && of.includes('\n') ? <Markdown>{of}</Markdown> : <Text code={code}>{of}</Text>;
   }
   const entries = typeof of === 'object' && of !== null ? Object.entries(of) : [];
   if (entries.length === 0) return <code className="literal">{JSON.stringify(of)}</code>;
@@ -38,6 +40,7 @@ export function Value({ of, prose, room = OPEN_VALUES }: ValueProps): ReactNode 
             <Value
               of={inner}
               prose={prose && !PRINTED.includes(key)}
+              code={PRINTED.includes(key)}
               room={Math.max(room, entries.length) / entries.length - 1}
             />
           </div>
@@ -55,7 +58,11 @@ function needsWidth(value: Json): boolean {
 }
 
 /** A titled value that can also be seen, and copied, as JSON. */
-export function Payload({ title, of, prose }: { title: string } & Omit<ValueProps, 'room'>): ReactNode {
+export function Payload({
+  title,
+  of,
+  prose,
+}: { title: string } & Pick<ValueProps, 'of' | 'prose'>): ReactNode {
   const [isRaw, setRaw] = useState(false);
   const json = (): string => JSON.stringify(of, null, 2);
   return (
