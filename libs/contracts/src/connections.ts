@@ -33,6 +33,8 @@ export const connection = z.object({
   team: z.string().nullable(),
   harnesses: z.array(z.string()),
   max_calls_per_min: z.number().nullable(),
+  app_id: z.string().nullable(),
+  poll_sec: z.number().nullable(),
 });
 export type Connection = z.infer<typeof connection>;
 

@@ -100,7 +100,7 @@ export const callPutPullRequest = callAction<PullRequestWish, FoundPullRequest &
 
 /** Closes it if it is open, and answers what it is then: null if it is gone, or the run may no longer reach it. */
 export const closePullRequest = method<
-  RepositoryUse & { number: number },
+  RepositoryUse & RunBranch,
   { state: PullRequestState | null } | { again_in_ms: number }
 >('connector', 'close_pull_request');
 
@@ -108,6 +108,9 @@ export interface Watch extends RepositoryUse {
   number: number;
   /** Names the waiting step. A new one is polled at once. */
   watch_id: string;
+  /** Each node is told of a head's checks and conflict once. */
+  node: string;
+  waited_ms: number;
   /** The head as the run knows it. */
   head_sha: string;
   until: readonly AwaitableEvent[];
@@ -129,8 +132,11 @@ export interface Sighting {
   };
 }
 
-/** Polls the forge if it is this watch's turn. Trouble that may pass, such as an expired credential, is a refusal. */
-export const pollPullRequest = method<
-  Watch,
-  { sighting?: Sighting; again_in_ms: number } | { failure: Failure }
->('connector', 'poll_pull_request');
+/** `problem` is one that may pass, such as an expired credential. */
+export type Polled = { again_in_ms: number; sighting?: Sighting; problem?: string } | { failure: Failure };
+
+/** Polls the forge if it is this watch's turn. */
+export const pollPullRequest = method<Watch, Polled>('connector', 'poll_pull_request');
+
+/** How long a poll or a closing that has begun may wait for rate limits. */
+export const POLL_PATIENCE_MS = 5 * 60_000;

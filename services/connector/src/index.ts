@@ -2,6 +2,9 @@ import { type Environment, type Service, serve } from '@synod/eventing';
 import { httpRoute } from './calls/http.ts';
 import { Connections } from './connections/connections.ts';
 import { connectionRoutes } from './connections/routes.ts';
+import { Forges } from './forges/forges.ts';
+import { probeForge } from './forges/probe.ts';
+import { forgeRoutes } from './forges/routes.ts';
 import { OutboundClient, type OutboundOptions } from './outbound/client.ts';
 import { Secrets } from './secrets.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
@@ -17,13 +20,16 @@ export async function startConnector(env: Environment, options: ConnectorOptions
   const secrets = new Secrets(options.secretsDir);
   const client = new OutboundClient(env.clock, options);
   const connections = new Connections(env, secrets, client);
+  const forges = new Forges(env.clock);
   const served = await serve(env, 'connector', [
-    ...connectionRoutes(connections, secrets),
+    ...connectionRoutes(connections, secrets, (line) => probeForge(forges, line)),
+    ...forgeRoutes(env, connections, forges, options.publicUrl),
     httpRoute(connections, env.clock),
     ...webhookRoutes(env, secrets),
   ]);
   return {
     async stop() {
+      forges.stop();
       await Promise.all([served.stop(), client.stop()]);
       await connections.close();
     },

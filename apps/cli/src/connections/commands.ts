@@ -20,12 +20,14 @@ interface PutOptions {
   team?: string;
   harness?: string[];
   maxCallsPerMin?: number;
+  appId?: string;
+  pollSec?: number;
 }
 
 export async function put(
   context: Context,
   key: string,
-  { type, url, secret, authHeader, team, harness, maxCallsPerMin }: PutOptions,
+  { type, url, secret, authHeader, team, harness, maxCallsPerMin, appId, pollSec }: PutOptions,
 ): Promise<void> {
   const saved = await context.call(putConnection, {
     key,
@@ -36,6 +38,8 @@ export async function put(
     team,
     harnesses: harness,
     max_calls_per_min: maxCallsPerMin,
+    app_id: appId,
+    poll_sec: pollSec,
   });
   context.answer(saved, () => [`Saved the connection ${key}.`]);
   context.warn(saved.warning);

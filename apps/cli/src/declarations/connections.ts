@@ -30,7 +30,13 @@ export function declareConnections(program: Command, finish: Finish): void {
         'Harnesses that may use it whoever published them, or *. Repeatable.',
         names,
       )
-      .option('--max-calls-per-min <number>', 'Further calls wait.', wholeNumber(1)),
+      .option('--max-calls-per-min <number>', 'Further calls wait.', wholeNumber(1))
+      .option('--app-id <id>', "A GitHub App's id. The secret is then its private key.")
+      .option(
+        '--poll-sec <seconds>',
+        'How often a forge is asked about a watched pull request. By default 30.',
+        wholeNumber(1),
+      ),
     {
       examples: [
         PUT_EXAMPLE,

@@ -34,6 +34,8 @@ export function ConnectionDialog({
     team: connection?.team ?? '',
     harnesses: connection?.harnesses.join(', ') ?? '',
     max_calls_per_min: String(connection?.max_calls_per_min ?? ''),
+    app_id: connection?.app_id ?? '',
+    poll_sec: String(connection?.poll_sec ?? ''),
   });
   const put = useAction('putConnection', 'save the connection', ({ key }) => {
     forget();
@@ -43,6 +45,7 @@ export function ConnectionDialog({
   const known = useRead('listConnections', { limit: 1000 }).data?.connections;
   const isTaken = !connection && known?.some(({ key }) => key === form.key.trim());
   const isSlack = form.type === 'slack';
+  const isForge = !isSlack && form.type !== 'http';
   const given = (text: string): string | undefined => text.trim() || undefined;
   const control = (name: keyof typeof form): object => ({
     value: form[name],
@@ -59,6 +62,8 @@ export function ConnectionDialog({
       team: given(form.team),
       harnesses: form.harnesses.split(/[,\s]+/).filter(Boolean),
       max_calls_per_min: form.max_calls_per_min ? Number(form.max_calls_per_min) : undefined,
+      app_id: form.type === 'github' ? given(form.app_id) : undefined,
+      poll_sec: isForge && form.poll_sec ? Number(form.poll_sec) : undefined,
     });
   return (
     <ActionDialog
@@ -83,7 +88,11 @@ export function ConnectionDialog({
         />
       </Field>
       {!isSlack && (
-        <Field label="Address" name="url" hint="Every call stays under it.">
+        <Field
+          label="Address"
+          name="url"
+          hint={isForge ? 'The one that people browse.' : 'Every call stays under it.'}
+        >
           <input required type="url" {...control('url')} />
         </Field>
       )}
@@ -103,6 +112,26 @@ export function ConnectionDialog({
           hint="It carries the secret, in place of a bearer token."
         >
           <input {...control('auth_header')} />
+        </Field>
+      )}
+      {form.type === 'github' && (
+        <Field
+          label="App's id"
+          name="app_id"
+          optional
+          hint="For a GitHub App. The secret is then its private key."
+        >
+          <input {...control('app_id')} />
+        </Field>
+      )}
+      {isForge && (
+        <Field
+          label="Seconds between polls"
+          name="poll_sec"
+          optional
+          hint="For a watched pull request. By default 30."
+        >
+          <input type="number" min={1} {...control('poll_sec')} />
         </Field>
       )}
       <Field label="Team" name="team" optional hint="It then serves only this team's runs.">

@@ -101,6 +101,8 @@ function Connection({ connection }: { connection: ConnectionView }): ReactNode {
             Team: team ?? 'Every team',
             Serves: ['Versions that an approver published', ...harnesses].join(', '),
             'Calls a minute': max_calls_per_min,
+            "App's id": connection.app_id,
+            'Seconds between polls': connection.poll_sec,
             Changed: <When at={connection.updated_at} />,
             'Changed by': connection.updated_by,
           }}

@@ -63,6 +63,18 @@ export const putConnection = operation({
         'The keys of harnesses that may use it whoever published them; * matches anything. A version that an approver published always may.',
       ),
     max_calls_per_min: z.number().int().min(1).max(60_000).optional().describe('Further calls wait.'),
+    app_id: z
+      .union([z.number().int().min(1), z.string().regex(/^[\w.]{1,64}$/, "must be an App's id or client id")])
+      .optional()
+      .describe('For a GitHub App: its id or client id. The secret is then its private key.'),
+    poll_sec: z
+      .number()
+      .min(1)
+      .max(3600)
+      .optional()
+      .describe(
+        'For a forge: how often a watched pull request is read, by default 30. A quiet one is read less often.',
+      ),
   }),
   output: connectionView.extend({
     warning: z.string().optional().describe('Says that its secret cannot be read yet.'),
@@ -85,7 +97,7 @@ export const testConnection = operation({
   name: 'connection.test',
   audit: false,
   description:
-    "Make one call with a connection, and say whether it worked. It gets an http connection's url, asks a forge who the token belongs to, and posts a short message to Slack.",
+    "Make one call with a connection, and say whether it worked. It gets an http connection's url, asks a forge who the credential belongs to, and posts a short message to Slack.",
   input: z.strictObject({ key }),
   output: z.object({
     ok: z.boolean().describe('The other system answered, and did not turn the secret down.'),

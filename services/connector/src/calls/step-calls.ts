@@ -57,7 +57,7 @@ export function stepCallRoute<Request, Answer>(
   });
 }
 
-function resultOf(refusal: Refusal): CallResult<never> {
+export function resultOf(refusal: Refusal): CallResult<never> {
   const { code, message, hint, details } = refusal;
   if (code === 'rate.limited')
     return { result: 'held', message, retry_after_ms: Number(details?.retry_after_ms) };

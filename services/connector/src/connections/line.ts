@@ -43,6 +43,10 @@ export class Line {
     this.redactor = redactorOf(this.hidden);
   }
 
+  get org(): string {
+    return this.parts.org;
+  }
+
   /** Also takes this out of later answers, such as a token that was given in exchange for the secret. */
   hide(value: string): void {
     this.hidden.push(value);
@@ -95,7 +99,8 @@ export class Line {
     headers.set(auth_header ?? 'authorization', auth_header ? this.secret : `Bearer ${this.secret}`);
   }
 
-  private unusable(problem: string): Error {
+  /** The refusal for a secret whose value cannot serve. */
+  unusable(problem: string): Error {
     return unusableSecret(this.parts.org, this.connection.secret ?? '', problem);
   }
 
@@ -122,5 +127,6 @@ export class Line {
 function apiUrlOf(type: Connection['type'], url: string): string {
   const { hostname, href } = new URL(url);
   if (type === 'github' && hostname === 'github.com') return 'https://api.github.com';
+  if (type === 'github' && hostname.endsWith('.ghe.com')) return `https://api.${hostname}`;
   return API_PATHS[type] ? href.replace(/\/$/, '') + API_PATHS[type] : href;
 }

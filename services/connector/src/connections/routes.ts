@@ -18,9 +18,16 @@ import type { Line } from './line.ts';
 import { decideDelete, decidePut, findConnection } from './rules.ts';
 
 /** Less than the gateway waits for a service. */
-const TEST_TIMEOUT_MS = 10_000;
+export const TEST_TIMEOUT_MS = 10_000;
 
-export function connectionRoutes(connections: Connections, secrets: Secrets): Route[] {
+/** Resolves if a forge takes the line's credential. */
+type ProbeForge = (line: Line) => Promise<void>;
+
+export function connectionRoutes(
+  connections: Connections,
+  secrets: Secrets,
+  probeForge: ProbeForge,
+): Route[] {
   return [
     handle(putConnection, async (input, call) => {
       const view = await connections.execute(call, {
@@ -45,7 +52,7 @@ export function connectionRoutes(connections: Connections, secrets: Secrets): Ro
       return { connections: entries, next_cursor };
     }),
 
-    handle(testConnection, ({ key }, call) => test(connections, key, call)),
+    handle(testConnection, ({ key }, call) => test(connections, probeForge, key, call)),
 
     handle(deleteConnection, ({ key }, call) =>
       connections.execute(call, {
@@ -58,40 +65,32 @@ export function connectionRoutes(connections: Connections, secrets: Secrets): Ro
 
 async function test(
   connections: Connections,
+  probeForge: ProbeForge,
   key: string,
   { caller, traceparent }: Call,
 ): Promise<Output<typeof testConnection>> {
   try {
     const line = await connections.open(caller.org, key, { traceparent });
+    if (line.connection.type !== 'http' && line.connection.type !== 'slack') {
+      await probeForge(line);
+      return { ok: true, status: 200, error: null };
+    }
     const { status, ok } = await probe(line);
     // An API's root, or an address that takes only POST, need not answer a GET with success.
     const isThere = line.connection.type === 'http' && [400, 404, 405].includes(status);
     return { ok: ok || isThere, status, error: ok || isThere ? null : turnedDown(status).toJSON() };
   } catch (error) {
     if (!isRefusal(error) || error.code === 'not_found' || error.code === 'unavailable') throw error;
-    return { ok: false, status: null, error: error.toJSON() };
+    const status = error.details?.status;
+    return { ok: false, status: typeof status === 'number' ? status : null, error: error.toJSON() };
   }
 }
 
 function probe({ connection, baseUrl, fetch }: Line): Promise<Response> {
   const bounds = { timeoutMs: TEST_TIMEOUT_MS, maxBytes: 0 };
-  switch (connection.type) {
-    case 'http':
-      return fetch(baseUrl, bounds);
-    case 'slack': {
-      const body = JSON.stringify({ text: 'This is a test of a connection from Synod.' });
-      return fetch(baseUrl, {
-        ...bounds,
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body,
-      });
-    }
-    case 'github':
-    case 'gitlab':
-    case 'gitea':
-      return fetch(`${baseUrl}/user`, bounds);
-  }
+  if (connection.type === 'http') return fetch(baseUrl, bounds);
+  const body = JSON.stringify({ text: 'This is a test of a connection from Synod.' });
+  return fetch(baseUrl, { ...bounds, method: 'POST', headers: { 'content-type': 'application/json' }, body });
 }
 
 function turnedDown(status: number): Refusal {

@@ -63,8 +63,32 @@ function checkAddress({ type, url, secret, auth_header }: Input<typeof putConnec
     throw invalid('auth_header is given without secret.', 'Name the secret that the header is to carry.');
 }
 
+function checkForge({
+  type,
+  url = '',
+  secret,
+  auth_header,
+  app_id,
+  poll_sec,
+}: Input<typeof putConnection>): void {
+  const isForge = type !== 'http' && type !== 'slack';
+  if (poll_sec !== undefined && !isForge)
+    throw invalid("Only a forge's connection has poll_sec.", 'Remove it.');
+  if (app_id !== undefined && (type !== 'github' || secret === undefined || auth_header !== undefined))
+    throw invalid(
+      'app_id goes with the type github and a secret, and without auth_header.',
+      "Name the secret that holds the App's private key.",
+    );
+  if (isForge && /\/api\/v\d\/?$|^https:\/\/api\.github\.com/i.test(url))
+    throw invalid(
+      "A forge's url is not that of its API.",
+      'Give the address that people browse, such as https://github.com.',
+    );
+}
+
 export function decidePut(state: ConnectionsState, input: Input<typeof putConnection>): ConnectionEvent[] {
   checkAddress(input);
+  checkForge(input);
   const connection: Connection = {
     key: input.key,
     type: input.type,
@@ -74,6 +98,8 @@ export function decidePut(state: ConnectionsState, input: Input<typeof putConnec
     team: input.team ?? null,
     harnesses: [...new Set(input.harnesses)],
     max_calls_per_min: input.max_calls_per_min ?? null,
+    app_id: input.app_id?.toString() ?? null,
+    poll_sec: input.poll_sec ?? null,
   };
   const before = state.get(input.key);
   if (!before && state.size >= limits.connections.max)

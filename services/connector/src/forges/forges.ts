@@ -1,0 +1,188 @@
+import {
+  type Failure,
+  type ForgeType,
+  isJsonObject,
+  isRefusal,
+  isTransientStatus,
+  Refusal,
+  unavailable,
+  withoutMiddle,
+} from '@synod/contracts';
+import { type Clock, countdown } from '@synod/eventing';
+import { LRUCache } from 'lru-cache';
+import type { CallOptions, Line } from '../connections/line.ts';
+import { jsonIn } from '../outbound/redaction.ts';
+import { type Forge, ForgeError, type Send } from './adapters/forge.ts';
+import { gitea } from './adapters/gitea.ts';
+import { github } from './adapters/github.ts';
+import { GitHubApps } from './adapters/github-app.ts';
+import { Allowance } from './allowance.ts';
+
+const KEPT_ANSWERS_CHARS = 64 * 1024 * 1024;
+const REASON_CHARS = 500;
+/** No list is this long, so a forge that gets here is paging in a circle. */
+const MOST_CALLS = 20_000;
+
+interface Answer {
+  headers: Headers;
+  text: string;
+}
+
+/** Opens forges over their connections' lines, and keeps what lasts from one piece of work to the next. */
+export class Forges {
+  private readonly allowances = new LRUCache<string, Allowance>({ max: 10_000 });
+  /** Those with an ETag. GitHub does not count a call whose answer has not changed. */
+  private readonly answers = new LRUCache<string, Answer>({
+    maxSize: KEPT_ANSWERS_CHARS,
+    sizeCalculation: ({ text }) => text.length + 2000,
+  });
+  private readonly apps: GitHubApps;
+  /** Ends the waits in hand. */
+  private readonly waits = new Set<() => void>();
+
+  constructor(private readonly clock: Clock) {
+    this.apps = new GitHubApps(clock);
+  }
+
+  /**
+   * For one piece of work on what `owner` has. A rate limit refuses its first call. Later ones wait, for `patienceMs`
+   * in all, since work that started over each time might never end. `timeoutMs` is for each call.
+   */
+  async open(line: Line, owner: string, patienceMs: number, timeoutMs?: number): Promise<Forge> {
+    const sender = (account: string): Send => this.sender(line, account, patienceMs, timeoutMs);
+    const send = sender(accountOf(line, owner));
+    if (line.connection.type === 'gitea') return gitea(line, send, owner);
+    // Gitbeaker is large, and most connectors never need it.
+    if (line.connection.type === 'gitlab')
+      return (await import('./adapters/gitlab.ts')).gitlab(line, send, owner);
+    if (line.connection.app_id === null) return github(line, send, owner);
+    const app = this.apps.installation(line, sender(accountOf(line, '')), owner);
+    const forgetting: Send = (url, init) =>
+      send(url, init).catch((error) => {
+        if (!(error instanceof ForgeError) || error.status !== 401) throw error;
+        app.forget();
+        throw passingTrouble("GitHub turned the App's token down.");
+      });
+    return github(line, forgetting, owner, app);
+  }
+
+  allowanceOf(line: Line, owner: string): Allowance {
+    return this.allowanceFor(line, accountOf(line, owner));
+  }
+
+  stop(): void {
+    for (const end of this.waits) end();
+  }
+
+  private allowanceFor(line: Line, account: string): Allowance {
+    const allowance =
+      this.allowances.get(account) ?? new Allowance(this.clock, line.connection.type as ForgeType);
+    this.allowances.set(account, allowance);
+    return allowance;
+  }
+
+  private sender(line: Line, account: string, patienceMs: number, timeoutMs?: number): Send {
+    const patienceLeftMs = countdown(this.clock, patienceMs);
+    let answered = 0;
+    return async (url, init) => {
+      if (answered === MOST_CALLS) throw new ForgeError(200, "The forge's list has no end.");
+      for (;;) {
+        try {
+          const { text, headers } = await this.exchange(line, account, url, { ...init, timeoutMs });
+          answered++;
+          return new Response(text || 'null', { headers });
+        } catch (error) {
+          if (error instanceof ForgeError) answered++;
+          const waitMs = isRefusal(error, 'rate.limited') ? Number(error.details?.retry_after_ms) : undefined;
+          if (waitMs === undefined || answered === 0 || waitMs > patienceLeftMs()) throw error;
+          await this.wait(waitMs);
+        }
+      }
+    };
+  }
+
+  private async exchange(line: Line, account: string, url: string, init: CallOptions): Promise<Answer> {
+    const allowance = this.allowanceFor(line, account);
+    const isRead = init.method === 'GET';
+    const key = `${account} ${url}`;
+    const known = isRead ? this.answers.get(key) : undefined;
+    const headers = new Headers(init.headers);
+    if (known) headers.set('if-none-match', known.headers.get('etag') ?? '');
+    // A token is no content, which is what the limits on writes are about.
+    allowance.admit(!isRead && !url.endsWith('/access_tokens'));
+    const response = await line.fetch(url, { ...init, headers });
+    const answer = { text: await response.text(), headers: response.headers };
+    allowance.note(response, answer.text);
+    if (known && response.status === 304) return known;
+    checkAnswer(response, answer.text);
+    if (isRead && response.headers.has('etag')) this.answers.set(key, answer);
+    return answer;
+  }
+
+  private wait(ms: number): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const cancel = this.clock.after(ms, () => {
+        this.waits.delete(end);
+        resolve();
+      });
+      const end = (): void => {
+        cancel();
+        reject(unavailable('The connector is stopping.'));
+      };
+      this.waits.add(end);
+    });
+  }
+}
+
+/** Whom the forge counts calls for. Connections with one secret share that, and an App has one for each owner. */
+function accountOf({ org, baseUrl, connection }: Line, owner: string): string {
+  return [org, baseUrl, connection.secret, connection.app_id === null ? '' : owner.toLowerCase()].join(' ');
+}
+
+export function ownerOf(repository: string): string {
+  return repository.slice(0, repository.lastIndexOf('/'));
+}
+
+function passingTrouble(message: string): Refusal {
+  return new Refusal('connection.failed', message, 'That usually passes by itself.');
+}
+
+function checkAnswer({ status, ok, headers }: Response, text: string): void {
+  if (isTransientStatus(status)) throw passingTrouble(`The forge answered with the status ${status}.`);
+  const isJson = /json/.test(headers.get('content-type') ?? '');
+  if (ok && (isJson || text === '')) return;
+  if (status < 400) {
+    const message = `The answer, with the status ${status}, is not that of a forge's API. Check the connection's url and type.`;
+    throw new ForgeError(status, message);
+  }
+  const body = jsonIn(text);
+  const said = isJsonObject(body) ? [body.message, body.error_description ?? body.error, body.errors] : [];
+  const reason = said
+    .flat()
+    .map((part) => (isJsonObject(part) && part.message) || part)
+    .filter(Boolean)
+    .map((part) => (typeof part === 'string' ? part : JSON.stringify(part)))
+    .join(': ');
+  const quoted = reason && ` (${withoutMiddle(reason, REASON_CHARS)})`;
+  throw new ForgeError(status, `The forge answered with the status ${status}${quoted}.`);
+}
+
+/** `subject` is what the work was about, such as a repository. */
+export function failureOf({ status, message }: ForgeError, { connection }: Line, subject: string): Failure {
+  const { key, secret, app_id } = connection;
+  const details = { status, connection: key };
+  if (status === 401) {
+    const advice = `The credential of the connection "${key}" is wrong, expired or revoked. Renew its secret, "${secret}".`;
+    return { code: 'forge.unauthorized', message: `${advice} ${message}`, details };
+  }
+  if (status === 403) {
+    const advice = `The credential of the connection "${key}" lacks a permission for ${subject}.`;
+    return { code: 'forge.unauthorized', message: `${advice} ${message}`, details };
+  }
+  if (status === 404 || status === 410) {
+    const reason = app_id === null ? 'may not see it' : 'has an App that is not installed there';
+    const advice = `The forge does not have ${subject}, or the connection "${key}" ${reason}.`;
+    return { code: 'forge.not_found', message: advice, details };
+  }
+  return { code: 'forge.refused', message: `A call about ${subject} failed. ${message}`, details };
+}
