@@ -55,7 +55,7 @@ async function open() {
   }
 
   async function lease(session, runner_id = 'r1') {
-    const proposal = { call: callOf('claim'), job_id: session, runner_id, runner: 'r', lease_sec: 20 };
+    const proposal = { call: callOf('runner.claim'), job_id: session, runner_id, runner: 'r', lease_sec: 20 };
     const { job } = await callMethod(env.bus, sessionMethods.propose, proposal, session);
     if (!job) return null;
     const { lease_token } = job;
