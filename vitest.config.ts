@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const contractTests = 'libs/eventing/src/contract/**/*.test.ts';
 const servers = 'tests/servers/global-setup.ts';
@@ -11,12 +12,22 @@ const onDeployments = {
   expect: { poll: { timeout: 30_000 } },
 };
 
+/** The projects with a few long files start first, so that no core waits for one of them at the end. */
+class LongFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const order = ['package', 'deploy', 'faults', 'contract', 'e2e', 'console', 'unit'];
+    const rankOf = ({ project }: TestSpecification): number => order.indexOf(project.name);
+    return (await super.sort(files)).sort((one, other) => rankOf(one) - rankOf(other));
+  }
+}
+
 // The timeouts only end a hang, so they leave room for a slow and busy machine.
 // `isolate: false` is safe as no test replaces a module, and it saves loading them anew for each file.
 export default defineConfig({
   test: {
     // On two cores the default is one file at a time, though most of them spend much of it waiting.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    maxWorkers: Math.max(4, availableParallelism() - 1),
+    sequence: { sequencer: LongFilesFirst },
     projects: [
       {
         test: {

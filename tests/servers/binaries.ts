@@ -34,6 +34,7 @@ const sources = {
   tini: { path: 'usr/bin/tini', unpack: fromDebian('tini') },
 } satisfies Record<string, Source>;
 export type Program = keyof typeof sources;
+export const programs = Object.keys(sources) as Program[];
 
 /** Looks on PATH, then in the project's cache folder. */
 export function findBinary(program: Program): string | undefined {
