@@ -1,5 +1,6 @@
 # Start it for each alert. Say that the alert is over with:
 #   synod runs signal incident recovered --key SERVICE
+# triggers/incident.yaml has Alertmanager do both.
 key: incident
 name: Incident
 description: An agent investigates an alert, a person chooses the remedy, and the run ends once the service recovers.

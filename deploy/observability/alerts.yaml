@@ -80,6 +80,13 @@ groups:
           summary: Effects of the kind {{ $labels.kind }} keep failing.
           description: The log line "An effect failed" names each stream, with the cause. A run shows it in waiting_on.
 
+      - alert: SynodTriggersFailing
+        expr: sum by (outcome) (increase(synod_trigger_firings_total{outcome=~"failed|missed"}[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Firings of triggers have {{ $labels.outcome }}, and started no run.
+          description: synod triggers list shows each trigger's last firing, and synod triggers get says why.
+
       - alert: SynodConsumerBehind
         expr: max by (consumer) (synod_consumer_lag_seconds) > 60
         for: 5m

@@ -17,4 +17,5 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   sessions: () => import('./sessions.ts'),
   teams: () => import('./teams.ts'),
   tasks: () => import('./tasks.ts'),
+  triggers: () => import('./triggers.ts'),
 };

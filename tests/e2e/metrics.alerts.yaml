@@ -23,6 +23,7 @@ tests:
       - { series: 'synod_consumer_lag_seconds{consumer="leases"}', values: 1x30 }
       - { series: 'synod_parked_streams{consumer="leases"}', values: 0x30 }
       - { series: 'synod_effect_tries_total{kind="plan",result="failed"}', values: 0x10 3x20 }
+      - { series: 'synod_trigger_firings_total{source="webhook",outcome="ignored"}', values: 0+9x30 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30m, exp_samples: [] }
 
@@ -41,6 +42,7 @@ tests:
       - { series: 'synod_spent_usd_total{kind="run"}', values: 0+10x30 }
       - { series: 'synod_consumer_lag_seconds{consumer="leases"}', values: 0+60x30 }
       - { series: 'synod_effect_tries_total{kind="plan",result="failed"}', values: 0+1x30 }
+      - { series: 'synod_trigger_firings_total{source="schedule",outcome="missed"}', values: 0x20 1x10 }
       - { series: 'synod_parked_streams{consumer="leases"}', values: 1x30 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -54,5 +56,6 @@ tests:
           - { labels: '{alertname="SynodRunsFailing"}', value: 1 }
           - { labels: '{alertname="SynodSpendHigh"}', value: 1 }
           - { labels: '{alertname="SynodEffectsFailing"}', value: 1 }
+          - { labels: '{alertname="SynodTriggersFailing"}', value: 1 }
           - { labels: '{alertname="SynodConsumerBehind"}', value: 1 }
           - { labels: '{alertname="SynodStreamParked"}', value: 1 }

@@ -12,6 +12,7 @@ import { declareRuns } from './declarations/runs.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTeams } from './declarations/teams.ts';
 import { declareTokens } from './declarations/tokens.ts';
+import { declareTriggers } from './declarations/triggers.ts';
 import { defaultDataOf, type Invocation } from './invocation.ts';
 import type { RunnerFlags } from './runner/config.ts';
 
@@ -61,6 +62,7 @@ export function createProgram(invocation: Invocation): Command {
     declareTasks,
     declareTeams,
     declareConnections,
+    declareTriggers,
     declareTokens,
     declareLedger,
     declareRetention,

@@ -15,6 +15,8 @@ import { RunsPage } from '../runs/runs-page.tsx';
 import { SessionsPage } from '../sessions/sessions-page.tsx';
 import { TaskPage } from '../tasks/task-page.tsx';
 import { TasksPage } from '../tasks/tasks-page.tsx';
+import { TriggerPage } from '../triggers/trigger-page.tsx';
+import { TriggersPage } from '../triggers/triggers-page.tsx';
 import { NotFound } from '../ui/loaded-page.tsx';
 
 const BuilderPage = lazy(async () => ({
@@ -46,6 +48,8 @@ export function Routes(): ReactNode {
       <Route path="/builder">
         <BuilderPage />
       </Route>
+      <Route path="/triggers" component={TriggersPage} />
+      <Route path="/triggers/:id">{({ id }) => <TriggerPage id={id} />}</Route>
       <Route path="/board" component={BoardPage} />
       <Route path="/tasks" component={TasksPage} />
       <Route path="/tasks/:id">{({ id }) => <TaskPage id={id} />}</Route>

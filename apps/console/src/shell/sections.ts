@@ -10,6 +10,7 @@ export const sections: { name: IconName; key: string; roles: Role[]; needs?: Ope
   { name: 'runs', key: 'r', roles: ['viewer'] },
   { name: 'approvals', key: 'a', roles: ['viewer'] },
   { name: 'harnesses', key: 'h', roles: ['viewer', 'builder'] },
+  { name: 'triggers', key: 'i', roles: ['viewer'] },
   { name: 'board', key: 'b', roles: ['viewer'] },
   { name: 'tasks', key: 't', roles: ['delegate'] },
   { name: 'sessions', key: 's', roles: ['delegate'] },

@@ -5,6 +5,7 @@ const PATHS = {
   runs: 'M5 3l8 5-8 5z',
   approvals: 'M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14',
   harnesses: 'M2 2h4v4H2zM10 10h4v4h-4zM4 6v4a2 2 0 002 2h4M6 4h4a2 2 0 012 2v4',
+  triggers: 'M9 1.5L3.5 9H8l-1 5.5L12.5 7H8z',
   board: 'M2.5 2.5h3v11h-3zM8 2.5v8M10.5 2.5h3v6h-3z',
   tasks: 'M3 4l4 4-4 4M8.5 12H13',
   sessions: 'M2.5 3h11v8H7l-3 2.5V11H2.5z',

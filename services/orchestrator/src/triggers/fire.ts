@@ -99,7 +99,7 @@ async function attempt(orchestrator: Orchestrator, occasion: Occasion): Promise<
   } catch (error) {
     if (error instanceof ExpressionError) return noRun('failed', error.message, 'expression.failed');
     if (!isRefusal(error) || isRefusal(error, 'unavailable', 'internal', 'idempotency.conflict')) throw error;
-    return refused(error, occasion.trigger.definition);
+    return refused(error);
   }
 }
 
@@ -143,10 +143,10 @@ function resultOf(answer: Answer): Result {
 }
 
 /** A full concurrency key, and a signal that no run is there for, are routine. Anything else needs mending. */
-function refused({ code, message }: Refusal, { signal }: TriggerDefinition): Result {
+function refused({ code, message, details }: Refusal): Result {
   // Their messages quote the key, which is text of a run, and would outlive that run's erasure.
   if (code === 'concurrency.full') return noRun('skipped', 'Its concurrency key has no free slot.', code);
-  if (signal && code === 'not_found')
+  if (details?.reason === 'no_live_run')
     return noRun('ignored', 'No run with its concurrency key is live.', code);
   return noRun('failed', message, code);
 }

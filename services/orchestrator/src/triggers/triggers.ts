@@ -74,7 +74,7 @@ export class Triggers {
   constructor(private readonly env: Environment) {
     // An alert sees a counter's first rise only if it has seen the 0.
     for (const source of firingSource.options)
-      env.metrics.triggerFirings.inc({ source, outcome: 'failed' }, 0);
+      for (const outcome of ['failed', 'missed']) env.metrics.triggerFirings.inc({ source, outcome }, 0);
     this.repository = new Repository(env, triggerAggregate);
     this.firings = new Repository(env, firingAggregate);
   }

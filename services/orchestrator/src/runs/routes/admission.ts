@@ -144,6 +144,7 @@ export async function runNamedBy(
       'not_found',
       `No run of ${harness.key} with the concurrency key ${JSON.stringify(concurrency_key)} is live.`,
       "A run's view shows its concurrency_key.",
+      { reason: 'no_live_run' },
     );
   }
 }
