@@ -218,5 +218,6 @@ export async function setScene(call, cast) {
   await call('admin.create_token', { name: 'spare', roles: ['viewer'] });
   // Its secret is missing, so nothing is ever called.
   await call('connection.put', { key: 'chat', type: 'slack', secret: 'unset' });
+  await call('subscription.put', { key: 'gates', connection: 'chat', events: ['approval.requested'] });
   for (const part of [drafts, councils, runs, triggers, board, tasks, sessions]) await part(call, cast);
 }

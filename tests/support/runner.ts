@@ -9,6 +9,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import type { HeldRole } from '@synod/contracts';
 import { ServerProcess, type Variables } from './cli.ts';
 
 /** A `command` executor that runs a task's prompt as JavaScript, with `fs` and `child_process` at hand. */
@@ -37,6 +38,8 @@ export interface RunnerPlan {
   flags?: string[];
   overHttp?: boolean;
   org?: string;
+  /** By default, the bare role `runner`. */
+  roles?: HeldRole[];
 }
 
 /** `synod runner`, with a home folder of its own. */

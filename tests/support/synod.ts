@@ -86,7 +86,7 @@ export class Synod {
 
   /** Starts `synod runner` in the suite's organisation: over NATS on the cluster, unless the plan says otherwise. */
   async runner(plan: RunnerPlan = {}): Promise<TestRunner> {
-    const { token } = await this.client({ roles: ['runner'], org: plan.org ?? this.org });
+    const { token } = await this.client({ roles: plan.roles ?? ['runner'], org: plan.org ?? this.org });
     const { SYNOD_NATS_URL, SYNOD_NATS_NAMESPACE = '' } = this.access.variables;
     const SYNOD_URL = (!plan.overHttp && SYNOD_NATS_URL) || this.nextGateway();
     const runner = new TestRunner(plan, { SYNOD_URL, SYNOD_TOKEN: token, SYNOD_NATS_NAMESPACE });

@@ -15,6 +15,7 @@ import * as runs from './operations/runs.ts';
 import * as sessionReads from './operations/session-reads.ts';
 import * as sessionTurns from './operations/session-turns.ts';
 import * as sessions from './operations/sessions.ts';
+import * as subscriptions from './operations/subscriptions.ts';
 import * as tasks from './operations/tasks.ts';
 import * as teams from './operations/teams.ts';
 import * as triggers from './operations/triggers.ts';
@@ -45,6 +46,7 @@ export const operations = declaredIn(
   board,
   changes,
   connections,
+  subscriptions,
   council,
   erasure,
   harness,

@@ -107,6 +107,10 @@ export const limits = {
     reason: "An agent's own id for a session is stored, and passed back to it.",
   },
   connections: { max: 1000, reason: "An organisation's connections are held in memory." },
+  subscriptions: {
+    max: 200,
+    reason: "Each event is matched against all of its organisation's subscriptions.",
+  },
   secret_bytes: { max: 64 * KiB, reason: 'A secret is read at each use, and searched for in each answer.' },
   reply_bytes: { max: 8 * MiB, reason: "Another system's answer is read whole, to take secrets out of it." },
   runner_sessions: { max: 100, reason: 'Each open session is a running agent, though it takes no slot.' },

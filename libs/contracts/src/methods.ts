@@ -139,6 +139,3 @@ export function interruptPolls(service: ServiceName): Method<{ name: string }, o
 export function runnerPollName({ org, teams = [] }: Reach, runner: string): string {
   return [org, teams.join(), runner].join('/');
 }
-
-export * from './remit.ts';
-export * from './team-budget.ts';

@@ -81,6 +81,12 @@ export function createMetrics(page: PrometheusPage = new PrometheusPage(), pushe
       'Firings of triggers, by source (schedule, webhook or manual) and outcome.',
     ),
 
+    deliveries: make.counter(
+      'synod_notification_deliveries_total',
+      ['result'],
+      'Tries to deliver notifications, by result: delivered, retried, or failed for good.',
+    ),
+
     runsEnded: make.counter('synod_runs_ended_total', ['kind', 'status'], 'Runs and tasks that ended.'),
     spentTokens: make.counter('synod_spent_tokens_total', ['kind'], 'Tokens that agents reported.'),
     spentUsd: make.counter('synod_spent_usd_total', ['kind'], 'Cost that agents reported, in US dollars.'),

@@ -2,6 +2,7 @@ import { type Environment, type Service, serve } from '@synod/eventing';
 import { httpRoute } from './calls/http.ts';
 import { Connections } from './connections/connections.ts';
 import { connectionRoutes } from './connections/routes.ts';
+import { startNotifications } from './notifications/index.ts';
 import { OutboundClient, type OutboundOptions } from './outbound/client.ts';
 import { Secrets } from './secrets.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
@@ -17,14 +18,16 @@ export async function startConnector(env: Environment, options: ConnectorOptions
   const secrets = new Secrets(options.secretsDir);
   const client = new OutboundClient(env.clock, options);
   const connections = new Connections(env, secrets, client);
+  const notifications = startNotifications(env, { connections, secrets, publicUrl: options.publicUrl });
   const served = await serve(env, 'connector', [
     ...connectionRoutes(connections, secrets),
     httpRoute(connections, env.clock),
+    ...notifications.routes,
     ...webhookRoutes(env, secrets),
   ]);
   return {
     async stop() {
-      await Promise.all([served.stop(), client.stop()]);
+      await Promise.all([notifications.stop(), served.stop(), client.stop()]);
       await connections.close();
     },
   };

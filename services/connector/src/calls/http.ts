@@ -9,7 +9,8 @@ import {
 import type { Clock, Route } from '@synod/eventing';
 import type { Connections } from '../connections/connections.ts';
 import { jsonIn } from '../outbound/redaction.ts';
-import { retryAfterMs, stepCallRoute } from './step-calls.ts';
+import { retryAfterMs } from '../outbound/retry-after.ts';
+import { stepCallRoute } from './step-calls.ts';
 
 /** The calls of `http` nodes. */
 export function httpRoute(connections: Connections, clock: Clock): Route {

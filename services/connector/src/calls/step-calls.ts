@@ -9,7 +9,7 @@ import {
   type RefusalCode,
   type StepCall,
 } from '@synod/contracts';
-import { type Clock, handleMethod, type Route } from '@synod/eventing';
+import { handleMethod, type Route } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { Connections } from '../connections/connections.ts';
 import type { Line } from '../connections/line.ts';
@@ -67,11 +67,4 @@ function resultOf(refusal: Refusal): CallResult<never> {
   const final = FINAL[code];
   if (!final) throw refusal;
   return { result: 'refused', failure: { code: final, message: `${message} ${hint}`, details } };
-}
-
-/** `Retry-After` holds seconds or a date. */
-export function retryAfterMs({ headers }: Response, clock: Pick<Clock, 'now'>): number | undefined {
-  const text = headers.get('retry-after') ?? '';
-  const delayMs = /^\d{1,15}(\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - clock.now();
-  return delayMs > 0 ? delayMs : undefined;
 }

@@ -102,10 +102,15 @@ export interface Use {
   types?: readonly ConnectionType[];
   /** The run that calls. Left out for what an admin has set up, such as a subscription. */
   user?: ConnectionUser;
+  /** Whose it is, for what is no run. Null for the whole organisation's. */
+  team?: string | null;
 }
 
-export function checkUse({ key, type, team, harnesses }: Connection, { types, user }: Use): void {
-  if (user && team !== null && team !== user.team) throw noSuchConnection(key);
+export function checkUse(
+  { key, type, team, harnesses }: Connection,
+  { types, user, team: forTeam = user?.team }: Use,
+): void {
+  if (forTeam !== undefined && team !== null && team !== forTeam) throw noSuchConnection(key);
   if (types && !types.includes(type)) {
     const message = `The connection "${key}" has the type ${type}, and this needs ${types.join(' or ')}.`;
     throw new Refusal('connection.forbidden', message, 'Name another connection.');

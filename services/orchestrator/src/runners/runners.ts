@@ -86,10 +86,6 @@ export class Runners {
     return runnersServing((await this.roll(org)).live, { team });
   }
 
-  profiles(org: string): Promise<RunnerProfile[]> {
-    return this.seenBy({ org });
-  }
-
   async seenBy(reach: Reach): Promise<RunnerProfile[]> {
     return (await this.roll(reach.org)).live.flatMap((each) => runnerSeenBy(reach, each) ?? []);
   }

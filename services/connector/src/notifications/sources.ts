@@ -1,0 +1,186 @@
+import {
+  type DomainEvent,
+  type FiringEvent,
+  firingStream,
+  isoTime,
+  type JsonObject,
+  lineageOf,
+  type NotificationType,
+  type RunEvent,
+  type RunEventOf,
+  runIdOf,
+  runStream,
+  type StreamKind,
+  type TeamEvent,
+  teamStream,
+} from '@synod/contracts';
+import {
+  type Commit,
+  type Environment,
+  eventsOf,
+  fromStore,
+  pagesOf,
+  type StreamHead,
+} from '@synod/eventing';
+import { contextOf, formatTraceparent } from '@synod/telemetry';
+
+/** Where an event is stored: the commit at this version, and its place among that commit's events. */
+export interface EventRef extends StreamHead {
+  index: number;
+}
+
+/** What a receiver is told. It holds no input and no output. */
+export interface Notification {
+  type: NotificationType;
+  timestamp: string;
+  data: JsonObject;
+}
+
+export interface Announcement {
+  notification: Notification;
+  /** What it is about, by id or key. */
+  about: string;
+  team?: string;
+  /** The span that its deliveries belong under. */
+  traceparent?: string;
+}
+
+type Facts = Omit<Announcement, 'notification'> & { data: JsonObject; page: string };
+
+/** A kind of stream whose events are announced. */
+export interface Source<Event extends DomainEvent = DomainEvent> {
+  kind: StreamKind<Event>;
+  types: Partial<Record<Event['type'], NotificationType>>;
+  /** Undefined if this one is not announced after all, or its stream has been erased. */
+  factsOf(event: Event, commit: Commit, env: Environment): Promise<Facts | undefined> | Facts | undefined;
+}
+
+const runSource: Source<RunEvent> = {
+  kind: runStream,
+  types: {
+    RunStarted: 'run.started',
+    RunCompleted: 'run.completed',
+    RunFailed: 'run.failed',
+    RunCancelled: 'run.cancelled',
+    ApprovalRequested: 'approval.requested',
+    ApprovalEscalated: 'approval.escalated',
+    ApprovalDecided: 'approval.decided',
+  },
+  async factsOf(event, commit, env) {
+    const [first] = commit.version === 1 ? [commit] : await fromStore(env.log, env.events.read(commit, 0, 1));
+    const [created] = first ? eventsOf(runStream, first) : [];
+    if (!first || created?.type !== 'RunCreated') return undefined;
+    const run_id = runIdOf(commit.key);
+    const { harness_id, harness_key, version, title, labels = {}, team, trace_id, trace_flags } = created;
+    const started_by = first.actor.principal;
+    const data = {
+      run_id,
+      ...lineageOf(run_id, created),
+      harness_id,
+      harness_key,
+      version,
+      title,
+      labels,
+      started_by,
+    };
+    const shared = {
+      team,
+      traceparent: formatTraceparent(contextOf({ traceId: trace_id, flags: trace_flags }, run_id)),
+    };
+    if (!('approval_id' in event)) {
+      // An error's message may quote an input or an output.
+      const failure = event.type === 'RunFailed' && { error_code: event.error.code, step_id: event.step_id };
+      return { ...shared, about: run_id, page: `/runs/${run_id}`, data: { ...data, ...failure } };
+    }
+    const { approval_id } = event;
+    const request = event.type === 'ApprovalRequested' ? event : await requestOf(approval_id, commit, env);
+    if (!request) return undefined;
+    const gate = gateFacts(request, event, commit);
+    return { ...shared, about: approval_id, page: `/approvals/${approval_id}`, data: { ...data, ...gate } };
+  },
+};
+
+type ApprovalRequest = RunEventOf<'ApprovalRequested'>;
+
+async function requestOf(
+  id: string,
+  run: StreamHead,
+  env: Environment,
+): Promise<ApprovalRequest | undefined> {
+  for await (const commits of pagesOf(env, run, 0)) {
+    for (const event of commits.flatMap((commit) => eventsOf(runStream, commit)))
+      if (event.type === 'ApprovalRequested' && event.approval_id === id) return event;
+  }
+  return undefined;
+}
+
+function gateFacts(request: ApprovalRequest, event: RunEvent, commit: Commit): JsonObject {
+  const { approval_id, node, message, min_approvals, expires_at_ms } = request;
+  const { approvers } = event.type === 'ApprovalEscalated' ? event : request;
+  const expires_at = expires_at_ms === null ? null : isoTime(expires_at_ms);
+  const facts = { approval_id, node, message, approvers, min_approvals, expires_at };
+  if (event.type !== 'ApprovalDecided') return facts;
+  const [status = 'pending'] = eventsOf(runStream, commit).flatMap((each) =>
+    each.type === 'ApprovalClosed' && each.approval_id === approval_id ? each.status : [],
+  );
+  return {
+    ...facts,
+    decision: event.decision,
+    option: event.option ?? null,
+    decided_by: commit.actor.principal,
+    status,
+  };
+}
+
+const teamSource: Source<TeamEvent> = {
+  kind: teamStream,
+  types: { BudgetWarned: 'team.budget_warning' },
+  factsOf(event) {
+    if (event.type !== 'BudgetWarned') return undefined;
+    const { team, percent, spent_usd, budget } = event;
+    return { about: team, team, page: '/usage', data: { percent, spent_usd, ...budget } };
+  },
+};
+
+const firingSource: Source<FiringEvent> = {
+  kind: firingStream,
+  types: { TriggerFired: 'trigger.failed' },
+  factsOf(event, { traceparent }) {
+    if (event.type !== 'TriggerFired' || event.outcome !== 'failed') return undefined;
+    const { trigger, harness_key, team, source, code = null, reason } = event;
+    const data = { trigger, harness_key, source, error_code: code, reason };
+    return { about: trigger, team, traceparent, page: `/triggers/${trigger}`, data };
+  },
+};
+
+export const sources = [runSource, teamSource, firingSource] as Source[];
+
+/** Puts events in words. It reads them when they are needed, so that no text of a run outlives its erasure. */
+export class Announcer {
+  constructor(
+    private readonly env: Environment,
+    private readonly publicUrl: string | undefined,
+  ) {}
+
+  async of(source: Source, event: DomainEvent, commit: Commit): Promise<Announcement | undefined> {
+    const type = source.types[event.type];
+    const facts = type && (await source.factsOf(event, commit, this.env));
+    if (!type || !facts) return undefined;
+    const { data, page, ...rest } = facts;
+    const url = this.publicUrl === undefined ? null : this.publicUrl.replace(/\/$/, '') + page;
+    const shared = { org: commit.org, team: facts.team ?? null, url };
+    return {
+      ...rest,
+      notification: { type, timestamp: isoTime(commit.at_ms), data: { ...data, ...shared } },
+    };
+  }
+
+  /** Undefined once the event has been erased. */
+  async at({ index, ...head }: EventRef): Promise<Announcement | undefined> {
+    const source = sources.find(({ kind }) => kind.category === head.category);
+    const [commit] = await fromStore(this.env.log, this.env.events.read(head, head.version - 1, 1));
+    if (!source || commit?.version !== head.version) return undefined;
+    const event = eventsOf(source.kind, commit)[index];
+    return event && this.of(source, event, commit);
+  }
+}
