@@ -9,6 +9,7 @@ import { declareLogin } from './declarations/login.ts';
 import { choiceOption, configOption, dataOption, portOption, seconds } from './declarations/options.ts';
 import { declareRetention } from './declarations/retention.ts';
 import { declareRuns } from './declarations/runs.ts';
+import { declareSubscriptions } from './declarations/subscriptions.ts';
 import { declareTasks } from './declarations/tasks.ts';
 import { declareTeams } from './declarations/teams.ts';
 import { declareTokens } from './declarations/tokens.ts';
@@ -62,6 +63,7 @@ export function createProgram(invocation: Invocation): Command {
     declareTasks,
     declareTeams,
     declareConnections,
+    declareSubscriptions,
     declareTriggers,
     declareTokens,
     declareLedger,

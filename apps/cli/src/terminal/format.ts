@@ -11,6 +11,7 @@ const statusTones: Record<string, Tone> = {
   completed: 'green',
   approved: 'green',
   published: 'green',
+  delivered: 'green',
   active: 'green',
   started: 'green',
   joined: 'green',

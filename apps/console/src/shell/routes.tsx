@@ -33,6 +33,13 @@ const TokensPage = lazy(async () => ({ default: (await import('../tokens/tokens-
 const UsagePage = lazy(async () => ({ default: (await import('../ledger/usage-page.tsx')).UsagePage }));
 const AuditPage = lazy(async () => ({ default: (await import('../ledger/audit-page.tsx')).AuditPage }));
 
+const SubscriptionsPage = lazy(async () => ({
+  default: (await import('../notifications/subscriptions-page.tsx')).SubscriptionsPage,
+}));
+const SubscriptionPage = lazy(async () => ({
+  default: (await import('../notifications/subscription-page.tsx')).SubscriptionPage,
+}));
+
 export function Routes(): ReactNode {
   return (
     <Switch>
@@ -63,6 +70,8 @@ export function Routes(): ReactNode {
       <Route path="/usage" component={UsagePage} />
       <Route path="/audit" component={AuditPage} />
       <Route path="/retention" component={RetentionPage} />
+      <Route path="/notifications" component={SubscriptionsPage} />
+      <Route path="/notifications/:id">{({ id }) => <SubscriptionPage id={id} />}</Route>
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>

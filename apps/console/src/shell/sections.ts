@@ -18,6 +18,7 @@ export const sections: { name: IconName; key: string; roles: Role[]; needs?: Ope
   { name: 'teams', key: 'm', roles: ['viewer', 'builder', 'delegate'] },
   { name: 'tokens', key: 'k', roles: ['admin'], needs: 'listTokens' },
   { name: 'connections', key: 'c', roles: ['builder'] },
+  { name: 'notifications', key: 'f', roles: ['admin'] },
   { name: 'usage', key: 'u', roles: ['viewer'] },
   { name: 'audit', key: 'l', roles: ['auditor'] },
   { name: 'retention', key: 'e', roles: ['admin', 'auditor'], needs: 'getRetention' },

@@ -11,6 +11,7 @@ const STATUSES: Record<Exclude<Tone, 'quiet'>, string[]> = {
     'done',
     'published',
     'applied',
+    'delivered',
     'supported',
     'supports',
     'decided',
