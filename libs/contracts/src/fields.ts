@@ -54,9 +54,11 @@ export const forTeam = teamKey
   .describe('The team that it is for. Needed only if you may do this for several.');
 export const onlyTeam = teamKey.optional().describe("Only this team's.");
 
+/** Letter case does not matter, as with any argument that has a fixed set of values. */
 export const heldRole = z
   .string()
+  .toLowerCase()
   .regex(
     HELD_ROLE_PATTERN,
-    `must be one of ${roles.join(', ')}, alone or with a team's key in lower case, as in operator@payments`,
+    `must be one of ${roles.join(', ')}, alone or with a team's key, as in operator@payments`,
   ) as unknown as z.ZodType<HeldRole, HeldRole>;

@@ -66,10 +66,10 @@ test('readers share a read of the store, but never one that began before they as
     },
   };
   const reader = new Harnesses({ ...env, events: slowStore });
-  const early = reader.read('acme', key);
+  const early = reader.read({ org: 'acme' }, key);
   await hasBegun;
   await apply(writer, 'second');
-  const late = Array.from({ length: 20 }, () => reader.read('acme', key));
+  const late = Array.from({ length: 20 }, () => reader.read({ org: 'acme' }, key));
   release();
 
   const states = await Promise.all([early, ...late]);

@@ -31,7 +31,7 @@ async function crowdedOut() {
   const env = await openTestEnvironment();
   const runs = new Runs(env);
   for (const org of ['acme', 'b', 'c', 'd']) {
-    const target = runTarget(org, scenario.run.id);
+    const target = runTarget({ org }, scenario.run.id);
     const stream = { org, category: 'run', key: target.key, schema_version: 2 };
     await env.events.appendInOrder(
       scenario.commits.map(({ origin, events }) => ({
@@ -45,7 +45,7 @@ async function crowdedOut() {
   }
 
   const read = vi.spyOn(env.events, 'read');
-  const target = runTarget('acme', scenario.run.id);
+  const target = runTarget({ org: 'acme' }, scenario.run.id);
   const proposal = { claimer: { ...actor, agent_id: 'ada', capabilities: [] }, lease_sec: 60 };
   const leaseIn = (run) => [...run.leased][0].leases.at(-1);
   return {

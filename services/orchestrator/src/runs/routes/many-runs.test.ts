@@ -20,12 +20,16 @@ test('a run that no longer passes the filter is left alone, whatever its row say
   onTestFinished((await serve(env, 'projector', [lagging])).stop);
   onTestFinished((await serve(env, 'orchestrator', manyRunsRoutes({ env, runs }))).stop);
 
-  const call = { key: 'call', caller: { org: 'acme', principal: 'ada' } };
+  const call = {
+    key: 'call',
+    operation: cancelRuns.name,
+    caller: { org: 'acme', principal: 'ada', roles: ['operator'] },
+  };
   expect(await callOperation(env.bus, cancelRuns, { filter: { status: 'queued' } }, call)).toEqual({
     matched: 6,
     results: [{ run_id: run_ids[0], ok: true }],
     next_cursor: 'next',
   });
-  const statuses = run_ids.map((id) => runs.read(runTarget('acme', id), ({ status }) => status));
+  const statuses = run_ids.map((id) => runs.read(runTarget({ org: 'acme' }, id), ({ status }) => status));
   expect(await Promise.all(statuses)).toEqual(['cancelled', 'waiting_for_agent']);
 });

@@ -20,7 +20,7 @@ async function confirmed(...decisions) {
   scenario.decide('approve');
   for (const decision of decisions) scenario.when(decision);
   const env = await openTestEnvironment();
-  const target = runTarget('acme', scenario.run.id);
+  const target = runTarget({ org: 'acme' }, scenario.run.id);
   const stream = { org: 'acme', category: 'run', key: target.key };
   await env.events.appendInOrder(
     scenario.commits.map(({ origin, events }) => ({
