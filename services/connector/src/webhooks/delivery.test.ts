@@ -63,7 +63,14 @@ test.each(['github', 'gitea', 'standard'])('a %s signature holds for its very by
 test("GitHub's own example of a signature is verified", async () => {
   const signature = 'sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17';
   const posted = { headers: { 'x-hub-signature-256': signature }, body: Buffer.from('Hello, World!') };
-  await expect(verify({ verify: 'github' }, "It's a Secret to Everybody", posted)).resolves.toBeUndefined();
+  await expect(verify({ verify: 'github' }, "It's a Secret to Everybody", posted)).resolves.toEqual(posted);
+});
+
+test("of Gitea's form, only the field that it signs is read", async () => {
+  const form = Buffer.from(String(new URLSearchParams({ payload: String(BODY), unsigned: 'x' })));
+  const headers = { ...FORM, ...proofs.gitea(SECRET, BODY) };
+  const posted = await verify({ verify: 'gitea' }, SECRET, { headers, body: form });
+  expect(eventOf(posted, SECRET).body).toEqual({ text: 'héllo' });
 });
 
 test('a Standard Webhook that was signed long ago is refused as such', async () => {

@@ -17,16 +17,17 @@ import { type Posted, senders } from './senders.ts';
 const CREDENTIAL = /auth|cookie|token|secret|signature|password|credential|api-?key|jwt|assertion|oidc/;
 const FORM = /^application\/x-www-form-urlencoded\b/i;
 
-/** Refuses with `auth.required` unless the sender has shown that it knows the secret. */
+/** Gives what the sender has vouched for, or refuses with `auth.required` unless it knows the secret. */
 export async function verify(
   { verify: kind }: TriggerWebhook,
   secret: string,
-  posted: Posted,
-): Promise<void> {
-  const { header, verifies } = senders[kind];
-  const proof = posted.headers[header];
+  { headers, body }: Posted,
+): Promise<Posted> {
+  const { header, signedPart, verifies } = senders[kind];
+  const posted = { headers, body: signedPart?.(body) ?? body };
+  const proof = headers[header];
   const verdict = proof ? await verifies(proof, secret, posted) : false;
-  if (verdict === true) return;
+  if (verdict === true) return posted;
   throw new Refusal(
     'auth.required',
     proof

@@ -44,8 +44,7 @@ export function webhookRoutes({ bus, clock }: Environment, secrets: Secrets): Ro
       const secret = await secretOf(org, webhook).catch((error) =>
         fail(error, `unverified ${isoTime(clock.now()).slice(0, 16)}`),
       );
-      const posted = { headers, body: Buffer.from(body, 'base64') };
-      await verify(webhook, secret, posted);
+      const posted = await verify(webhook, secret, { headers, body: Buffer.from(body, 'base64') });
       const delivery_id = deliveryIdOf(webhook, posted);
       try {
         // Not awaited here, so that only a fault in reading the body is caught.

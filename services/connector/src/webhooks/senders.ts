@@ -14,6 +14,8 @@ export interface Posted {
 interface Sender {
   /** The header that carries the proof. */
   header: string;
+  /** For one that does not sign the whole body. The rest is dropped unread. */
+  signedPart?(body: Buffer): Buffer;
   /** What is wrong with a secret that it could never work with. */
   faultOfSecret?(secret: string): string | undefined;
   /** True, or else false or a sentence that says more. */
@@ -41,6 +43,11 @@ export const senders: Record<TriggerWebhook['verify'], Sender> = {
   },
   gitea: {
     header: 'x-gitea-signature',
+    // Of a form it signs the JSON in the one field.
+    signedPart(body) {
+      const isForm = body.toString('latin1', 0, 'payload='.length) === 'payload=';
+      return isForm ? Buffer.from(new URLSearchParams(body.toString()).get('payload') ?? '') : body;
+    },
     verifies: (proof, secret, posted) => isHubSigned(`sha256=${proof}`, secret, posted),
     deliveryId: ({ headers }) => headers['x-gitea-delivery'],
   },
