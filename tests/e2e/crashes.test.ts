@@ -120,7 +120,7 @@ describeOnBothBackings(
         );
         const claims = await Promise.all(runIds.map((run_id) => claimFrom(worker, run_id)));
         await Promise.all(
-          ['gateway', 'builder', 'orchestrator', 'leases', 'projector'].map((service) =>
+          ['gateway', 'builder', 'orchestrator', 'leases', 'projector', 'connector'].map((service) =>
             synod.kill(service, 0),
           ),
         );

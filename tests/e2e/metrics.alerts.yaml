@@ -48,7 +48,7 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
         exp_samples:
-          - { labels: '{alertname="SynodServiceMissing"}', value: 4 }
+          - { labels: '{alertname="SynodServiceMissing"}', value: 5 }
           - { labels: '{alertname="SynodCallsFailing"}', value: 1 }
           - { labels: '{alertname="SynodCallsSlow"}', value: 1 }
           - { labels: '{alertname="SynodWorkWaiting"}', value: 1 }

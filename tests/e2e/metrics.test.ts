@@ -28,13 +28,15 @@ describeOnBothBackings('metrics', (synod) => {
 
   beforeAll(async () => {
     await workOn(synod.admin, await startRun(synod, chain({ a: task })));
+    await synod.admin.call('connection.put', { key: 'own', type: 'http', url: `${synod.urls[0]}/healthz` });
+    await synod.admin.call('connection.test', { key: 'own' });
     prometheus = await startPrometheus(synod.processUrls, file('alerts.yaml'));
   });
   afterAll(() => prometheus?.stop());
 
   test('Prometheus scrapes every process, and promtool finds no fault with their pages', async () => {
     await expect.poll(() => series('up == 1')).toHaveLength(synod.processUrls.length);
-    expect(await series('sum by (component) (synod_service_info)')).toHaveLength(5);
+    expect(await series('sum by (component) (synod_service_info)')).toHaveLength(6);
     await Promise.all((await pages()).map((page) => promtool(['check', 'metrics'], page)));
   });
 
