@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { noFindings } from '@synod/contracts';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { profile } from '../fuzz/mock-runner.ts';
+import { MockRunner, profile } from '../fuzz/mock-runner.ts';
 import { builtCli, runCli } from '../support/cli.ts';
 import { describeOnBothBackings, expectRefusal } from '../support/index.ts';
 import { chain, claimFrom, settled, startRun, task } from './steps/runs.ts';
@@ -37,6 +37,7 @@ describeOnBothBackings('spend', (synod) => {
     await settled(synod, run_id);
 
     await call('runner.register', { runner: profile });
+    const runner = new MockRunner(synod.admin);
     await call('run_subagent', { prompt: WORDS, agent: 'mock', project: 'shop', wait_for_result: false });
     const ofTask = await takeJob(synod.admin, ['runner:mock', 'executor:mock', 'project:shop']);
     await call('runner.start_task', { lease_token: ofTask, workspace_path: '/shop' });
@@ -59,6 +60,7 @@ describeOnBothBackings('spend', (synod) => {
       const news = { items: [], settled: [], progress };
       await call('runner.report_session', { lease_token: ofSession, number: at + 1, news });
     }
+    await runner.stop();
   });
 
   test('a report counts a child, a failed attempt, a task and a session, each once', async () => {
