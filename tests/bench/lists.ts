@@ -1,6 +1,3 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import {
   type HeldRole,
   isoTime,
@@ -11,12 +8,10 @@ import {
   sortByTime,
 } from '@synod/contracts';
 import { type Backing, callOperation, type Row, systemClock } from '@synod/eventing';
-import { openCluster } from '@synod/eventing/cluster';
-import { openEmbedded } from '@synod/eventing/embedded';
 import { startProjector } from '@synod/projector';
 import { createdRow, runsView, type StoredRun } from '@synod/projector/run-rows';
-import { createLogger, createMetrics } from '@synod/telemetry';
-import { isolatedCluster, startMongo, startNats } from '../servers/index.ts';
+import { createMetrics } from '@synod/telemetry';
+import { backings, log } from './backings.ts';
 import { quantile, shown, table } from './report.ts';
 import type { Scenario } from './scenario.ts';
 
@@ -24,7 +19,6 @@ const ORG = 'acme';
 const FLEET = 400;
 const PAGE = 20;
 const ROWS_AT_ONCE = 1000;
-const log = createLogger('warn');
 
 const startOf = (number: number): number => Date.UTC(2030, 0) + number * 1000;
 
@@ -99,22 +93,6 @@ async function measure(backing: Backing, runs: number, calls: number): Promise<n
     return medians;
   } finally {
     await projector.stop();
-    await backing.close();
-  }
-}
-
-async function onEmbedded(runs: number, calls: number): Promise<number[][]> {
-  const dir = await mkdtemp(join(tmpdir(), 'synod-bench-'));
-  return measure(await openEmbedded({ dir, log }), runs, calls).finally(() => rm(dir, { recursive: true }));
-}
-
-async function onCluster(runs: number, calls: number): Promise<number[][]> {
-  const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
-  try {
-    const cluster = isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url });
-    return await measure(await openCluster({ ...cluster, log }), runs, calls);
-  } finally {
-    await Promise.all([mongo.stop(), nats.stop()]);
   }
 }
 
@@ -124,9 +102,9 @@ export const scenario: Scenario<'runs' | 'calls'> = {
   async run({ runs, calls }) {
     if (runs < 3 * FLEET) throw new Error(`--runs must be at least ${3 * FLEET}.`);
     const rows: string[][] = [];
-    for (const [backing, on] of Object.entries({ Embedded: onEmbedded, Cluster: onCluster })) {
+    for (const [backing, on] of Object.entries(backings)) {
       console.error(`Measuring: ${backing}...`);
-      const [small = [], large = []] = await on(runs, calls);
+      const [small = [], large = []] = await on((opened) => measure(opened, runs, calls));
       for (const [at, label] of Object.keys(filters).entries())
         rows.push([
           backing,

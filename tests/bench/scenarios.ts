@@ -18,4 +18,5 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   teams: () => import('./teams.ts'),
   tasks: () => import('./tasks.ts'),
   triggers: () => import('./triggers.ts'),
+  usage: () => import('./usage.ts'),
 };

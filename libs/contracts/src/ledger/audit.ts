@@ -8,7 +8,7 @@ export const auditEntry = z.object({
   at: time,
   actor: z.string().describe('The principal that made the call.'),
   action: z.string().describe("The operation's name."),
-  target: z.string().nullable().describe('The id of the thing. Null for a refused call that named none.'),
+  target: z.string().nullable().describe('The id of the thing. Null if the call named none.'),
   team: z.string().nullable(),
   outcome: z.string().describe("ok, or the refusal's code."),
   details: jsonObject.describe('Facts such as a decision and its digest. Never inputs, outputs or comments.'),
@@ -60,7 +60,7 @@ export function pendingAudit(op: Operation, input: object): PendingAudit | undef
   };
 }
 
-/** An answer that begins with an id is about that thing. Any other change is to its stream's own. */
+/** An answer that begins with an id is about that thing. Any other change is to its stream's own, if that has an id. */
 export function auditFacts(
   { fields = [], ...pending }: PendingAudit,
   answer: unknown,
@@ -68,7 +68,8 @@ export function auditFacts(
 ): AuditFacts {
   const answered = fieldsOf(answer);
   const [field = '', first] = Object.entries(answered)[0] ?? [];
-  const target = pending.target ?? (isId(field, first) ? first : streamId);
+  const own = ID.test(streamId) ? streamId : undefined;
+  const target = pending.target ?? (isId(field, first) ? first : own);
   const facts = [
     ...Object.entries(pending.details),
     ...Object.entries(answered).filter(([name]) => fields.includes(name)),
