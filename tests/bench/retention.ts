@@ -16,6 +16,7 @@ import { shown, sum, table } from './report.ts';
 import type { Scenario } from './scenario.ts';
 
 const KEPT_DAYS = 3;
+const LAST_DAYS = 5;
 const AT_ONCE = 10;
 const HARNESS = {
   key: 'note',
@@ -24,9 +25,11 @@ const HARNESS = {
   edges: [{ from: 'write', to: 'done' }],
 };
 
+type Sizes = Map<string, number>;
+
 /** Whether the store stops growing under a steady load. The services run in this process, on a clock that skips a day at a time. */
 export const scenario: Scenario<'days' | 'runs'> = {
-  sizes: { days: 18, runs: 40 },
+  sizes: { days: 22, runs: 30 },
   switches: ['keep-all'],
   async run({ days, runs }, switches) {
     const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
@@ -41,6 +44,7 @@ export const scenario: Scenario<'days' | 'runs'> = {
       await synod.call(applyHarness, { document: JSON.stringify(HARNESS) });
       if (!keepsAll) await synod.call(setRetention, { runs_days: KEPT_DAYS, audit_days: KEPT_DAYS });
       const rows: string[][] = [];
+      const history: Sizes[] = [];
       for (let day = 1; day <= days; day++) {
         let left = runs;
         const work = async (): Promise<void> => {
@@ -53,11 +57,9 @@ export const scenario: Scenario<'days' | 'runs'> = {
         await synod.pass(DAY_MS);
         const roundMs = performance.now() - beganMs;
         const sizes = await kibibytesIn(client.db(), synod.clock.now());
-        rows.push([
-          String(day),
-          String(day * runs),
-          ...[...sizes, sum(sizes), roundMs].map((each) => shown(each, 0)),
-        ]);
+        history.push(sizes);
+        const parts = ['commits', 'blobs', 'view_', ''].map((prefix) => sizeOf(sizes, prefix));
+        rows.push([String(day), String(day * runs), ...[...parts, roundMs].map((each) => shown(each, 0))]);
       }
       const kept = keepsAll ? 'for ever' : `for ${KEPT_DAYS} days`;
       const headings = [
@@ -69,7 +71,7 @@ export const scenario: Scenario<'days' | 'runs'> = {
         'All KiB',
         'Housekeeping ms',
       ];
-      return `${runs} runs a day, each with an artifact, kept ${kept}.\n\n${table(headings, rows)}`;
+      return `${runs} runs a day, each with an artifact, kept ${kept}.\n\n${table(headings, rows)}\n\n${growthIn(history)}`;
     } finally {
       await synod.stop();
       await Promise.all([backing.close(), client.close()]);
@@ -91,17 +93,31 @@ async function oneRun({ call }: InProcess): Promise<void> {
   });
 }
 
-/** The documents of commits, of blobs, and of all the rest. */
-async function kibibytesIn(db: Db, nowMs: number): Promise<number[]> {
-  const sizes = { commits: 0, blobs: 0, rows: 0 };
+/** The documents of each collection. */
+async function kibibytesIn(db: Db, nowMs: number): Promise<Sizes> {
+  const sizes: Sizes = new Map();
   for (const collection of await db.collections()) {
     // MongoDB does this by itself, but by its own clock.
     await collection.deleteMany({ discard_after: { $lt: new Date(nowMs) } });
     const [total] = await collection
       .aggregate([{ $group: { _id: null, bytes: { $sum: { $bsonSize: '$$ROOT' } } } }])
       .toArray();
-    const [name] = collection.collectionName.split('.');
-    sizes[name === 'commits' || name === 'blobs' ? name : 'rows'] += (total?.bytes ?? 0) / 1024;
+    sizes.set(collection.collectionName, (total?.bytes ?? 0) / 1024);
   }
-  return Object.values(sizes);
+  return sizes;
+}
+
+function sizeOf(sizes: Sizes, prefix: string): number {
+  return sum([...sizes].filter(([name]) => name.startsWith(prefix)).map(([, size]) => size));
+}
+
+/** Names what still grows, by the day. */
+function growthIn(history: Sizes[]): string {
+  const recent = history.slice(-LAST_DAYS - 1);
+  const days = Math.max(1, recent.length - 1);
+  const growing = [...(recent.at(-1) ?? [])]
+    .map(([name, size]) => ({ name, rate: (size - (recent[0]?.get(name) ?? 0)) / days }))
+    .filter(({ rate }) => rate >= 0.1)
+    .map(({ name, rate }) => `${name} ${shown(rate, 1)}`);
+  return `KiB more a day, over the last ${days}: ${growing.join(', ') || 'none'}.`;
 }

@@ -8,7 +8,7 @@ import { type DomainEvent, event, type StreamKind, streamKind } from './stream.t
 
 const range = { start: z.number(), end: z.number() };
 
-/** Where a JSON value lies among a session's blobs. Events are permanent, so nothing that was said is in them. */
+/** Where a JSON value lies among a session's blobs. Nothing that was said is in its events. */
 const part = z.object({ blob: z.string(), ...range });
 export type SessionPart = z.infer<typeof part>;
 
@@ -65,6 +65,7 @@ export const sessionEvent = z.discriminatedUnion('type', [
 
   event('SessionClosed', { reason: closeReason, error: part.optional() }),
   event('SessionDeleted', { call_key, native: nativeDeletion }),
+  // Only release 0.1.0 stored it.
   event('SessionErased', {}),
   ...effectEvents,
 ]);
@@ -72,7 +73,7 @@ export type SessionEvent = z.infer<typeof sessionEvent>;
 
 const ERASURE = 'erase';
 
-/** A deleted session's blobs are erased at once, and again by this effect for any that was still being written. */
+/** A deleted session's blobs are removed at once. This effect then erases all of it, with any blob that was still being written. */
 export function erasureAt(due_at_ms: number): EffectEvent {
   return { type: 'EffectRequested', effect_id: ERASURE, kind: 'erase_session', due_at_ms };
 }
