@@ -108,6 +108,9 @@ export const scenario: Scenario<'runs' | 'calls'> = {
   sizes: { runs: 10_000, calls: 20 },
   switches: ['embedded', 'cluster'],
   async run({ runs, calls }, switches) {
+    const groups = DAYS * TEAMS * MODELS * HARNESSES;
+    if (runs < groups)
+      throw new Error(`--runs must be at least ${groups}, so that both sizes have every group.`);
     const rows: string[][] = [];
     for (const [backing, on] of Object.entries(backings)) {
       if (switches.size > 0 && !switches.has(backing.toLowerCase())) continue;
