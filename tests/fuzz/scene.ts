@@ -218,6 +218,9 @@ export async function setScene(call, cast) {
   await call('admin.create_token', { name: 'spare', roles: ['viewer'] });
   // Its secret is missing, so nothing is ever called.
   await call('connection.put', { key: 'chat', type: 'slack', secret: 'unset' });
+  await call('connection.test', { key: 'chat' });
+  await call('connection.put', { key: 'old', type: 'slack', secret: 'unset' });
+  await call('connection.delete', { key: 'old' });
   await call('subscription.put', { key: 'gates', connection: 'chat', events: ['approval.requested'] });
   for (const part of [drafts, councils, runs, triggers, board, tasks, sessions]) await part(call, cast);
 }
