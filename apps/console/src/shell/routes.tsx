@@ -15,6 +15,8 @@ import { RunsPage } from '../runs/runs-page.tsx';
 import { SessionsPage } from '../sessions/sessions-page.tsx';
 import { TaskPage } from '../tasks/task-page.tsx';
 import { TasksPage } from '../tasks/tasks-page.tsx';
+import { TriggerPage } from '../triggers/trigger-page.tsx';
+import { TriggersPage } from '../triggers/triggers-page.tsx';
 import { NotFound } from '../ui/loaded-page.tsx';
 
 const BuilderPage = lazy(async () => ({
@@ -31,6 +33,13 @@ const TokensPage = lazy(async () => ({ default: (await import('../tokens/tokens-
 const UsagePage = lazy(async () => ({ default: (await import('../ledger/usage-page.tsx')).UsagePage }));
 const AuditPage = lazy(async () => ({ default: (await import('../ledger/audit-page.tsx')).AuditPage }));
 
+const SubscriptionsPage = lazy(async () => ({
+  default: (await import('../notifications/subscriptions-page.tsx')).SubscriptionsPage,
+}));
+const SubscriptionPage = lazy(async () => ({
+  default: (await import('../notifications/subscription-page.tsx')).SubscriptionPage,
+}));
+
 export function Routes(): ReactNode {
   return (
     <Switch>
@@ -46,6 +55,8 @@ export function Routes(): ReactNode {
       <Route path="/builder">
         <BuilderPage />
       </Route>
+      <Route path="/triggers" component={TriggersPage} />
+      <Route path="/triggers/:id">{({ id }) => <TriggerPage id={id} />}</Route>
       <Route path="/board" component={BoardPage} />
       <Route path="/tasks" component={TasksPage} />
       <Route path="/tasks/:id">{({ id }) => <TaskPage id={id} />}</Route>
@@ -59,6 +70,8 @@ export function Routes(): ReactNode {
       <Route path="/usage" component={UsagePage} />
       <Route path="/audit" component={AuditPage} />
       <Route path="/retention" component={RetentionPage} />
+      <Route path="/notifications" component={SubscriptionsPage} />
+      <Route path="/notifications/:id">{({ id }) => <SubscriptionPage id={id} />}</Route>
       <Route>
         <NotFound message="There is no page at this address." />
       </Route>

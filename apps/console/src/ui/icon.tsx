@@ -5,6 +5,7 @@ const PATHS = {
   runs: 'M5 3l8 5-8 5z',
   approvals: 'M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14',
   harnesses: 'M2 2h4v4H2zM10 10h4v4h-4zM4 6v4a2 2 0 002 2h4M6 4h4a2 2 0 012 2v4',
+  triggers: 'M9 1.5L3.5 9H8l-1 5.5L12.5 7H8z',
   board: 'M2.5 2.5h3v11h-3zM8 2.5v8M10.5 2.5h3v6h-3z',
   tasks: 'M3 4l4 4-4 4M8.5 12H13',
   sessions: 'M2.5 3h11v8H7l-3 2.5V11H2.5z',
@@ -13,6 +14,7 @@ const PATHS = {
   teams:
     'M6 7.5a2.25 2.25 0 100-4.5 2.25 2.25 0 000 4.5zM1.5 13a4.5 3.5 0 019 0M10.5 3.25a2.25 2.25 0 010 4M12 9.9a4 3.5 0 012.5 3.1',
   tokens: 'M5 13.5a2.75 2.75 0 100-5.5 2.75 2.75 0 000 5.5zM7 8.75L13 2.5M11 4.75l2 2',
+  notifications: 'M3 11.5h10l-1.25-2V6.5a3.75 3.75 0 00-7.5 0v3zM6.75 13.75h2.5',
   connections: 'M6 2v3M10 2v3M4 5h8v2.5a4 4 0 01-8 0zM8 11.5V14',
   usage: 'M3.5 13.5V9M8 13.5v-11M12.5 13.5V6',
   audit: 'M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2',
