@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { id, name } from './fields.ts';
+import { forgeRepository, pushedBranch } from './pushes.ts';
 import { taskFindings } from './tasks/fields.ts';
 
 export const gitId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'must be 40 or 64 hex digits');
@@ -31,6 +32,7 @@ export const pinnedCode = z.object({
   branch: z.string().max(4096).optional().describe('The branch that the ref stood for.'),
   submodules: paths.optional().describe('Those that are checked out. Patches treat them as folders.'),
   uncommitted: uncommittedWork.optional(),
+  forge: forgeRepository.optional().describe('Where the project is, if the run uses a forge.'),
 });
 export type PinnedCode = z.infer<typeof pinnedCode>;
 
@@ -43,6 +45,20 @@ export const carriedChanges = z.array(
   }),
 );
 export type CarriedChanges = z.infer<typeof carriedChanges>;
+
+/** What a move has taken in of the branch that the run had pushed to. */
+export const followedBranch = z.strictObject({
+  head: gitId,
+  merge: z
+    .strictObject({
+      artifact_id: id.nullable().describe('What the branch adds to the new base; null for nothing.'),
+      tree: gitId,
+      clashes: paths,
+    })
+    .optional()
+    .describe('Unless the head is itself the new base: the merge of the two.'),
+});
+export type FollowedBranch = z.infer<typeof followedBranch>;
 
 export const runWorkspace = z.object({
   project: z.string(),
@@ -92,6 +108,12 @@ export const workspaceContext = runWorkspace.extend({
     .string()
     .optional()
     .describe('For a join: the ref that the change sets are to be carried onto.'),
+  pushes: z.boolean().optional().describe('True if the harness opens a pull request.'),
+  pushed: pushedBranch.optional().describe("The pull request's branch."),
+  clashes: z
+    .array(z.string())
+    .optional()
+    .describe("The pull request's base was merged in, and these files clashed. Leave no conflict markers."),
 });
 export type WorkspaceContext = z.infer<typeof workspaceContext>;
 
@@ -99,4 +121,13 @@ export const workspaceFailureCode = z.enum([
   'workspace.conflict',
   'workspace.setup_failed',
   'workspace.unavailable',
+  'connection.forbidden',
+  'connection.missing',
+  'secret.missing',
+  'forge.not_found',
+  'forge.refused',
+  'forge.unauthorized',
+  'pull_request.branch_taken',
+  'pull_request.protected_path',
 ]);
+export type WorkspaceFailureCode = z.infer<typeof workspaceFailureCode>;

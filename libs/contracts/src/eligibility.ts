@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { matchesPattern } from './patterns.ts';
 import type { Remit } from './remit.ts';
+import { meets } from './runners/projects.ts';
 
 /** An agent is a principal together with the id that it chose, so a fleet can share a token. */
 export const agent = z.object({ principal: z.string(), agent_id: z.string() });
@@ -68,7 +69,7 @@ export function wantsRole(
 export function isEquipped({ capabilities, runner, ...claimer }: Claimer, needs: Requirements): boolean {
   const model = runner ? needs.runner?.model : claimer.model;
   const hasModel = needs.models?.some((pattern) => model !== undefined && matchesPattern(pattern, model));
-  const hasOffers = runner && needs.runner?.needs.every((need) => runner.offers.includes(need));
+  const hasOffers = runner && needs.runner?.needs.every((need) => meets(runner.offers, need));
   return hasCapabilities(capabilities, needs) && hasModel !== false && hasOffers !== false;
 }
 

@@ -1,13 +1,14 @@
 import { type HarnessNames, isOfHarness } from './eligibility.ts';
 import type { Caller } from './identity.ts';
 import { isBound, type WorkBinding } from './reach.ts';
+import { entryFor } from './runners/projects.ts';
 import { reaches, reachWith } from './teams.ts';
 
 /** The work that a claimer is allowed, whatever it asks for. A part that is left out bars nothing. */
 export interface Remit extends WorkBinding {
   teams?: readonly string[];
-  /** The teams of each of a runner's projects that does not serve all. */
-  project_teams?: Record<string, string[]>;
+  /** The teams of each of a runner's projects, or null for one that serves all. */
+  project_teams?: Record<string, string[] | null>;
 }
 
 /** Whose a work item or a job is, and where it is done. A job has no harness. */
@@ -31,8 +32,8 @@ export function covers(remit: Remit | undefined, work: Belonging & { role?: stri
   if (!remit) return true;
   const { harnesses, roles, project_teams = {} } = remit;
   const { team, project, role = '' } = work;
-  const teams =
-    project !== undefined && Object.hasOwn(project_teams, project) ? project_teams[project] : undefined;
+  const entry = project === undefined ? undefined : entryFor(Object.keys(project_teams), project);
+  const teams = entry === undefined ? undefined : (project_teams[entry] ?? undefined);
   if (!reaches(remit, team) || !reaches({ teams }, team)) return false;
   if (work.harness_id === undefined) return !isBound(remit);
   return (harnesses?.some((each) => isOfHarness(each, work)) ?? true) && (roles?.includes(role) ?? true);

@@ -12,7 +12,7 @@ export interface EndedAttempt {
 
 /** Whether an attempt may have cost more than was reported. A run's usage and its trace both go by this. */
 export function isUnreported({ kind, runner, usage, priced, ended }: EndedAttempt): boolean {
-  if (kind === 'command' || kind === 'join') return false;
+  if (kind === 'command' || kind === 'join' || kind === 'pull_request') return false;
   // A runner reports each call before it starts the agent, and marks its reports as partial until that has ended.
   if (runner !== undefined) return usage.model_calls > 0 && !priced;
   if (ended === 'released') return usage.tokens + usage.cost_micro_usd + usage.model_calls > 0 && !priced;

@@ -164,6 +164,17 @@ export type NodeBehaviour =
       check: boolean;
       timeout_sec: number;
     }
+  | ({
+      type: 'pull_request';
+      title?: Template;
+      body?: Template;
+      branch?: Template;
+      base?: Template;
+      draft: boolean;
+      labels: string[];
+      reviewers: string[];
+      allow_paths: string[];
+    } & AgentWork)
   | { type: 'end'; status: 'completed' | 'failed'; message?: Template; output?: Expression };
 
 export type NodeType = NodeBehaviour['type'];

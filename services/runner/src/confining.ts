@@ -36,7 +36,7 @@ export async function openSandbox({
     host,
     guarded: {
       ...guarded,
-      secrets: [...guarded.secrets, stateFolder],
+      secrets: [...guarded.secrets, stateFolder, settings.commits.signing_key ?? []].flat(),
       config: path ? { path, isTracked: await isTracked(git, path) } : undefined,
     },
     scratchFolder: await realpath(scratch),

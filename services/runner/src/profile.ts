@@ -49,6 +49,7 @@ export function profileOf(
       name,
       workspace: project.workspace ?? null,
       repo: project.repo === undefined ? null : withoutCredentials(project.repo),
+      connection: project.connection,
       default_executor: project.default_executor ?? null,
       allow_commands: project.allow_commands,
       teams: project.teams,

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { deregisterRunner, type RunnerProfile, registerRunner, resetSessions } from '@synod/contracts';
 import type { Logger, Tracer } from '@synod/telemetry';
 import { findSubagents } from './acp/index.ts';
-import { Checkouts } from './checkout/index.ts';
+import { Checkouts, signingProblem } from './checkout/index.ts';
 import { ConfigError } from './config/parse.ts';
 import { type ConfiningOptions, openSandbox } from './confining.ts';
 import { type Connection, rest } from './connection/connection.ts';
@@ -130,6 +130,9 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
   const found = findExecutors({ host, executors, prices });
   const git = new Git(host.variables);
   const workspaces = new Workspaces({ git, projects, allowed, stateFolder });
+  const { cache_bytes: cacheBytes, commits } = config.settings;
+  const unsigned = await signingProblem(commits, host.variables);
+  if (unsigned) throw new ConfigError(unsigned);
   const sandbox = await openSandbox(options);
   const { problem } = sandbox;
   if (problem?.isFatal) throw new ConfigError(`${problem.message} ${problem.hint}`);
@@ -159,7 +162,8 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
       git,
       workspaces,
       stateFolder,
-      ownPaths: [...(unwatched ?? []), ...(config.path ? [config.path] : [])],
+      cacheBytes,
+      ownPaths: [unwatched ?? [], config.path ?? [], commits.signing_key ?? []].flat(),
     }),
     turns: new FolderTurns(),
     tracker: await ChangeTracker.open({ git, stateFolder, unwatched }),

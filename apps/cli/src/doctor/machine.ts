@@ -77,13 +77,15 @@ const REMOTE_TIMEOUT_MS = 15_000;
 
 async function checkProject(
   name: string,
-  { workspace, repo }: Project,
+  { workspace, repo, connection }: Project,
   variables: Variables,
 ): Promise<Finding> {
   if (workspace !== undefined) return checkFolder(`Project ${name}:`, workspace);
+  if (repo === undefined)
+    return ok('folder', `Project ${name} is fetched through the connection ${connection}.`);
   try {
     const call = { asUser: true, signal: AbortSignal.timeout(REMOTE_TIMEOUT_MS) };
-    await new Git(variables).run(['ls-remote', '--', repo ?? '', 'HEAD'], call);
+    await new Git(variables).run(['ls-remote', '--', repo, 'HEAD'], call);
     return ok('folder', `Project ${name}: ${repo} can be cloned.`);
   } catch (error) {
     const message = `Project ${name}: ${repo} cannot be cloned. ${messageOf(error)}`;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
 import { pinnedVersion } from '../children.ts';
-import { carriedChanges, codeDiff, pinnedCode } from '../code.ts';
+import { carriedChanges, codeDiff, followedBranch, pinnedCode } from '../code.ts';
 import { concurrency } from '../concurrency.ts';
 import { agent, requirements } from '../eligibility.ts';
 import { failure } from '../errors.ts';
@@ -10,6 +10,7 @@ import { runLabels } from '../labels.ts';
 import { usage } from '../ledger/spend.ts';
 import { approvalDecision, approvalStatus } from '../operations/approvals.ts';
 import { runStatus } from '../operations/runs.ts';
+import { pushOrder } from '../pushes.ts';
 import { callEvents, callsAdded } from './call.ts';
 import { councilEvents } from './council.ts';
 import { effectEvents, effectsAdded } from './effect.ts';
@@ -60,7 +61,11 @@ const runEvents = [
   event('SlotTaken', {}),
   event('SlotReturned', {}),
   // With `carried`, the run moves to the ref that a retry named.
-  event('CommitPinned', { ...pinnedCode.shape, carried: carriedChanges.optional() }),
+  event('CommitPinned', {
+    ...pinnedCode.shape,
+    carried: carriedChanges.optional(),
+    followed: followedBranch.optional(),
+  }),
   event('RunCompleted', { output: jsonValue }),
   event('RunFailed', { error: failure, step_id: z.string().nullable() }),
   event('RunCancelled', { reason: z.string().nullable() }),
@@ -135,6 +140,9 @@ const workEvents = [
     prompt: z.string().optional(),
     index: z.number().optional(),
     command: z.array(z.string()).optional(),
+    push: pushOrder.optional(),
+    // For a join: the run's code moves to this ref, to take in what has happened to its pull request.
+    carry_to: z.string().optional(),
     seat: z.object({ number: z.number(), proposal_order: z.array(z.string()) }).optional(),
   }),
   event('LeaseGranted', {

@@ -4,6 +4,7 @@ import { seatView } from '../deliberation-view.ts';
 import { id, longText, name, nameWarning, nextCursor, paging, shortText, time, waitMs } from '../fields.ts';
 import { jsonObject, jsonValue } from '../json.ts';
 import { operation } from '../operation.ts';
+import { pushOrder } from '../pushes.ts';
 import { sandboxDenials, taskMode } from '../tasks/fields.ts';
 import { runStatus } from './runs.ts';
 
@@ -52,6 +53,7 @@ export const workContext = z.object({
     .optional()
     .describe('The coding agent that a runner does this work with.'),
   command: z.array(z.string()).optional().describe('For a runner: the program to run, and its arguments.'),
+  push: pushOrder.optional().describe('For a runner: what to commit and push.'),
   timeout_sec: z
     .number()
     .optional()

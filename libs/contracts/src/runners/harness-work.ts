@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { carriedChanges, pinnedCode, runWorkspace, workspaceContext } from '../code.ts';
+import { carriedChanges, followedBranch, pinnedCode, runWorkspace, workspaceContext } from '../code.ts';
 import { id } from '../fields.ts';
 import { operation } from '../operation.ts';
 import { claimWork } from '../operations/work.ts';
+import { forgeRepository } from '../pushes.ts';
 import { claimJob } from './operations.ts';
 
 export const claimHarnessWork = operation({
@@ -30,10 +31,40 @@ export const pinCommit = operation({
   scope: 'team',
   service: 'orchestrator',
   roles: ['runner'],
-  input: z.strictObject({ lease_token: id, ...pinnedCode.shape, carried: carriedChanges.optional() }),
+  input: z.strictObject({
+    lease_token: id,
+    ...pinnedCode.shape,
+    carried: carriedChanges.optional(),
+    followed: followedBranch.optional(),
+  }),
   output: runWorkspace.extend({
     commit: z.string(),
-    ...workspaceContext.pick({ submodules: true, change_sets: true }).shape,
+    ...workspaceContext.pick({ submodules: true, change_sets: true, pushed: true, clashes: true }).shape,
   }),
   refusals: ['lease.lost', 'workspace.required'],
+});
+
+export const getGitCredential = operation({
+  name: 'runner.get_credential',
+  description:
+    "Get what this runner's own git needs to fetch a run's repository, or to push it for a pull_request step. The run's harness must be one that the connection serves.",
+  toolset: 'connections',
+  scope: 'team',
+  service: 'orchestrator',
+  roles: ['runner'],
+  audit: false,
+  input: z.strictObject({ lease_token: id, ...forgeRepository.shape }),
+  output: z.object({
+    url: z.string().describe('The address to clone, which holds no credential.'),
+    username: z.string(),
+    password: z.string().describe('A secret, for basic authentication. Show it to no agent.'),
+    expires_at_ms: z.number().nullable(),
+  }),
+  refusals: [
+    'lease.lost',
+    'workspace.required',
+    'connection.forbidden',
+    'connection.failed',
+    'secret.missing',
+  ],
 });

@@ -46,9 +46,9 @@ export const claimJob = operation({
     runner: name,
     offers: z.array(z.string().max(300)).max(1000),
     project_teams: z
-      .record(name, projectTeams)
+      .record(name, projectTeams.nullable())
       .optional()
-      .describe('The teams of each project that does not serve all.'),
+      .describe('The teams of each project. One that is null or left out serves all.'),
     lease_sec: runnerProfile.shape.lease_sec,
     wait_ms: waitMs,
   }),

@@ -20,6 +20,7 @@ export const projectProfile = z.object({
   name,
   workspace: path.nullable(),
   repo: path.nullable(),
+  connection: name.optional().describe('The forge that its pull requests go to.'),
   default_executor: name.nullable(),
   allow_commands: z.boolean(),
   teams: projectTeams.optional().describe('The only teams that it serves. Left out, it serves all.'),
@@ -67,6 +68,8 @@ export const need = {
   /** Sessions take no slot, so a runner claims them apart from its other jobs, with this offer alone. */
   sessions: (runnerId: string): string => `sessions:${runnerId}`,
   commands: (project: string): string => `commands:${project}`,
+  /** The project names its repository on a forge. */
+  forge: (project: string): string => `forge:${project}`,
   /** A project may be stricter than its runner. Without one, it is about the runner itself. */
   strict: (project: string = ''): string => `strict:${project}`,
   mcpServer: (executor: string, server: string): string => `mcp_server:${executor}/${server}`,
@@ -81,13 +84,14 @@ export function offersOf(runner: RunnerProfile): string[] {
     ...(runner.mcp_servers ?? []).map(({ executor, server }) => need.mcpServer(executor, server)),
     ...runner.projects.map((project) => need.project(project.name)),
     ...runner.projects.filter((project) => project.allow_commands).map(({ name }) => need.commands(name)),
+    ...runner.projects.filter((project) => project.connection).map(({ name }) => need.forge(name)),
     ...(runner.sandbox === 'strict' ? [need.strict()] : []),
     ...runner.projects.filter(({ sandbox }) => sandbox === 'strict').map(({ name }) => need.strict(name)),
   ];
 }
 
-/** What a runner's claims say of its projects that do not serve every team. */
-export function projectTeamsOf({ projects }: RunnerProfile): Record<string, string[]> | undefined {
-  const entries = projects.flatMap(({ name, teams }) => (teams ? [[name, teams] as const] : []));
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+/** What a runner's claims say of its projects' teams. Those that serve all are named too, since they override a pattern. */
+export function projectTeamsOf({ projects }: RunnerProfile): Record<string, string[] | null> | undefined {
+  if (!projects.some(({ teams }) => teams)) return undefined;
+  return Object.fromEntries(projects.map(({ name, teams = null }) => [name, teams]));
 }

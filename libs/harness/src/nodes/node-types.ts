@@ -6,6 +6,7 @@ import { condition, end, loop, transform } from './control.ts';
 import { debate, judge, vote } from './council.ts';
 import { http } from './http.ts';
 import type { NodeDefinition } from './node-type.ts';
+import { pullRequest } from './pull-request.ts';
 import { wait } from './wait.ts';
 import { agentTask, parallelGroup, review } from './work.ts';
 
@@ -25,6 +26,7 @@ export const nodeTypes: Record<NodeType, NodeDefinition> = {
   wait,
   child_run: childRun,
   http,
+  pull_request: pullRequest,
   end,
 };
 

@@ -35,6 +35,8 @@ const outputs: Partial<Record<NodeType, (config: JsonObject, answer: JsonObject)
   create_flow_nodes: () => object({ task_plan_id: text, node_ids: { type: 'array' } }),
   wait: ({ schema }) => object({ payload: embedded(schema), sent_by: text }),
   http: () => object({ status: integer, body: {} }),
+  pull_request: () =>
+    object({ url: text, number: integer, branch: text, head_sha: text, warnings: { type: 'array' } }),
   child_run: ({ for_each }) => {
     const result = object({ run_id: text, output: {} });
     if (for_each === undefined) return result;

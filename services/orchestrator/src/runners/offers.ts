@@ -1,4 +1,4 @@
-import { need, offersOf, type ProjectView, Refusal, type RunnerProfile } from '@synod/contracts';
+import { entryFor, need, offersOf, type ProjectView, Refusal, type RunnerProfile } from '@synod/contracts';
 
 function distinct(names: string[]): string[] {
   return [...new Set(names)].sort();
@@ -68,9 +68,20 @@ export function runnersWithProject(runners: RunnerProfile[], project: string | u
     );
   }
   if (project === undefined) return runners;
-  const holders = runners.filter((runner) => hasProject(runner, project));
-  if (holders.length === 0) throw unknownProject(project, runners);
-  return holders;
+  const withFolder = ({ projects }: RunnerProfile): boolean =>
+    projects.some(
+      ({ name, connection, workspace, repo }) => name === project && (!connection || (workspace ?? repo)),
+    );
+  const holders = runners.filter(withFolder);
+  if (holders.length > 0) return holders;
+  const names = runners.flatMap(({ projects }) => projects.map(({ name }) => name));
+  if (entryFor(names, project) === undefined && !names.includes(project))
+    throw unknownProject(project, runners);
+  throw new Refusal(
+    'workspace.not_allowed',
+    `The project ${JSON.stringify(project)} is only on a forge, whose credential is for the runs of harnesses.`,
+    "Start a run on it, or give it a workspace or a repo in a runner's config.",
+  );
 }
 
 export function strictRunners(runners: RunnerProfile[], project: string | undefined): RunnerProfile[] {

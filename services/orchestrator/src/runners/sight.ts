@@ -1,7 +1,9 @@
 import {
   type Belonging,
   covers,
+  entryFor,
   isJsonObject,
+  projectTeamsOf,
   type Reach,
   type Remit,
   type RunnerProfile,
@@ -19,10 +21,14 @@ export interface Remitted {
 export function runnersServing(all: Remitted[], work: Belonging & { role?: string }): RunnerProfile[] {
   return all
     .filter(({ remit }) => covers(remit, work))
-    .map(({ runner }) => ({
-      ...runner,
-      projects: runner.projects.filter((each) => reaches(each, work.team)),
-    }));
+    .map(({ runner }) => {
+      // A wider pattern does not stand in for an entry that is kept for other teams.
+      const isBarred = !covers({ project_teams: projectTeamsOf(runner) }, work);
+      const isShadowed = (name: string): boolean =>
+        isBarred && entryFor([name], work.project ?? '') !== undefined;
+      const projects = runner.projects.filter((each) => reaches(each, work.team) && !isShadowed(each.name));
+      return { ...runner, projects };
+    });
 }
 
 /** A runner as a caller may see it: not at all, or with only the projects that serve one of the caller's teams. */

@@ -77,6 +77,8 @@ export interface Work extends AgentWork {
   /** Throws a `Refusal` if the lease may not complete with this output. */
   checkOutput(lease: Lease, output: JsonObject): void;
   writesCode: boolean;
+  /** Its holder may write to the forge. */
+  pushesCode?: boolean;
   /** Whether it is barred to the authors of what it sees. */
   judges?: boolean;
   /** Whether its holder is shown the text of the diff. */

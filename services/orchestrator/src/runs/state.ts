@@ -8,9 +8,11 @@ import type {
   CodeDiff,
   DecisionsByNode,
   Failure,
+  ForgeRepository,
   Json,
   JsonObject,
   PullRequestView,
+  PushedBranch,
   Requirements,
   RunEventOf,
   RunPause,
@@ -205,6 +207,7 @@ export interface Lease {
   attempt: number;
   /** The name of the runner that holds it, if one does. */
   runner?: string;
+  model?: string;
   release_reason?: string;
   token_hash: string;
   lease_sec: number;
@@ -290,10 +293,22 @@ export interface Code {
   change_sets: Map<string, ChangeSetView>;
   /** By change set. */
   made_by: Map<string, Step>;
-  /** The ref that a retry named, until a runner has carried the change sets onto it. */
+  /** The ref that a retry or its pull request moves it to, until a runner has carried the change sets there. */
   carry_to?: string;
   /** The whole diff that some heads add up to, by `nameOf` them. */
   diffs: Map<string, CodeDiff>;
+  forge?: ForgeRepository;
+  branch?: Branch;
+}
+
+/** The branch that the run has pushed to. */
+export interface Branch extends PushedBranch {
+  /** After a merge of the base: the change set with all that the branch adds to that. Every step builds on it. */
+  root?: string;
+  /** The forge cannot merge it, and the run has yet to take in the base. */
+  has_conflict: boolean;
+  /** The files that clashed in that merge, until it is pushed. */
+  clashes: string[];
 }
 
 /** A state of the code, as the ids of the change sets that no other in it builds on. */

@@ -1,20 +1,22 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isRefusal } from '@synod/contracts';
+import { type GitCredential, isRefusal, type PushedBranch, type PushResult } from '@synod/contracts';
 import { WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, ONLY_READS } from '../workspace/git.ts';
 import { shown } from '../workspace/paths.ts';
 import { newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
 import { isIntact } from '../workspace/snapshot/scan.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
+import { MirrorCache } from './cache.ts';
 import type { Carried, ChangeSet, Diff } from './change-set.ts';
 import { Checkout } from './checkout.ts';
-import { History } from './history.ts';
+import { History, withoutSide } from './history.ts';
 import { fetchLfs } from './lfs.ts';
 import type { Mirror, Tip } from './mirror.ts';
 import { type MirroredPart, Mirrors } from './mirrors.ts';
 import { borrowObjects, writeEmptyCommit } from './objects.ts';
-import { flatten } from './parts.ts';
+import { flatten, type Part } from './parts.ts';
+import { Push, type PushPlan } from './push.ts';
 import { type Local, subfolderOf } from './source.ts';
 import { standInFor } from './stand-in.ts';
 import { hasFiles, outside, readFolder } from './user-folder.ts';
@@ -24,6 +26,8 @@ export interface CheckoutsOptions {
   git: Git;
   workspaces: Workspaces;
   stateFolder: string;
+  /** For the mirrors of forges' repositories. By default there is no limit. */
+  cacheBytes?: number;
   /** Synod's own files and folders. They hold secrets, so they are never taken for the user's work. */
   ownPaths?: string[];
 }
@@ -38,9 +42,19 @@ export interface Pin extends Tip {
 /** A run's code at one point. */
 export interface Code extends Pin {
   project: string;
+  forge?: GitCredential;
   /** Each after its parents. */
   changeSets: readonly ChangeSet[];
   signal?: AbortSignal;
+}
+
+/** A run's code on a new base, with what the branch that it had pushed to has now. */
+export interface Followed {
+  onto: Pin;
+  head: string;
+  /** Unless the head is itself the new base: the merge of the two, which the carried change sets build on. */
+  merge?: { tree: string; patch: Uint8Array; clashes: string[] };
+  carried: Carried[];
 }
 
 const ONLY_GLOBAL_FILTERS =
@@ -51,12 +65,13 @@ export class Checkouts {
   private readonly mirrors: Mirrors;
 
   private constructor(private readonly options: CheckoutsOptions) {
-    this.mirrors = new Mirrors(options.git, join(options.stateFolder, 'mirrors'));
+    const cache = new MirrorCache(join(options.stateFolder, 'cache'), options.cacheBytes ?? Infinity);
+    this.mirrors = new Mirrors(options.git, join(options.stateFolder, 'mirrors'), cache);
   }
 
   /** Also removes the checkouts that a killed runner left. Their attempts lost their leases with it. */
   static async open(options: CheckoutsOptions): Promise<Checkouts> {
-    for (const folder of ['mirrors', 'checkouts'].map((name) => join(options.stateFolder, name))) {
+    for (const folder of ['mirrors', 'cache', 'checkouts'].map((name) => join(options.stateFolder, name))) {
       await mkdir(folder, { recursive: true, mode: 0o700 });
       await sweepScratch(folder);
     }
@@ -67,11 +82,16 @@ export class Checkouts {
     return new Checkouts({ ...options, stateFolder, ownPaths: [stateFolder, ...ownPaths] });
   }
 
+  /** All that is done with a project on a forge belongs in `work`, or its mirror could be evicted meanwhile. */
+  holding<T>(project: string, forge: GitCredential | undefined, work: () => Promise<T>): Promise<T> {
+    return this.mirrors.holding(project, this.options.workspaces.project(project), forge, work);
+  }
+
   /** Settles what a run starts from, and gets all of it. Without `ref`, that may be the folder as it is. */
-  async pin(project: string, ref?: string, stop?: AbortSignal): Promise<Pin> {
+  async pin(project: string, ref?: string, stop?: AbortSignal, forge?: GitCredential): Promise<Pin> {
     const config = this.options.workspaces.project(project);
     const includes = ref === undefined && config.uncommitted === 'include';
-    const mirror = await this.mirrors.ofProject(project, config, stop);
+    const mirror = await this.mirrors.ofProject(project, config, forge, stop);
     const { local } = mirror.source;
     const resolved = await mirror.resolve(ref ?? 'HEAD');
     const tip =
@@ -105,6 +125,44 @@ export class Checkouts {
       const parts = await this.mirrors.gather(mirror, onto.commit, onto.submodules, stop);
       for (const part of parts) await borrowObjects(history.folder, part.mirror.folder);
       return history.carry(base, await flatten(history, parts), code.changeSets);
+    });
+  }
+
+  /** Moves code that has been pushed to its own branch, or to any other ref, which is then merged with that branch. */
+  follow(code: Code, pushed: PushedBranch, ref: string, stop?: AbortSignal): Promise<Followed> {
+    return this.inScratch(async (scratch) => {
+      const { mirror, history, base } = await this.rebuild({ ...code, changeSets: [] }, scratch, stop);
+      const tipOf = (branch: string): Promise<string | undefined> =>
+        this.mirrors.use(mirror, stop, () => mirror.fetchBranch(branch));
+      // A forge keeps the head of a pull request whose branch was deleted.
+      const head = (await tipOf(pushed.name)) ?? pushed.head;
+      await this.mirrors.use(mirror, stop, () => mirror.require(head));
+      const onForge = ref === pushed.name ? head : ref === pushed.base ? await tipOf(ref) : undefined;
+      const pin = await this.pin(code.project, onForge ?? ref, stop, code.forge);
+      const onto = onForge ? { ...pin, branch: ref } : pin;
+      const parts = await this.mirrors.gather(mirror, onto.commit, onto.submodules, stop);
+      for (const part of parts) await borrowObjects(history.folder, part.mirror.folder);
+      const committed = await flatten(history, parts);
+      const carry = (to: string): Promise<Carried[]> =>
+        history.carry(base, to, code.changeSets, pushed.change_sets);
+      if (ref === pushed.name) return { onto, head, carried: await carry(committed) };
+
+      const merged = await history.merge(head, onto.commit);
+      const trees = new Map<Part, string>();
+      for (const part of parts) trees.set(part, part.path ? await history.treeOf(part.commit) : merged.tree);
+      const tree = await flatten(history, parts, trees);
+      const clashes = [...new Set(merged.clashes.map(withoutSide))].map(shown);
+      const { patch } = await history.diff(committed, tree);
+      return { onto, head, merge: { tree, patch, clashes }, carried: await carry(tree) };
+    });
+  }
+
+  push(code: Code, plan: PushPlan, stop?: AbortSignal): Promise<PushResult> {
+    return this.inScratch(async (scratch) => {
+      const rebuilt = await this.rebuild(code, scratch, stop);
+      const inTurn = <T>(fetch: () => Promise<T>): Promise<T> =>
+        this.mirrors.use(rebuilt.mirror, stop, fetch);
+      return new Push({ ...rebuilt, commit: code.commit, inTurn }, plan).carryOut();
     });
   }
 
@@ -144,6 +202,7 @@ export class Checkouts {
     const mirror = await this.mirrors.ofProject(
       code.project,
       this.options.workspaces.project(code.project),
+      code.forge,
       stop,
     );
     const parts = await this.mirrors.gather(mirror, code.commit, code.submodules, stop);

@@ -65,13 +65,22 @@ export class History {
     return this.treeOf(await line.join(headsOf(changeSets)));
   }
 
-  /** Makes each change set anew on another base, as a rebase would. Branches that are apart stay apart. */
-  async carry(from: string, to: string, changeSets: readonly ChangeSet[]): Promise<Carried[]> {
+  /**
+   * Makes each change set anew on another base, as a rebase would. Branches that are apart stay apart.
+   * Those that are `settled` are in that base already, as somebody may have changed or undone them there.
+   */
+  async carry(
+    from: string,
+    to: string,
+    changeSets: readonly ChangeSet[],
+    settled: readonly string[] = [],
+  ): Promise<Carried[]> {
     const [before, after] = [await this.lineFrom(from), await this.lineFrom(to)];
     const carried: Carried[] = [];
     for (const changeSet of changeSets) {
       const was = await before.add(changeSet, (parent) => this.apply(parent, changeSet));
       const { parent, tree } = await after.add(changeSet, async (onto) => {
+        if (settled.includes(changeSet.id)) return this.treeOf(onto);
         const merged = await this.mergeFrom(await this.treeOf(was.parent), await this.treeOf(onto), was.tree);
         if (merged.clashes.length === 0) return merged.tree;
         throw conflict(merged.clashes, (files) => `The run's changes clash with its new base in ${files}.`);
@@ -186,7 +195,8 @@ export class History {
     return files.map(({ path }, index) => [path, Number(sizes[index]) || 0]);
   }
 
-  private async merge(one: string, other: string): Promise<Merge> {
+  /** Of two commits. Files that clash have conflict markers in the tree. */
+  async merge(one: string, other: string): Promise<Merge> {
     const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', one, other];
     const { exitCode, stdout, stderr } = await this.git.attempt(args);
     const [tree, ...clashes] = fields(stdout);

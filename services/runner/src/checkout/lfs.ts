@@ -1,12 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limits } from '@synod/contracts';
 import { findProgram } from '../process/index.ts';
-import { MissingCode } from '../workspace/failure.ts';
+import { MissingCode, WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, rowsByPath } from '../workspace/git.ts';
 import { quoted, type RawPath } from '../workspace/paths.ts';
 import { look } from '../workspace/snapshot/scan.ts';
 import type { History, TreeEntry } from './history.ts';
+import type { Mirror } from './mirror.ts';
 import type { MirroredPart } from './mirrors.ts';
 import { foldersOf, ownTree } from './parts.ts';
 import { filtersOf, type WorkingCopy } from './staging.ts';
@@ -99,4 +101,52 @@ export async function withLfsContent(
     tree,
     fresh.map(({ path, mode }, index): [RawPath, TreeEntry] => [path, { mode, id: ids[index] ?? '' }]),
   );
+}
+
+/** The reverse, for a commit: a pointer in place of the content of each LFS file that differs from `base`. */
+export async function withLfsPointers(
+  history: History,
+  base: string,
+  tree: string,
+): Promise<{ tree: string; ids: string[] }> {
+  const changed = (await history.changes(base, tree)).filter(({ mode }) => mode.startsWith('100'));
+  const git = history.git.with({ env: { GIT_INDEX_FILE: join(history.folder, randomUUID()) } });
+  await git.run(['read-tree', tree]);
+  const filters = await filtersOf(
+    git,
+    changed.map(({ path }) => path),
+    '--cached',
+  );
+  const [entries, ids]: [[RawPath, TreeEntry][], string[]] = [[], []];
+  for (const { path, mode, id } of changed.filter(({ path }) => filters.get(path) === 'lfs')) {
+    const content = await history.git.run(['cat-file', 'blob', id]);
+    const pointer = await history.git.run(['lfs', 'clean'], { input: content });
+    // A file that was only moved or copied is a pointer already, and the server has its content.
+    if (pointer.equals(content)) continue;
+    ids.push(/sha256:(\w+)/.exec(pointer.toString())?.[1] ?? '');
+    entries.push([
+      path,
+      { mode, id: await history.git.text(['hash-object', '-w', '--stdin'], { input: pointer }) },
+    ]);
+  }
+  return { tree: await history.edit(tree, entries), ids };
+}
+
+/** Gives the forge the content that `withLfsPointers` took out. */
+export async function pushLfs(
+  history: History,
+  mirror: Mirror,
+  commit: string,
+  ids: string[],
+): Promise<void> {
+  if (ids.length === 0) return;
+  await history.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
+  const { exitCode, stderr } = await mirror.online.attempt(['lfs', 'push', '--object-id', 'origin', ...ids], {
+    cwd: history.folder,
+    config: { 'safe.bareRepository': 'all', 'lfs.locksverify': 'false' },
+    secretConfig: { ...mirror.source.transport, 'remote.origin.url': mirror.forgeAddress },
+  });
+  if (exitCode === 0) return;
+  const message = `The content of some LFS files could not be pushed. git-lfs said: ${stderr.slice(0, 1000)}`;
+  throw new WorkspaceFailure('workspace.unavailable', message);
 }

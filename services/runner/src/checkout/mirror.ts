@@ -60,7 +60,7 @@ export class Mirror {
       if (exitCode !== 0) {
         await removeFolder(partial);
         throw new MissingCode(
-          `${this.places()} could not be cloned. Check the address and the runner's git credentials. git said: ${stderr}`,
+          `${this.places()} could not be cloned. Check the address and ${this.credentials()}. git said: ${stderr}`,
         );
       }
       // The address may hold a token, and agents can find this folder.
@@ -119,6 +119,22 @@ export class Mirror {
     throw new WorkspaceFailure('workspace.unavailable', message + said(complaints));
   }
 
+  get forgeAddress(): string {
+    if (this.source.forge === undefined) throw new Error('The run was given no forge.');
+    return this.source.forge;
+  }
+
+  /** The head that a branch has on the forge right now, if it exists. Null stands for the default branch. */
+  async fetchBranch(name: string | null): Promise<string | undefined> {
+    const complaints: string[] = [];
+    const ref = name === null ? 'HEAD' : `refs/heads/${name}`;
+    const commit = await this.fetchOne(this.forgeAddress, ref, complaints);
+    if (commit !== undefined || complaints[0]?.includes("couldn't find remote ref")) return commit;
+    throw new MissingCode(
+      `${ref} could not be fetched from ${this.forgeAddress}. Check the connection's credential.${said(complaints)}`,
+    );
+  }
+
   /** Gets a commit from the source, and keeps it. */
   async require(commit: string): Promise<void> {
     if (!gitId.safeParse(commit).success)
@@ -131,7 +147,7 @@ export class Mirror {
       if ((await this.fetchOne(address, commit, complaints)) === commit) return;
     }
     throw new MissingCode(
-      `The commit ${commit} could not be fetched from ${this.places()}. Push it there, or check the runner's git credentials.${said(complaints)}`,
+      `The commit ${commit} could not be fetched from ${this.places()}. Push it there, or check ${this.credentials()}.${said(complaints)}`,
     );
   }
 
@@ -185,6 +201,11 @@ export class Mirror {
   private addresses(): string[] {
     const { local, remotes } = this.source;
     return [...(local ? [local.top] : []), ...remotes.values()];
+  }
+
+  private credentials(): string {
+    const isForge = this.addresses()[0] === this.source.forge;
+    return isForge ? "the connection's credential" : "the runner's git credentials";
   }
 
   private places(): string {

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import type { GitCredential } from '@synod/contracts';
 import { MissingCode } from '../workspace/failure.ts';
 import type { Git } from '../workspace/git.ts';
 import { childOf, toText } from '../workspace/paths.ts';
-import { type ProjectConfig, projectKey } from '../workspace/project.ts';
+import { isOnlyOnForge, type ProjectConfig, projectKey } from '../workspace/project.ts';
 import { FolderTurns } from '../workspace/turns.ts';
+import type { MirrorCache } from './cache.ts';
 import { Mirror } from './mirror.ts';
 import { gitlinksIn } from './objects.ts';
 import type { Part } from './parts.ts';
@@ -23,11 +25,31 @@ export class Mirrors {
   constructor(
     private readonly git: Git,
     private readonly folder: string,
+    private readonly cache: MirrorCache,
   ) {}
 
-  async ofProject(name: string, project: ProjectConfig, signal?: AbortSignal): Promise<Mirror> {
-    const folder = join(this.folder, projectKey(name, project));
-    return new Mirror(this.git, folder, await sourceOf(this.git, project), signal);
+  async ofProject(
+    name: string,
+    project: ProjectConfig,
+    forge?: GitCredential,
+    signal?: AbortSignal,
+  ): Promise<Mirror> {
+    const key = cacheKey(name, project, forge);
+    const folder = key
+      ? join(this.cache.folder, key, 'mirror')
+      : join(this.folder, projectKey(name, project));
+    return new Mirror(this.git, folder, await sourceOf(this.git, project, forge), signal);
+  }
+
+  /** No mirror of the project is evicted before `work` has settled. */
+  holding<T>(
+    name: string,
+    project: ProjectConfig,
+    forge: GitCredential | undefined,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    const key = cacheKey(name, project, forge);
+    return key ? this.cache.holding(key, work) : work();
   }
 
   use<T>(mirror: Mirror, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
@@ -88,6 +110,11 @@ export class Mirrors {
       );
     }
   }
+}
+
+/** Only what a forge can give again is evicted. Another mirror may be the last place that has a pinned commit. */
+function cacheKey(name: string, project: ProjectConfig, forge?: GitCredential): string | undefined {
+  return isOnlyOnForge(project) ? projectKey(name, { ...project, repo: forge?.url }) : undefined;
 }
 
 /** A link that `.gitmodules` does not list is a repository that someone committed by mistake. */

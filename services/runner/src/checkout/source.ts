@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, posix, relative, resolve } from 'node:path';
+import type { GitCredential } from '@synod/contracts';
 import { WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, isOnThisMachine, ONLY_READS } from '../workspace/git.ts';
 import type { ProjectConfig } from '../workspace/project.ts';
@@ -27,7 +28,9 @@ export interface Source {
   remotes: Map<string, string>;
   /** The user's git config, as it holds there. */
   config: Map<string, string>;
-  /** What the repository's own config says about reaching its remotes. */
+  /** Its address on the forge, which is among the remotes. */
+  forge?: string;
+  /** How to reach the remotes: what the repository's own config says, and the forge's credential. Never stored. */
   transport: Record<string, string>;
   /** False where a repository on another machine chose the address, which then may not be a path on this one. */
   mayBeLocal: boolean;
@@ -43,9 +46,30 @@ export interface Declaration {
 /** None of these names a program. */
 const TRANSPORT_KEY = /^(http\.|url\.|lfs\.(url|fetchinclude|fetchexclude)$|remote\..*\.lfsurl$)/;
 
-export async function sourceOf(git: Git, { workspace, repo }: ProjectConfig): Promise<Source> {
-  if (workspace === undefined) return sourceAt(git, undefined, repo);
-  return sourceAt(git, await openLocal(git.with(ONLY_READS), workspace));
+export async function sourceOf(
+  git: Git,
+  { workspace, repo }: ProjectConfig,
+  forge?: GitCredential,
+): Promise<Source> {
+  const local = workspace === undefined ? undefined : await openLocal(git.with(ONLY_READS), workspace);
+  const source = await sourceAt(git, local, repo);
+  return forge ? withForge(source, forge) : source;
+}
+
+/**
+ * The credential goes to this one address: to no submodule, after no redirect and to no helper that would keep it.
+ * Agents can write a folder's own git config, so nothing that it says of proxies or certificates holds then.
+ */
+function withForge(source: Source, { url, username, password }: GitCredential): Source {
+  const remotes = new Map(source.remotes);
+  if (![...remotes.values()].includes(url)) remotes.set(remotes.has('origin') ? 'forge' : 'origin', url);
+  const transport = {
+    ...Object.fromEntries(Object.entries(source.transport).filter(([key]) => key.startsWith('lfs.fetch'))),
+    [`http.${url}.extraHeader`]: `Authorization: Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
+    [`http.${url}.followRedirects`]: 'false',
+    [`credential.${url}.helper`]: '',
+  };
+  return { ...source, remotes, transport, forge: url };
 }
 
 /** The project's folder within its repository. */

@@ -40,6 +40,7 @@ export async function loadConfig(
 function makePathsAbsolute(settings: RunnerSettings, absolute: (path: string) => string): void {
   const ifLocal = (word: string): string => (/^(~|\.\.?)\//.test(word) ? absolute(word) : word);
   settings.allowed_workspaces = settings.allowed_workspaces.map(absolute);
+  settings.commits.signing_key &&= absolute(settings.commits.signing_key);
   for (const project of Object.values(settings.projects)) {
     project.workspace &&= absolute(project.workspace);
     project.repo &&= ifLocal(project.repo);

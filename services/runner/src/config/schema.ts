@@ -3,7 +3,7 @@ import { subagentsConfig } from '../acp/index.ts';
 import { agentTypes } from '../executors/config.ts';
 import { executorsConfig, pricesConfig } from '../executors/index.ts';
 import { sandboxConfig } from '../sandbox/config.ts';
-import { projectConfig } from '../workspace/index.ts';
+import { commitsConfig, misnaming, projectConfig } from '../workspace/index.ts';
 
 const DAY_SEC = 86_400;
 const word = z.string().regex(/^[^\p{Cc}]{1,100}$/u, 'expected 1 to 100 printable characters');
@@ -27,6 +27,13 @@ export const settingsShape = {
   /** Its container holds nothing but its own token, so it may work where no sandbox can be had. */
   contained: z.boolean().default(false),
   projects: z.record(word, projectConfig).default({}),
+  /** For the mirrors of forges' repositories. Less means that more of them are cloned again. */
+  cache_bytes: z
+    .number()
+    .int()
+    .min(0)
+    .default(20 * 1024 ** 3),
+  commits: commitsConfig.default({ name: 'Synod', email: 'synod@localhost' }),
   executors: executorsConfig.default({}),
   prices: pricesConfig.default({}),
   subagents: subagentsConfig.default({}),
@@ -46,8 +53,11 @@ export const settingsSchema = z.strictObject(settingsShape).superRefine((setting
     context.addIssue({ code: 'custom', path: [...path, 'default_executor'], message });
   };
   check(settings.default_executor);
-  for (const [name, project] of Object.entries(settings.projects))
+  for (const [name, project] of Object.entries(settings.projects)) {
     check(project.default_executor, 'projects', name);
+    const message = misnaming(name, project);
+    if (message) context.addIssue({ code: 'custom', path: ['projects', name], message });
+  }
 });
 
 /** A runner's config, with its defaults filled in. */

@@ -1,11 +1,13 @@
 import { type Claim, failWork, isRefusal, releaseWork, withoutMiddle } from '@synod/contracts';
 import { traceFields } from '@synod/telemetry';
+import type { Code } from '../checkout/index.ts';
 import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import { workWithAgent } from './agent.ts';
 import { handInJoin, inWorkplace, rebuildCode } from './code.ts';
 import { runCommand } from './command.ts';
 import type { Delays } from './delays.ts';
+import { forgeOf, pushCode } from './forge.ts';
 import { WorkLease } from './lease.ts';
 import { AttemptFailure, Postponement, type Setback, setbackOf } from './setbacks.ts';
 
@@ -53,8 +55,17 @@ function stopAtTimeout(lease: WorkLease): NodeJS.Timeout | undefined {
 }
 
 async function work(lease: WorkLease, onStart: () => void): Promise<void> {
+  const { workspace } = lease.claim.context;
+  if (!workspace) return workOn(lease, undefined, onStart);
+  const forge = await forgeOf(lease, workspace);
+  return lease.runner.checkouts.holding(workspace.project, forge, async () =>
+    workOn(lease, await rebuildCode(lease, workspace, forge), onStart),
+  );
+}
+
+async function workOn(lease: WorkLease, code: Code | undefined, onStart: () => void): Promise<void> {
   const { kind, context } = lease.claim;
-  const code = context.workspace && (await rebuildCode(lease, context.workspace));
+  if (code && context.push) return pushCode(lease, code, context.push);
   if (code && kind === 'join') return handInJoin(lease, code);
   await inWorkplace(lease, code, (place) => {
     onStart();

@@ -2,16 +2,19 @@ import {
   type Arguments,
   type CarriedChanges,
   type completeWork,
+  type FollowedBranch,
   MOST_PATHS,
   type Output,
+  type PushedBranch,
   pinCommit,
   type WorkspaceContext,
 } from '@synod/contracts';
-import type { ChangeSet, Checkout, Code, Diff } from '../checkout/index.ts';
+import type { Carried, ChangeSet, Checkout, Code, Diff, Pin } from '../checkout/index.ts';
 import { withScratchFolder } from '../executors/scratch.ts';
 import { madeAt, type Place } from '../sandbox/index.ts';
 import { MissingCode } from '../workspace/failure.ts';
 import type { Backoff } from './delays.ts';
+import type { Forge } from './forge.ts';
 import type { WorkLease } from './lease.ts';
 import { type Ran, runSetup } from './programs.ts';
 import { Postponement } from './setbacks.ts';
@@ -37,9 +40,15 @@ export interface StoredChanges {
 }
 
 /** Gets what the run starts from, which it pins if nobody has, and the change sets of the steps before. */
-export async function rebuildCode(lease: WorkLease, workspace: WorkspaceContext): Promise<Code> {
+export async function rebuildCode(
+  lease: WorkLease,
+  workspace: WorkspaceContext,
+  forge?: Forge,
+): Promise<Code> {
   const { commit, branch, submodules, uncommitted } =
-    workspace.commit === null ? await pin(lease, workspace) : { ...workspace, commit: workspace.commit };
+    workspace.commit === null
+      ? await pin(lease, workspace, forge)
+      : { ...workspace, commit: workspace.commit };
   const patch = uncommitted?.artifact_id ? await lease.download(uncommitted.artifact_id) : undefined;
   const changeSets: ChangeSet[] = [];
   for (const { artifact_id: id, parents, tree } of workspace.change_sets) {
@@ -48,6 +57,7 @@ export async function rebuildCode(lease: WorkLease, workspace: WorkspaceContext)
   }
   const code: Code = {
     project: workspace.project,
+    forge,
     commit,
     branch: branch ?? undefined,
     submodules,
@@ -56,43 +66,78 @@ export async function rebuildCode(lease: WorkLease, workspace: WorkspaceContext)
     // Not `stop`: an agent that finished before a stop reached it still has its changes taken.
     signal: lease.closed,
   };
-  if (workspace.carry_to === undefined) return code;
-  return rebuildCode(lease, {
-    ...workspace,
-    ...(await carry(lease, code, workspace.carry_to)),
-    carry_to: undefined,
-  });
+  const { carry_to: ref, pushed } = workspace;
+  if (ref === undefined) return code;
+  const moved = await (pushed ? follow(lease, code, pushed, ref) : carry(lease, code, ref));
+  return rebuildCode(lease, { ...workspace, ...moved, carry_to: undefined }, forge);
 }
 
 /** Moves the run to the ref that a retry named. Until the last call, nothing of the run has changed. */
 async function carry(lease: WorkLease, code: Code, ref: string): Promise<Output<typeof pinCommit>> {
   const { checkouts } = lease.runner;
-  const onto = await lease.limited(() => checkouts.pin(code.project, ref, lease.stop));
+  const onto = await lease.limited(() => checkouts.pin(code.project, ref, lease.stop, code.forge));
+  return move(lease, onto, await fetching(lease, (stop) => checkouts.carry(code, onto, stop)));
+}
+
+/** The same for a run that has pushed, which also takes in what its branch has now. */
+async function follow(
+  lease: WorkLease,
+  code: Code,
+  pushed: PushedBranch,
+  ref: string,
+): Promise<Output<typeof pinCommit>> {
+  const { onto, carried, head, merge } = await fetching(lease, (stop) =>
+    lease.runner.checkouts.follow(code, pushed, ref, stop),
+  );
+  if (!merge) return move(lease, onto, carried, { head });
+  const artifact_id = await storePatch(lease, 'merge.patch', merge.patch);
+  return move(lease, onto, carried, {
+    head,
+    merge: { artifact_id, tree: merge.tree, clashes: first(merge.clashes) },
+  });
+}
+
+async function storePatch(lease: WorkLease, name: string, patch?: Uint8Array): Promise<string | null> {
+  return patch?.length ? lease.upload(name, PATCH_TYPE, patch) : null;
+}
+
+async function move(
+  lease: WorkLease,
+  { commit, branch, submodules }: Pin,
+  changeSets: Carried[],
+  followed?: FollowedBranch,
+): Promise<Output<typeof pinCommit>> {
   const carried: CarriedChanges = [];
-  for (const { id, tree, patch } of await fetching(lease, (stop) => checkouts.carry(code, onto, stop))) {
-    const artifact_id = patch.length > 0 ? await lease.upload(`${id}.patch`, PATCH_TYPE, patch) : null;
-    carried.push({ change_set: id, artifact_id, tree });
-  }
-  const { commit, branch, submodules } = onto;
+  for (const { id, tree, patch } of changeSets)
+    carried.push({ change_set: id, artifact_id: await storePatch(lease, `${id}.patch`, patch), tree });
   const uncommitted = { included: false, files: [], artifact_id: null };
-  return lease.call(pinCommit, { commit, branch, submodules: [...submodules], uncommitted, carried });
+  return lease.call(pinCommit, {
+    commit,
+    branch,
+    submodules: [...submodules],
+    uncommitted,
+    carried,
+    followed,
+  });
 }
 
 /** Two first steps may race, so only the answer counts. */
 async function pin(
   lease: WorkLease,
-  { project, ref, default_ref }: WorkspaceContext,
+  { project, ref, default_ref, pushes }: WorkspaceContext,
+  forge?: Forge,
 ): Promise<Output<typeof pinCommit>> {
   const {
     uncommitted: work,
     submodules,
     ...tip
   } = await lease.limited(() =>
-    lease.runner.checkouts.pin(project, default_ref ? undefined : ref, lease.stop),
+    lease.runner.checkouts.pin(project, default_ref && !pushes ? undefined : ref, lease.stop, forge),
   );
-  const artifact_id = work?.patch ? await lease.upload('uncommitted.patch', PATCH_TYPE, work.patch) : null;
+  const artifact_id = await storePatch(lease, 'uncommitted.patch', work?.patch);
   const uncommitted = { included: artifact_id !== null, files: first(work?.files ?? []), artifact_id };
-  return lease.call(pinCommit, { ...tip, submodules: [...submodules], uncommitted });
+  const place = forge && { connection: forge.connection, repository: forge.repository };
+  return lease.call(pinCommit, { ...tip, submodules: [...submodules], uncommitted, forge: place });
 }
 
 /** The runner that pinned the run had all of its code, so what this one lacks is a reason to give the work back. */

@@ -34,6 +34,7 @@ export function promptOf(
     deliberation: context.deliberation,
     previous_attempt: context.previous_attempt,
     files_changed_so_far: workspace?.diff?.changed_files,
+    files_that_clash: workspace?.clashes,
     failed_setup: failedSetup,
     omitted: context.omitted,
     flow_node_schema: context.flow_node_schema,
@@ -73,6 +74,8 @@ function aboutFolder({ workspace, previous_attempt, before_retry }: WorkContext)
   const sentences = [
     'The current folder is a checkout of the project.',
     workspace.change_sets.length > 0 && 'The changes of earlier steps are in it already.',
+    workspace.clashes &&
+      `The pull request's base has been merged into it, and clashed in files_that_clash.${workspace.writable ? ' Resolve each of those so that both sides are served, and leave no conflict markers.' : ''}`,
     previous_attempt && 'Nothing of the previous attempt is in it.',
     before_retry && 'The changes that before_retry speaks of were undone.',
     workspace.writable ? 'Edit the files in place; there is no need to commit.' : 'Change no files.',

@@ -46,7 +46,7 @@ export function setbackOf(error: unknown): Setback | undefined {
   if (error instanceof AttemptFailure || error instanceof Postponement) return error;
   if (error instanceof WorkspaceFailure) {
     const { message, code, details } = error;
-    return new AttemptFailure(message, { code, details, retryable: code !== 'workspace.conflict' });
+    return new AttemptFailure(message, { code, details, retryable: code === 'workspace.unavailable' });
   }
   if (!isRefusal(error)) return undefined;
   if (error.code === 'unavailable') return new Postponement('The runner lost touch with Synod.');

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { SandboxMode } from '@synod/contracts';
+import { entryFor, type SandboxMode } from '@synod/contracts';
 import type { Host } from '../process/index.ts';
 import { findBubblewrap } from './bubblewrap.ts';
 import { Cell, type CellPlan } from './cell.ts';
@@ -81,7 +81,8 @@ export class Sandbox {
     const { settings, check, host, guarded, scratchFolder, folderOf } = this.options;
     const holds = (name: string): boolean =>
       isWithin(place.folder, realPath(folderOf(name)) ?? folderOf(name));
-    const projects = Object.entries(settings.projects).filter(([name]) => name === project || holds(name));
+    const entry = project ? entryFor(Object.keys(settings.projects), project) : undefined;
+    const projects = Object.entries(settings.projects).filter(([name]) => name === entry || holds(name));
     const added = projects.flatMap(([, { sandbox }]) => sandbox ?? []);
     const all = [settings.sandbox, ...added];
     const policy = {

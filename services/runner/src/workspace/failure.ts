@@ -1,11 +1,11 @@
-import type { JsonObject } from '@synod/contracts';
+import type { JsonObject, WorkspaceFailureCode } from '@synod/contracts';
 
 /** Ends a task or an attempt for a reason that lies in its files. The message names the cause and the fix. */
 export class WorkspaceFailure extends Error {
   override readonly name = 'WorkspaceFailure';
 
   constructor(
-    readonly code: 'workspace.unavailable' | 'workspace.conflict',
+    readonly code: WorkspaceFailureCode,
     message: string,
     readonly details?: JsonObject,
   ) {

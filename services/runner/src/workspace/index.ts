@@ -5,6 +5,6 @@ export { DECLARATION_REQUEST, type DeclaredFile, readDeclared, splitDeclaration 
 export type { DiffSummary } from './diff-summary.ts';
 export { WorkspaceFailure } from './failure.ts';
 export { Git } from './git.ts';
-export { type ProjectConfig, projectConfig } from './project.ts';
+export { commitsConfig, misnaming, type ProjectConfig, projectConfig } from './project.ts';
 export { FolderTurns, type HeldWorkspace } from './turns.ts';
 export { type WorkspaceRequest, Workspaces } from './workspaces.ts';

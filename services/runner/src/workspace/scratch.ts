@@ -13,6 +13,10 @@ export function newScratchPath(parent: string): string {
   return join(parent, `scratch.${process.pid}.${LIFE}.${randomBytes(6).toString('hex')}`);
 }
 
+export function isScratch(name: string): boolean {
+  return SCRATCH_NAME.test(name);
+}
+
 /** What ended processes left in a folder, and nothing that a live one uses. */
 export async function abandonedScratch(parent: string): Promise<string[]> {
   return (await readdir(parent)).flatMap((name) => {

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { abridged, notFound, Refusal, reaches } from '@synod/contracts';
+import { abridged, entryFor, notFound, Refusal, reaches } from '@synod/contracts';
 import { findProgram } from '../process/index.ts';
 import { WorkspaceFailure } from './failure.ts';
 import { type Git, isOnThisMachine, LFS_FILTER, withoutCredentials } from './git.ts';
 import { contains } from './paths.ts';
-import { type ProjectConfig, projectKey } from './project.ts';
+import { isOnlyOnForge, type ProjectConfig, projectKey } from './project.ts';
 import { newScratchPath, sweepScratch } from './scratch.ts';
 import { FolderTurns } from './turns.ts';
 
@@ -42,7 +42,8 @@ export class Workspaces {
 
   project(name: string): ProjectConfig {
     const { projects } = this.options;
-    const project = Object.hasOwn(projects, name) ? projects[name] : undefined;
+    const entry = Object.hasOwn(projects, name) ? name : entryFor(Object.keys(projects), name);
+    const project = entry === undefined ? undefined : projects[entry];
     if (project !== undefined) return project;
     const known = Object.keys(projects).join(', ') || 'none';
     const hint = `This runner's projects: ${known}. Name one, or add it under \`projects\` in the runner's config.`;
@@ -64,7 +65,13 @@ export class Workspaces {
 
   /** The real path of the folder that a request names. */
   async resolve({ project, workspace = '.', team }: WorkspaceRequest, signal?: AbortSignal): Promise<string> {
-    const names = Object.keys(this.options.projects);
+    if (project !== undefined && isOnlyOnForge(this.project(project))) {
+      throw notAllowed(
+        `The project ${abridged(project)} is only on a forge, and has no folder.`,
+        "Start a run on it, or give it a `workspace` or a `repo` in the runner's config.",
+      );
+    }
+    const names = Object.keys(this.options.projects).filter((name) => !isOnlyOnForge(this.project(name)));
     const barred = names.filter((name) => team !== undefined && !reaches(this.project(name), team));
     if (project !== undefined && barred.includes(project)) throw forOtherTeams(`The project ${project}`);
     const own = await this.realFolders(

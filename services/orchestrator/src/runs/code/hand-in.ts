@@ -19,13 +19,18 @@ function invalid(message: string, hint: string): Refusal {
 /** The first proposal holds, for the run's start and for each move to another ref. */
 export function pin(
   run: Run,
-  { carried, ...proposal }: Omit<RunEventOf<'CommitPinned'>, 'type'>,
+  { carried, followed, ...proposal }: Omit<RunEventOf<'CommitPinned'>, 'type'>,
 ): RunEvent[] {
   const code = codeOf(run);
   if (code.carry_to === undefined)
     return code.workspace.commit === null ? [{ type: 'CommitPinned', ...proposal }] : [];
   checkCarried(code, carried);
-  return [{ type: 'CommitPinned', ...proposal, carried }];
+  if (Boolean(code.branch) !== Boolean(followed))
+    throw invalid(
+      'A move must take in the branch that the run has pushed to.',
+      'Pass followed if there is workspace.pushed, and only then.',
+    );
+  return [{ type: 'CommitPinned', ...proposal, carried, followed }];
 }
 
 export function checkCode(run: Run, { item, runner }: Lease, { change_set, diff }: HandedCode): void {

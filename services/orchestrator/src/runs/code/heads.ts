@@ -5,6 +5,15 @@ function nameOf(heads: Heads): string {
   return heads.toSorted().join();
 }
 
+export function isSameCode(one: Heads, other: Heads): boolean {
+  return nameOf(one) === nameOf(other);
+}
+
+/** What even a step with nothing before it starts from. */
+export function rootOf({ branch }: Code): Heads {
+  return branch?.root === undefined ? [] : [branch.root];
+}
+
 export function diffOf(code: Code, heads: Heads): CodeDiff | undefined {
   return code.diffs.get(nameOf(heads));
 }

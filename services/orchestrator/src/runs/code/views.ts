@@ -1,6 +1,7 @@
 import type { CodeDiff, JsonObject, WorkspaceContext } from '@synod/contracts';
 import { completionsOf } from '../lookup.ts';
 import type { Code, Heads, Run, Step, WorkItem } from '../state.ts';
+import { branchContextOf } from './branch.ts';
 import { diffOf, headsOf, lineageOf } from './heads.ts';
 
 /** The code that a step hands on: what its work made of what it was given. */
@@ -9,7 +10,7 @@ export function headsAfter(step: Step): Heads {
   return step.status === 'completed' && made.length > 0 ? made : step.heads;
 }
 
-export function workspaceFor(code: Code, { step, work }: WorkItem): WorkspaceContext {
+export function workspaceFor(run: Run, code: Code, { step, work }: WorkItem): WorkspaceContext {
   const diff = diffOf(code, step.heads);
   return {
     ...code.workspace,
@@ -20,6 +21,7 @@ export function workspaceFor(code: Code, { step, work }: WorkItem): WorkspaceCon
     carry_to: code.carry_to,
     diff: diff && !work.readsDiff ? withoutText(diff) : (diff ?? null),
     writable: work.writesCode,
+    ...branchContextOf(run, code),
   };
 }
 

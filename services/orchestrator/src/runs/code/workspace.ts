@@ -1,13 +1,19 @@
 import { need, type PinnedCode, Refusal, type Requirements, type RunEventOf } from '@synod/contracts';
 import type { Work } from '../behaviour.ts';
 import type { Code, Run } from '../state.ts';
+import { pushes } from './branch.ts';
 
 export function checkNeedsNoWorkspace(behaviours: Run['behaviours']): void {
   for (const [key, { work }] of behaviours) {
     if (!work?.runnerNeeds && !(work?.writesCode && work.role.executor)) continue;
+    const doing = work.pushesCode
+      ? 'opens a pull request'
+      : work.runnerNeeds
+        ? 'runs a command'
+        : 'writes code';
     throw new Refusal(
       'workspace.required',
-      `The step "${key}" ${work.runnerNeeds ? 'runs a command' : 'writes code'}, so the run needs a workspace.`,
+      `The step "${key}" ${doing}, so the run needs a workspace.`,
       'Pass workspace: {"project": NAME}. list_projects shows those that the runners have.',
     );
   }
@@ -45,20 +51,27 @@ export function codeOf(run: Run): Code {
   );
 }
 
-export function takePin(code: Code, { commit, branch, submodules = [], uncommitted }: PinnedCode): void {
+export function takePin(
+  code: Code,
+  { commit, branch, submodules = [], uncommitted, forge }: PinnedCode,
+): void {
   code.workspace = { ...code.workspace, commit, branch: branch ?? null, uncommitted: uncommitted ?? null };
   code.submodules = submodules;
+  code.forge = forge ?? code.forge;
 }
 
 /** What a runner must offer to do some work, or nothing if it is for outside agents alone. */
 export function runnerNeedsOf(run: Run, { role: { executor }, runnerNeeds }: Work): Requirements['runner'] {
   const projects = run.code ? [run.code.workspace.project] : [];
-  if (runnerNeeds) return { needs: projects.flatMap(runnerNeeds), only: true };
+  // Any step may be the one that pins the run, or that must fetch what a person has pushed.
+  const forge = run.code && pushes(run) ? projects.map(need.forge) : [];
+  if (runnerNeeds) return { needs: [...projects.flatMap(runnerNeeds), ...forge], only: true };
   if (!executor) return undefined;
   const { agent, model, sandbox, mcp_servers = [] } = executor;
   const needs = [
     need.executor(agent),
     ...projects.map(need.project),
+    ...forge,
     ...mcp_servers.map((server) => need.mcpServer(agent, server)),
     ...(sandbox ? [need.strict(projects[0])] : []),
   ];

@@ -2,6 +2,7 @@ import { hasEnded, type RunEvent, runStream } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
 import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
+import { takeWatchEnd } from '../code/branch.ts';
 import { evolveSlot } from '../concurrency/turns.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
@@ -126,8 +127,11 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'SignalReceived':
       keepSignal(run, event, origin);
       break;
-    case 'WaitStarted':
     case 'WatchEnded':
+      takeWatchEnd(run, event);
+      evolveOwn(run, stepOf(run, event.step_id), event, origin);
+      break;
+    case 'WaitStarted':
     case 'SignalUsed':
     case 'ElementsListed':
     case 'ChildrenTakenOver':

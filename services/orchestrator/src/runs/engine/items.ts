@@ -105,6 +105,7 @@ function add(run: Run, event: RunEventOf<'WorkItemOpened'>, atMs: number): WorkI
   if (joinWork) {
     step.join = item;
     run.joins += 1;
+    if (run.code && event.carry_to !== undefined) run.code.carry_to = event.carry_to;
   } else step.items.push(item);
   run.data_bytes += bytesOf(event.prompt, ...(event.command ?? []));
   return item;
@@ -134,13 +135,14 @@ function setMembership(set: Set<WorkItem>, item: WorkItem, isMember: boolean): v
 }
 
 function grant(item: WorkItem, event: RunEventOf<'LeaseGranted'>): void {
-  const { agent, attempt, runner, token_hash, lease_sec, expires_at_ms, timeout_at_ms } = event;
+  const { agent, attempt, runner, model, token_hash, lease_sec, expires_at_ms, timeout_at_ms } = event;
   item.leases.push({
     id: `${item.id}_${item.leases.length + 1}`,
     item,
     agent,
     attempt,
     runner,
+    model,
     token_hash,
     lease_sec,
     expires_at_ms,

@@ -166,7 +166,7 @@ export function evolveLifecycle(run: Run, event: LifecycleEvent, origin: EventOr
       break;
     case 'CommitPinned':
       takePin(codeOf(run), event);
-      if (event.carried) takeCarried(run, event.carried);
+      if (event.carried) takeCarried(run, event.carried, event.followed);
       run.data_bytes += jsonBytes(event);
       break;
     case 'RunCompleted':

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, jsonBytes, type RunEventOf, type StepStatus } from '@synod/contracts';
 import type { EventOrigin } from '@synod/eventing';
 import type { HarnessNode } from '@synod/harness';
-import { headsOf } from '../code/heads.ts';
+import { headsOf, rootOf } from '../code/heads.ts';
 import { headsAfter } from '../code/views.ts';
 import { nextOf } from '../flow.ts';
 import { approvalOf, behaviourOf, childOf, itemOf, nodeOf, stepOf } from '../lookup.ts';
@@ -18,7 +18,7 @@ export function startOf(run: Run, node: HarnessNode): { sources: string[]; heads
   const feeders = feedersOf(run, node);
   return {
     sources: sourcesOf(feeders).map(({ id }) => id),
-    heads: run.code && [...headsOf(run.code, feeders.flatMap(headsAfter))],
+    heads: run.code && [...headsOf(run.code, [...rootOf(run.code), ...feeders.flatMap(headsAfter)])],
   };
 }
 

@@ -1,5 +1,6 @@
 import { childId, need, type RunEvent, type RunEventOf } from '@synod/contracts';
 import type { Work } from '../behaviour.ts';
+import { moveDueBefore } from '../code/branch.ts';
 import { diffOf } from '../code/heads.ts';
 import { runnerNeedsOf } from '../code/workspace.ts';
 import type { Code, Run, Step } from '../state.ts';
@@ -49,7 +50,9 @@ export function awaitJoin(run: Run, step: Step): RunEvent[] | undefined {
   const { code } = run;
   if (step.join?.error) return failStep(step, step.join.error);
   if (step.join) return step.join.completion ? undefined : [];
-  if (!code || !(lacksDiff(code, step) || lacksCommit(run, code, step) || lacksCarry(code, step)))
+  if (!code) return undefined;
+  const carry_to = code.carry_to === undefined ? moveDueBefore(run, code, step) : undefined;
+  if (!(carry_to || lacksDiff(code, step) || lacksCommit(run, code, step) || lacksCarry(code, step)))
     return undefined;
   if (code.carry_to !== undefined && [...run.running].some(({ join }) => join)) return [];
   const runner = runnerNeedsOf(run, joinWork);
@@ -60,6 +63,7 @@ export function awaitJoin(run: Run, step: Step): RunEvent[] | undefined {
       ...refOf(step),
       kind: KIND,
       requirements: { role: KIND, capabilities: [], distinct_by: 'agent', excluded: [], runner },
+      carry_to,
     },
   ];
 }

@@ -11,6 +11,7 @@ import { parallelGroup } from './fan-out.ts';
 import { createFlowNodes } from './flow-nodes.ts';
 import { humanGate } from './gate.ts';
 import { http } from './http.ts';
+import { pullRequest } from './pull-request.ts';
 import { wait } from './wait.ts';
 
 type Runtime<Node> = (node: Node, harness: Harness) => Behaviour;
@@ -31,6 +32,7 @@ const nodeTypes: { [Type in NodeType]: Runtime<NodeOf<Type>> } = {
   wait,
   child_run: childRun,
   http,
+  pull_request: pullRequest,
   end,
 };
 

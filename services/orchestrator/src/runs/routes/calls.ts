@@ -1,13 +1,26 @@
-import { callAction, type Json, type JsonObject, type RunEvent, unavailable } from '@synod/contracts';
+import {
+  type ConnectionUser,
+  callAction,
+  type Json,
+  type JsonObject,
+  type RunEvent,
+  unavailable,
+} from '@synod/contracts';
 import { callMethod, type Environment } from '@synod/eventing';
 import type { EffectKind } from '../../effects/driver.ts';
 import type { RunStream } from '../engine/aggregate.ts';
+import type { Run } from '../state.ts';
 import { afterTry, isCallWanted } from '../steps/calls.ts';
 import { runAndStep } from '../steps/effects.ts';
 import { traceparentOf } from '../trace.ts';
 
 /** How long the connector may take beyond the call's own timeout. */
 const GRACE_MS = 15_000;
+
+export function connectionUserOf(run: Run): ConnectionUser {
+  const { harness_key, by_approver = false, team = null } = run.created;
+  return { harness_key, by_approver, team };
+}
 
 /** Has the connector make one try of a step's call. While none runs, the effect fails, and uses no attempt. */
 export function callConnector(env: Environment, stopping: AbortSignal): EffectKind<RunStream, RunEvent> {
@@ -18,11 +31,10 @@ export function callConnector(env: Environment, stopping: AbortSignal): EffectKi
       if (!step.call || !isCallWanted(run, step)) return async () => () => [];
       const { tries, requested } = step.call;
       const { action, connection, request, idempotency_key, timeout_sec } = requested;
-      const { harness_key, by_approver = false, team = null } = run.created;
       const call = {
         org,
         connection,
-        user: { harness_key, by_approver, team },
+        user: connectionUserOf(run),
         request,
         idempotency_key,
         try_id: `${step.id}/${tries}`,

@@ -13,12 +13,14 @@ import { handle, type Route } from '@synod/eventing';
 import { isMadeBy } from '../../artifacts/access.ts';
 import { noSuchArtifact } from '../../artifacts/artifacts.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { branchContextOf } from '../code/branch.ts';
 import { type HandedCode, pin } from '../code/hand-in.ts';
 import { lineageOf } from '../code/heads.ts';
 import { latestDiff, patchWarning } from '../code/views.ts';
 import { codeOf } from '../code/workspace.ts';
 import { runTarget } from '../engine/runs.ts';
 import type { Lease, Run } from '../state.ts';
+import { credentialRoute } from './credentials.ts';
 import { fromLease } from './from-lease.ts';
 import { holderOf } from './origins.ts';
 
@@ -31,7 +33,7 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
     handle(pinCommit, async (input, call) => {
       const { lease_token: _token, ...proposal } = input;
       const patches: ArtifactView[] = [];
-      for (const part of [proposal.uncommitted, ...(proposal.carried ?? [])]) {
+      for (const part of [proposal.uncommitted, proposal.followed?.merge, ...(proposal.carried ?? [])]) {
         if (part?.artifact_id) patches.push(await findPatch(orchestrator, call.caller.org, part.artifact_id));
       }
       const { lease, answer } = await fromLease(orchestrator, call, input, {
@@ -43,12 +45,22 @@ export function codeRoutes(orchestrator: Orchestrator): Route[] {
           const code = codeOf(run);
           const { workspace, submodules } = code;
           const change_sets = lineageOf(code, item.step.heads);
-          return { ...workspace, commit: workspace.commit ?? input.commit, submodules, change_sets };
+          const { pushed, clashes } = branchContextOf(run, code);
+          return {
+            ...workspace,
+            commit: workspace.commit ?? input.commit,
+            submodules,
+            change_sets,
+            pushed,
+            clashes,
+          };
         },
       });
       await heartbeats.renew(call.caller.org, lease);
       return answer;
     }),
+
+    credentialRoute(orchestrator),
 
     handle(getPatch, async ({ run_id }, call) => {
       const { org } = call.caller;

@@ -138,7 +138,10 @@ function having({ capabilities, models, runner }: Requirements): string {
   const noun = capabilities.length === 1 ? 'capability' : 'capabilities';
   const wants = [
     ...(runner?.needs ?? []).map((need) =>
-      need.replace(/^commands:/, 'allow_commands in project:').replace(':', ' '),
+      need
+        .replace(/^commands:/, 'allow_commands in project:')
+        .replace(/^forge:/, 'a connection in project:')
+        .replace(':', ' '),
     ),
     capabilities.length > 0 && `${noun} ${capabilities.join(', ')}`,
     models && `a model that matches ${models.join(' or ')}`,

@@ -66,7 +66,7 @@ export function contextMentions(run: Run, lease: Lease, text: string): boolean {
 function wholeContext(run: Run, lease: Lease): { frame: WorkContext; parts: Part[] } {
   const { item } = lease;
   const { step, work } = item;
-  const workspace = run.code && workspaceFor(run.code, item);
+  const workspace = run.code && workspaceFor(run, run.code, item);
   const brief = work.brief(run, lease);
   if (item.requirements.runner?.only) return { frame: { ...brief, workspace }, parts: [] };
 

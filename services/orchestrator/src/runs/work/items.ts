@@ -25,7 +25,7 @@ export function checkRoomForItems(run: Run, count: number): void {
   }
 }
 
-type ItemDetails = Pick<RunEventOf<'WorkItemOpened'>, 'prompt' | 'index' | 'seat' | 'command'>;
+type ItemDetails = Pick<RunEventOf<'WorkItemOpened'>, 'prompt' | 'index' | 'seat' | 'command' | 'push'>;
 
 export function openItems(
   run: Run,

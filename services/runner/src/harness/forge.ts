@@ -1,0 +1,63 @@
+import {
+  type ForgeRepository,
+  type GitCredential,
+  getGitCredential,
+  isRefusal,
+  type PushOrder,
+  type Refusal,
+  type WorkspaceContext,
+} from '@synod/contracts';
+import type { Code } from '../checkout/index.ts';
+import { isOnlyOnForge } from '../workspace/project.ts';
+import type { Backoff } from './delays.ts';
+import type { WorkLease } from './lease.ts';
+import { AttemptFailure, Postponement, type Setback } from './setbacks.ts';
+
+const FORGE_BACKOFF: Backoff = { firstSec: 1, longestSec: 120 };
+
+/** A project's repository on a forge, with the credential that this attempt's git is given. */
+export type Forge = ForgeRepository & GitCredential;
+
+/** Undefined where the run needs nothing of a forge. It is asked anew for each attempt, and kept nowhere. */
+export async function forgeOf(
+  { runner, claim, stop }: WorkLease,
+  { project, pushes }: WorkspaceContext,
+): Promise<Forge | undefined> {
+  const config = runner.workspaces.project(project);
+  const { connection, repository = project } = config;
+  if (connection === undefined || !(pushes || isOnlyOnForge(config))) return undefined;
+  const { lease_token, traceparent } = claim;
+  const credential = await runner.connection
+    .call(getGitCredential, { lease_token, connection, repository }, { traceparent, signal: stop })
+    .catch((error: unknown) => {
+      throw isRefusal(error) ? setbackFor(error, repository) : error;
+    });
+  return { connection, repository, ...credential };
+}
+
+function setbackFor({ code, message: cause, hint, details }: Refusal, repository: string): Setback {
+  const message = `There is no credential for ${repository}. ${cause}`;
+  const final = (facts: AttemptFailure['facts']): Setback =>
+    new AttemptFailure(`${message} ${hint}`, { ...facts, retryable: false });
+  switch (code) {
+    case 'connection.forbidden':
+    case 'secret.missing':
+      return final({ code });
+    case 'not_found':
+      return final({ code: details?.status ? 'forge.not_found' : 'connection.missing' });
+    case 'unavailable':
+    case 'rate.limited':
+      return new Postponement(message, FORGE_BACKOFF);
+    default:
+      return new AttemptFailure(`${message} ${hint}`, { code: 'workspace.unavailable' });
+  }
+}
+
+/** The runner's part of a `pull_request` step. It needs no checkout, and runs nothing of the repository's. */
+export async function pushCode(lease: WorkLease, code: Code, order: PushOrder): Promise<void> {
+  const { runner, claim, stop } = lease;
+  const { run_id, work_item_id, context } = claim;
+  const author = runner.config.settings.commits;
+  const plan = { ...order, run_id, work_item_id, pushed: context.workspace?.pushed, author };
+  await lease.complete({ output: await lease.limited(() => runner.checkouts.push(code, plan, stop)) });
+}
