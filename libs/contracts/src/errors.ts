@@ -142,6 +142,7 @@ export const failureCodes = {
   'pull_request.branch_taken': 'The branch is protected, or belongs to something other than this run.',
   'pull_request.protected_path':
     "The change touches CI's own files or `CODEOWNERS`, and neither a gate nor `allow_paths` let it; `details.files` names them.",
+  'pull_request.unchanged': 'A `pull_request` step had nothing to push, and has no `unchanged` edge.',
   'pull_request.missing': 'A `watch_pull_request` step began before the run had a pull request.',
   'run.failed': 'The run reached an `end` with `status: failed`.',
 } as const satisfies Record<string, string>;

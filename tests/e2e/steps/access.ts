@@ -84,6 +84,7 @@ async function furnishRunner(call) {
 const needed = {
   'admin.create_token': { roles: ['viewer'] },
   'artifact.put': { text: 'x' },
+  'runner.get_credential': { repository: 'acme/shop' },
   'harness.apply': { document: JSON.stringify(chain({ task })) },
 };
 

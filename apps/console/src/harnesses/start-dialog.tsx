@@ -13,7 +13,9 @@ import { Notice, Problem } from '../ui/states.tsx';
 
 function usesRunners({ roles, nodes }: JsonObject): boolean {
   const parts = [roles, nodes].flatMap((map) => Object.values(map ?? {})).filter(isJsonObject);
-  return parts.some(({ executor, type }) => executor !== undefined || type === 'command');
+  return parts.some(
+    ({ executor, type }) => executor !== undefined || type === 'command' || type === 'pull_request',
+  );
 }
 
 const NO_DETAILS = { title: '', project: '', ref: '' };
@@ -99,7 +101,7 @@ function StartForm({ version, close, children }: FormProps): ReactNode {
           <Field
             label="Project"
             optional
-            hint="From the runners' configs. A step that changes code or runs a command needs one."
+            hint="From the runners' configs, or a repository that a pattern there matches. A step that changes code or runs a command needs one."
           >
             {inputFor('project')}
           </Field>

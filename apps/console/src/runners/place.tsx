@@ -18,7 +18,10 @@ export function PlaceFields({
   argument: string;
   onChange(place: Place): void;
 }): ReactNode {
-  const projects = useRead('listProjects', {}).data?.projects.map(({ name }) => name) ?? [];
+  // One that is only on a forge has no folder to work in.
+  const projects = (useRead('listProjects', {}).data?.projects ?? []).flatMap(
+    ({ name, connection, workspace, repo }) => (connection && !workspace && !repo ? [] : name),
+  );
   const offered = [...new Set([...projects, project])].filter(Boolean);
   return (
     <>

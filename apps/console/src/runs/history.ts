@@ -58,7 +58,9 @@ export function historyOf(events: readonly EventView[]): History {
           ? `${round}seat ${seat.number}`
           : kind === 'join'
             ? 'preparing the code'
-            : `item ${(index ?? 0) + 1}`;
+            : kind === 'pull_request'
+              ? 'pushing the code'
+              : `item ${(index ?? 0) + 1}`;
         return open(step_id, { id, label, prompt, spans: [queued] });
       }
       case 'LeaseGranted': {

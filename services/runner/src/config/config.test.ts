@@ -106,3 +106,14 @@ test.each([
 ])('an error gives its place and its cause (%#)', (bad, message) => {
   expect(() => parseSettings(bad, 'f', {})).toThrow(message);
 });
+
+test.each([
+  ['"acme/*": { workspace: /srv }', 'a pattern stands for many repositories'],
+  ['"acme/../*": { connection: corp }', 'a pattern must match OWNER/NAME'],
+  ['shop: { connection: corp }', '`connection` needs `repository`'],
+  ['shop: { repo: /srv, repository: acme/shop }', '`repository` needs `connection`'],
+  ['shop: { connection: corp, repository: ../x }', 'must be OWNER/NAME'],
+  ['acme/shop: { connection: corp, repository: acme/other }', 'is that repository'],
+])('the project %s is refused', (entry, words) => {
+  expect(() => parseSettings(`projects:\n  ${entry}\n`, 'runner.yaml', {})).toThrow(words);
+});

@@ -58,6 +58,7 @@ export function pullRequest(node: Node): Behaviour<NonNullable<PushStep['own']>>
         : afterCheck(run, step, answer as BranchStanding),
     waitingOn: callWaits,
     view: callViewOf,
+    unrouted: { unchanged: { code: 'pull_request.unchanged', what: 'had nothing to push' } },
     work: {
       role: node.role,
       writesCode: false,

@@ -40,7 +40,9 @@ export function checkMayHelp(run: Run, retried: RunEventOf<'RunRetried'>): void 
 
 function isRepeated(run: Run, error: Failure, retried: RunEventOf<'RunRetried'>): boolean {
   const { nodes = [], dropped_change_sets = [], ref, budget } = retried;
-  if (isClash(error)) {
+  // What a run's code clashes with on a forge can change there.
+  const isOnForge = run.code?.branch !== undefined || run.unrouted?.items[0]?.work.pushesCode;
+  if (isClash(error) && !isOnForge) {
     const movesElsewhere = ref !== undefined && run.code?.carry_to !== undefined;
     return !movesElsewhere && dropped_change_sets.length === 0;
   }

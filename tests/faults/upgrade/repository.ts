@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { GiteaUser } from '../../servers/gitea.ts';
+
+export interface Pull {
+  number: number;
+  title: string;
+  body: string;
+  state: string;
+  merged: boolean;
+  head: { ref: string; sha: string };
+}
+
+const POLL_MS = 250;
+const PATIENCE_MS = 20 * 60_000;
+
+/** Resolves to the first answer that is neither undefined nor false. */
+export async function until<Found>(
+  what: string,
+  look: () => Promise<Found | undefined | false>,
+): Promise<Found> {
+  for (const endMs = performance.now() + PATIENCE_MS; performance.now() < endMs; await sleep(POLL_MS)) {
+    const found = await look();
+    if (found !== undefined && found !== false) return found;
+  }
+  throw new Error(`Waited in vain for ${what}.`);
+}
+
+/** A repository on Gitea, as its maintainer works with it. */
+export class Repository {
+  constructor(
+    private readonly maintainer: GiteaUser,
+    readonly name: string,
+  ) {}
+
+  static async create(maintainer: GiteaUser, name: string, version: string): Promise<Repository> {
+    const [owner, own] = name.split('/');
+    await maintainer.api('POST', `/orgs/${owner}/repos`, {
+      name: own,
+      private: true,
+      default_branch: 'main',
+    });
+    const repository = new Repository(maintainer, name);
+    await repository.commit('main', 'version', version);
+    return repository;
+  }
+
+  api<Answer>(method: string, path: string, body?: object, as: GiteaUser = this.maintainer): Promise<Answer> {
+    return as.api<Answer>(method, `/repos/${this.name}${path}`, body);
+  }
+
+  async commit(branch: string, path: string, text: string, isNew: boolean = true): Promise<string> {
+    const sha = isNew
+      ? undefined
+      : (await this.api<{ sha: string }>('GET', `/contents/${path}?ref=${branch}`)).sha;
+    const file = { branch, sha, content: btoa(text) };
+    const made = await this.api<{ commit: { sha: string } }>(
+      isNew ? 'POST' : 'PUT',
+      `/contents/${path}`,
+      file,
+    );
+    return made.commit.sha;
+  }
+
+  async files(ref: string): Promise<string[]> {
+    return (await this.api<{ name: string }[]>('GET', `/contents?ref=${ref}`)).map(({ name }) => name).sort();
+  }
+
+  async text(path: string): Promise<string> {
+    return atob((await this.api<{ content: string }>('GET', `/contents/${path}`)).content);
+  }
+
+  pulls(): Promise<Pull[]> {
+    return this.api('GET', '/pulls?state=all');
+  }
+
+  async branches(): Promise<string[]> {
+    return (await this.api<{ name: string }[]>('GET', '/branches')).map(({ name }) => name).sort();
+  }
+
+  async commits(ref: string): Promise<string[]> {
+    const path = `/commits?sha=${ref}&stat=false&files=false&verification=false`;
+    return (await this.api<{ sha: string }[]>('GET', path)).map(({ sha }) => sha);
+  }
+
+  /** Its pull request, once that has a head other than these. */
+  pullPast(...heads: string[]): Promise<Pull> {
+    return until(`a push to ${this.name}`, async () =>
+      (await this.pulls()).find(({ head }) => !heads.includes(head.sha)),
+    );
+  }
+
+  /** Gitea refuses while it is still trying the merge. */
+  async merge({ number }: Pull): Promise<void> {
+    await until(`the merge of ${this.name}`, () =>
+      this.api('POST', `/pulls/${number}/merge`, { Do: 'merge' })
+        .catch((error: Error) => {
+          if (!/ with 405/.test(error.message)) throw error;
+        })
+        .then((answer) => answer === null),
+    );
+  }
+}
