@@ -200,4 +200,21 @@ describe.each(Object.keys(inject('deployments')))('as time passes (%s)', (name) 
     expect(await backing.events.read({ org, category: 'run', key: keyOf(old) }, 0)).toEqual([]);
     await expect(call('council.get_run', { run_id: asked })).rejects.toMatchObject(erased);
   });
+
+  test("a trigger's firings go at the age of runs, but for one whose run is live", async () => {
+    await call('admin.set_retention', { runs_days: 2 });
+    await call('trigger.put', {
+      key: 'hook',
+      harness_id: oneStep.key,
+      webhook: { verify: 'bearer', secret: 'none' },
+    });
+    const fire = () => call('trigger.fire', { key: 'hook' });
+    const [live, old] = [await fire(), await fire()];
+    await call('council.cancel_run', { run_id: old.run_id });
+    await synod.pass(1.5 * DAY_MS);
+    const young = await fire();
+    await call('council.cancel_run', { run_id: young.run_id });
+    await synod.pass(DAY_MS);
+    expect((await call('trigger.get', { key: 'hook' })).firings).toEqual([young, live]);
+  });
 });

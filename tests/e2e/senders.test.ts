@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startAlertmanager, startGitea } from '../servers/index.ts';
-import { describeOnBothBackings, repositoryRoot } from '../support/index.ts';
+import { describeOnBothBackings, repositoryRoot, startReceiver } from '../support/index.ts';
 import { cliOf } from './steps/cli.ts';
 import { chain, settled, workOn } from './steps/runs.ts';
 import { firingsOf, HOOK_SECRET, putWebhook } from './steps/triggers.ts';
@@ -31,6 +31,11 @@ describeOnBothBackings('real senders of webhooks', (synod) => {
   test("Alertmanager's alert is one run however often it repeats, its end is a signal, and the next is a new run", async () => {
     synod.setSecret('alertmanager', HOOK_SECRET);
     await synod.publish(readFileSync(example('incident.yaml'), 'utf8'));
+    const { url, received } = await startReceiver();
+    await synod.admin.call('connection.put', { key: 'chat', type: 'http', url });
+    const events = ['approval.requested', 'run.completed', 'trigger.failed'];
+    await synod.admin.call('subscription.put', { key: 'incidents', connection: 'chat', events });
+    const announced = () => received.map(({ body }) => JSON.parse(body));
     const applied = await cliOf(synod).ok(['triggers', 'apply', example('triggers/incident.yaml')]);
     const alertmanager = await alertmanagerFor(applied.match(/http\S+/g));
     onTestFinished(() => alertmanager.stop());
@@ -56,6 +61,11 @@ describeOnBothBackings('real senders of webhooks', (synod) => {
       input: { service: 'shop', alert: 'Errors are up.' },
     });
     const [{ approval_id }] = approvals;
+    const asked = {
+      type: 'approval.requested',
+      data: { run_id, approval_id, message: expect.stringContaining('shop') },
+    };
+    await expect.poll(announced).toMatchObject([asked]);
     await synod.admin.call('approval.decide', { approval_id, decision: 'approve', option: 'rollback' });
     await workOn(synod.admin, run_id);
 
@@ -65,6 +75,7 @@ describeOnBothBackings('real senders of webhooks', (synod) => {
       output: { remedy: 'rollback' },
     });
     await expect.poll(() => runsOf('alert-resolved')).toEqual([run_id]);
+    await expect.poll(announced).toMatchObject([asked, { type: 'run.completed', data: { run_id } }]);
 
     await alert();
     await expect.poll(async () => new Set(await runsOf('alert-firing')).size).toBe(2);

@@ -6,6 +6,7 @@ import { describeOnBothBackings } from '../support/index.ts';
 import { OtlpReceiver } from '../support/otlp.ts';
 import { chain, claimFrom, settled, task } from './steps/runs.ts';
 import { ended } from './steps/tasks.ts';
+import { BEARER, deliver, putWebhook } from './steps/triggers.ts';
 
 const receiver = new OtlpReceiver();
 const exporting = await receiver.listen();
@@ -72,6 +73,18 @@ describeOnBothBackings(
         }))
         .toEqual({ completed: 1, expired: 1, claims: 2, tokens: 100, usd: 0.75, depth: 1, isAging: true });
       await synod.admin.call('council.cancel_run', { run_id: waiting.run_id });
+    });
+
+    test("a firing is at the top of its run's trace, under its sender's span, and is counted", async () => {
+      const { key, url } = await putWebhook(synod, chain({}));
+      const traceparent = newTraceparent();
+      const { traceId, spanId } = idsIn(traceparent);
+      await deliver(url, { SECRET }, { ...BEARER, traceparent });
+      await expect.poll(() => pathsOf(traceId)).toContain(`? > trigger ${key} > invoke_workflow ${key}`);
+      expect(named(traceId, `trigger ${key}`)).toMatchObject([{ parentSpanId: spanId }]);
+      expect(JSON.stringify(spansOf(traceId))).not.toContain(SECRET);
+      await expect.poll(() => totalOf('synod_trigger_firings_total', { outcome: 'started' })).toBe(1);
+      await expect.poll(() => totalOf('synod_webhooks_total', { result: 'ok' })).toBe(1);
     });
 
     test('a run is one whole trace, though the processes that held it were killed', async () => {

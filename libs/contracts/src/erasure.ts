@@ -4,7 +4,7 @@ import { method } from './method.ts';
 export const ERASURE_EFFECT = 'erasure';
 
 /** The kinds of stream that are erased by age. */
-export const retainedCategories = ['run', 'task', 'session'] as const;
+export const retainedCategories = ['run', 'task', 'session', 'firing'] as const;
 export type RetainedCategory = (typeof retainedCategories)[number];
 
 export interface EndedThing {
@@ -24,7 +24,7 @@ export const erasureMethods = {
     'projector',
     'erase_rows',
   ),
-  /** A page of the root runs, tasks or sessions that ended before a time. One that is empty may not be the last. */
+  /** A page of the root runs, tasks, sessions or firings that ended before a time. One that is empty may not be the last. */
   listEnded: method<
     { org: string; category: RetainedCategory; before_ms: number; cursor?: string },
     { ended: EndedThing[]; next_cursor: string | null }

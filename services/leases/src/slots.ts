@@ -7,7 +7,7 @@ import {
   triggerStream,
 } from '@synod/contracts';
 import { type Environment, type Fold, type Service, Tracker } from '@synod/eventing';
-import { type Agenda, emptyAgenda, isLive, noteEffect } from './agenda.ts';
+import { type Agenda, emptyAgenda, isLive, noteEffect, noteErasure } from './agenda.ts';
 import type { Schedule } from './schedule.ts';
 
 const kinds: StreamKind<DomainEvent>[] = [slotsStream, triggerStream, firingStream];
@@ -16,6 +16,7 @@ const kinds: StreamKind<DomainEvent>[] = [slotsStream, triggerStream, firingStre
 function foldOf(kind: StreamKind<DomainEvent>): Fold<Agenda, DomainEvent> {
   return {
     kind,
+    erased: noteErasure,
     initial: (stream) => ({ ...emptyAgenda(stream, `${kind.category}_${stream.key}`), ended: true }),
     evolve: (agenda, event) => ('effect_id' in event ? noteEffect(agenda, event as EffectEvent) : agenda),
   };

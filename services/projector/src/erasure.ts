@@ -1,6 +1,9 @@
 import {
   type EndedThing,
   erasureMethods,
+  type FiringRow,
+  firingOutcome,
+  firingsView,
   type RetainedCategory,
   type SessionListing,
   sessionsView,
@@ -82,6 +85,10 @@ function listEnded(env: Environment, { org, category, before_ms, cursor }: Reque
       return page(runsView, { parent: NO_PARENT }, endOf);
     case 'task':
       return page(tasksView, {}, endOf);
+    case 'firing':
+      return page<FiringRow>(firingsView, { outcome: { any: firingOutcome.options } }, ({ firing }) =>
+        endOf({ ended_at: firing?.at ?? null }),
+      );
     case 'session':
       return page<SessionListing>(
         sessionsView,

@@ -39,6 +39,7 @@ export function triggerRow(
 
 export interface Fired {
   trigger_id: string;
+  team?: string;
   firing: FiringView;
 }
 
@@ -48,11 +49,16 @@ export function changedFiring(
   { at_ms }: { at_ms: number },
 ): Fired | undefined {
   if (event.type !== 'TriggerFired') return fired;
-  const { type: _type, trigger_id, trigger: _key, harness_key: _harness, team: _team, ...facts } = event;
-  return { trigger_id, firing: { at: isoTime(at_ms), ...facts } };
+  const { type: _type, trigger_id, trigger: _key, harness_key: _harness, team, ...facts } = event;
+  return { trigger_id, team, firing: { at: isoTime(at_ms), ...facts } };
 }
 
-export type FiringRow = { trigger_id: string | null; outcome: string | null; firing?: FiringView };
+export type FiringRow = {
+  trigger_id: string | null;
+  outcome: string | null;
+  team?: string;
+  firing?: FiringView;
+};
 export const firingsView = { name: 'firings', filters: ['trigger_id', 'outcome'] } as const;
 
 /** A time that is only planned belongs to no trigger's list. */

@@ -69,6 +69,13 @@ export function retentionOf({ own, teams }: Policy): Retention {
   return { ...own, teams: ofTeams.sort((a, b) => (a.team < b.team ? -1 : 1)) };
 }
 
+/** A firing is kept as long as a run. */
+function daysOf(periods: Omit<RetentionPeriods, 'audit_days'>, category: RetainedCategory): number {
+  return (
+    periods[category === 'firing' ? 'runs_days' : (`${category}s_days` as const)] ?? Number.POSITIVE_INFINITY
+  );
+}
+
 /** How long a team keeps a thing after its end. A team's periods replace all of the organisation's. */
 export function keptForMs(
   retention: Retention,
@@ -76,10 +83,10 @@ export function keptForMs(
   team: string | undefined,
 ): number {
   const periods = retention.teams.find((each) => each.team === team) ?? retention;
-  return (periods[`${category}s_days`] ?? Number.POSITIVE_INFINITY) * DAY_MS;
+  return daysOf(periods, category) * DAY_MS;
 }
 
 export function shortestKeptMs(retention: Retention, category: RetainedCategory): number {
-  const days = [retention, ...retention.teams].flatMap((periods) => periods[`${category}s_days`] ?? []);
+  const days = [retention, ...retention.teams].map((periods) => daysOf(periods, category));
   return Math.min(...days) * DAY_MS;
 }

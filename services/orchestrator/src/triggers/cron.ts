@@ -1,5 +1,6 @@
 import { abridged, type CronLine, didYouMean, Refusal, type TriggerSchedule } from '@synod/contracts';
 import { Cron } from 'croner';
+import { LRUCache } from 'lru-cache';
 
 /** A time is always fired a little after it comes, even under `catch_up_sec: 0`. */
 const ON_TIME_MS = 10_000;
@@ -57,8 +58,16 @@ export function nextTimes(line: CronLine, afterMs: number, count: number): numbe
   return cronOf(line).nextRuns(count, new Date(afterMs)).map(Number);
 }
 
+/** Working a time out in a zone takes most of a millisecond, and a list asks for a page of them again and again. */
+const knownGaps = new LRUCache<string, { afterMs: number; nextMs: number }>({ max: 10_000 });
+
 export function nextTime(line: CronLine, afterMs: number): number | undefined {
-  return nextTimes(line, afterMs, 1)[0];
+  const name = `${line.timezone}\n${line.cron}`;
+  const gap = knownGaps.get(name);
+  if (gap && gap.afterMs <= afterMs && afterMs < gap.nextMs) return gap.nextMs;
+  const [nextMs] = nextTimes(line, afterMs, 1);
+  if (nextMs !== undefined) knownGaps.set(name, { afterMs, nextMs });
+  return nextMs;
 }
 
 /**

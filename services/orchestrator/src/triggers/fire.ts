@@ -83,8 +83,9 @@ export async function fire(orchestrator: Orchestrator, occasion: Occasion): Prom
   try {
     return await keep(orchestrator, traced, facts);
   } catch (error) {
-    // Told of a fault, the sender would try again, and nothing would show that the run exists.
-    if (facts.run_id === null || occasion.idempotency) throw error;
+    const isErased = isRefusal(error, 'not_found');
+    // Told of a fault, a sender without a delivery's id would try again, and so start a second run.
+    if (!isErased && (facts.run_id === null || occasion.idempotency)) throw error;
     log.warn({ err: error, run_id: facts.run_id }, 'A firing was not recorded');
     return { ...facts, at: isoTime(startMs) };
   }

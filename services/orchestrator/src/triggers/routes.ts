@@ -172,10 +172,9 @@ async function change(
     decide: ({ trigger }, nowMs) => decide(trigger, nowMs),
     answer: ({ trigger, version }) => ({ trigger, version }),
   });
-  await fromStore(
-    env.log,
-    env.views.put(triggersView, [{ org, id: key, version, ...triggerRow(key, trigger) }]),
-  );
+  await env.views
+    .put(triggersView, [{ org, id: key, version, ...triggerRow(key, trigger) }])
+    .catch((err) => env.log.warn({ err }, "A trigger's row is left to the projector"));
   return trigger;
 }
 

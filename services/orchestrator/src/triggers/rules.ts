@@ -58,13 +58,15 @@ export function plan(planned: Plan | undefined, wanted: Plan): FiringEvent[] {
   ];
 }
 
-/** A firing that has its run is final. Any other gives way to a further try that went differently. */
+/** A firing that has its run is final. Any other gives way to a run, or to a redelivery that went differently. */
 export function record(
   before: Fired | undefined,
   { trigger_id, definition }: Trigger,
   facts: FiringFacts,
 ): FiringEvent[] {
-  if (before && (before.firing.run_id !== null || before.firing.reason === facts.reason)) return [];
+  const isNews =
+    facts.run_id !== null || (facts.source !== 'schedule' && facts.reason !== before?.firing.reason);
+  if (before && (before.firing.run_id !== null || !isNews)) return [];
   const { key: trigger, harness_key, team } = definition;
   return [{ type: 'TriggerFired', trigger_id, trigger, harness_key, team, ...facts }];
 }

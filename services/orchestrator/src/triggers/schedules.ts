@@ -6,7 +6,6 @@ import {
   isoTime,
   isRefusal,
   SYSTEM_ACTOR,
-  type Trigger,
   type TriggerEvent,
 } from '@synod/contracts';
 import type { EffectHost } from '../effects/driver.ts';
@@ -91,8 +90,12 @@ async function fireTime(
       const reason = `Synod could not fire ${untilMs === dueMs ? 'this time' : `the times until ${isoTime(untilMs)}`} before it was too late.`;
       return { ...noRun('missed', reason), missed_until: isoTime(untilMs) };
     }
-    const live = schedule.overlap === 'skip' && (await lastRunIfLive(orchestrator, org, trigger));
-    return live ? noRun('skipped', `Its last run, ${live}, had not ended.`) : { event: { scheduled_at } };
+    if (schedule.overlap === 'skip') {
+      const [last] = await orchestrator.triggers.lastFirings(org, trigger, 1, ['started', 'joined']);
+      if (await isLive(orchestrator, org, last?.run_id))
+        return noRun('skipped', `Its last run, ${last?.run_id}, had not ended.`);
+    }
+    return { event: { scheduled_at } };
   };
   const { missed_until = scheduled_at } = await fire(orchestrator, {
     org,
@@ -107,20 +110,27 @@ async function fireTime(
     await planFiring(orchestrator, org, { trigger: planned.trigger, series_id, scheduled_at_ms });
 }
 
-async function lastRunIfLive(
-  { triggers, runs }: Orchestrator,
+async function isLive(
+  { runs }: Orchestrator,
   org: string,
-  trigger: Trigger,
-): Promise<string | undefined> {
-  const [last] = await triggers.lastFirings(org, trigger, 1, ['started', 'joined']);
-  if (!last?.run_id) return undefined;
+  runId: string | null | undefined,
+): Promise<boolean> {
+  if (!runId) return false;
   try {
-    return await runs.read(runTarget(everyTeamOf(org), last.run_id), ({ id, status }) =>
-      hasEnded(status) ? undefined : id,
-    );
+    return await runs.read(runTarget(everyTeamOf(org), runId), ({ status }) => !hasEnded(status));
   } catch (error) {
     // It has been erased.
-    if (isRefusal(error, 'not_found')) return undefined;
+    if (isRefusal(error, 'not_found')) return false;
     throw error;
   }
+}
+
+/** Such a firing is kept whatever its age, since `overlap` goes by it. */
+export async function hasLiveRun(
+  orchestrator: Orchestrator,
+  org: string,
+  firingKey: string,
+): Promise<boolean> {
+  const runId = await orchestrator.triggers.firings.read(org, firingKey, ({ fired }) => fired?.firing.run_id);
+  return isLive(orchestrator, org, runId);
 }

@@ -48,7 +48,7 @@ const triggerAggregate: Aggregate<TriggerState, TriggerEvent> = {
   weigh: ({ trigger }) => BYTES_PER_STREAM + jsonBytes(trigger),
 };
 
-const firingAggregate: Aggregate<FiringState, FiringEvent> = {
+export const firingAggregate: Aggregate<FiringState, FiringEvent> = {
   kind: firingStream,
   initial: () => ({ effects: new Map(), version: 0 }),
   evolve: ({ planned, fired, effects }, event, origin) => ({

@@ -18,6 +18,7 @@ import type { Run } from '../../runs/state.ts';
 import { type SessionStream, sessionAggregate } from '../../sessions/state/stream.ts';
 import { slotsKeyOf } from '../../slots/rules.ts';
 import { type TaskStream, taskAggregate } from '../../tasks/state.ts';
+import { type FiringState, firingAggregate } from '../../triggers/triggers.ts';
 import type { Erasable } from '../eraser.ts';
 
 /** What each kind of thing has beside its commits. Its rows are the projector's to know. */
@@ -30,7 +31,8 @@ export function erasables(orchestrator: Orchestrator): Erasable[] {
     fold: sessionAggregate,
     clear: (_session, { org, key }) => orchestrator.sessions.content.removeAll(org, key),
   };
-  return [erasableRun(orchestrator), erasableTask(orchestrator), session, artifact];
+  const firing: Erasable<FiringState> = { fold: firingAggregate, clear: async () => {} };
+  return [erasableRun(orchestrator), erasableTask(orchestrator), firing, session, artifact];
 }
 
 function artifactAt(org: string, key: string): StreamRef {

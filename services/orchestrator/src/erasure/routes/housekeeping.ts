@@ -12,6 +12,8 @@ import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunStream } from '../../runs/engine/aggregate.ts';
 import type { SessionStream } from '../../sessions/state/stream.ts';
 import type { TaskStream } from '../../tasks/state.ts';
+import { hasLiveRun } from '../../triggers/schedules.ts';
+import type { FiringState } from '../../triggers/triggers.ts';
 import { DAY_MS, keptForMs, RETENTION_KEY, retentionOf, shortestKeptMs } from '../retention.ts';
 import { obstacleToErasing } from './erasables.ts';
 import { collectStrayBlobs } from './stray-blobs.ts';
@@ -27,6 +29,8 @@ const endOf = {
   run: ({ run }: RunStream) => (run && !obstacleToErasing(run) ? run.status_since_ms : undefined),
   task: ({ task }: TaskStream) => (task?.summary.ended_at ? Date.parse(task.summary.ended_at) : undefined),
   session: ({ session }: SessionStream) => (session?.closed ? session.listing.last_at_ms : undefined),
+  firing: ({ fired, effects }: FiringState) =>
+    fired && effects.size === 0 ? Date.parse(fired.firing.at) : undefined,
 } satisfies Record<RetainedCategory, (state: never) => number | undefined>;
 
 /** Failing is no matter: the next round comes by itself. */
@@ -127,6 +131,7 @@ export class Housekeeping {
         this.attempt('retention', async () => {
           // Read again for each, so that correcting a period that was set too short stops the loss at once.
           const keptMs = keptForMs(await this.retentionOf(org), category, team);
+          if (category === 'firing' && (await hasLiveRun(this.orchestrator, org, key))) return;
           const stream = { org, category, key };
           await eraser.begin(stream, false, (state: never) => {
             const endedAtMs = endOf[category](state);
