@@ -82,7 +82,7 @@ export const scenario: Scenario<'days' | 'runs'> = {
 
 async function oneRun({ call }: InProcess): Promise<void> {
   const { run_id } = await call(startRun, { harness_id: HARNESS.key, input: { text: 'x'.repeat(1000) } });
-  const claim = await call(claimWork, { agent_id: run_id, run_id, wait_ms: 30_000 });
+  const claim = await call(claimWork, { agent_id: 'writer', run_id, wait_ms: 30_000 });
   if (!claim.lease_token) throw new Error(`${run_id} offered no work.`);
   const { lease_token } = claim;
   await call(putArtifact, { lease_token, name: 'notes', text: 'y'.repeat(10_000) });
