@@ -1,4 +1,4 @@
-import type { WorkBinding } from './reach.ts';
+import type { WorkBinding } from './work-binding.ts';
 
 export const roles = [
   'builder',

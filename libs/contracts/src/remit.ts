@@ -1,7 +1,7 @@
 import { type HarnessNames, isOfHarness } from './eligibility.ts';
 import type { Caller } from './identity.ts';
-import { isBound, type WorkBinding } from './reach.ts';
 import { reaches, reachWith } from './teams.ts';
+import { isBound, type WorkBinding } from './work-binding.ts';
 
 /** The work that a claimer is allowed, whatever it asks for. A part that is left out bars nothing. */
 export interface Remit extends WorkBinding {

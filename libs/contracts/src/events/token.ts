@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { heldRole } from '../fields.ts';
-import { workBinding } from '../reach.ts';
+import { workBinding } from '../work-binding.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
 export const tokenEvent = z.discriminatedUnion('type', [

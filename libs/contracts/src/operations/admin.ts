@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { heldRole, id, name, nextCursor, paging, time } from '../fields.ts';
 import { ORG_PATTERN, SYSTEM_ACTOR } from '../identity.ts';
 import { operation } from '../operation.ts';
-import { workBinding } from '../reach.ts';
 import { triggerPrincipal } from '../triggers.ts';
+import { workBinding } from '../work-binding.ts';
 
 const admin = { toolset: 'admin', scope: 'organisation', service: 'gateway', roles: ['admin'] } as const;
 const TEN_YEARS_SEC = 10 * 365 * 86_400;

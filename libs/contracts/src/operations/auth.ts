@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { heldRole } from '../fields.ts';
 import { roles } from '../identity.ts';
 import { operation } from '../operation.ts';
-import { workBinding } from '../reach.ts';
+import { workBinding } from '../work-binding.ts';
 
 export const whoami = operation({
   name: 'auth.whoami',
