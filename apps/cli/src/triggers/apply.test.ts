@@ -3,7 +3,7 @@ import { triggersIn } from './apply.ts';
 
 const one = (key) =>
   `key: ${key}\nharness_id: report\nproject: shop\nref: 1.10\nschedule:\n  cron: 0 9 * * *\n`;
-const read = (text) => triggersIn('file', text).map(({ trigger }) => [trigger.key, trigger.ref]);
+const read = (text) => triggersIn('file', text).entries.map(({ trigger }) => [trigger.key, trigger.ref]);
 const listed = (key) => `- ${one(key).trimEnd().replaceAll('\n', '\n  ')}\n`;
 
 test.each([
@@ -23,4 +23,6 @@ test.each([
   [`${one('a')}input: { a: 1 }\n`, /^file:7:\d+: Wrong argument "input"/],
   ['# Nothing yet.\n', /^file:1:1: The document is empty/],
   ['[]', /^file:1:1: There is no trigger/],
-])('a slip is told with its line (%#)', (text, message) => expect(() => read(text)).toThrow(message));
+])('a slip is told with its line (%#)', (text, message) =>
+  expect(triggersIn('file', text).problems[0]).toMatch(message),
+);

@@ -1,4 +1,11 @@
-import { argumentReader, type Input, isRefusal, putTrigger, type Refusal } from '@synod/contracts';
+import {
+  argumentReader,
+  type Input,
+  isRefusal,
+  putTrigger,
+  type Refusal,
+  type TriggerView,
+} from '@synod/contracts';
 import { parseEntries } from '@synod/harness';
 import type { Context } from '../client/context.ts';
 import { nameOf, readText } from '../client/files.ts';
@@ -15,8 +22,8 @@ interface Entry {
 
 const readTrigger = argumentReader(putTrigger);
 
-/** Throws a `CommandError` that names every entry that is not a trigger. */
-export function triggersIn(name: string, text: string): Entry[] {
+/** `problems` has a line for each entry that is not a trigger. */
+export function triggersIn(name: string, text: string): { entries: Entry[]; problems: string[] } {
   const { value, findings, locate } = parseEntries(text, putTrigger.input);
   const placeOf = ({ line, column } = { line: 1, column: 1 }): string => `${name}:${line}:${column}`;
   const problems = findings.map(({ position, message, hint }) => `${placeOf(position)}: ${message} ${hint}`);
@@ -31,15 +38,17 @@ export function triggersIn(name: string, text: string): Entry[] {
     }
   });
   if (problems.length === 0 && entries.length === 0) problems.push(`${placeOf()}: There is no trigger.`);
-  if (problems.length > 0) throw new CommandError(problems.join('\n'));
-  return entries;
+  return { entries, problems };
 }
 
 /** Every file is read before any trigger is sent, so a slip in one changes nothing. A refused one stops no other. */
 export async function apply(context: Context, files: string[]): Promise<void> {
   const entries = new Map<string, Entry>();
   for (const file of new Set(files)) {
-    for (const entry of triggersIn(nameOf(file), await readText(context.invocation, file))) {
+    const read = triggersIn(nameOf(file), await readText(context.invocation, file));
+    context.err.print(read.problems);
+    if (read.problems.length > 0) throw new CommandError('No trigger was put.');
+    for (const entry of read.entries) {
       const { key } = entry.trigger;
       const first = entries.get(key);
       if (first) throw new CommandError(`${entry.place}: The key "${key}" is also at ${first.place}.`);
@@ -51,12 +60,9 @@ export async function apply(context: Context, files: string[]): Promise<void> {
   for (const [key, { place, trigger }] of entries) {
     try {
       const put = await context.call(putTrigger, trigger);
-      const where = put.url
-        ? ` Its URL is ${put.url}`
-        : put.next_at
-          ? ` It fires next at ${put.next_at}.`
-          : '';
-      context.answer(put, () => [[toned('bold', key), put.changed ? ' was put.' : ' is unchanged.', where]]);
+      context.answer(put, () => [
+        [toned('bold', key), put.changed ? ' was put.' : ' is unchanged.', howItFires(put)],
+      ]);
       context.warn(put.warning && `${key}: ${put.warning}`);
     } catch (error) {
       if (!isRefusal(error) || !isAboutOne(error)) throw error;
@@ -69,6 +75,11 @@ export async function apply(context: Context, files: string[]): Promise<void> {
     }
   }
   if (hasFailed) throw new QuietExit(exitCodes.failed);
+}
+
+function howItFires({ url, next_at }: TriggerView): string {
+  if (url) return ` Its URL is ${url}`;
+  return next_at ? ` It fires next at ${next_at}.` : '';
 }
 
 function isAboutOne(refusal: Refusal): boolean {

@@ -99,7 +99,9 @@ export function checkRecipe(written: Written): void {
     if (!(error instanceof ExpressionError)) throw error;
     refuse(
       error.message,
-      'input and filter are expressions. The other fields are text with {{ expression }} parts.',
+      error.message.includes('\u00a0')
+        ? 'It has a no-break space. Replace it with an ordinary one.'
+        : 'input and filter are expressions. The other fields are text with {{ expression }} parts.',
     );
   }
 }
