@@ -63,6 +63,16 @@ describe.each(cases)('what %s stored (%s)', (release, backing) => {
     await expectRefusal(synod.withToken(tokens.revoked).call(whoami, {}), 'auth.required');
   });
 
+  test("shares its harnesses with every team, and shows a team's member none of its runs", async () => {
+    const { org } = await synod.withToken(unfinished.token).call(whoami, {});
+    const { call } = await synod.client({ org, roles: ['admin@payments'] });
+    expect((await call('harness.list', {})).harnesses).toContainEqual(
+      expect.objectContaining({ key: 'gated' }),
+    );
+    expect(await call('council.list_runs', {})).toMatchObject({ runs: [] });
+    await expectRefusal(call(getRun, { run_id: unfinished.gated.run_id }), 'not_found');
+  });
+
   test('protects its gated harnesses, and no others', async () => {
     const { call } = synod.withToken(unfinished.token);
     expect(await call(getHarness, { harness_id: 'gated' })).toMatchObject({

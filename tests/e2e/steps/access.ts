@@ -46,12 +46,18 @@ export async function furnish(synod) {
 
   const { node_id } = await call('board.create_node', { title: SECRET });
   const { task_plan_id } = await call('task_plan.create', { flow_nodes: [{ title: SECRET }] });
+  const webhook = { verify: 'bearer', secret: 'hook' };
+  await call('trigger.put', { key: 'our-trigger', harness_id, title: SECRET, webhook });
+  await call('connection.put', { key: 'our-chat', type: 'slack', secret: 'chat' });
+  await call('subscription.put', { key: 'our-news', connection: 'our-chat', events: ['approval.escalated'] });
   const { token_id } = await call('admin.create_token', { name: SECRET, roles: ['viewer'] });
 
   return {
     ...{ harness_id, version_id, from_version_id: version_id, to_version_id: version_id },
     ...{ run_id, step_id, work_item_id, lease_token, deliberation_id, proposal_id, claim_id, approval_id },
     ...{ artifact_id, node_id, parent_id: node_id, task_plan_id, token_id },
+    'connections:key': 'our-news',
+    'triggers:key': 'our-trigger',
     ...(await furnishRunner(call)),
   };
 }
@@ -82,6 +88,8 @@ async function furnishRunner(call) {
 
 /** What the schema does not say of an operation's arguments. */
 const needed = {
+  'subscription.put': { connection: 'our-chat' },
+  'trigger.put': { webhook: { verify: 'bearer', secret: 'hook' } },
   'admin.create_token': { roles: ['viewer'] },
   'artifact.put': { text: 'x' },
   'harness.apply': { document: JSON.stringify(chain({ task })) },

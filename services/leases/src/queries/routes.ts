@@ -29,8 +29,8 @@ export function queryRoutes(env: Environment): Route[] {
       errands: await switchboard.listen({ ...reachOf(call), runner_id }, wait_ms, signals.interrupted()),
     })),
 
-    handle(answerQuery, async ({ errand_id, reply = {}, error }, { caller: { org } }) => {
-      switchboard.answer(org, errand_id, error ? refusalIn(error) : reply);
+    handle(answerQuery, async ({ errand_id, reply = {}, error }, call) => {
+      switchboard.answer(reachOf(call), errand_id, error ? refusalIn(error) : reply);
       return {};
     }),
   ];

@@ -11,7 +11,7 @@ function open() {
   return { clock, board, ask: () => board.ask(runner, { name: 'describe', request: {} }, 10_000, never) };
 }
 
-test('a query reaches its runner once, and only its organisation can answer it', async () => {
+test('a query reaches its runner once, and only its organisation and teams can answer it', async () => {
   const { clock, board, ask } = open();
   const listening = board.listen(runner, 5000, never);
   const asked = ask();
@@ -19,8 +19,9 @@ test('a query reaches its runner once, and only its organisation can answer it',
   const again = board.listen(runner, 5000, never);
   clock.advance(5000);
   expect(await again).toEqual([]);
-  board.answer('other', errand_id, { from: 'other' });
-  board.answer('acme', errand_id, { from: 'acme' });
+  board.answer({ org: 'other' }, errand_id, { from: 'other' });
+  board.answer({ org: 'acme', teams: ['sales'] }, errand_id, { from: 'sales' });
+  board.answer({ org: 'acme' }, errand_id, { from: 'acme' });
   expect(await asked).toEqual({ from: 'acme' });
   expect(clock.timerCount).toBe(0);
 });

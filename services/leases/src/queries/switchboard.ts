@@ -19,7 +19,7 @@ interface Letter {
 
 interface Pending {
   letter: Letter;
-  org: string;
+  to: Address;
   line: string;
   isPickedUp: boolean;
   settle(outcome: JsonObject | Refusal): void;
@@ -60,7 +60,7 @@ export class Switchboard {
       ];
       const query: Pending = {
         letter,
-        org: to.org,
+        to,
         line,
         isPickedUp: false,
         settle: (outcome) => {
@@ -87,10 +87,10 @@ export class Switchboard {
     return queries.map(({ letter }) => letter);
   }
 
-  /** An answer that comes too late is dropped. */
-  answer(org: string, errandId: string, outcome: JsonObject | Refusal): void {
+  /** An answer that comes too late is dropped, as is one under a token for other teams than the runner's. */
+  answer(from: Omit<Address, 'runner_id'>, errandId: string, outcome: JsonObject | Refusal): void {
     const query = this.pending.get(errandId);
-    if (query?.org === org) query.settle(outcome);
+    if (query && query.line === lineOf({ ...from, runner_id: query.to.runner_id })) query.settle(outcome);
   }
 
   /** A runner that left long ago may have been with another replica since, so it still gets a moment. */
