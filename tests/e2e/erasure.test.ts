@@ -194,3 +194,18 @@ describeOnBothBackings(
   },
   { private: true },
 );
+
+describeOnBothBackings("a team's erasure", (synod) => {
+  test('is for its own admin to ask for, and another team learns nothing of it', async () => {
+    const [own, other] = [await synod.client('admin@a'), await synod.client('admin@b')];
+    const run_id = await startRun(synod, oneStep, { team: 'a' });
+    await own.call('council.cancel_run', { run_id });
+    const told = (name) => other.call(name, { run_id }).catch((error) => error.toJSON());
+    const absent = await told('council.erase_run');
+    expect(absent).toMatchObject({ code: 'not_found' });
+
+    await own.call('council.erase_run', { run_id });
+    await expect(own.call('council.get_run', { run_id })).rejects.toMatchObject(erased);
+    expect([await told('council.get_run'), await told('council.erase_run')]).toEqual([absent, absent]);
+  });
+});

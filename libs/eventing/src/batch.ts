@@ -53,7 +53,7 @@ export function runBatch<State, Event extends DomainEvent>(
   nowMs: number,
 ): Batch {
   if (folded.erased) {
-    const refusal = erasedRefusal(folded.stream, folded.erased);
+    const refusal = erasedRefusal.bind(null, folded.stream, folded.erased);
     folded.state = aggregate.initial(folded.stream);
     return { outcomes: entries.map((entry) => onErased(folded.state, entry, refusal, nowMs)), isSound: true };
   }
@@ -86,17 +86,17 @@ export function runBatch<State, Event extends DomainEvent>(
 function onErased<State, Event>(
   empty: State,
   entry: BatchEntry<State, Event>,
-  refusal: Refusal,
+  refusal: (absent?: Refusal) => Refusal,
   nowMs: number,
 ): EntryOutcome {
   try {
     if ('look' in entry) return { answer: entry.look(empty, 0) };
     const { command } = entry;
     return command.decide(empty, nowMs).length > 0
-      ? { error: refusal }
+      ? { error: refusal() }
       : { answer: command.answer(empty, []) };
   } catch (error) {
-    return { error: isRefusal(error, 'not_found') ? refusal : error };
+    return { error: isRefusal(error, 'not_found') ? refusal(error) : error };
   }
 }
 

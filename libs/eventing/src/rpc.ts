@@ -19,6 +19,7 @@ import { type CallEnd, recordServed } from './call-spans.ts';
 import { LongPolls } from './long-polls.ts';
 import type { Bus, RequestOptions } from './ports/bus.ts';
 import type { Environment, Service } from './service.ts';
+import { refusalFor } from './tombstone.ts';
 
 /** How long a service may take, beyond any wait that the caller asked for. */
 const ANSWER_TIMEOUT_MS = 15_000;
@@ -91,7 +92,8 @@ export async function serve(env: Environment, service: ServiceName, routes: Rout
       if (!route) throw unavailable(`This ${service} does not know ${message.name}.`);
       return { result: await route.answer(message, { gone, interrupted }) };
     } catch (error) {
-      if (isRefusal(error)) return { error: error.toJSON() };
+      if (isRefusal(error))
+        return { error: (message.call ? refusalFor(message.call, error) : error).toJSON() };
       const facts = { err: error, operation: message.name, ...traceFields(message.call?.traceparent) };
       if (!gone.aborted) env.log.error(facts, 'A call failed unexpectedly');
       return { error: internalError().toJSON() };

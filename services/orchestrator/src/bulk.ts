@@ -1,4 +1,5 @@
 import { type ErrorBody, internalError, isRefusal } from '@synod/contracts';
+import { refusalFor } from '@synod/eventing';
 import type { Logger } from '@synod/telemetry';
 import pLimit from 'p-limit';
 
@@ -20,7 +21,11 @@ export function forEachTarget<Target, Name extends object, Done extends object>(
     } catch (error) {
       if (!isRefusal(error))
         log.error({ err: error, target: nameOf(target) }, 'A part of a bulk call failed');
-      return { ...nameOf(target), ok: false, error: (isRefusal(error) ? error : internalError()).toJSON() };
+      return {
+        ...nameOf(target),
+        ok: false,
+        error: (isRefusal(error) ? refusalFor(undefined, error) : internalError()).toJSON(),
+      };
     }
   });
 }

@@ -42,5 +42,7 @@ export interface Origins {
     input: CallScope & { lease_token: string },
     see: (holder: Holder) => Answer,
   ): Promise<Answer>;
+  /** Refuses with `not_found` if the run is no longer there. */
+  checkRun(org: string, runId: string): Promise<void>;
   runOf(call: Call, leaseToken: string): string;
 }

@@ -53,8 +53,8 @@ export class MemoryEvents {
     return json === undefined ? undefined : JSON.parse(json);
   }
 
-  purge({ org, category, key }: StreamRef, { erased_at_ms, last_version }: Tombstone): void {
-    const content = tombstoneContent({ erased_at_ms, last_version });
+  purge({ org, category, key }: StreamRef, { erased_at_ms, team, last_version }: Tombstone): void {
+    const content = tombstoneContent({ erased_at_ms, team, last_version });
     const stored = this.streams.get(streamName({ org, category, key })) ?? [];
     for (const [index, record] of stored.slice(0, last_version).entries())
       record.json = JSON.stringify({ org, category, key, version: index + 1, id: record.id, ...content });

@@ -95,8 +95,8 @@ export class CommitStore implements EventStore {
     return { ...scan, heads: latestHeads(scan.heads) };
   }
 
-  async purge(stream: StreamRef, { erased_at_ms, last_version }: Tombstone): Promise<void> {
-    const content = tombstoneContent({ erased_at_ms, last_version });
+  async purge(stream: StreamRef, { erased_at_ms, team, last_version }: Tombstone): Promise<void> {
+    const content = tombstoneContent({ erased_at_ms, team, last_version });
     const plain = JSON.stringify(content);
     // A record lets go of its blob first, so that no reader misses it. The mark tells a later try of the blob.
     const marked = JSON.stringify({ ...content, had_blob: true });

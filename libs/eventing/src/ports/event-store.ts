@@ -43,6 +43,8 @@ export interface Commit<Event extends DomainEvent = DomainEvent> extends StreamH
  */
 export interface Tombstone {
   erased_at_ms: number;
+  /** Whose the stream was. No other team is told of the erasure. */
+  team?: string;
   /** The last commit that had content. */
   last_version: number;
   /** Only on the stream whose erasure was asked for, until all of it is done. */

@@ -39,6 +39,7 @@ const remembered: View<StreamHead> = { name: 'erased_streams', filters: [] };
 /** A kind of stream that can be erased. */
 export interface Erasable<State = unknown> {
   fold: Fold<State, DomainEvent>;
+  teamOf(state: State): string | undefined;
   /** The streams that go with it. They may have parts in turn. */
   partsOf?(state: State, stream: StreamRef): Promise<StreamRef[]>;
   /** More parts, which are looked up for many sealed streams at once. */
@@ -180,7 +181,12 @@ export class Eraser {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       const origin = folded.version > 0 && !folded.erased && accept(folded.state);
       if (!origin) return { folded, isNew: false };
-      const tombstone = { erased_at_ms: this.env.clock.now(), last_version: folded.version, pending };
+      const tombstone = {
+        erased_at_ms: this.env.clock.now(),
+        team: this.kindOf(stream).teamOf(folded.state),
+        last_version: folded.version,
+        pending,
+      };
       if (await this.append(folded, tombstone, origin)) return { folded, isNew: true };
       await replay(this.env, this.kindOf(stream).fold, folded);
     }

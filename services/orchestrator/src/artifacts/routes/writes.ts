@@ -1,7 +1,6 @@
 import {
   type ArtifactView,
   type Call,
-  everyTeamOf,
   type Input,
   keyOf,
   pendingAudit,
@@ -12,7 +11,6 @@ import {
 import { authorOf, handle, handleMethod, idempotencyOf, isErased, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { hasLease } from '../../origins.ts';
-import { runTarget } from '../../runs/engine/runs.ts';
 import { withoutAuthor } from '../access.ts';
 import type { NewArtifact } from '../artifacts.ts';
 import { contentOf } from '../content.ts';
@@ -67,13 +65,13 @@ export function writeRoutes(orchestrator: Orchestrator): Route[] {
 
 /** A run that was erased while its artifact was being stored has not taken it along. */
 async function followRun(
-  { runs, artifacts, eraser }: Orchestrator,
+  { origins, artifacts, eraser }: Orchestrator,
   org: string,
   runId: string,
   { artifact_id }: ArtifactView,
 ): Promise<void> {
   try {
-    await runs.read(runTarget(everyTeamOf(org), runId), () => undefined);
+    await origins.checkRun(org, runId);
   } catch (error) {
     if (!isErased(error)) throw error;
     const stream = artifacts.repository.streamOf(org, keyOf(artifact_id) as string);

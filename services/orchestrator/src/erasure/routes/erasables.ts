@@ -25,13 +25,19 @@ import type { Erasable } from '../eraser.ts';
 export function erasables(orchestrator: Orchestrator): Erasable[] {
   const artifact: Erasable<Artifact | undefined> = {
     fold: artifactAggregate,
+    teamOf: (stored) => stored?.view.team,
     clear: (_artifact, { org, key }) => orchestrator.env.blobs.remove({ org, id: artifactIdOf(key) }),
   };
   const session: Erasable<SessionStream> = {
     fold: sessionAggregate,
+    teamOf: (stream) => stream.session?.created.team,
     clear: (_session, { org, key }) => orchestrator.sessions.content.removeAll(org, key),
   };
-  const firing: Erasable<FiringState> = { fold: firingAggregate, clear: async () => {} };
+  const firing: Erasable<FiringState> = {
+    fold: firingAggregate,
+    teamOf: ({ fired }) => fired?.team,
+    clear: async () => {},
+  };
   return [erasableRun(orchestrator), erasableTask(orchestrator), firing, session, artifact];
 }
 
@@ -43,6 +49,7 @@ function erasableRun(orchestrator: Orchestrator): Erasable<RunStream> {
   const { env, heartbeats } = orchestrator;
   return {
     fold: runAggregate,
+    teamOf: ({ run }) => run?.created.team,
     partsOf: async ({ run }, stream) =>
       [...(run?.children.all.keys() ?? [])].map((id) => ({ ...stream, key: keyOf(id) as string })),
     async partsOfAll(org, runKeys) {
@@ -74,6 +81,7 @@ function erasableRun(orchestrator: Orchestrator): Erasable<RunStream> {
 function erasableTask({ env, tasks, artifacts, heartbeats, runners }: Orchestrator): Erasable<TaskStream> {
   return {
     fold: taskAggregate,
+    teamOf: ({ task }) => task?.summary.team,
     async partsOf({ task }, { org, key }) {
       const named = (await tasks.reports.all(org, key)).flatMap(({ findings }) => [
         findings.change_set,

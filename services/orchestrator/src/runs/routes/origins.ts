@@ -1,5 +1,6 @@
 import {
   type Call,
+  everyTeamOf,
   hasRoleSomewhere,
   leaseRequired,
   partsOf,
@@ -62,6 +63,7 @@ export function runOrigins({ runs, heartbeats }: Pick<Orchestrator, 'runs' | 'he
   };
   return {
     look,
+    checkRun: (org, runId) => runs.read(runTarget(everyTeamOf(org), runId), () => undefined),
     runOf: (call, leaseToken) => runIdOf(leaseTarget(reachOf(call), leaseToken).key),
     async of(call, input, unleased) {
       const { principal } = call.caller;
