@@ -18,19 +18,27 @@ import type { Run } from '../../runs/state.ts';
 import { type SessionStream, sessionAggregate } from '../../sessions/state/stream.ts';
 import { slotsKeyOf } from '../../slots/rules.ts';
 import { type TaskStream, taskAggregate } from '../../tasks/state.ts';
+import { type FiringState, firingAggregate } from '../../triggers/triggers.ts';
 import type { Erasable } from '../eraser.ts';
 
 /** What each kind of thing has beside its commits. Its rows are the projector's to know. */
 export function erasables(orchestrator: Orchestrator): Erasable[] {
   const artifact: Erasable<Artifact | undefined> = {
     fold: artifactAggregate,
+    teamOf: (stored) => stored?.view.team,
     clear: (_artifact, { org, key }) => orchestrator.env.blobs.remove({ org, id: artifactIdOf(key) }),
   };
   const session: Erasable<SessionStream> = {
     fold: sessionAggregate,
+    teamOf: (stream) => stream.session?.created.team,
     clear: (_session, { org, key }) => orchestrator.sessions.content.removeAll(org, key),
   };
-  return [erasableRun(orchestrator), erasableTask(orchestrator), session, artifact];
+  const firing: Erasable<FiringState> = {
+    fold: firingAggregate,
+    teamOf: ({ fired }) => fired?.team,
+    clear: async () => {},
+  };
+  return [erasableRun(orchestrator), erasableTask(orchestrator), firing, session, artifact];
 }
 
 function artifactAt(org: string, key: string): StreamRef {
@@ -41,6 +49,7 @@ function erasableRun(orchestrator: Orchestrator): Erasable<RunStream> {
   const { env, heartbeats } = orchestrator;
   return {
     fold: runAggregate,
+    teamOf: ({ run }) => run?.created.team,
     partsOf: async ({ run }, stream) =>
       [...(run?.children.all.keys() ?? [])].map((id) => ({ ...stream, key: keyOf(id) as string })),
     async partsOfAll(org, runKeys) {
@@ -72,6 +81,7 @@ function erasableRun(orchestrator: Orchestrator): Erasable<RunStream> {
 function erasableTask({ env, tasks, artifacts, heartbeats, runners }: Orchestrator): Erasable<TaskStream> {
   return {
     fold: taskAggregate,
+    teamOf: ({ task }) => task?.summary.team,
     async partsOf({ task }, { org, key }) {
       const named = (await tasks.reports.all(org, key)).flatMap(({ findings }) => [
         findings.change_set,
