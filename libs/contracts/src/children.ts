@@ -3,6 +3,7 @@ import { agent } from './eligibility.ts';
 import { failure } from './errors.ts';
 import { jsonObject, jsonValue } from './json.ts';
 import { type Method, method } from './method.ts';
+import { pullRequestCounts, pullRequestStanding } from './pull-requests.ts';
 
 /** The version that a `child_run` node's `harness` stood for when the root started. */
 export const pinnedVersion = z.object({
@@ -34,6 +35,7 @@ export const childProgress = z.object({
   // A run that has ended may have one: it is being cancelled, or was retried by hand.
   has_live_descendants: z.boolean(),
   usage: treeUsage,
+  pull_request: pullRequestStanding.optional(),
 });
 export type ChildProgress = z.infer<typeof childProgress>;
 export type ChildStanding = ChildProgress['standing'];
@@ -62,6 +64,7 @@ export const childCounts = z.object({
   waiting_for_user: z.number(),
   completed: z.number(),
   failed: z.number().describe('With those that a person cancelled.'),
+  pull_requests: pullRequestCounts.optional().describe('Those of the children, if any has one.'),
 });
 export type ChildCounts = z.infer<typeof childCounts>;
 

@@ -14,6 +14,20 @@ export type PullRequestState = PullRequestView['state'];
 export const pullRequestStanding = z.enum(['open', 'failing', 'merged', 'closed']);
 export type PullRequestStanding = z.infer<typeof pullRequestStanding>;
 
+export const pullRequestCounts = z.object({
+  open: z.number().describe('Without those that are failing.'),
+  failing: z.number(),
+  merged: z.number(),
+  closed: z.number(),
+});
+export type PullRequestCounts = z.infer<typeof pullRequestCounts>;
+
+export function countPullRequests(standings: Iterable<PullRequestStanding>): PullRequestCounts {
+  const counts = { open: 0, failing: 0, merged: 0, closed: 0 };
+  for (const standing of standings) counts[standing]++;
+  return counts;
+}
+
 export function standingOfPullRequest({ state, failing }: PullRequestView): PullRequestStanding {
   return failing ? 'failing' : state;
 }

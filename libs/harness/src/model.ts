@@ -1,4 +1,12 @@
-import type { Budget, Concurrency, HttpRequest, Json, JsonObject, TaskMode } from '@synod/contracts';
+import type {
+  AwaitableEvent,
+  Budget,
+  Concurrency,
+  HttpRequest,
+  Json,
+  JsonObject,
+  TaskMode,
+} from '@synod/contracts';
 
 /** What an expression can read. */
 export interface Scope {
@@ -175,6 +183,8 @@ export type NodeBehaviour =
       reviewers: string[];
       allow_paths: string[];
     } & AgentWork)
+  | { type: 'list_repositories'; connection: string; owner: Template; topic?: Template; match?: Template }
+  | { type: 'watch_pull_request'; until: AwaitableEvent[]; timeout_sec?: number }
   | { type: 'end'; status: 'completed' | 'failed'; message?: Template; output?: Expression };
 
 export type NodeType = NodeBehaviour['type'];

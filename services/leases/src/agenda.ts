@@ -225,6 +225,8 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'PullRequestPushed':
     case 'PullRequestChanged':
     case 'WatchEnded':
+    case 'WatchHindered':
+    case 'PullRequestsWithdrawn':
     case 'PlanApplied':
     case 'LeaseReissued':
     case 'UsageReported':

@@ -176,6 +176,12 @@ export class Story {
         const standing = event.failing ? 'failing' : event.state;
         return { subject: 'run', text: `its pull request is ${standing} at ${event.head_sha.slice(0, 7)}` };
       }
+      case 'WatchHindered': {
+        const subject = this.active.get(event.step_id)?.name ?? event.node;
+        return { subject, text: event.problem ?? 'can read the pull request again', tone: 'yellow' };
+      }
+      case 'PullRequestsWithdrawn':
+        return { subject: 'run', text: 'closes its pull requests' };
       case 'WatchEnded': {
         const subject = this.active.get(event.step_id)?.name ?? event.node;
         return event.event && { subject, text: `saw ${event.event}` };

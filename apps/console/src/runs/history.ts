@@ -149,6 +149,8 @@ export function historyOf(events: readonly EventView[]): History {
       case 'PullRequestPushed':
       case 'PullRequestChanged':
       case 'WatchEnded':
+      case 'WatchHindered':
+      case 'PullRequestsWithdrawn':
       case 'ApprovalEscalated':
       case 'ApprovalDecided':
       case 'ApprovalUsed':

@@ -25,6 +25,10 @@ export const pullRequestEvents = [
   }),
   // `event` is null when the time is up. `reported` has the ids of what the step tells, which no later one repeats.
   event('WatchEnded', { ...step, event: watchEvent.nullable(), reported: z.array(z.string()) }),
+  // Why the forge cannot be read for now, or null once it can again.
+  event('WatchHindered', { ...step, problem: z.string().nullable() }),
+  // A cancel has the pull requests of this run and of its descendants closed.
+  event('PullRequestsWithdrawn', {}),
 ] as const;
 export type PullRequestEvent = z.infer<(typeof pullRequestEvents)[number]>;
 
@@ -32,12 +36,14 @@ export const pullRequestsAdded: Revision<PullRequestEvent['type']> = {
   PullRequestPushed: 'new',
   PullRequestChanged: 'new',
   WatchEnded: 'new',
+  WatchHindered: 'new',
+  PullRequestsWithdrawn: 'new',
 };
 
 /** The one fold behind a run's view and its row. */
 export function changedPullRequest(
   before: PullRequestView | undefined,
-  change: Exclude<PullRequestEvent, { type: 'WatchEnded' }>,
+  change: Extract<PullRequestEvent, { state: string }>,
 ): PullRequestView {
   const { url, number } = change.type === 'PullRequestPushed' ? change : (before as PullRequestView);
   const isFailing = change.type === 'PullRequestChanged' && change.failing;

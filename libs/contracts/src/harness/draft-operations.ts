@@ -64,7 +64,7 @@ export const removeRole = operation({
 });
 
 const nodeType = name.describe(
-  "agent_task or review (one work item for an agent); debate, vote or judge (a council); condition; loop; human_gate (a person approves); parallel_group (a fork, or one work item an element); transform; wait (for a time or a signal); child_run (runs another harness, once or for each element); http (calls another system); pull_request (pushes the run's code, and opens one); create_flow_nodes (puts a plan on the board); or end.",
+  "agent_task or review (one work item for an agent); debate, vote or judge (a council); condition; loop; human_gate (a person approves); parallel_group (a fork, or one work item an element); transform; wait (for a time or a signal); child_run (runs another harness, once or for each element); http (calls another system); pull_request (pushes the run's code, and opens one); list_repositories; watch_pull_request; create_flow_nodes (puts a plan on the board); or end.",
 );
 const nodeRole = name.optional().describe('For a node that agents work on: the key of their role.');
 const nodeConfig = jsonObject
@@ -82,6 +82,8 @@ const nodeConfig = jsonObject
       'child_run: harness (KEY or KEY@VERSION), input? (CEL), for_each?, max_concurrency? (at work), max_open?, max_failures?, budget? (for each child), and the texts title?, project?, ref?, labels?. Its output is {run_id, output}, or with for_each {results, failures}.',
       'http: connection (a key), method?, the texts path?, query? and headers? (two maps), body? (CEL, sent as JSON), check?, timeout_sec?. Its output is {status, body}.',
       'pull_request: the texts title, body?, branch? and base?; draft?, labels?, reviewers?, allow_paths?. Its output is {url, number, branch, head_sha}, and its outcome done or unchanged.',
+      'list_repositories: connection, the texts owner, topic?, match? (with *). Its output is {repositories}.',
+      'watch_pull_request: until? (a list of checks_passed, checks_failed, changes_requested, approved, conflict; merged and closed always end it), timeout_sec?. Its output is {event, url, checks, comments}.',
       'end: status? (completed, failed), message?, output?.',
       'expression, until, subject, for_each and output are CEL over input, run, iteration and steps.KEY.output.',
       "prompt and message are text with {{ CEL }}; with for_each, a prompt and a child's settings also have item and index.",

@@ -89,7 +89,7 @@ export const cancelRuns = operation({
   name: 'council.cancel_runs',
   description:
     'Cancel up to 1000 runs, oldest first. A filter without status finds those that have not ended. Each is cancelled by itself, so read every result.',
-  input: z.strictObject({ ...targets.shape, reason: cancelRun.input.shape.reason }),
+  input: z.strictObject({ ...targets.shape, ...cancelRun.input.omit({ run_id: true }).shape }),
 });
 
 export const retryRuns = operation({

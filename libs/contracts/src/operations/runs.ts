@@ -368,6 +368,13 @@ export const cancelRun = operation({
   name: 'council.cancel_run',
   description:
     'Cancel a run and its descendants, withdrawing their open work and approvals. Cancelling it again is harmless.',
-  input: z.strictObject({ run_id: runId, reason: shortText.optional().describe('Why, for the history.') }),
+  input: z.strictObject({
+    run_id: runId,
+    reason: shortText.optional().describe('Why, for the history.'),
+    close_pull_requests: z
+      .boolean()
+      .optional()
+      .describe('Also close the open pull requests of the run and of all its descendants.'),
+  }),
   output: runView,
 });

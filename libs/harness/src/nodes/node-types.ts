@@ -4,6 +4,7 @@ import { childRun } from './child-run.ts';
 import { command } from './command.ts';
 import { condition, end, loop, transform } from './control.ts';
 import { debate, judge, vote } from './council.ts';
+import { listRepositories, watchPullRequest } from './forge.ts';
 import { http } from './http.ts';
 import type { NodeDefinition } from './node-type.ts';
 import { pullRequest } from './pull-request.ts';
@@ -27,6 +28,8 @@ export const nodeTypes: Record<NodeType, NodeDefinition> = {
   child_run: childRun,
   http,
   pull_request: pullRequest,
+  list_repositories: listRepositories,
+  watch_pull_request: watchPullRequest,
   end,
 };
 

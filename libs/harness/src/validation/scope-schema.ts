@@ -1,4 +1,4 @@
-import { failureCodes, type Json, type JsonObject, stepStatus } from '@synod/contracts';
+import { failureCodes, type Json, type JsonObject, stepStatus, watchEvent } from '@synod/contracts';
 import type { NodeType } from '../model.ts';
 import { outcomesOf } from '../nodes/node-types.ts';
 import { asList, type NodeOutline, type Outline } from './outline.ts';
@@ -37,6 +37,22 @@ const outputs: Partial<Record<NodeType, (config: JsonObject, answer: JsonObject)
   http: () => object({ status: integer, body: {} }),
   pull_request: () =>
     object({ url: text, number: integer, branch: text, head_sha: text, warnings: { type: 'array' } }),
+  list_repositories: () => object({ repositories: { type: 'array', items: text } }),
+  watch_pull_request: () =>
+    object({
+      event: { enum: watchEvent.options },
+      url: text,
+      checks: {
+        type: 'array',
+        items: object({
+          name: text,
+          state: { enum: ['pending', 'passed', 'failed', 'skipped'] },
+          summary: text,
+          url: text,
+        }),
+      },
+      comments: { type: 'array', items: object({ author: text, path: text, line: integer, body: text }) },
+    }),
   child_run: ({ for_each }) => {
     const result = object({ run_id: text, output: {} });
     if (for_each === undefined) return result;

@@ -140,7 +140,7 @@ function accountOf({ org, baseUrl, connection }: Line, owner: string): string {
 }
 
 export function ownerOf(repository: string): string {
-  return repository.slice(0, repository.lastIndexOf('/'));
+  return repository.split('/').slice(0, -1).join('/');
 }
 
 function passingTrouble(message: string): Refusal {

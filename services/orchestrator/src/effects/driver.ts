@@ -50,7 +50,8 @@ export type EffectKind<State, Event> =
       laneOf?(effect: Effect): string;
     };
 
-type Act<State, Event> = () => Promise<Settle<State, Event>>;
+/** One that has nothing to record yet gives the time of its next try instead, which is not stored. */
+type Act<State, Event> = () => Promise<Settle<State, Event> | { again_at_ms: number }>;
 
 /** A kind of stream that has effects. */
 export interface EffectHost<State, Event extends DomainEvent> {
@@ -171,7 +172,9 @@ class Try<State, Event extends DomainEvent> {
         (_state, effect) => (effect.isStarted ? [] : [{ type: 'EffectStarted', effect_id: this.id }]),
         (state, effect) => effect && kind.prepare(state, effect, this.stream),
       ));
-    return act ? this.settle(await act()) : null;
+    if (!act) return null;
+    const result = await act();
+    return 'again_at_ms' in result ? result.again_at_ms : this.settle(result);
   }
 
   /** Leaves the effect as it is if `follows` gives undefined. */

@@ -34,7 +34,7 @@ export interface Behaviour<Own = unknown> {
   /** When the step must be advanced although nothing has happened. `leases` learns the same time from an event. */
   dueAt?(step: Step<Own>): number | null;
   /** What it waits on, besides its work items and its approval. */
-  waitingOn?(step: Step<Own>): WaitingOn[];
+  waitingOn?(step: Step<Own>, run: Run): WaitingOn[];
   /** Whether its present wait is left out of `max_duration_sec`, as that for an approval always is. */
   stopsClock?(step: Step<Own>): boolean;
   /** Whether its run takes up a place in its parent's `max_concurrency`. By default, while the clock runs for it. */

@@ -89,6 +89,8 @@ export interface Run {
 
   code?: Code;
   pull_request?: PullRequest;
+  /** A cancel has asked for that, of it or of an ancestor. */
+  closesPullRequests?: true;
   /** How many of its items are joins, which no budget counts. */
   joins: number;
   /** How many of its items were withdrawn before anybody claimed them, which nothing counts. */

@@ -121,6 +121,8 @@ function evolve(rows: RunRows, event: RunEvent, origin: EventOrigin): RunRows {
     case 'CallRequested':
     case 'CallTried':
     case 'WatchEnded':
+    case 'WatchHindered':
+    case 'PullRequestsWithdrawn':
     case 'PlanApplied':
     case 'StepCompleted':
     case 'PlanConfirmed':

@@ -172,6 +172,8 @@ class RunStory implements SpanStory<RunEvent> {
       case 'PullRequestPushed':
       case 'PullRequestChanged':
       case 'WatchEnded':
+      case 'WatchHindered':
+      case 'PullRequestsWithdrawn':
       case 'PlanApplied':
       case 'PlanConfirmed':
       case 'SlotReturned':

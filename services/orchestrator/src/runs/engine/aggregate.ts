@@ -6,6 +6,7 @@ import { takeWatchEnd } from '../code/branch.ts';
 import { evolveSlot } from '../concurrency/turns.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
+import { evolveWithdrawal } from '../pull-request/closing.ts';
 import { evolvePullRequest } from '../pull-request/state.ts';
 import type { Run, Step } from '../state.ts';
 import { evolveCall } from '../steps/calls.ts';
@@ -124,6 +125,9 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
     case 'PullRequestChanged':
       evolvePullRequest(run, event);
       break;
+    case 'PullRequestsWithdrawn':
+      evolveWithdrawal(run);
+      break;
     case 'SignalReceived':
       keepSignal(run, event, origin);
       break;
@@ -132,6 +136,7 @@ function evolve(run: Run, event: Exclude<RunEvent, { type: 'RunCreated' }>, orig
       evolveOwn(run, stepOf(run, event.step_id), event, origin);
       break;
     case 'WaitStarted':
+    case 'WatchHindered':
     case 'SignalUsed':
     case 'ElementsListed':
     case 'ChildrenTakenOver':

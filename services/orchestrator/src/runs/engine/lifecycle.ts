@@ -17,6 +17,7 @@ import { checkNeedsNoWorkspace, codeOf, newCode, takePin } from '../code/workspa
 import { concurrencyOf } from '../concurrency/key.ts';
 import { lacksSlot } from '../concurrency/turns.ts';
 import { Flow } from '../flow.ts';
+import { closePullRequests } from '../pull-request/closing.ts';
 import { evolveRetry } from '../retry/evolve.ts';
 import type { Run } from '../state.ts';
 import { cancelStep } from '../steps/closing.ts';
@@ -91,6 +92,14 @@ export function cancel(run: Run, reason: string | null): RunEvent[] {
     );
   }
   return endRun(run, { type: 'RunCancelled', reason });
+}
+
+/** A run that is cancelled already can still have its pull requests closed. */
+export function cancelAsAsked(
+  run: Run,
+  asked: { reason?: string; close_pull_requests?: boolean },
+): RunEvent[] {
+  return [...cancel(run, asked.reason ?? null), ...(asked.close_pull_requests ? closePullRequests(run) : [])];
 }
 
 export function statusOf(run: Run): RunStatus {

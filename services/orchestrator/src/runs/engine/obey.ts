@@ -11,6 +11,7 @@ import {
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
 import { workspaceOf } from '../code/workspace.ts';
+import { closePullRequests } from '../pull-request/closing.ts';
 import { retry } from '../retry/retry.ts';
 import type { Run } from '../state.ts';
 import type { Order } from '../tree/orders.ts';
@@ -86,6 +87,10 @@ function failureFrom({ code, message, details }: Refusal): Failure {
 
 /** What an order changes in a child that exists. Its retry may be refused, as anybody's may. */
 export function obey(run: Run, parent: Parent, order: Order, nowMs: number): RunEvent[] {
+  return [...steered(run, parent, order, nowMs), ...(order.closesPullRequests ? closePullRequests(run) : [])];
+}
+
+function steered(run: Run, parent: Parent, order: Order, nowMs: number): RunEvent[] {
   if (!order.isAbandoned) return [...inheritPause(run, order.pause, nowMs), ...retried(run, order.retry)];
   if (run.phase === 'active' || run.phase === 'held') return cancel(run, abandonment(parent));
   const { live, areAbandoned } = run.children;

@@ -11,8 +11,10 @@ import { parallelGroup } from './fan-out.ts';
 import { createFlowNodes } from './flow-nodes.ts';
 import { humanGate } from './gate.ts';
 import { http } from './http.ts';
+import { listRepositories } from './list-repositories.ts';
 import { pullRequest } from './pull-request.ts';
 import { wait } from './wait.ts';
+import { watchPullRequest } from './watch.ts';
 
 type Runtime<Node> = (node: Node, harness: Harness) => Behaviour;
 
@@ -33,6 +35,8 @@ const nodeTypes: { [Type in NodeType]: Runtime<NodeOf<Type>> } = {
   child_run: childRun,
   http,
   pull_request: pullRequest,
+  list_repositories: listRepositories,
+  watch_pull_request: watchPullRequest,
   end,
 };
 

@@ -5,6 +5,8 @@ import { ASK_FOR_SLOT, RETURN_SLOT } from '../concurrency/turns.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';
+import { POLL } from '../nodes/watch.ts';
+import { CLOSE } from '../pull-request/closing.ts';
 import { CALL } from '../steps/calls.ts';
 import { TIMER } from '../steps/effects.ts';
 import { DELIVER_ORDERS } from '../tree/orders.ts';
@@ -12,6 +14,7 @@ import { REPORT } from '../tree/reports.ts';
 import { callConnector } from './calls.ts';
 import { deliverOrders, sendReport } from './children.ts';
 import { applyPlan, undoPlan } from './plans.ts';
+import { closeOnForge, pollForge } from './pull-requests.ts';
 import { askForSlot, returnSlot } from './slot-effects.ts';
 
 /** It only makes a commit, in which the run moves on by itself. */
@@ -33,6 +36,8 @@ export function runEffects(
       [DELIVER_ORDERS]: deliverOrders(orchestrator),
       [REPORT]: sendReport(orchestrator),
       [CALL]: callConnector(orchestrator.env, stopping),
+      [POLL]: pollForge(orchestrator.env, stopping),
+      [CLOSE]: closeOnForge(orchestrator.env, stopping),
       [APPLY_PLAN]: applyPlan(orchestrator),
       [UNDO_PLAN]: undoPlan(orchestrator),
     },

@@ -18,7 +18,7 @@ import {
 import { authorOf, callMethod, handle, type Idempotency, idempotencyOf, type Route } from '@synod/eventing';
 import { forEachTarget } from '../../bulk.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { cancel } from '../engine/lifecycle.ts';
+import { cancelAsAsked } from '../engine/lifecycle.ts';
 import { runTarget } from '../engine/runs.ts';
 import { retry } from '../retry/retry.ts';
 import type { Run } from '../state.ts';
@@ -36,7 +36,7 @@ export function manyRunsRoutes(orchestrator: Orchestrator): Route[] {
     handle(cancelRuns, (input, call) =>
       steerMany(orchestrator, input, call, {
         statuses: runStatus.options.filter((status) => !hasEnded(status)),
-        decide: (run) => cancel(run, input.reason ?? null),
+        decide: (run) => cancelAsAsked(run, input),
       }),
     ),
 

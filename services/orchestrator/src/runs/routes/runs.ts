@@ -27,7 +27,7 @@ import {
 } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines } from '../engine/deadlines.ts';
-import { cancel, releaseHold } from '../engine/lifecycle.ts';
+import { cancelAsAsked, releaseHold } from '../engine/lifecycle.ts';
 import { type Change, childTarget, runTarget } from '../engine/runs.ts';
 import { stepOf } from '../lookup.ts';
 import { sendSignal } from '../nodes/wait.ts';
@@ -63,9 +63,7 @@ export function runRoutes(orchestrator: Orchestrator): Route[] {
     handle(getStep, async ({ step_id }, call) =>
       runs.read(childTarget(reachOf(call), 'step', step_id), (run) => stepView(stepOf(run, step_id))),
     ),
-    handle(cancelRun, ({ run_id, reason }, call) =>
-      steer(call, run_id, (run) => cancel(run, reason ?? null)),
-    ),
+    handle(cancelRun, (input, call) => steer(call, input.run_id, (run) => cancelAsAsked(run, input))),
     handle(pauseRun, ({ run_id, reason }, call) => steer(call, run_id, (run) => pause(run, reason ?? null))),
     handle(advanceRun, async ({ run_id }, call) => {
       const target = runTarget(reachOf(call), run_id);

@@ -14,6 +14,7 @@ export interface Order {
   /** Until the parent has heard of the child. Even one that is abandoned is created, so that no late try can start it. */
   start?: RunEventOf<'ChildRequested'> & { traceparent: string };
   isAbandoned: boolean;
+  closesPullRequests?: true;
   /** It holds only while the child has had this many retries. */
   retry?: { retries: number; left?: Budget };
   pause?: { pause: RunPause | null; change: number };
@@ -32,11 +33,12 @@ export function followOrders(run: Run): RunEvent[] {
 export function nextOrders(run: Run): Order[] {
   const { changes } = run.pauses;
   const pause = changes > 0 ? { pause: run.pause, change: changes } : undefined;
+  const { closesPullRequests } = run;
   const orders: Order[] = [];
   for (const { id, orders: number, start, isAbandoned, retry } of run.children.awaitingOrders) {
     const traced = start && { ...start, traceparent: traceparentOf(run, start.step_id) };
-    if (orders.push({ run_id: id, number, start: traced, isAbandoned, retry, pause }) === ORDERS_AT_ONCE)
-      break;
+    const order = { run_id: id, number, start: traced, isAbandoned, closesPullRequests, retry, pause };
+    if (orders.push(order) === ORDERS_AT_ONCE) break;
   }
   return orders;
 }

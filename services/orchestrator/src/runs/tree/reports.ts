@@ -5,6 +5,7 @@ import {
   jsonBytes,
   limits,
   type RunEvent,
+  standingOfPullRequest,
 } from '@synod/contracts';
 import { type Effect, requestEffect, withdrawEffect } from '../../effects/state.ts';
 import { stopsClock } from '../budget/active-time.ts';
@@ -36,6 +37,7 @@ function progressOf(run: Run): ChildProgress {
     retries: run.retries.length,
     has_live_descendants: run.children.live.size > 0,
     usage: usageOf(run),
+    pull_request: run.pull_request && standingOfPullRequest(run.pull_request.view),
   };
 }
 
@@ -53,6 +55,7 @@ export function followProgress(run: Run, nowMs: number): RunEvent[] {
   const isNews =
     last?.standing !== now.standing ||
     last.retries !== now.retries ||
+    last.pull_request !== now.pull_request ||
     last.has_live_descendants !== now.has_live_descendants;
   const hasSpent = (['tokens', 'cost_micro_usd', 'model_calls'] as const).some(
     (measure) => last?.usage[measure] !== now.usage[measure],

@@ -1,4 +1,4 @@
-import type { ChildCounts, Json } from '@synod/contracts';
+import { type ChildCounts, countPullRequests, type Json } from '@synod/contracts';
 import type { Child, Siblings, Step } from '../state.ts';
 import { standingOf } from './state.ts';
 
@@ -59,12 +59,15 @@ export function liveCountOf({ at_work, waiting, waiting_for_user }: Siblings): n
   return at_work.size + waiting.size + waiting_for_user.size;
 }
 
-export function countsOf({ elements, started, waiting_for_user, completed, failed }: Siblings): ChildCounts {
+export function countsOf(siblings: Siblings): ChildCounts {
+  const { elements, latest, started, waiting_for_user, completed, failed } = siblings;
+  const pullRequests = latest.flatMap((child) => child?.report?.pull_request ?? []);
   return {
     total: elements.length,
     started: started.size,
     waiting_for_user: waiting_for_user.size,
     completed: completed.size,
     failed: failed.size,
+    ...(pullRequests.length > 0 && { pull_requests: countPullRequests(pullRequests) }),
   };
 }

@@ -44,7 +44,7 @@ export function waitsOf(run: Run, nowMs: number): { known: WaitingOn[]; demands:
     const open = [...step.live].filter((item) => item.status === 'open');
     const available = open.filter((item) => isOffered(item, nowMs));
     const [first] = available;
-    known.push(...(step.behaviour.waitingOn?.(step) ?? []), ...releaseWaits(step, open));
+    known.push(...(step.behaviour.waitingOn?.(step, run) ?? []), ...releaseWaits(step, open));
     if (run.pause) continue;
     if (first)
       demands.push({
