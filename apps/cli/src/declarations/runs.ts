@@ -206,7 +206,11 @@ function declareSteering(runs: Command, finish: Finish): void {
       .description('Cancel runs, with their open work and approvals.')
       .argument('[runs...]', RUNS)
       .option('--dry-run', DRY_RUN)
-      .option('--reason <text>', 'Why, for the history.'),
+      .option('--reason <text>', 'Why, for the history.')
+      .option(
+        '--close-pull-requests',
+        'Also close their open pull requests, and those of their descendants.',
+      ),
     {
       examples: [
         'synod runs cancel "$run" --reason "Wrong ticket"',

@@ -27,7 +27,10 @@ export function childLines({ run_id, steps }: RunView): Line[] {
   return [
     ...latest.map(({ node, children, children_cost_usd: cost_usd = 0 }) => {
       const parts = [children && childrenText(children), spending({ tokens: 0, cost_usd })];
-      return `${node}: ${parts.filter(Boolean).join(', ')}`;
+      const pulls = Object.entries(children?.pull_requests ?? {}).flatMap(([standing, count]) =>
+        count > 0 ? `${count} ${standing}` : [],
+      );
+      return `${node}: ${parts.filter(Boolean).join(', ')}${pulls.length > 0 ? `; pull requests: ${pulls.join(', ')}` : ''}`;
     }),
     latest.some(({ children }) => children?.failed)
       ? suggestion('To see which failed, and why', `${list} --status failed`)

@@ -11,12 +11,16 @@ type Options = FilterOptions & { dryRun?: boolean };
 export async function cancel(
   context: Context,
   ids: string[],
-  options: Options & { reason?: string },
+  options: Options & Parameters<typeof one.cancel>[2],
 ): Promise<void> {
   const targets = targetsOf(ids, options);
   if (typeof targets === 'string') return one.cancel(context, targets, options);
   return steer(context, targets, 'cancelled', (page) =>
-    context.call(cancelRuns, { ...page, reason: options.reason }),
+    context.call(cancelRuns, {
+      ...page,
+      reason: options.reason,
+      close_pull_requests: options.closePullRequests,
+    }),
   );
 }
 

@@ -14,7 +14,7 @@ import { POLL_GAP_MS } from '../client/patience.ts';
 import { spending, status } from '../terminal/format.ts';
 import { teamColumn, timeColumn } from '../terminal/table.ts';
 import { type FilterOptions, filterOf } from './filter.ts';
-import { labelsText, runLines, versionName } from './view.ts';
+import { labelsText, pullRequestText, runLines, versionName } from './view.ts';
 
 export function list(context: Context, options: FilterOptions & { limit: number }): Promise<void> {
   return printList<'runs', RunRow>(context, {
@@ -38,6 +38,7 @@ export function list(context: Context, options: FilterOptions & { limit: number 
         isProse: true,
       },
       { heading: 'LABELS', cell: labelsText, isProse: true },
+      { heading: 'PULL REQUEST', cell: pullRequestText, isProse: true },
       teamColumn,
     ],
     whenEmpty: 'No runs were found.',

@@ -80,8 +80,8 @@ export async function signal(
 export async function cancel(
   context: Context,
   run_id: string,
-  { reason }: { reason?: string },
+  { reason, closePullRequests }: { reason?: string; closePullRequests?: boolean },
 ): Promise<void> {
-  const run = await context.call(cancelRun, { run_id, reason });
+  const run = await context.call(cancelRun, { run_id, reason, close_pull_requests: closePullRequests });
   context.answer(run, () => [standingLine(run)]);
 }

@@ -6,6 +6,7 @@ import {
   type RunView,
   type StepView,
   setbacksOf,
+  standingOfPullRequest,
   type UncommittedWork,
 } from '@synod/contracts';
 import { counted, facts, section, spending, status, suggestion, took } from '../terminal/format.ts';
@@ -44,6 +45,10 @@ export function labelsText({ labels }: RunSummary): string {
   return Object.entries(labels)
     .map(([name, value]) => `${name}=${value}`)
     .join(' ');
+}
+
+export function pullRequestText({ pull_request }: RunSummary): string {
+  return pull_request ? `${standingOfPullRequest(pull_request)} ${pull_request.url}` : '';
 }
 
 export function standingLine(run: Pick<RunSummary, 'run_id'> & { status: string }): Line {
@@ -124,6 +129,7 @@ export function runLines(screen: Screen, run: RunView, { all }: { all?: boolean 
       Code:
         workspace &&
         `${workspace.project} at ${workspace.commit ?? workspace.ref}${workspace.branch ? ` (${workspace.branch})` : ''}`,
+      'Pull request': pullRequestText(run) || null,
       Trace: run.trace_id,
     }),
     ...section(

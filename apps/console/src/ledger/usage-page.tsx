@@ -5,6 +5,7 @@ import { useRead } from '../api/queries.ts';
 import { count, dollars, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
+import { Chart } from '../ui/chart.tsx';
 import { Select } from '../ui/form.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
@@ -92,7 +93,7 @@ function Report({ rows, total, shown }: Answer<'reportUsage'> & { shown: Shown }
         aside={<span className="muted small">UTC</span>}
       >
         <Facts strip of={Object.fromEntries(totals)} />
-        <Chart days={daysOf(rows, series, shown)} show={measures[shown.measure].show} />
+        <DailyChart days={daysOf(rows, series, shown)} show={measures[shown.measure].show} />
       </Card>
       <Card title={`By ${shown.by}`} flush>
         <Shares series={series} shown={shown} />
@@ -101,37 +102,13 @@ function Report({ rows, total, shown }: Answer<'reportUsage'> & { shown: Shown }
   );
 }
 
-function Chart({ days, show }: { days: Day[]; show(amount: number): string }): ReactNode {
-  const top = roundedUp(Math.max(...days.map(({ total }) => total)));
-  return (
-    <div className="chart">
-      <div className="chart-axis" aria-hidden="true">
-        <span>{show(top)}</span>
-        <span>{show(top / 2)}</span>
-        <span>{show(0)}</span>
-      </div>
-      <div className="chart-bars">
-        {days.map(({ day, total, parts }) => {
-          const label = `${day}: ${show(total)}`;
-          if (total === 0) return <div key={day} />;
-          return (
-            <div key={day} role="img" aria-label={label} title={label}>
-              {[...parts.entries()].map(
-                ([colour, part]) =>
-                  part > 0 && (
-                    <i key={colour} data-series={colour} style={{ height: `${(100 * part) / top}%` }} />
-                  ),
-              )}
-            </div>
-          );
-        })}
-      </div>
-      <div className="chart-days" aria-hidden="true">
-        <span>{days[0]?.day}</span>
-        <span>{days.at(-1)?.day}</span>
-      </div>
-    </div>
-  );
+function DailyChart({ days, show }: { days: Day[]; show(amount: number): string }): ReactNode {
+  const bars = days.map(({ day, total, parts }) => ({
+    name: day,
+    summary: show(total),
+    parts: parts.map((amount, series) => ({ series, amount })),
+  }));
+  return <Chart bars={bars} top={roundedUp(Math.max(...days.map(({ total }) => total)))} show={show} />;
 }
 
 /** It is the chart's legend too. */

@@ -11,6 +11,7 @@ import { Empty } from '../ui/states.tsx';
 import { Status, toneOf } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Elapsed } from '../ui/time.tsx';
+import { withPullRequest } from './pull-requests.tsx';
 import { titleOf } from './runs-page.tsx';
 import './children.css';
 
@@ -87,7 +88,7 @@ function ChildrenOf({ runId, steps }: { runId: string; steps: StepView[] }): Rea
         <Table
           label="Child runs"
           list={list}
-          columns={columns}
+          columns={withPullRequest(columns, list.data)}
           hrefOf={hrefOf}
           empty={<Empty title="No such children." />}
         />

@@ -6,6 +6,7 @@ import { Erase } from '../erasure/erase.tsx';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 import { PauseOpener } from './pausing.tsx';
+import { ClosingChoice } from './pull-requests.tsx';
 import { Retry } from './retry.tsx';
 
 interface Props {
@@ -85,7 +86,9 @@ function Signal({ run: { run_id, waiting_on }, close }: Props): ReactNode {
   );
 }
 
-function Cancel({ run: { run_id }, close }: Props): ReactNode {
+function Cancel({ run: { run_id, pull_request, steps }, close }: Props): ReactNode {
+  const [closes, setCloses] = useState(false);
+  const mayHaveAny = pull_request?.state === 'open' || steps.some(({ children }) => children);
   const [reason, setReason, forget] = useKept(`cancel ${run_id}`, '');
   const cancel = useAction('cancelRun', 'cancel the run', () => {
     forget();
@@ -98,7 +101,7 @@ function Cancel({ run: { run_id }, close }: Props): ReactNode {
       verb="Cancel run"
       action={cancel}
       onClose={close}
-      onSubmit={() => cancel.send({ run_id, reason: reason || undefined })}
+      onSubmit={() => cancel.send({ run_id, reason: reason || undefined, close_pull_requests: closes })}
     >
       <p>
         Its open work and approvals are withdrawn, and its child runs are cancelled. A cancelled run cannot be
@@ -107,6 +110,7 @@ function Cancel({ run: { run_id }, close }: Props): ReactNode {
       <Field label="Reason" optional>
         <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
       </Field>
+      {mayHaveAny && <ClosingChoice checked={closes} onChange={setCloses} />}
     </ActionDialog>
   );
 }

@@ -18,6 +18,7 @@ import { UncommittedNotice } from './files.tsx';
 import { type History, historyOf } from './history.ts';
 import { PauseNotice } from './pausing.tsx';
 import { progressOf } from './progress.ts';
+import { PullRequestChart, PullRequestLink } from './pull-requests.tsx';
 import { RunActions } from './run-actions.tsx';
 import { LabelLinks } from './run-filter.tsx';
 import { RunLink } from './run-link.tsx';
@@ -72,6 +73,7 @@ function Run({ run }: { run: RunView }): ReactNode {
             run.workspace &&
             `${run.workspace.project} at ${run.workspace.commit?.slice(0, 8) ?? run.workspace.ref}`,
           Branch: run.workspace?.branch,
+          'Pull request': run.pull_request && <PullRequestLink of={run.pull_request} />,
           Labels: Object.keys(run.labels).length > 0 && <LabelLinks of={run.labels} />,
           Priority: run.priority !== 0 && run.priority,
           Run: <Id label="run id">{run.run_id}</Id>,
@@ -82,6 +84,7 @@ function Run({ run }: { run: RunView }): ReactNode {
       <PauseNotice run={run} />
       <RunNotices run={run} />
       <Children run={run} />
+      <PullRequestChart run={run} events={feed.events} />
       <div className="card">
         <RunGraph run={run} history={history} selected={step?.node} />
       </div>

@@ -14,6 +14,7 @@ import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
+import { withPullRequest } from './pull-requests.tsx';
 import { RunFilterBar, useRunFilter } from './run-filter.tsx';
 import { SteerMany } from './steer-many.tsx';
 import './runs-page.css';
@@ -67,7 +68,15 @@ function Runs({
   selection?: Selection<RunRow>;
 }): ReactNode {
   const list = useList('listRuns', filter, runsOf);
-  return <Table label="Runs" list={list} columns={withTeam(columns, list.data)} hrefOf={hrefOf} {...rest} />;
+  return (
+    <Table
+      label="Runs"
+      list={list}
+      columns={withTeam(withPullRequest(columns, list.data), list.data)}
+      hrefOf={hrefOf}
+      {...rest}
+    />
+  );
 }
 
 export function RunsTable({ harness }: { harness: string }): ReactNode {

@@ -8,6 +8,7 @@ import { Confirm } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import type { Selection } from '../ui/selection.tsx';
 import { Notice } from '../ui/states.tsx';
+import { ClosingChoice } from './pull-requests.tsx';
 
 const NAMED = 10;
 
@@ -21,6 +22,7 @@ export function SteerMany({ selection }: { selection: Selection<RunRow> }): Reac
   const { entries, nameOf } = selection;
   const live = entries.filter(({ status }) => !hasEnded(status));
   const failed = entries.filter(({ status }) => status === 'failed');
+  const [closes, setCloses] = useState(false);
   const [reason, setReason, forgetReason] = useKept('cancel many', '');
   const [from, setFrom, forgetFrom] = useKept('retry many from', '');
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
@@ -37,6 +39,7 @@ export function SteerMany({ selection }: { selection: Selection<RunRow> }): Reac
   }
   const cancel = useAction('cancelRuns', 'cancel the runs', (answer) => {
     forgetReason();
+    setCloses(false);
     tell(live, 'Cancelled', answer);
   });
   const retry = useAction('retryRuns', 'retry the runs', (answer) => {
@@ -92,13 +95,16 @@ export function SteerMany({ selection }: { selection: Selection<RunRow> }): Reac
             title={`Cancel ${counted(live.length, 'run')}?`}
             verb={`Cancel ${counted(live.length, 'run')}`}
             action={cancel}
-            onConfirm={() => cancel.send({ run_ids: idsOf(live), reason: reason || undefined })}
+            onConfirm={() =>
+              cancel.send({ run_ids: idsOf(live), reason: reason || undefined, close_pull_requests: closes })
+            }
           >
             <p>Their open work, approvals and child runs are withdrawn. A cancelled run cannot be resumed.</p>
             <Names of={live} nameOf={nameOf} />
             <Field label="Reason" optional>
               <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
             </Field>
+            <ClosingChoice checked={closes} onChange={setCloses} />
           </Confirm>
         )}
       </div>

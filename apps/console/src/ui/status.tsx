@@ -7,6 +7,7 @@ export type Tone = 'good' | 'bad' | 'busy' | 'waiting' | 'quiet';
 const STATUSES: Record<Exclude<Tone, 'quiet'>, string[]> = {
   good: [
     'completed',
+    'merged',
     'approved',
     'done',
     'published',
@@ -26,6 +27,7 @@ const STATUSES: Record<Exclude<Tone, 'quiet'>, string[]> = {
   ],
   bad: [
     'failed',
+    'failing',
     'rejected',
     'expired',
     'timed_out',
