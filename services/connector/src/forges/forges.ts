@@ -31,7 +31,7 @@ interface Answer {
 /** Opens forges over their connections' lines, and keeps what lasts from one piece of work to the next. */
 export class Forges {
   private readonly allowances = new LRUCache<string, Allowance>({ max: 10_000 });
-  /** Those with an ETag. GitHub does not count a call whose answer has not changed. */
+  /** GitHub's, with their ETags. It does not count a call whose answer has not changed. */
   private readonly answers = new LRUCache<string, Answer>({
     maxSize: KEPT_ANSWERS_CHARS,
     sizeCalculation: ({ text }) => text.length + 2000,
@@ -115,7 +115,8 @@ export class Forges {
     allowance.note(response, answer.text);
     if (known && response.status === 304) return known;
     checkAnswer(response, answer.text);
-    if (isRead && response.headers.has('etag')) this.answers.set(key, answer);
+    if (isRead && line.connection.type === 'github' && response.headers.has('etag'))
+      this.answers.set(key, answer);
     return answer;
   }
 

@@ -4,6 +4,7 @@ import { type Author, type Comment, type Forge, type PullRequest, type Send, unl
 
 const PAGE_SIZE = 50;
 const DRAFT = 'WIP: ';
+const WRITING: unknown[] = ['write', 'admin', 'owner'];
 const CHECK_STATES: Record<string, Check['state']> = {
   success: 'passed',
   failure: 'failed',
@@ -14,6 +15,7 @@ const CHECK_STATES: Record<string, Check['state']> = {
 
 type User = { id: number; login: string } | null;
 type Repo = { full_name: string; topics?: string[] | null; archived: boolean; empty: boolean };
+type Team = { id: number; units_map: Record<string, string> | null };
 type Side = { label: string; sha: string; repo_id: number };
 type Pull = {
   number: number;
@@ -84,6 +86,31 @@ export function gitea(line: Line, send: Send, owner: string): Forge {
       // Its own CI gives a path.
       url: target_url ? (URL.parse(target_url, line.baseUrl)?.href ?? null) : null,
     }));
+  }
+
+  /** For a repository's admins. It says `read` of someone whose team may write. */
+  async function writesInPerson({ repository }: PullRequest, { name }: Author): Promise<boolean> {
+    const path = `/repos/${repository}/collaborators/${encodeURIComponent(name)}/permission`;
+    return WRITING.includes(
+      (await unless([403, 404], call<{ permission: string }>('GET', path)))?.permission,
+    );
+  }
+
+  /** For the team's members, and the organisation's owners. A user's repository has no teams. */
+  async function writesInTeam({ repository }: PullRequest, { name }: Author): Promise<boolean> {
+    const teams = (await unless([403, 404, 405], call<Team[]>('GET', `/repos/${repository}/teams`))) ?? [];
+    for (const { id } of teams.filter(({ units_map }) => WRITING.includes(units_map?.['repo.code'])))
+      if (await unless([403, 404], request('GET', `/teams/${id}/members/${encodeURIComponent(name)}`)))
+        return true;
+    return false;
+  }
+
+  /** For anybody: whether a review of theirs counts toward a merge. */
+  async function hasOfficialReview(pull: PullRequest, { id }: Author): Promise<boolean> {
+    const reviews = await submittedReviews(pull);
+    return reviews.some(
+      ({ user, official, state }) => user?.id === id && official && state !== 'REQUEST_REVIEW',
+    );
   }
 
   return {
@@ -176,15 +203,11 @@ export function gitea(line: Line, send: Send, owner: string): Forge {
       }
       return comments;
     },
-    async mayWrite(pull, { id, name }) {
-      const path = `/repos/${pull.repository}/collaborators/${encodeURIComponent(name)}/permission`;
-      const found = await unless([403, 404], call<{ permission: string }>('GET', path));
-      if (found) return ['write', 'admin', 'owner'].includes(found.permission);
-      // Only a repository's admins may ask that. Anybody can see whose review counts toward a merge.
-      return (await submittedReviews(pull)).some(
-        ({ user, official, state }) => user?.id === id && official && state !== 'REQUEST_REVIEW',
-      );
-    },
+    // No one question settles it, and Gitea answers each of them only to some.
+    mayWrite: async (pull, author) =>
+      (await writesInPerson(pull, author)) ||
+      (await writesInTeam(pull, author)) ||
+      hasOfficialReview(pull, author),
   };
 }
 

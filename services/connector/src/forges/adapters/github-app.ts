@@ -2,7 +2,7 @@ import { type Clock, sha256 } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import signAppToken from 'universal-github-app-jwt';
 import type { Line } from '../../connections/line.ts';
-import { type Send, unless } from './forge.ts';
+import { ForgeError, type Send, unless } from './forge.ts';
 import { type Octokit, octokit } from './octokit.ts';
 
 /** A token lasts an hour, and is replaced while a clone can still be finished with it. */
@@ -74,7 +74,15 @@ export class GitHubApps {
         line.hide(found.token);
         return found;
       },
-      gitToken: (name, access) => mint({ name, access }),
+      async gitToken(name, access) {
+        try {
+          return await mint({ name, access });
+        } catch (error) {
+          const isMissing =
+            error instanceof ForgeError && error.status === 422 && /repositor/.test(error.message);
+          throw isMissing ? new ForgeError(404, error.message) : error;
+        }
+      },
       forget: () => void tokens.delete(key),
     };
   }

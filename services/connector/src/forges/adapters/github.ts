@@ -4,6 +4,7 @@ import { type Author, type Comment, type Forge, type PullRequest, type Send, unl
 import type { Installation } from './github-app.ts';
 import { octokit } from './octokit.ts';
 
+const PAGE_SIZE = 100;
 const STATUS_STATES: Record<string, Check['state']> = { success: 'passed', pending: 'pending' };
 /** Any other conclusion is a failure. */
 const CONCLUSIONS: Record<string, Check['state']> = {
@@ -35,9 +36,11 @@ async function pages<Data>(
 ): Promise<Data[]> {
   const found: Data[] = [];
   for (let page = 1; ; page++) {
-    const { data, headers } = await get({ page, per_page: 100 });
+    const { data, headers } = await get({ page, per_page: PAGE_SIZE });
     found.push(data);
-    if (!headers.link?.includes('rel="next"')) return found;
+    // A full page keeps its ETag when a further one begins, and so its remembered `Link` may be out of date.
+    const isFull = Array.isArray(data) && data.length === PAGE_SIZE;
+    if (!isFull && !headers.link?.includes('rel="next"')) return found;
   }
 }
 

@@ -35,15 +35,16 @@ type Position = { new_path?: string; new_line?: number | null; old_line?: number
 export function gitlab(line: Line, send: Send, owner: string): Forge {
   const requesterFn = createRequesterFn(
     async (_resource, options) => options,
-    async (endpoint, { method, headers, body, searchParams }: RequestOptions = {}) => {
-      const url = `${line.baseUrl}/${endpoint}${searchParams ? `?${searchParams}` : ''}`;
+    async (endpoint, { method, headers, body, prefixUrl = '', searchParams }: RequestOptions = {}) => {
+      const url = `${prefixUrl.replace(/\/$/, '')}/${endpoint}${searchParams ? `?${searchParams}` : ''}`;
       const response = await send(url, { method, headers, body });
       const answer = (await response.json()) as Record<string, unknown>;
       return { body: answer, headers: Object.fromEntries(response.headers), status: response.status };
     },
   );
-  // The line has the address, the credential, the pace and the timeouts.
-  const options = { requesterFn, rateLimits: {}, queryTimeout: null, camelize: false } as const;
+  const host = line.baseUrl.replace(/\/api\/v4$/, '');
+  // The line has the credential, the pace and the timeouts.
+  const options = { host, requesterFn, rateLimits: {}, queryTimeout: null, camelize: false } as const;
   const [users, commits, requests] = [new Users(options), new Commits(options), new MergeRequests(options)];
 
   const notesOf = ({ repository, number }: PullRequest) =>
