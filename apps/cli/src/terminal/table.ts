@@ -10,6 +10,8 @@ export interface Column<Row> {
   plain?(row: Row): string;
   /** May be cut to fit the terminal. An id never is, as people copy it. */
   isProse?: true;
+  /** A pipe gets it only if some row has a value. Such a column goes last, so that the others keep their places. */
+  isOptional?: true;
 }
 
 const GAP = 2;
@@ -28,8 +30,11 @@ export function table<Row>(
   rows: Row[],
 ): Line[] {
   if (!screen.isTerminal) {
+    const piped = columns.filter(
+      ({ cell, isOptional }) => !isOptional || rows.some((row) => textOf(cell(row))),
+    );
     return rows.map((row) =>
-      columns.map(({ cell, plain }) => inOneCell(plain?.(row) ?? textOf(cell(row)))).join('\t'),
+      piped.map(({ cell, plain }) => inOneCell(plain?.(row) ?? textOf(cell(row)))).join('\t'),
     );
   }
   if (rows.length === 0) return [];
@@ -87,5 +92,8 @@ function padded({ span, width }: Cell, room: number, isLast: boolean): Span[] {
   return [withText(span, text), isLast ? '' : ' '.repeat(room - used + GAP)];
 }
 
-/** It goes last, so that a script finds the other fields in the same places with teams or without. */
-export const teamColumn: Column<{ team?: string }> = { heading: 'TEAM', cell: ({ team }) => team ?? '' };
+export const teamColumn: Column<{ team?: string }> = {
+  heading: 'TEAM',
+  cell: ({ team }) => team ?? '',
+  isOptional: true,
+};
