@@ -17,9 +17,14 @@ const SENDERS = 64;
 /** The sweepers look at a stream again for some seconds after its last commit. */
 const SETTLE_MS = 12_000;
 
-async function idleRow(label: string, processes: Processes, seconds: number): Promise<string[]> {
+/** Percent of a core: in all, and for each process. */
+async function idleShares(processes: Processes, seconds: number): Promise<number[]> {
   const cpu = Object.values(await cpuMsDuring(processes, () => sleep(seconds * 1000)));
-  return [label, ...[sum(cpu), ...cpu].map((ms) => shown(ms / (10 * seconds), 1))];
+  return [sum(cpu), ...cpu].map((ms) => ms / (10 * seconds));
+}
+
+function row(label: string, figures: number[]): string[] {
+  return [label, ...figures.map((figure) => shown(figure, 1))];
 }
 
 async function idleSchedules(
@@ -28,7 +33,8 @@ async function idleSchedules(
   count: number,
   seconds: number,
 ): Promise<string> {
-  const rows = [await idleRow('No schedules', processes, seconds)];
+  await sleep(SETTLE_MS / 2);
+  const before = await idleShares(processes, seconds);
   const hour = (new Date().getUTCHours() + 12) % 24;
   let number = 0;
   await inLanes(count, 32, () => {
@@ -36,12 +42,14 @@ async function idleSchedules(
     return operator.call(putTrigger, { key: `daily-${number}`, harness_id: HARNESS_KEY, schedule });
   });
   await sleep(SETTLE_MS);
-  rows.push(await idleRow(`${count} schedules`, processes, seconds));
+  const after = await idleShares(processes, seconds);
+  const added = after.map((share, at) => share - (before[at] ?? 0));
+  const rows = [row('No schedules', before), row(`${count} schedules`, after), row('What they add', added)];
   const rss = Object.entries(processes).map(([name, pid]) => `${name} ${shown(residentMiB(pid), 0)}`);
   return `${table(['% of a core', 'total', ...Object.keys(processes)], rows)}\n\nRSS MiB: ${rss.join(', ')}.`;
 }
 
-async function webhooks(operator: Caller, count: number): Promise<string> {
+async function webhooks(operator: Caller, processes: Processes, count: number): Promise<string> {
   const webhook = { verify: 'github', secret: 'bench' } as const;
   const input = '{"number": event.body.number}';
   const { url = '' } = await operator.call(putTrigger, {
@@ -74,13 +82,17 @@ async function webhooks(operator: Caller, count: number): Promise<string> {
   await inLanes(Math.ceil(count / 4), SENDERS, post);
   tookMs.length = 0;
   const startMs = performance.now();
-  await inLanes(count, SENDERS, post);
+  const cpu = Object.values(await cpuMsDuring(processes, () => inLanes(count, SENDERS, post)));
   const perSecond = (1000 * count) / (performance.now() - startMs);
   agent.destroy();
   const figures = [perSecond, quantile(tookMs, 0.5), quantile(tookMs, 0.99)].map((figure) =>
     shown(figure, 0),
   );
-  return table(['Webhooks', 'runs/s', 'p50 ms', 'p99 ms'], [[String(count), ...figures]]);
+  const each = [sum(cpu), ...cpu].map((ms) => ms / count);
+  return [
+    table(['Webhooks', 'runs/s', 'p50 ms', 'p99 ms'], [[String(count), ...figures]]),
+    table(['CPU ms', 'total', ...Object.keys(processes)], [row('A webhook', each)]),
+  ].join('\n\n');
 }
 
 /** What schedules cost while none is due, and how fast signed webhooks start runs. */
@@ -97,7 +109,7 @@ export const scenario: Scenario<'schedules' | 'seconds' | 'webhooks'> = {
         'Daily schedules, none of which is due.',
         await idleSchedules(operator, withoutLoad(processes), sizes.schedules, sizes.seconds),
         `Then ${SENDERS} senders post 4 kB each, signed as GitHub does. A quarter as many went before, to warm up.`,
-        await webhooks(operator, sizes.webhooks),
+        await webhooks(operator, processes, sizes.webhooks),
       ].join('\n\n');
     }),
 };
