@@ -24,7 +24,7 @@ type Started = Output<typeof startRun>;
 
 /** What only a trigger says of a start. */
 interface Triggered {
-  /** In place of the one that the input's key gives. */
+  /** In place of the one that the input's key gives. The trigger has looked for its first answer. */
   idempotency?: Idempotency;
   requesters: string[];
 }
@@ -65,7 +65,7 @@ async function startOrJoin(
   // Stored fingerprints are of arguments with their defaults filled in.
   const filledIn = { ...input, ...(workspace && { workspace }) };
   const idempotency = triggered?.idempotency ?? idempotencyOf(call, filledIn);
-  const first = await runs.repository.firstAnswer(org, idempotency);
+  const first = !triggered && (await runs.repository.firstAnswer(org, idempotency));
   if (first) return first as Started;
 
   const wanted = { org, starter: call.caller, team: input.team, harness_id, version_id };
