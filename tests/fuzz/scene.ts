@@ -212,6 +212,21 @@ async function triggers(call) {
   await call('trigger.delete', { key: 'spare' });
 }
 
+/** Leaves the ids of a run and a task that are erased. */
+async function erasures(call) {
+  const run_id = await start(call, harness('one', { work: task }), { hold: true });
+  await call('council.cancel_run', { run_id });
+  await call('council.erase_run', { run_id });
+  const queued = await call('run_subagent', {
+    prompt: 'Forget it.',
+    agent: 'mock',
+    project: 'shop',
+    wait_for_result: false,
+  });
+  for (const name of ['cancel_subagent_run', 'erase_task']) await call(name, { run_id: queued.run_id });
+  await call('admin.set_retention', { team: 'legal', runs_days: 3650 });
+}
+
 /** Fills an organisation with one of everything that a call can name. `call` throws a refusal. */
 export async function setScene(call, cast) {
   await call('runner.register', { runner: profile });
@@ -222,5 +237,6 @@ export async function setScene(call, cast) {
   await call('connection.put', { key: 'old', type: 'slack', secret: 'unset' });
   await call('connection.delete', { key: 'old' });
   await call('subscription.put', { key: 'gates', connection: 'chat', events: ['approval.requested'] });
-  for (const part of [drafts, councils, runs, triggers, board, tasks, sessions]) await part(call, cast);
+  for (const part of [erasures, drafts, councils, runs, triggers, board, tasks, sessions])
+    await part(call, cast);
 }
