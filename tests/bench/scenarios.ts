@@ -17,6 +17,7 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   sessions: () => import('./sessions.ts'),
   teams: () => import('./teams.ts'),
   tasks: () => import('./tasks.ts'),
+  watches: () => import('./watches.ts'),
   triggers: () => import('./triggers.ts'),
   usage: () => import('./usage.ts'),
 };

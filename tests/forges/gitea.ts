@@ -13,8 +13,8 @@ type Pull = Omit<SeenPull, 'labels'> & {
 const CHECK_STATES = { pending: 'pending', passed: 'success', failed: 'failure' };
 
 export interface GiteaForge extends TestForge {
-  /** Makes Synod's user an admin of a repository. Otherwise it may only write. */
-  promote(repository: string): Promise<void>;
+  /** Lets `stranger` write to one repository, and makes Synod's user its admin. Otherwise that may only write. */
+  invite(repository: string): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -113,8 +113,10 @@ export async function startGiteaForge({
     secret: bot.token,
     expiredSecret: 'f'.repeat(40),
     rateLimits: () => [{ status: 429, headers: { 'retry-after': '60' } }, { status: 429 }],
-    promote: (repository) =>
-      api('PUT', `/repos/${repository}/collaborators/${bot.name}`, { permission: 'admin' }),
+    async invite(repository) {
+      await api('PUT', `/repos/${repository}/collaborators/${stranger.name}`, { permission: 'write' });
+      await api('PUT', `/repos/${repository}/collaborators/${bot.name}`, { permission: 'admin' });
+    },
     async stop() {
       front.stop();
       await server.stop();

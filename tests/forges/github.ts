@@ -17,6 +17,7 @@ import {
 const HOUR_MS = 3_600_000;
 const HOURLY_LIMIT = 5000;
 const POINTS_A_MINUTE = 900;
+const MOST_IN_PAGE = 100;
 const APP_ID = 41;
 const TOKEN = 'ghp_standInStandInStandIn';
 
@@ -24,6 +25,7 @@ export interface GitHubOptions {
   now?(): number;
   /** It then takes an App's key in place of a token. */
   asApp?: boolean;
+  /** Of repositories. */
   mostInPage?: number;
 }
 
@@ -45,7 +47,7 @@ const userOf = (login: string): object => ({ login, id: USER_IDS[login] });
 export async function startGitHub({
   now = Date.now,
   asApp = false,
-  mostInPage = 100,
+  mostInPage = MOST_IN_PAGE,
 }: GitHubOptions = {}): Promise<GitHub> {
   const people = new Model();
   const minted: GitHub['minted'] = new Map();
@@ -202,7 +204,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
         page(
           request,
           [...repoAt(path).branches.keys()].map((name) => ({ name })),
-          mostInPage,
+          MOST_IN_PAGE,
         ),
       [`GET ${at}/branches/:branch`]: (path) => {
         const { sha, isProtected } = found(repoAt(path).branches.get(path.branch ?? ''));
@@ -215,7 +217,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
         return page(
           request,
           pulls.map((pull) => pullOf(repoAt(path), pull, request)),
-          mostInPage,
+          MOST_IN_PAGE,
         );
       },
       [`POST ${at}/pulls`]: (path, { head, base, title, body, draft }, request) => {
@@ -245,7 +247,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
           output: { title: null, summary: `It is ${state}.` },
           html_url: 'https://ci.example/1',
         }));
-        return page(request, runs, mostInPage, (check_runs) => ({ total_count: runs.length, check_runs }));
+        return page(request, runs, MOST_IN_PAGE, (check_runs) => ({ total_count: runs.length, check_runs }));
       },
       [`GET ${at}/commits/:sha/status`]: (path, _body, request) => {
         const all = checksAt(path, false).map(({ id, name, state }) => ({
@@ -255,7 +257,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
           description: `It is ${state}.`,
           target_url: 'https://ci.example/1',
         }));
-        return page(request, all, mostInPage, (statuses) => ({ total_count: all.length, statuses }));
+        return page(request, all, MOST_IN_PAGE, (statuses) => ({ total_count: all.length, statuses }));
       },
       [`GET ${at}/pulls/:number/reviews`]: (path, _body, request) => {
         const reviews = pullAt(path)
@@ -266,7 +268,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
             commit_id: entry.sha,
             submitted_at: timeOf(entry),
           }));
-        return page(request, reviews, mostInPage);
+        return page(request, reviews, MOST_IN_PAGE);
       },
       [`GET ${at}/pulls/:number/comments`]: (path, _body, request) => {
         const onLines = pullAt(path).entries.filter((entry) => entry.path);
@@ -278,7 +280,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
             line: 1,
             pull_request_review_id: entry.id - 1,
           })),
-          mostInPage,
+          MOST_IN_PAGE,
         );
       },
       [`GET ${at}/issues/:number/comments`]: (path, _body, request) =>
@@ -287,7 +289,7 @@ function apiOf(model: Model, mostInPage: number): (request: Request) => Reply {
           pullAt(path)
             .entries.filter((entry) => entry.kind === 'comment' && !entry.path)
             .map(noteOf),
-          mostInPage,
+          MOST_IN_PAGE,
         ),
       [`GET ${at}/collaborators/:name/permission`]: ({ name }) =>
         ok({ permission: name === 'stranger' ? 'read' : 'write' }),
