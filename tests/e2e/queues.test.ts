@@ -110,6 +110,25 @@ describeOnBothBackings('who gets which work', (synod) => {
     expect(await claim(worker)).toMatchObject({ claimed: false });
   });
 
+  test("a runner is given no step of a team that the run's project does not serve", async () => {
+    const document = chain({ a: task }, { roles: { worker: { executor: { agent: 'rare' } } } });
+    const start = (team) => startRun(synod, document, { team, workspace: { project: 'kept' } });
+    const [, , own] = [await start('elm'), await start(undefined), await start('oak')];
+    const runner = await synod.client('runner');
+    const asking = {
+      runner: 'r',
+      offers: ['executor:rare', 'project:kept'],
+      project_teams: { kept: ['oak'] },
+    };
+    expect(await runner.call('runner.claim_work', { ...asking, wait_ms: 20_000 })).toMatchObject({
+      run_id: own,
+    });
+    expect(await runner.call('runner.claim_work', asking)).toMatchObject({
+      claimed: false,
+      reason: 'no_work',
+    });
+  });
+
   test("a runner serves its token's teams, and each project its own; a spent budget refuses tasks and prompts", async () => {
     const vault = realpathSync(mkdtempSync(join(tmpdir(), 'synod-safe-')));
     onTestFinished(() => rmSync(vault, { recursive: true }));
@@ -125,6 +144,10 @@ describeOnBothBackings('who gets which work', (synod) => {
       (await client.call('list_projects', {})).projects.map(({ name }) => name);
     expect(await Promise.all([gold, tin, lead].map(projectsOf))).toEqual([['open', 'vault'], ['open'], []]);
     expect((await lead.call('get_server_status', {})).runners).toEqual([]);
+
+    const [{ runner_id }] = (await gold.call('get_server_status', {})).runners;
+    await (await synod.client('runner@tin')).call('runner.deregister', { runner_id });
+    expect(await projectsOf(gold)).toHaveLength(2);
 
     const order = { prompt: 'console.log(1)', agent: 'script' };
     expect(await run(gold, { ...order, project: 'vault' })).toMatchObject({ status: 'COMPLETED' });

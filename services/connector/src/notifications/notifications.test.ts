@@ -87,6 +87,30 @@ test('a failed trigger is announced, and a firing that started a run is not', as
   expect(bodies()).toMatchObject([{ data: { error_code: 'expression.failed', reason: 'No such key.' } }]);
 });
 
+test("a run's events arrive in order, an escalation with its gate's message, and a failure without its text", async () => {
+  const { env, subscribe, until, bodies } = await given();
+  await subscribe({ events: ['approval.escalated', 'run.failed', 'run.cancelled'] });
+  const gate = { approval_id: 'approval_1', message: 'Ship?', approvers: ['ada'], expires_at_ms: null };
+  const events = [
+    { type: 'RunCreated', harness_key: 'release', trace_id: '1'.repeat(32) },
+    { type: 'ApprovalRequested', ...gate },
+    { type: 'ApprovalEscalated', approval_id: gate.approval_id, approvers: ['ada', 'bob'] },
+    { type: 'RunFailed', error: { code: 'expression.failed', message: 'It quotes an input.' } },
+    { type: 'RunCancelled', reason: 'It quotes a person.' },
+  ];
+  for (const [at, event] of events.entries())
+    await storeCommit(env, { org: admin.org, category: 'run', key: 'b'.repeat(24), version: at + 1 }, [
+      event,
+    ]);
+  await until(Array(3).fill({ status: 'delivered' }));
+  expect(bodies()).toMatchObject([
+    { type: 'approval.escalated', data: { message: 'Ship?', approvers: ['ada', 'bob'] } },
+    { type: 'run.failed', data: { harness_key: 'release', error_code: 'expression.failed' } },
+    { type: 'run.cancelled', data: { url: `https://synod.example/runs/run_${'b'.repeat(24)}` } },
+  ]);
+  expect(JSON.stringify(bodies())).not.toContain('It quotes');
+});
+
 test('a delivery keeps its webhook-id through its tries, and is given up after a day', async () => {
   const { env, call, state, subscribe, warn, until, received } = await given();
   await subscribe();

@@ -12,7 +12,9 @@ test('two replicas that follow an outage send what waited and what happened mean
   const call = (op, args) =>
     callOperation(env.bus, op, op.input.parse(args), { key: 'call', operation: op.name, caller: admin });
   const warn = (team, version) =>
-    storeCommit(env, { org: admin.org, category: 'team', key: TEAMS_KEY, version }, [{ type: 'BudgetWarned', team }]);
+    storeCommit(env, { org: admin.org, category: 'team', key: TEAMS_KEY, version }, [
+      { type: 'BudgetWarned', team },
+    ]);
   const statuses = async () => {
     env.clock.advance(500);
     const { deliveries } = await call(getSubscription, { key: 'all' });
