@@ -15,7 +15,7 @@ import {
   version,
 } from '../support/index.ts';
 
-const examples = readdirSync(join(repositoryRoot, 'examples'));
+const examples = readdirSync(join(repositoryRoot, 'examples')).filter((name) => name.endsWith('.yaml'));
 
 /** A `synod dev` on a new folder, not yet started. */
 function devServer(variables = {}) {

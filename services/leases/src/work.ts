@@ -38,6 +38,7 @@ import {
 import { agendaFold, isLive } from './agenda.ts';
 import { Callers, fewOfEachSort } from './callers.ts';
 import { Claiming, type Leases, type Proposer } from './claiming.ts';
+import { followEffects } from './effects.ts';
 import { Matcher, type OpenClaim } from './matcher.ts';
 import { Names } from './names.ts';
 import { bindingWarning, noClaim } from './no-claim.ts';
@@ -46,7 +47,6 @@ import { POSITION_FORM } from './queue.ts';
 import { reportQueue, reportRunnerWork } from './queue-metrics.ts';
 import { Repeats } from './repeats.ts';
 import { Schedule } from './schedule.ts';
-import { followSlots } from './slots.ts';
 
 /** Matches the work items of runs to agents, and fires the runs' deadlines. */
 export async function startWork(env: Environment, { holds, budgets }: Teams): Promise<LeasesPart> {
@@ -119,7 +119,7 @@ export async function startWork(env: Environment, { holds, budgets }: Teams): Pr
     return holds.isHeld(org, schedule.teamOf(org, runId)) ? { items: [], next_cursor: null } : page;
   }
 
-  const tracking = await Promise.all([tracker.start(), names.start(), followSlots(env, schedule)]);
+  const tracking = await Promise.all([tracker.start(), names.start(), followEffects(env, schedule)]);
   const routes = [
     handle(claimWork, async (input, call, signals) => serveClaim(claimOf(input, call), input, call, signals)),
 

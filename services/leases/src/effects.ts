@@ -23,7 +23,7 @@ function foldOf(kind: StreamKind<DomainEvent>): Fold<Agenda, DomainEvent> {
 }
 
 /** Times the effects of concurrency keys, triggers and scheduled times. */
-export async function followSlots(env: Environment, schedule: Schedule): Promise<Service> {
+export async function followEffects(env: Environment, schedule: Schedule): Promise<Service> {
   const trackers = await Promise.all(
     kinds.map((kind) =>
       new Tracker(env, {
