@@ -231,6 +231,9 @@ async function erasures(call) {
 export async function setScene(call, cast) {
   await call('runner.register', { runner: profile });
   await call('admin.create_token', { name: 'spare', roles: ['viewer'] });
+  await call('team.put', { key: 'payments', name: 'Payments', max_leases: 100 });
+  await call('board.create_node', { title: 'Theirs', team: 'payments' });
+  await call('team.list', {});
   // Its secret is missing, so nothing is ever called.
   await call('connection.put', { key: 'chat', type: 'slack', secret: 'unset' });
   await call('connection.test', { key: 'chat' });

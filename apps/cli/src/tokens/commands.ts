@@ -49,8 +49,13 @@ export function list(context: Context, { org, limit }: { org?: string; limit: nu
       { heading: 'NAME', cell: ({ name }) => name, isProse: true },
       { heading: 'ROLES', cell: ({ roles }) => roles.join(','), isProse: true },
       { heading: 'GROUPS', cell: ({ groups }) => groups.join(','), isProse: true },
-      { heading: 'BOUND TO', cell: ({ work = {} }) => describeBinding(work), isProse: true },
       timeColumn('CREATED', ({ created_at }) => created_at),
+      {
+        heading: 'BOUND TO',
+        cell: ({ work = {} }) => describeBinding(work),
+        isProse: true,
+        isOptional: true,
+      },
     ],
     whenEmpty: 'There are no tokens.',
   });
