@@ -65,7 +65,8 @@ export async function runTrial(subject: Subject, load: Load): Promise<Verdict> {
 
   let starts = 0;
   async function start(): Promise<void> {
-    const { key } = random.pick([...harnesses, tree]);
+    // Every trial has a tree, which chance alone would sometimes leave out.
+    const { key } = starts === 0 ? tree : random.pick([...harnesses, tree]);
     const args = {
       harness_id: key,
       input: { endless: random.chance(0.5) },

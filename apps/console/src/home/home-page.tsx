@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
+import { Link, Redirect } from 'wouter';
 import { useMayCall } from '../api/actions.ts';
 import { visible } from '../text/visible.ts';
 import { Card, Page } from '../ui/page.tsx';
@@ -16,13 +16,14 @@ const SHOWN = 5;
 export function HomePage(): ReactNode {
   const mayCall = useMayCall();
   const [needs, broken, running] = [useNeeds(), useBroken(), useRunning()];
+  if (!mayCall('waitForChanges') && mayCall('listAudit')) return <Redirect to="/audit" replace />;
   return (
     <Page title="Home">
       {mayCall('waitForChanges') ? (
         <FirstSteps />
       ) : (
         <Empty title="This token has nothing to see here.">
-          The console needs one of the roles viewer, builder and delegate.
+          The console needs one of the roles viewer, builder, delegate and auditor.
         </Empty>
       )}
       {(mayCall('listRuns') || mayCall('listSubagentRuns')) && (
