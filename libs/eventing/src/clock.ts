@@ -27,15 +27,28 @@ export function pause(clock: Clock, delayMs: number): Promise<void> {
   return new Promise((resolve) => clock.after(delayMs, resolve));
 }
 
-/** Runs `task`, which must not throw, with `gapMs` between its turns. Stopping waits for a turn in progress. */
-export function repeat(clock: Clock, gapMs: number, task: () => Promise<void>): () => Promise<void> {
+/** A timer may fire a moment early, and must not then take the same beat again. */
+const EARLY_MS = 5;
+
+/** The time until the next whole multiple of `periodMs`. What a process does on one beat shares a wake-up and a query. */
+export function untilBeat(clock: Clock, periodMs: number): number {
+  return periodMs + EARLY_MS - ((clock.monotonic() + EARLY_MS) % periodMs);
+}
+
+/** Runs `task`, which must not throw, with a gap between its turns. Stopping waits for a turn in progress. */
+export function repeat(
+  clock: Clock,
+  gapMs: number | (() => number),
+  task: () => Promise<void>,
+): () => Promise<void> {
+  const arm = (): (() => void) => clock.after(typeof gapMs === 'number' ? gapMs : gapMs(), run);
   let stopped = false;
   let turn = Promise.resolve();
-  let cancel = clock.after(gapMs, run);
+  let cancel = arm();
 
   function run(): void {
     turn = task().then(() => {
-      if (!stopped) cancel = clock.after(gapMs, run);
+      if (!stopped) cancel = arm();
     });
   }
 

@@ -189,6 +189,16 @@ onBothBackings((subject) => {
     expect([...names((await scan(category)).heads)].sort()).toEqual([...names(streams)].sort());
   });
 
+  test('scans of several categories at once each find their own commits, also after all found none', async () => {
+    const streams = range(3).map(() => newStream({ category: unique() }));
+    const scanAll = (earlier = []) =>
+      Promise.all(streams.map(({ category }, at) => scan(category, earlier[at]?.cursor)));
+    const empty = await scanAll();
+    await append(commitOf(streams[1], 1));
+    const found = await scanAll(empty);
+    expect([...empty, ...found].map(({ heads }) => heads.length)).toEqual([0, 0, 0, 0, 1, 0]);
+  });
+
   test("a scan goes on from another process's cursor, whatever the writer's clock says", async () => {
     const stream = newStream();
     const empty = await scanToEnd(subject.backing.events, stream.category);

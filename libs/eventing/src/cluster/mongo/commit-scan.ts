@@ -1,4 +1,5 @@
-import { type Db, Timestamp } from 'mongodb';
+import { type Db, type Sort, Timestamp } from 'mongodb';
+import { Batcher } from '../../adapters/batcher.ts';
 import type { Scan } from '../../ports/event-store.ts';
 import { COMMITS, type CommitDocument, headOf } from './commit-documents.ts';
 import { MAX_WRITE_MS, writeEach } from './database.ts';
@@ -9,8 +10,6 @@ const SETTLE_SECONDS = (5 * MAX_WRITE_MS) / 1000;
 
 interface Page {
   entries: Pick<CommitDocument, '_id' | 'stamp'>[];
-  /** The last stamp in it, or else where it began. */
-  end: bigint;
   isFull: boolean;
   /** Every commit with a stamp up to this was visible to the read, or will never be. */
   horizon: bigint;
@@ -18,51 +17,76 @@ interface Page {
   now: bigint;
 }
 
+/** A category's commits whose stamps are above `after`, and no higher than `upTo`. */
+interface Range {
+  category: string;
+  after: bigint;
+  upTo?: bigint;
+}
+
 /**
  * The server stamps a commit when its insert begins, so one can become visible after another with a later
  * stamp. The cursor therefore holds two positions. `quick` follows the newest commit seen, and finds nearly
  * all of them at once. `settled` reads them all again, once no insert that old can still be under way.
  */
-export async function scanCommits(db: Db, category: string, cursor = '0:0'): Promise<Scan> {
-  const [settled = 0n, quick = 0n] = cursor.split(':').map(BigInt);
-  const fresh = await readPage(db, category, quick);
-  // A restore brings cursors and stamps from another replica set, whose clock may have been ahead of this one's.
-  if (quick > fresh.now) return scanCommits(db, category);
-  if (fresh.end > fresh.now) {
-    await stampAgain(db, fresh);
-    return { heads: fresh.entries.map(({ _id }) => headOf(_id)), cursor, more: true };
+export class CommitScanner {
+  /** A process has many consumers, and most find nothing. One query tells that for all that ask together. */
+  private readonly probes = new Batcher(async (ranges: Range[]) => {
+    const any = ranges.length > 1 ? await readPage(this.db, ranges, { limit: 1 }) : undefined;
+    return ranges.map(() => (any?.entries.length === 0 ? any : undefined));
+  });
+
+  constructor(private readonly db: Db) {}
+
+  async scan(category: string, cursor = '0:0'): Promise<Scan> {
+    const [settled = 0n, quick = 0n] = cursor.split(':').map(BigInt);
+    const fresh = await this.read({ category, after: quick });
+    // A restore brings cursors and stamps from another replica set, whose clock may have been ahead of this one's.
+    if (quick > fresh.now) return this.scan(category);
+    if (fresh.end > fresh.now) {
+      await stampAgain(this.db, fresh);
+      return { heads: fresh.entries.map(({ _id }) => headOf(_id)), cursor, more: true };
+    }
+
+    const upTo = earlier(quick, fresh.horizon);
+    const late = settled < upTo ? await this.read({ category, after: settled, upTo }) : undefined;
+
+    const readTo = late?.isFull ? late.end : fresh.isFull ? fresh.end : fresh.horizon;
+    const nowSettled = later(settled, earlier(readTo, fresh.horizon));
+    return {
+      heads: [...(late?.entries ?? []), ...fresh.entries].map(({ _id }) => headOf(_id)),
+      cursor: `${nowSettled}:${later(nowSettled, fresh.end)}`,
+      more: fresh.isFull || late?.isFull === true,
+    };
   }
 
-  const lateEnd = earlier(quick, fresh.horizon);
-  const late = settled < lateEnd ? await readPage(db, category, settled, lateEnd) : undefined;
-
-  const readTo = late?.isFull ? late.end : fresh.isFull ? fresh.end : fresh.horizon;
-  const nowSettled = later(settled, earlier(readTo, fresh.horizon));
-  return {
-    heads: [...(late?.entries ?? []), ...fresh.entries].map(({ _id }) => headOf(_id)),
-    cursor: `${nowSettled}:${later(nowSettled, fresh.end)}`,
-    more: fresh.isFull || late?.isFull === true,
-  };
+  /** `end` is the last stamp in the page, or else where it began. */
+  private async read(range: Range): Promise<Page & { end: bigint }> {
+    const empty = await this.probes.add(range);
+    const page = empty ?? (await readPage(this.db, [range], { limit: PAGE_COMMITS, sort: { stamp: 1 } }));
+    return { ...page, end: page.entries.at(-1)?.stamp.toBigInt() ?? range.after };
+  }
 }
 
-async function readPage(db: Db, category: string, after: bigint, upTo?: bigint): Promise<Page> {
-  const stamp = { $gt: new Timestamp(after), ...(upTo === undefined ? {} : { $lte: new Timestamp(upTo) }) };
+async function readPage(db: Db, ranges: Range[], shape: { limit: number; sort?: Sort }): Promise<Page> {
+  const conditions = ranges.map(({ category, after, upTo }) => ({
+    category,
+    stamp: { $gt: new Timestamp(after), ...(upTo === undefined ? {} : { $lte: new Timestamp(upTo) }) },
+  }));
   // The reply to a majority read carries the time up to which the replica set had committed everything.
   const { cursor, operationTime, $clusterTime } = await db.command({
     find: COMMITS,
-    filter: { category, stamp },
+    filter: { $or: conditions },
     projection: { stamp: 1 },
-    sort: { stamp: 1 },
-    limit: PAGE_COMMITS,
-    batchSize: PAGE_COMMITS,
+    ...shape,
+    batchSize: shape.limit,
     singleBatch: true,
     readConcern: { level: 'majority' },
   });
   const entries: Page['entries'] = cursor.firstBatch;
   return {
     entries,
-    end: entries.at(-1)?.stamp.toBigInt() ?? after,
-    isFull: entries.length === PAGE_COMMITS,
+    isFull: entries.length === shape.limit,
     horizon: new Timestamp({ t: (operationTime as Timestamp).t - SETTLE_SECONDS, i: 0 }).toBigInt(),
     now: ($clusterTime.clusterTime as Timestamp).toBigInt(),
   };

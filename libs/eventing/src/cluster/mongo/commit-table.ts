@@ -12,7 +12,7 @@ import {
   openCommits,
   scopedKey,
 } from './commit-documents.ts';
-import { scanCommits } from './commit-scan.ts';
+import { CommitScanner } from './commit-scan.ts';
 import { recordFormat, writeEach } from './database.ts';
 import type { DiskReserve } from './disk-reserve.ts';
 
@@ -24,12 +24,15 @@ export class MongoCommitTable implements CommitTable {
   private readonly probes = new Batcher((ids: string[]) => this.whichExist('_id', ids));
   private readonly keyProbes = new Batcher((keys: string[]) => this.whichExist('idempotency', keys));
   private readonly holders = new Batcher((ids: string[]) => this.holdersOf(ids));
+  private readonly scanner: CommitScanner;
 
   private constructor(
     private readonly db: Db,
     private readonly commits: Collection<CommitDocument>,
     private readonly reserve: DiskReserve,
-  ) {}
+  ) {
+    this.scanner = new CommitScanner(db);
+  }
 
   static async open(db: Db, reserve: DiskReserve): Promise<MongoCommitTable> {
     return new MongoCommitTable(db, await openCommits(db), reserve);
@@ -74,7 +77,7 @@ export class MongoCommitTable implements CommitTable {
   }
 
   scan(category: string, cursor?: string): Promise<Scan> {
-    return scanCommits(this.db, category, cursor);
+    return this.scanner.scan(category, cursor);
   }
 
   async overwrite(heads: StreamHead[], json: string): Promise<void> {
