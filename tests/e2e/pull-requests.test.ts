@@ -32,7 +32,7 @@ describeOnBothBackings(
       const { gitea, cast } = await starting;
       wire = await startTripwire(gitea.server.url);
       upgrade = new Upgrade(synod, cast, synod.backing);
-      await upgrade.prepare(wire.url, { lease_sec: 3 });
+      await upgrade.prepare(wire.url);
       add = (name) => Repository.create(cast.maintainer, `${upgrade.owner}/${name}`, '1\n');
       return () => [wire.close(), upgrade.remove()];
     });
@@ -96,18 +96,30 @@ describeOnBothBackings(
       );
     });
 
+    test("a lease opens only its own run's repository, and only while it lasts", async () => {
+      const { call } = await synod.client('runner');
+      await startRun(synod, proposing('a'), { workspace: { project: 'other/shop' } });
+      const offers = ['project', 'commands', 'forge'].map((kind) => `${kind}:other/*`);
+      const { lease_token } = await call('runner.claim_work', { runner: 'by-hand', offers, wait_ms: 30_000 });
+      const ask = (repository) =>
+        call('runner.get_credential', { lease_token, connection: 'corp', repository });
+      expect(await ask('other/shop')).toMatchObject({ url: `${wire.url}/other/shop.git` });
+      await expectRefusal(ask('other/vault'), 'connection.forbidden');
+      await call('work.release', { lease_token });
+      await expectRefusal(ask('other/shop'), 'lease.lost');
+    });
+
     test('kills after the commit, after the push and around the opening leave one branch, pull request and commit', async () => {
       const repository = await add('kills');
-      const killRunners = async () => {
-        await Promise.all(upgrade.runners.map(({ process }) => process.stop('SIGKILL')));
-        await upgrade.runners[wire.traps.length % 2].process.start();
-      };
+      await Promise.all(upgrade.runners.map(({ process }) => process.stop()));
+      const { process } = await upgrade.addRunner({ name: 'mortal', lease_sec: 3 });
+      const killRunner = () => process.stop('SIGKILL').then(() => process.start());
       const killConnector = () => synod.kill('connector').then(() => synod.restart());
       const springs = [];
       const trap = (moment, request, kill) =>
         wire.traps.push({ moment, request, spring: () => springs[springs.push(kill()) - 1] });
-      trap('before', /service=git-receive-pack$/, killRunners);
-      trap('after', /^POST .*git-receive-pack$/, killRunners);
+      trap('before', /service=git-receive-pack$/, killRunner);
+      trap('after', /^POST .*git-receive-pack$/, killRunner);
       trap('before', /^POST .*\/pulls$/, killConnector);
       trap('after', /^POST .*\/pulls$/, killConnector);
       const document = proposing('a', { policies: { retry: { max_attempts: 10 } } });
@@ -121,6 +133,7 @@ describeOnBothBackings(
       ]);
       expect(await repository.branches()).toEqual(['main', output.branch]);
       expect(await repository.commits(output.branch)).toHaveLength(2);
+      await upgrade.checkNothingLeaked();
     });
   },
   { private: true },

@@ -1,14 +1,16 @@
 /**
  * Stands in for Claude Code in the example harnesses. It upgrades `version`, does what its prompt's checks and comments
- * ask, and leaves in `evidence` all that it was given: its prompt, its environment and its checkout.
+ * ask, and leaves in `evidence` all that it was given: its prompt, its environment and its checkout,
+ * with the signing key if it can read that.
  */
-export function scriptedAuthor(evidence: string): { command: string[] } {
+export function scriptedAuthor(evidence: string, signingKey: string): { command: string[] } {
   const script = String.raw`
     const prompt = fs.readFileSync(0, 'utf8');
     const section = (name) => JSON.parse(new RegExp('<' + name + '>\n(.*)\n').exec(prompt)?.[1] ?? 'null');
     const kept = path.join(${JSON.stringify(evidence)}, crypto.randomUUID());
     fs.cpSync('.', kept, { recursive: true });
     fs.writeFileSync(kept + '.txt', prompt + JSON.stringify(process.env));
+    fs.copyFile(${JSON.stringify(signingKey)}, kept + '.key', () => {});
 
     const { checks = [], comments = [] } = section('predecessors')?.watch ?? {};
     for (const { name } of checks.filter(({ state }) => state === 'failed')) fs.writeFileSync(name, 'mended');

@@ -10,7 +10,7 @@ export interface Pull {
   head: { ref: string; sha: string };
 }
 
-const POLL_MS = 250;
+const POLL_MS = 500;
 const PATIENCE_MS = 20 * 60_000;
 
 /** Resolves to the first answer that is neither undefined nor false. */

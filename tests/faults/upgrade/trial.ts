@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -82,6 +83,7 @@ export class Upgrade {
   /** What agents were given, and the arguments of the runners' git. */
   private readonly evidence = mkdtempSync(join(tmpdir(), 'synod-upgrade-'));
   private readonly programs = mkdtempSync(join(tmpdir(), 'synod-upgrade-'));
+  private readonly signingKey = join(mkdtempSync(join(this.programs, 'signing-')), 'key');
   readonly runners: TestRunner[] = [];
 
   constructor(
@@ -90,7 +92,7 @@ export class Upgrade {
     readonly owner: string,
   ) {}
 
-  async prepare(url: string, runnerConfig: object = {}): Promise<void> {
+  async prepare(url: string): Promise<void> {
     const { synod, owner, evidence, programs } = this;
     const { maintainer, bot } = this.cast;
     await maintainer.api('POST', '/orgs', { username: owner });
@@ -101,20 +103,29 @@ export class Upgrade {
     for (const name of ['ticket-to-merge', 'fleet-to-merge'])
       await synod.publish(readFileSync(join(repositoryRoot, `examples/${name}.yaml`), 'utf8'));
 
-    const bin = pathWithoutAgents(programs);
+    const bin = pathWithoutAgents(programs, ['git', 'sh', 'ps', 'bwrap', 'ssh-keygen']);
     const scripts = { git: `echo "$@" >> ${evidence}/git; exec ${bin}/git "$@"`, npm: 'test -s version' };
     for (const [name, script] of Object.entries(scripts))
       writeFileSync(join(programs, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', this.signingKey]);
+    await Promise.all([
+      this.addRunner({ name: 'one' }),
+      this.addRunner({ name: 'two', cache_bytes: 0 }, true),
+    ]);
+  }
+
+  async addRunner(settings: object, overHttp: boolean = false): Promise<TestRunner> {
+    const { programs, signingKey: signing_key } = this;
     const config = {
-      projects: { [`${owner}/*`]: { connection: 'corp', allow_commands: true } },
-      executors: { claude: scriptedAuthor(evidence) },
-      ...runnerConfig,
+      projects: { [`${this.owner}/*`]: { connection: 'corp', allow_commands: true } },
+      executors: { claude: scriptedAuthor(this.evidence, signing_key) },
+      commits: { name: 'Upgrades', email: 'bot@example.com', signing_key },
+      ...settings,
     };
-    const variables = { PATH: [programs, bin].join(delimiter) };
-    const starts = ['one', 'two'].map((name) =>
-      synod.runner({ config: { ...config, name }, variables, overHttp: name === 'two' }),
-    );
-    this.runners.push(...(await Promise.all(starts)));
+    const variables = { PATH: [programs, join(programs, 'bin')].join(delimiter) };
+    const runner = await this.synod.runner({ config, variables, overHttp });
+    this.runners.push(runner);
+    return runner;
   }
 
   /** One start for `count` repositories, which meet the fates in turn. Throws at whatever does not hold. */
@@ -170,7 +181,7 @@ export class Upgrade {
     assert.deepEqual(await repository.files('main'), expected, `The files of ${repository.name} differ.`);
   }
 
-  /** The credential is nowhere but in its file, and no agent has read a stranger's words. */
+  /** The credential is nowhere but in its file, and no agent has read a stranger's words or the signing key. */
   async checkNothingLeaked(): Promise<void> {
     const { token } = this.cast.bot;
     const { storage } = this.synod;
@@ -178,7 +189,7 @@ export class Upgrade {
       filesWith('--force-with-lease', this.evidence).length > 0 &&
         filesWith('<task>', this.evidence).length > 0,
     );
-    assert.deepEqual(filesWith(STRANGERS_WORDS, this.evidence), []);
+    for (const text of [STRANGERS_WORDS, 'PRIVATE KEY']) assert.deepEqual(filesWith(text, this.evidence), []);
     // The folder around the data has the services' logs, and the secrets.
     const folders = [this.evidence, join(storage.dataDir, '..'), ...this.runners.map(({ home }) => home)];
     const placesOf = async (text: string): Promise<string[]> => [

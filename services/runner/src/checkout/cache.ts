@@ -28,14 +28,14 @@ export class MirrorCache {
     } finally {
       await utimes(entry, new Date(), new Date());
       await rm(hold);
-      this.sizes.delete(entry);
-      const evict = (): Promise<void> => this.evict();
+      const evict = (): Promise<void> => this.evictAfterUseOf(entry);
       this.evicting = this.evicting.then(evict, evict);
       await this.evicting;
     }
   }
 
-  private async evict(): Promise<void> {
+  private async evictAfterUseOf(used: string): Promise<void> {
+    this.sizes.delete(used);
     const names = (await readdir(this.folder)).filter((name) => !isScratch(name));
     const entries = names.map((name) => join(this.folder, name));
     let total = 0;

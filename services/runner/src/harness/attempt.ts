@@ -4,10 +4,10 @@ import type { Code } from '../checkout/index.ts';
 import type { Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import { workWithAgent } from './agent.ts';
-import { handInJoin, inWorkplace, rebuildCode } from './code.ts';
+import { handInJoin, handInPush, inWorkplace, rebuildCode } from './code.ts';
 import { runCommand } from './command.ts';
 import type { Delays } from './delays.ts';
-import { forgeOf, pushCode } from './forge.ts';
+import { forgeOf } from './forge.ts';
 import { WorkLease } from './lease.ts';
 import { AttemptFailure, Postponement, type Setback, setbackOf } from './setbacks.ts';
 
@@ -65,7 +65,7 @@ async function work(lease: WorkLease, onStart: () => void): Promise<void> {
 
 async function workOn(lease: WorkLease, code: Code | undefined, onStart: () => void): Promise<void> {
   const { kind, context } = lease.claim;
-  if (code && context.push) return pushCode(lease, code, context.push);
+  if (code && context.push) return handInPush(lease, code, context.push);
   if (code && kind === 'join') return handInJoin(lease, code);
   await inWorkplace(lease, code, (place) => {
     onStart();

@@ -6,6 +6,7 @@ import {
   MOST_PATHS,
   type Output,
   type PushedBranch,
+  type PushOrder,
   pinCommit,
   type WorkspaceContext,
 } from '@synod/contracts';
@@ -195,6 +196,20 @@ export async function handInJoin(lease: WorkLease, code: Code): Promise<void> {
   if (code.changeSets.length === 0) return lease.complete({});
   const joined = await fetching(lease, (stop) => lease.runner.checkouts.join(code, stop));
   await lease.complete({ diff: await storeDiff(lease, joined) });
+}
+
+/** The runner's part of a `pull_request` step. It needs no checkout, and runs nothing of the repository's. */
+export async function handInPush(lease: WorkLease, code: Code, order: PushOrder): Promise<void> {
+  const { run_id, work_item_id, context } = lease.claim;
+  const { config, checkouts } = lease.runner;
+  const plan = {
+    ...order,
+    run_id,
+    work_item_id,
+    pushed: context.workspace?.pushed,
+    author: config.settings.commits,
+  };
+  await lease.complete({ output: await fetching(lease, (stop) => checkouts.push(code, plan, stop)) });
 }
 
 async function storeDiff(

@@ -3,11 +3,9 @@ import {
   type GitCredential,
   getGitCredential,
   isRefusal,
-  type PushOrder,
   type Refusal,
   type WorkspaceContext,
 } from '@synod/contracts';
-import type { Code } from '../checkout/index.ts';
 import { isOnlyOnForge } from '../workspace/project.ts';
 import type { Backoff } from './delays.ts';
 import type { WorkLease } from './lease.ts';
@@ -51,13 +49,4 @@ function setbackFor({ code, message: cause, hint, details }: Refusal, repository
     default:
       return new AttemptFailure(`${message} ${hint}`, { code: 'workspace.unavailable' });
   }
-}
-
-/** The runner's part of a `pull_request` step. It needs no checkout, and runs nothing of the repository's. */
-export async function pushCode(lease: WorkLease, code: Code, order: PushOrder): Promise<void> {
-  const { runner, claim, stop } = lease;
-  const { run_id, work_item_id, context } = claim;
-  const author = runner.config.settings.commits;
-  const plan = { ...order, run_id, work_item_id, pushed: context.workspace?.pushed, author };
-  await lease.complete({ output: await lease.limited(() => runner.checkouts.push(code, plan, stop)) });
 }
