@@ -37,7 +37,9 @@ describeOnBothBackings(
       return () => [wire.close(), upgrade.remove()];
     });
 
-    test('one start upgrades a fleet, and mends a failed check, a review and a conflict on the same pull requests', async () => {
+    test('one start upgrades a fleet, and mends a failed check, a review and a conflict on the same pull requests', {
+      timeout: 300_000,
+    }, async () => {
       expect(await upgrade.run(4)).toBe('4 repositories, 3 pull requests, $1.75');
       await upgrade.checkNothingLeaked();
     });

@@ -33,6 +33,7 @@ DISABLE_SSH = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 30000
 [security]
 INSTALL_LOCK = true
 [cron.update_checker]

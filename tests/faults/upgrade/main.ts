@@ -23,7 +23,7 @@ try {
   await deployment.start();
   await synod.attach(deployment.access, { own: deployment });
   upgrade = new Upgrade(synod, await castOf(gitea), 'acme');
-  await upgrade.prepare(gitea.server.url);
+  await upgrade.prepare(gitea.server.url, Math.ceil(repositories / 10));
   const startMs = performance.now();
   const summary = await upgrade.run(repositories);
   await upgrade.checkNothingLeaked();

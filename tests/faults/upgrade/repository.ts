@@ -13,6 +13,9 @@ export interface Pull {
 const POLL_MS = 500;
 const PATIENCE_MS = 20 * 60_000;
 
+/** People make one call at a time between them, so that sixty who wait leave Gitea time for Synod. */
+let lastCall: Promise<unknown> = Promise.resolve();
+
 /** Resolves to the first answer that is neither undefined nor false. */
 export async function until<Found>(
   what: string,
@@ -45,7 +48,9 @@ export class Repository {
   }
 
   api<Answer>(method: string, path: string, body?: object, as: GiteaUser = this.maintainer): Promise<Answer> {
-    return as.api<Answer>(method, `/repos/${this.name}${path}`, body);
+    const answer = lastCall.then(() => as.api<Answer>(method, `/repos/${this.name}${path}`, body));
+    lastCall = answer.catch(() => {});
+    return answer;
   }
 
   async commit(branch: string, path: string, text: string, isNew: boolean = true): Promise<string> {

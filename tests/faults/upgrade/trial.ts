@@ -92,14 +92,14 @@ export class Upgrade {
     readonly owner: string,
   ) {}
 
-  async prepare(url: string): Promise<void> {
+  async prepare(url: string, poll_sec: number = 1): Promise<void> {
     const { synod, owner, evidence, programs } = this;
     const { maintainer, bot } = this.cast;
     await maintainer.api('POST', '/orgs', { username: owner });
     const [owners] = await maintainer.api<{ id: number }[]>('GET', `/orgs/${owner}/teams`);
     await maintainer.api('PUT', `/teams/${owners?.id}/members/${bot.name}`);
     synod.setSecret('forge', bot.token);
-    await synod.admin.call(putConnection, { key: 'corp', type: 'gitea', url, secret: 'forge', poll_sec: 1 });
+    await synod.admin.call(putConnection, { key: 'corp', type: 'gitea', url, secret: 'forge', poll_sec });
     for (const name of ['ticket-to-merge', 'fleet-to-merge'])
       await synod.publish(readFileSync(join(repositoryRoot, `examples/${name}.yaml`), 'utf8'));
 
