@@ -37,7 +37,7 @@ const HARNESS = {
  * for GitHub, on a clock that moves on as soon as no call is in hand.
  */
 export const scenario: Scenario<'pulls' | 'minutes'> = {
-  sizes: { pulls: 1000, minutes: 45 },
+  sizes: { pulls: 1000, minutes: 60 },
   switches: ['app'],
   async run({ pulls, minutes }, switches) {
     const [dir, log, clock] = [
@@ -61,6 +61,9 @@ export const scenario: Scenario<'pulls' | 'minutes'> = {
       while (seen.inHand > 0 && performance.now() < untilMs) await setTimeout(1);
     }
 
+    // The services wait for the clock here and there, so it keeps real time while they start and stop.
+    const keepTime = (): NodeJS.Timeout => setInterval(() => clock.advance(10), 10);
+    let ticking = keepTime();
     try {
       await synod.start();
       await synod.call(putConnection, {
@@ -73,6 +76,7 @@ export const scenario: Scenario<'pulls' | 'minutes'> = {
       const runs: string[] = [];
       while (runs.length < pulls) runs.push(await watchOne(synod, github, `acme/r${runs.length}`));
 
+      clearInterval(ticking);
       seen.commits = 0;
       for (let ms = 0; ms < minutes * 60_000; ms += TICK_MS) await tick();
       const { counted, refused, mostPointsInMinute } = github.usage;
@@ -94,7 +98,10 @@ export const scenario: Scenario<'pulls' | 'minutes'> = {
       );
       return `${pulls} watched pull requests, idle for ${minutes} minutes.\n\n${figures}`;
     } finally {
+      clearInterval(ticking);
+      ticking = keepTime();
       await Promise.all([connector.stop(), synod.stop()]);
+      clearInterval(ticking);
       github.front.stop();
       await backing.close();
       await rm(dir, { recursive: true });

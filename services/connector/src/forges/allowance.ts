@@ -8,8 +8,8 @@ const HOUR_MS = 60 * MINUTE_MS;
 const CALLS_PER_POLL = 4;
 /** The rest of a minute's calls is left to steps that have something to do. */
 const POLLS_SHARE = 2 / 3;
-/** Polls stop at this share of the forge's quota. It falls as the quota's renewal nears, so they go on all hour. */
-const KEPT_BACK = { anHourAhead: 0.6, atRenewal: 0.2 };
+/** Polls leave this share of the forge's quota to them too. */
+const KEPT_BACK = 0.1;
 
 interface Ceiling {
   of: 'calls' | 'writes';
@@ -111,8 +111,6 @@ export class Allowance {
   pollsRestMs(): number {
     if (!this.quota) return 0;
     const { limit, remaining, renewsAtMs } = this.quota;
-    const { anHourAhead, atRenewal } = KEPT_BACK;
-    const lastsMs = (HOUR_MS * (remaining / limit - atRenewal)) / (anHourAhead - atRenewal);
-    return Math.max(0, renewsAtMs - this.clock.monotonic() - Math.max(0, lastsMs));
+    return remaining > limit * KEPT_BACK ? 0 : Math.max(0, renewsAtMs - this.clock.monotonic());
   }
 }

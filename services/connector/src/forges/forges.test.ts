@@ -116,12 +116,12 @@ test('watches that fall due together take turns, and rest while the quota is low
 
   const low = async (_request, forward) => {
     const reply = await forward();
-    return { ...reply, headers: { ...reply.headers, 'x-ratelimit-remaining': '2000' } };
+    return { ...reply, headers: { ...reply.headers, 'x-ratelimit-remaining': '500' } };
   };
   forge.front.interceptors.push(low, low, low, low);
   clock.advance(1000);
   expect((await poll('b')).sighting).toBeDefined();
-  expect(await poll('d')).toEqual({ again_in_ms: expect.closeTo(HOUR_MS / 2, -4) });
+  expect(await poll('d')).toEqual({ again_in_ms: expect.closeTo(HOUR_MS, -4) });
 });
 
 test('a head that the pull request has not caught up with is not judged by its old checks', async () => {
