@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
+import { putBubblewrapOnPath } from '../../servers/binaries.ts';
 import { isolatedCluster, startGitea, startMongo, startNats } from '../../servers/index.ts';
 import { Deployment } from '../../support/deployment.ts';
 import { Synod } from '../../support/synod.ts';
@@ -13,6 +14,7 @@ const { repositories, backing } = z
   })
   .parse(parseArgs({ options: { repositories: text, backing: text } }).values);
 
+await putBubblewrapOnPath();
 const gitea = await startGitea();
 const [mongo, nats] = backing === 'cluster' ? await Promise.all([startMongo(), startNats()]) : [];
 const cluster = mongo && nats && isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url });
