@@ -2,7 +2,7 @@ import type { EventView, RunEvent } from '@synod/contracts';
 
 /** A stretch of time that a step spent in one way. */
 export interface Span {
-  kind: 'queue' | 'attempt' | 'approval' | 'timer' | 'signal' | 'children';
+  kind: 'queue' | 'attempt' | 'approval' | 'timer' | 'signal' | 'children' | 'forge';
   /** How it ended, or `running` or `pending` until it has. */
   status: string;
   fromMs: number;
@@ -99,6 +99,13 @@ export function historyOf(events: readonly EventView[]): History {
         const kind = event.signal ? 'signal' : 'timer';
         return open(event.step_id, { id: event.step_id, label: kind, spans: [{ ...queued, kind }] });
       }
+      case 'StepStarted':
+        if (event.node_type !== 'watch_pull_request') return null;
+        return open(event.step_id, {
+          id: event.step_id,
+          label: 'pull request',
+          spans: [{ ...queued, kind: 'forge' }],
+        });
       case 'ChildRequested':
       case 'ChildrenTakenOver':
         if (lanes.has(event.step_id)) return null;
@@ -126,7 +133,6 @@ export function historyOf(events: readonly EventView[]): History {
       case 'RunRetried':
       case 'RunStatusChanged':
       case 'RunClockChanged':
-      case 'StepStarted':
       case 'StepSkipped':
       case 'ElementsListed':
       case 'ChildRetried':

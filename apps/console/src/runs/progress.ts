@@ -15,6 +15,7 @@ export function shownStatus(step: StepView, { error }: RunView, history: History
     .filter(({ toMs }) => toMs === undefined);
   const has = (kind: string): boolean => open.some((span) => span.kind === kind);
   if (has('approval')) return 'waiting_for_user';
+  if (has('forge')) return 'waiting_for_forge';
   if (has('timer')) return 'waiting_for_timer';
   if (has('signal')) return 'waiting_for_signal';
   return has('queue') && !has('attempt') ? 'waiting_for_agent' : 'running';

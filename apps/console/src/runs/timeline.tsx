@@ -35,6 +35,7 @@ const SPAN_NAMES: Record<Span['kind'], string> = {
   attempt: 'At work',
   approval: 'Waiting for a person',
   timer: 'Waiting for a timer',
+  forge: 'Watching the pull request',
   signal: 'Waiting for a signal',
   children: 'Waiting for child runs',
 };

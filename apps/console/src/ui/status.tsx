@@ -44,6 +44,7 @@ const STATUSES: Record<Exclude<Tone, 'quiet'>, string[]> = {
     'waiting_for_user',
     'waiting_for_agent',
     'waiting_for_timer',
+    'waiting_for_forge',
     'waiting_for_signal',
     'pending',
     'queued',
