@@ -14,6 +14,7 @@ import { version } from '../support/cli.ts';
 import { Deployment } from '../support/deployment.ts';
 import { expectRefusal } from '../support/index.ts';
 import { followLogs, isErrorLine } from '../support/logs.ts';
+import { placesWith } from '../support/stored.ts';
 import { Synod } from '../support/synod.ts';
 import { readFixture, releases } from './fixture.ts';
 import { copyIn } from './stored-data.ts';
@@ -97,5 +98,31 @@ describe.each(cases)('what %s stored (%s)', (release, backing) => {
     for (const { run_id } of [gated, leased]) {
       expect(await call(getRun, { run_id })).toMatchObject({ status: 'completed' });
     }
+  });
+
+  // It comes last, since it takes away what the others read.
+  test('lets its runs and tasks be erased, with their blobs and rows', async () => {
+    const { call } = synod.withToken(tokens.admin);
+    const inBlob = 'A long answer. A long answer.';
+    expect(await placesWith(inBlob, deployment.storage)).not.toEqual([]);
+    const roots = (await call('council.list_runs', {})).runs.filter((run) => !run.parent_run_id);
+    const tasks = (await call('list_subagent_runs', {})).runs;
+    expect(Math.min(roots.length, tasks.length)).toBeGreaterThan(0);
+
+    await Promise.all([
+      ...roots.map(({ run_id }) => call('council.erase_run', { run_id })),
+      ...tasks.map(({ run_id }) => call('erase_task', { run_id })),
+    ]);
+    const erased = { code: 'not_found', details: { erased_at: expect.any(String) } };
+    for (const { run_id } of roots) await expect(call(getRun, { run_id })).rejects.toMatchObject(erased);
+    for (const { run_id } of tasks)
+      await expect(call('get_task_result', { run_id })).rejects.toMatchObject(erased);
+    const left = async () => [
+      ...(await call('council.list_runs', {})).runs,
+      ...(await call('list_subagent_runs', {})).runs,
+      ...(await call('approval.list', {})).approvals,
+      ...(await placesWith(inBlob, deployment.storage)),
+    ];
+    await expect.poll(left, { timeout: 60_000, interval: 250 }).toEqual([]);
   });
 });

@@ -10,13 +10,15 @@ describeInBrowser('teams and tokens', (synod, open) => {
     await page.getByLabel('Key', { exact: true }).fill('payments');
     await page.getByLabel('Budget in US dollars').fill('12.5');
     await press(page, 'Save');
-    await shows(rowsOf(page, 'Teams'), 'payments', '$12.50 a month');
+    await shows(rowsOf(page, 'Teams'), 'payments', '$12.50 a month', '$0.00');
     await expectUsable(page, 'teams');
 
     await follow(page, 'Tokens');
     await press(page, 'New token');
     await page.getByLabel('Name', { exact: true }).fill('deploy-bot');
     await page.getByLabel('operator', { exact: true }).check();
+    await page.getByRole('dialog').getByLabel('Teams').fill('paymnets');
+    await shows(page.getByRole('dialog'), 'Did you mean "payments"?');
     await page.getByRole('dialog').getByLabel('Teams').fill('payments');
     await expectUsable(page, 'new-token');
     await press(page, 'Create token');

@@ -121,6 +121,33 @@ describeOnBothBackings('concurrency keys', (synod) => {
     expect((await settled(synod, run_id)).status).toBe('completed');
   });
 
+  const cancelAndErase = async ({ run_id }) => {
+    await call('council.cancel_run', { run_id });
+    await call('council.erase_run', { run_id });
+  };
+
+  test('an erased run keeps neither its slot nor its place in the queue', async () => {
+    const { start } = await limited({});
+    const [holder, next, last] = [await start(), await start(), await start()];
+    await cancelAndErase(next);
+    await cancelAndErase(holder);
+    await expect.poll(() => statusOf(last)).toBe('running');
+    expect(await start()).toMatchObject({ status: 'queued' });
+  });
+
+  test.each(['join', 'refuse'])(
+    "under %s, a run that was erased before it ever asked for its slot is in nobody's way",
+    async (when_full) => {
+      const { start } = await limited({ when_full });
+      await cancelAndErase(await start({ hold: true }));
+      expect(await start()).toEqual({
+        run_id: expect.any(String),
+        status: 'running',
+        trace_id: expect.any(String),
+      });
+    },
+  );
+
   test('a signal by key reaches the oldest live run, once for an idempotency key', async () => {
     const { document, start } = await limited({});
     const [first, second] = [await start(), await start()];

@@ -3,7 +3,8 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { profile } from '../fuzz/mock-runner.ts';
 import { describeOnBothBackings, expectRefusal, runCli, type TestClient } from '../support/index.ts';
 import { callsOf, furnish, SECRET } from './steps/access.ts';
-import { chain, claimFrom, task, workOn } from './steps/runs.ts';
+import { cliOf } from './steps/cli.ts';
+import { chain, claimFrom, oneStep, task, workOn } from './steps/runs.ts';
 import { catalogue, expectShutOut, outcomeOf } from './steps/walk.ts';
 
 /**
@@ -352,18 +353,48 @@ describeOnBothBackings('teams', (synod) => {
       expect(code, stderr).toBe(0);
       return stdout.trim();
     };
-    await cli(synod.admin, 'teams', 'put', 'c', '--budget', '12.5', '--period', 'day', '--max-leases', '3');
+    await cli(synod.admin, 'teams', 'put', 'c', '--budget', '5', '--period', 'day', '--max-leases', '3');
+    await cli(synod.admin, 'teams', 'put', 'c', '--budget', '12.5');
     await synod.admin.call('team.put', { key: 'c', name: 'Cards' });
     await synod.admin.call('team.put', { key: 'e' });
     const member = {
       token: await cli(synod.admin, 'tokens', 'create', 'x', '--role', 'operator@c,operator@d'),
     };
-    expect(await cli(member, 'teams', 'list')).toBe('c\tCards\t$12.5 a day\t3\nd');
+    expect(await cli(member, 'teams', 'list')).toBe('c\tCards\t$12.5 a day\t3\t$0.00\nd');
     const run_id = await cli(member, 'runs', 'start', shared.key, '--team', 'd');
     await vi.waitFor(
       async () => expect((await synod.admin.call('council.list_runs', { team: 'd' })).runs).toHaveLength(1),
       20_000,
     );
     expect(await cli(synod.admin, 'runs', 'list', '--team', 'd')).toMatch(new RegExp(`^${run_id}\t.*\td$`));
+  });
+
+  test('the CLI warns of a slip in a team or an action', async () => {
+    await synod.admin.call('team.put', { key: 'legal' });
+    const { run } = cliOf(synod);
+    const warned = (meant) => ({ code: 0, stderr: expect.stringContaining(`Did you mean "${meant}"?`) });
+    expect(
+      await Promise.all([
+        run(['tokens', 'create', 'x', '--role', 'viewer@leagl']),
+        run(['retention', 'set', '--team', 'leagl', '--for-ever']),
+        run(['audit', 'list', '--action', 'council.erase']),
+      ]),
+    ).toMatchObject([warned('legal'), warned('legal'), warned('council.erase_run')]);
+  });
+
+  test("a team's viewers see how much of its budget is spent", async () => {
+    for (const key of ['idle', 'spender'])
+      await synod.admin.call('team.put', { key, budget: { max_cost_usd: 5, period: 'month' } });
+    const { run_id } = await synod.admin.call('council.start_run', {
+      harness_id: (await synod.publish(oneStep)).key,
+      team: 'spender',
+    });
+    const { lease_token } = await claimFrom(synod.admin, run_id);
+    await synod.admin.call('work.complete', { lease_token, usage: { cost_usd: 1.25 } });
+    const spentFor = async ({ call }) =>
+      (await call('team.list', {})).teams.map(({ spent_usd }) => spent_usd);
+    const viewer = await synod.client(['viewer@idle', 'viewer@spender']);
+    await expect.poll(() => spentFor(viewer)).toEqual([0, 1.25]);
+    expect(await spentFor(await synod.client('worker@spender'))).toEqual([undefined]);
   });
 });

@@ -1,4 +1,4 @@
-import { type HarnessNames, isOfHarness } from './eligibility.ts';
+import { type Claimer, type HarnessNames, isOfHarness } from './eligibility.ts';
 import type { Caller } from './identity.ts';
 import { reaches, reachWith } from './teams.ts';
 import { isBound, type WorkBinding } from './work-binding.ts';
@@ -25,6 +25,23 @@ export function belongingOf(
 
 export function remitOf(caller: Caller, role: 'worker' | 'runner' = 'worker'): Remit {
   return { ...caller.work, teams: reachWith(caller, [role]).teams };
+}
+
+/** An outside agent is what it declares, within what its token may claim. */
+export function workerClaimer(
+  caller: Caller,
+  declared: Pick<Claimer, 'agent_id' | 'role' | 'harness' | 'capabilities' | 'model'>,
+): Claimer {
+  const { agent_id, role, harness, capabilities, model } = declared;
+  return {
+    principal: caller.principal,
+    agent_id,
+    role,
+    harness,
+    capabilities,
+    model,
+    remit: remitOf(caller),
+  };
 }
 
 export function covers(remit: Remit | undefined, work: Belonging & { role?: string }): boolean {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { notFound } from './errors.ts';
 import { hasRole, isHeldRole } from './identity.ts';
-import { guard, ownedFilters, reachOf, teamFilter, teamFor } from './teams.ts';
+import { guard, ownedFilters, reachOf, teamFilter, teamFor, warningAboutTeams } from './teams.ts';
 
 const callOf = (operation, roles) => ({
   operation,
@@ -80,4 +80,12 @@ test.each([
   ],
 ])('with %j, the tasks listed are %j', (roles, expected) => {
   expect(ownedFilters(callOf('list_subagent_runs', roles))).toEqual(expected);
+});
+
+test('a team that was never put is warned of once, with the key that may have been meant', () => {
+  const known = ['legal', 'payments'];
+  expect(warningAboutTeams(['legal'], known)).toBeUndefined();
+  expect(warningAboutTeams(['leagl', 'payments', 'leagl', 'ops'], known)).toBe(
+    'No team "leagl" has been set up. Did you mean "legal"? No team "ops" has been set up.',
+  );
 });

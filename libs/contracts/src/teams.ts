@@ -1,6 +1,7 @@
 import { findOperation } from './catalogue.ts';
 import { Refusal } from './errors.ts';
 import { type Caller, type HeldRole, hasRole, type Role, teamsWith } from './identity.ts';
+import { didYouMean } from './nearest.ts';
 import type { Call } from './operation.ts';
 
 /**
@@ -119,4 +120,12 @@ export function ownedFilters(
   ];
   if (asAdmin.teams?.length === 0) return [own];
   return reach.teams?.length === asAdmin.teams?.length ? [all] : [all, own];
+}
+
+/** A team need not have been put, so a slip in its key cannot be refused. It would name another team, unnoticed. */
+export function warningAboutTeams(named: readonly string[], known: readonly string[]): string | undefined {
+  const warnings = [...new Set(named)]
+    .filter((key) => !known.includes(key))
+    .map((key) => `No team ${JSON.stringify(key)} has been set up. ${didYouMean(key, known)}`);
+  return warnings.join('').trimEnd() || undefined;
 }

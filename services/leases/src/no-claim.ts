@@ -3,7 +3,7 @@ import { type Caller, type ClaimResult, describeBinding, type NoClaimReason } fr
 const nextActions: Record<NoClaimReason, string> = {
   no_work: 'There is no work for you now. Call work.claim again, with wait_ms to wait for some.',
   not_eligible:
-    'There is open work, but not for you: it needs capabilities or a model that you did not declare, or it judges your own work. Call work.claim again, with wait_ms to wait for other work.',
+    'There is open work, but not for you: it needs capabilities or a model that you did not declare, it judges your own work, or your token may not claim it. Call work.claim again, with wait_ms to wait for other work.',
   already_seated:
     'You already have a seat in this round, and the rest are for other agents. Call work.claim again, with wait_ms to wait for the next round.',
   waiting_for_user:

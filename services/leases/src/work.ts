@@ -24,6 +24,7 @@ import {
   remitOf,
   runIdOf,
   runnerPollName,
+  workerClaimer,
 } from '@synod/contracts';
 import {
   callMethod,
@@ -181,19 +182,10 @@ function workProposer(
 }
 
 function claimOf(input: Input<typeof claimWork>, { caller }: Call): OpenClaim {
-  const { agent_id, role, harness, capabilities, model, work_item_id } = input;
+  const { work_item_id } = input;
   return {
     org: caller.org,
-    claimer: {
-      principal: caller.principal,
-      agent_id,
-      role,
-      harness,
-      capabilities,
-      model,
-      names_item: work_item_id !== undefined,
-      remit: remitOf(caller, 'worker'),
-    },
+    claimer: { ...workerClaimer(caller, input), names_item: work_item_id !== undefined },
     run_id: work_item_id === undefined ? input.run_id : runOfItem(work_item_id, input.run_id),
     work_item_id,
     declined: new Set(),

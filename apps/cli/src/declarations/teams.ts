@@ -31,7 +31,7 @@ export function declareTeams(program: Command, finish: Finish): void {
           orNone(dollars),
         ),
       )
-      .addOption(choiceOption('--period <period>', ['day', 'month'], 'In UTC. It goes with --budget.'))
+      .addOption(choiceOption('--period <period>', ['day', 'month'], 'In UTC. The first --budget needs it.'))
       .option(
         '--max-leases <number>',
         'The most agents that work for it at once, or none.',

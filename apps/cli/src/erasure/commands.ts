@@ -2,8 +2,10 @@ import { eraseRun, eraseTask, getRetention, type Retention, setRetention } from 
 import type { Context } from '../client/context.ts';
 import { CommandError } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
+import { warnOfUnknownTeams } from '../teams/known.ts';
 import { counted } from '../terminal/format.ts';
 import { type Column, table } from '../terminal/table.ts';
+import { warningAboutDropped } from './dropped-periods.ts';
 
 interface Consent {
   yes?: boolean;
@@ -53,7 +55,10 @@ export async function set(
   const hasPeriod = Object.values(days).some((period) => period !== undefined);
   if ([hasPeriod, forEver, inherit].filter(Boolean).length !== 1)
     throw new CommandError('Give periods such as --runs-days, or --for-ever, or --inherit.', exitCodes.usage);
+  const before = hasPeriod ? await context.call(getRetention, {}) : undefined;
   print(context, await context.call(setRetention, { ...days, team, inherit }));
+  context.warn(before && warningAboutDropped(before, days, team));
+  if (team !== undefined && !inherit) await warnOfUnknownTeams(context, [team]);
 }
 
 function print(context: Context, retention: Retention): void {

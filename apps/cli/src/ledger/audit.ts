@@ -1,6 +1,14 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Arguments, type AuditEntry, DEFAULT_WAIT_MS, listAudit } from '@synod/contracts';
+import {
+  type Arguments,
+  type AuditEntry,
+  DEFAULT_WAIT_MS,
+  didYouMean,
+  findOperation,
+  listAudit,
+  operations,
+} from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { LARGEST_PAGE, printList } from '../client/listing.ts';
 import { NOT_ANSWERING, POLL_GAP_MS, unlessAway } from '../client/patience.ts';
@@ -16,7 +24,18 @@ function filterOf({ from, to, actor, action, target, team }: Filter): Filter {
   return { from, to, actor, action, target, team };
 }
 
+/** A slip in an action would read as a clean log. It is not refused, since the server may be of another release. */
+function warnOfUnknownAction(context: Context, { action }: Filter): void {
+  if (action === undefined || findOperation(action)) return;
+  const meant = didYouMean(
+    action,
+    operations.map(({ name }) => name),
+  );
+  context.warn(`There is no operation ${JSON.stringify(action)}. ${meant}`.trimEnd());
+}
+
 export function list(context: Context, options: Filter & { limit: number }): Promise<void> {
+  warnOfUnknownAction(context, options);
   return printList<'entries', AuditEntry>(context, {
     field: 'entries',
     limit: options.limit,
@@ -38,6 +57,7 @@ export async function exportEntries(
   context: Context,
   { follow, cursorFile, ...options }: Filter & { follow?: boolean; cursorFile?: string },
 ): Promise<void> {
+  warnOfUnknownAction(context, options);
   const { stop } = context.invocation;
   const ask = { ...filterOf(options), limit: LARGEST_PAGE };
   let cursor = cursorFile && (await readPlace(cursorFile));

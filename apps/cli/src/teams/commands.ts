@@ -1,8 +1,9 @@
-import { listTeams, putTeam, type Team, type TeamBudget } from '@synod/contracts';
+import { type ListedTeam, listTeams, putTeam, type Team, type TeamBudget } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
 import { CommandError } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
+import { allTeams } from './known.ts';
 
 interface PutOptions {
   name?: string;
@@ -12,11 +13,18 @@ interface PutOptions {
 }
 
 /** An amount is never given a period by default, since a day and a month differ thirtyfold. */
-function budgetOf({ budget, period }: PutOptions): TeamBudget | null | undefined {
-  if (typeof budget === 'number' && period) return { max_cost_usd: budget, period };
-  if (typeof budget === 'number' || period)
-    throw new CommandError('Give --budget with an amount and --period together.', exitCodes.usage);
-  return budget && null;
+async function budgetOf(
+  context: Context,
+  key: string,
+  { budget, period }: PutOptions,
+): Promise<TeamBudget | null | undefined> {
+  if (typeof budget !== 'number') {
+    if (period) throw new CommandError('Give --period with an amount in --budget.', exitCodes.usage);
+    return budget && null;
+  }
+  const meant = period ?? (await allTeams(context)).find((team) => team.key === key)?.budget?.period;
+  if (!meant) throw new CommandError(`${key} has no budget yet, so give --period too.`, exitCodes.usage);
+  return { max_cost_usd: budget, period: meant };
 }
 
 function budgetText({ budget }: Team): string {
@@ -28,7 +36,7 @@ export async function put(context: Context, key: string, options: PutOptions): P
   const team = await context.call(putTeam, {
     key,
     name,
-    budget: budgetOf(options),
+    budget: await budgetOf(context, key, options),
     max_leases: maxLeases === 'none' ? null : maxLeases,
   });
   const budget = team.budget ? `a budget of ${budgetText(team)}` : 'no budget';
@@ -37,7 +45,7 @@ export async function put(context: Context, key: string, options: PutOptions): P
 }
 
 export function list(context: Context, { limit }: { limit: number }): Promise<void> {
-  return printList<'teams', Team>(context, {
+  return printList<'teams', ListedTeam>(context, {
     field: 'teams',
     limit,
     page: (paging) => context.call(listTeams, paging),
@@ -46,6 +54,11 @@ export function list(context: Context, { limit }: { limit: number }): Promise<vo
       { heading: 'NAME', cell: ({ name }) => name ?? '', isProse: true },
       { heading: 'BUDGET', cell: budgetText },
       { heading: 'MAX LEASES', cell: ({ max_leases }) => String(max_leases ?? '') },
+      {
+        heading: 'SPENT',
+        cell: ({ spent_usd }) => (spent_usd === undefined ? '' : `$${spent_usd.toFixed(2)}`),
+        isOptional: true,
+      },
     ],
     whenEmpty: 'There are no teams.',
   });

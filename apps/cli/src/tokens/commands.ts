@@ -3,11 +3,13 @@ import {
   describeBinding,
   type HeldRole,
   listTokens,
+  partsOf,
   revokeToken,
   type TokenSummary,
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
+import { warnOfUnknownTeams } from '../teams/known.ts';
 import { status } from '../terminal/format.ts';
 import { timeColumn } from '../terminal/table.ts';
 
@@ -36,6 +38,11 @@ export async function create(
   });
   context.advise(`Created ${created.token_id}. Its secret is shown only now:`);
   context.answer(created, () => [created.token]);
+  if (org === undefined)
+    await warnOfUnknownTeams(
+      context,
+      created.roles.flatMap((held) => partsOf(held).team ?? []),
+    );
 }
 
 export function list(context: Context, { org, limit }: { org?: string; limit: number }): Promise<void> {

@@ -2,6 +2,7 @@ import type { RetentionField, RetentionPeriods } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
+import { UnknownTeams } from '../teams/choice.tsx';
 import { ActionDialog, Confirm, Opener } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
@@ -95,6 +96,7 @@ function ChangeDialog({ team: given, periods, close }: ChangeProps & { close(): 
           <input required value={team} onChange={(event) => setTeam(event.target.value)} />
         </Field>
       )}
+      {team && <UnknownTeams named={[team]} />}
       {PERIODS.filter(({ field }) => field in periods).map(({ field, label, hint }) => (
         <Field key={field} label={label} name={field} hint={hint} optional>
           <input

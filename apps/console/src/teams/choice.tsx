@@ -1,13 +1,23 @@
-import { hasRole, type Role, teamsWith } from '@synod/contracts';
+import { hasRole, type Role, teamsWith, warningAboutTeams } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
 import { Field, Select } from '../ui/form.tsx';
+import { Notice } from '../ui/states.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Filter } from '../ui/tabs.tsx';
 
 function useTeamKeys(): string[] {
   return useRead('listTeams', { limit: 1000 }).data?.teams.map(({ key }) => key) ?? [];
+}
+
+/** Goes beside a field into which teams' keys are typed. */
+export function UnknownTeams({ named }: { named: string[] }): ReactNode {
+  const warning = warningAboutTeams(
+    named.map((key) => key.trim().toLowerCase()).filter(Boolean),
+    useTeamKeys(),
+  );
+  return warning && <Notice tone="waiting" title={warning} />;
 }
 
 /** The team that the address filters by. */

@@ -1,4 +1,4 @@
-import type { Team, TeamBudget } from '@synod/contracts';
+import type { ListedTeam, Team, TeamBudget } from '@synod/contracts';
 import { type ReactElement, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
@@ -10,9 +10,16 @@ import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
+import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 
-const columns: Column<Team>[] = [
+function spentOf({ budget, spent_usd }: ListedTeam): ReactNode {
+  if (!budget || spent_usd === undefined) return null;
+  const spent = dollars(spent_usd);
+  return spent_usd < budget.max_cost_usd ? spent : <Status of="pending" label={`${spent}, work waits`} />;
+}
+
+const columns: Column<ListedTeam>[] = [
   { heading: 'Team', width: '1fr', cell: ({ key }) => key },
   { heading: 'Name', width: '2fr', minor: true, cell: ({ name }) => name },
   {
@@ -20,13 +27,14 @@ const columns: Column<Team>[] = [
     width: '1fr',
     cell: ({ budget }) => (budget ? `${dollars(budget.max_cost_usd)} a ${budget.period}` : 'None'),
   },
+  { heading: 'Spent', width: '1.5fr', cell: spentOf },
   {
     heading: 'Agents at once',
     width: '120px',
     cell: ({ max_leases }) => (max_leases === null ? 'Any number' : count(max_leases)),
   },
 ];
-const teamsOf = (page: Answer<'listTeams'>): Team[] => page.teams;
+const teamsOf = (page: Answer<'listTeams'>): ListedTeam[] => page.teams;
 const hrefOf = ({ key }: Team): string => `/teams?open=${key}`;
 
 export function TeamsPage(): ReactNode {

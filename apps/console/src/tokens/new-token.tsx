@@ -1,6 +1,7 @@
 import { heldFor, type Role, roles } from '@synod/contracts';
 import { type ReactElement, type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
+import { UnknownTeams } from '../teams/choice.tsx';
 import { ActionDialog, Dialog } from '../ui/dialog.tsx';
 import { Field, Select } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -82,6 +83,7 @@ export function NewTokenDialog({ close }: { close(): void }): ReactNode {
       <Field label="Teams" optional hint={`Without any, its roles are for the whole organisation. ${COMMAS}`}>
         {inputFor('teams')}
       </Field>
+      <UnknownTeams named={namesIn(fields.teams) ?? []} />
       <Field label="Groups" optional hint={`Gates can name them as approvers. ${COMMAS}`}>
         {inputFor('groups')}
       </Field>

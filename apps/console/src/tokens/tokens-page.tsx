@@ -22,10 +22,14 @@ function standingOf({ revoked_at, expires_at, suspended }: TokenSummary): ReactN
   return suspended ? <Status of="pending" label="Suspended" /> : <Status of="done" label="Active" />;
 }
 
+function rolesOf({ roles, work }: TokenSummary): string {
+  return work ? `${roles.join(', ')}, bound to ${describeBinding(work)}` : roles.join(', ');
+}
+
 const columns: Column<TokenSummary>[] = [
   { heading: 'Token', width: '2fr', cell: ({ name }) => name },
   { heading: 'Status', width: '120px', cell: standingOf },
-  { heading: 'Roles', width: '3fr', cell: ({ roles }) => roles.join(', ') },
+  { heading: 'Roles', width: '3fr', cell: rolesOf },
   { heading: 'Groups', width: '1fr', minor: true, cell: ({ groups }) => groups.join(', ') },
   { heading: 'Created', width: '90px', minor: true, cell: ({ created_at }) => <When at={created_at} /> },
 ];

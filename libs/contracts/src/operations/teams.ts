@@ -17,6 +17,14 @@ export const teamSettings = z.object({
 });
 export type Team = z.infer<typeof teamSettings>;
 
+const listedTeam = teamSettings.extend({
+  spent_usd: z
+    .number()
+    .optional()
+    .describe("What it has spent in its budget's current period. Only with a budget, and for its viewers."),
+});
+export type ListedTeam = z.infer<typeof listedTeam>;
+
 export const putTeam = operation({
   name: 'team.put',
   audit: { target: 'key', details: ['budget', 'max_leases'] },
@@ -45,12 +53,12 @@ export const putTeam = operation({
 export const listTeams = operation({
   name: 'team.list',
   description:
-    'List your teams by key, with their budgets and caps. A role for the whole organisation shows every team that has been put.',
+    'List your teams by key, with their caps, their budgets and how much of those is spent. A role for the whole organisation shows every team that has been put.',
   toolset: 'governance',
   scope: 'team',
   service: 'orchestrator',
   roles,
   readOnly: true,
   input: z.strictObject(paging),
-  output: z.object({ teams: z.array(teamSettings), next_cursor: nextCursor }),
+  output: z.object({ teams: z.array(listedTeam), next_cursor: nextCursor }),
 });

@@ -4,6 +4,7 @@ import {
   Refusal,
   SYSTEM_ACTOR,
   TEAMS_KEY,
+  type Team,
   teamHold,
   teamSpendId,
   teamSpendView,
@@ -21,18 +22,40 @@ interface Parts {
   teams: Teams;
 }
 
+/** The dollars that each team with a budget has spent in its period, by key. */
+export async function spentBy(
+  env: Environment,
+  org: string,
+  teams: Team[],
+  nowMs: number,
+): Promise<Map<string, number>> {
+  const sums = teams.flatMap(({ key, budget }) =>
+    budget ? { key, id: teamSpendId(key, budget.period, nowMs) } : [],
+  );
+  if (sums.length === 0) return new Map();
+  const rows = await fromStore(
+    env.log,
+    env.views.get(
+      teamSpendView,
+      sums.map(({ id }) => ({ org, id })),
+    ),
+  );
+  const micros = new Map(rows.map((row) => [row?.id, row?.body.cost_micro_usd]));
+  return new Map(sums.map(({ key, id }) => [key, (micros.get(id) ?? 0) / 1e6]));
+}
+
 /** Refuses a new task or prompt of a team that has spent its budget. */
 export async function checkTeamBudget(
   { env, teams }: Parts,
   org: string,
   team: string | undefined,
 ): Promise<void> {
-  const budget = team === undefined ? null : (await teams.get(org, team)).budget;
-  if (team === undefined || !budget) return;
+  if (team === undefined) return;
+  const settings = await teams.get(org, team);
+  const { budget } = settings;
+  if (!budget) return;
   const nowMs = env.clock.now();
-  const ref = { org, id: teamSpendId(team, budget.period, nowMs) };
-  const [row] = await fromStore(env.log, env.views.get(teamSpendView, [ref]));
-  const used = (row?.body.cost_micro_usd ?? 0) / 1e6;
+  const used = (await spentBy(env, org, [settings], nowMs)).get(team) ?? 0;
   const shortage = budgetShortage(team, budget, used, nowMs);
   if (shortage === undefined) return;
   const details = { limit: 'team_budget', team, max: budget.max_cost_usd, used, period: budget.period };

@@ -131,7 +131,11 @@ export function obstacleToErasing(run: Run): Refusal | undefined {
     );
   }
   if (!hasEnded(run.status))
-    return new Refusal('state.conflict', `The run is ${run.status}.`, 'Cancel it, or wait for its end.');
+    return new Refusal(
+      'state.conflict',
+      `Only a run that has ended can be erased, and this one is ${run.status}.`,
+      'Cancel it, or wait for its end.',
+    );
   if (live)
     return new Refusal(
       'state.conflict',

@@ -53,7 +53,11 @@ export function erasureRoutes(orchestrator: Orchestrator): Route[] {
       return erase<TaskStream>(orchestrator, call, { stream, run_id, team }, ({ task }) =>
         task?.end
           ? undefined
-          : new Refusal('state.conflict', `The task is ${status}.`, 'Cancel it, or wait for its end.'),
+          : new Refusal(
+              'state.conflict',
+              `Only a task that has ended can be erased, and this one is ${status}.`,
+              'Cancel it, or wait for its end.',
+            ),
       );
     }),
 

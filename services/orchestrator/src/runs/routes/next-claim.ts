@@ -11,8 +11,8 @@ import {
   mayStayInRun,
   type RunEvent,
   releaseWork,
-  remitOf,
   runIdOf,
+  workerClaimer,
 } from '@synod/contracts';
 import { callMethod, callOperation, type Environment, endPoll, type Signals } from '@synod/eventing';
 import type { Lease, Run } from '../state.ts';
@@ -103,16 +103,7 @@ function onAbort(signal: AbortSignal, action: () => void): void {
 }
 
 function claimerOf({ caller }: Call, request: Request, holder: string): Claimer {
-  const { agent_id = holder, role, harness, capabilities, model } = request;
-  return {
-    principal: caller.principal,
-    agent_id,
-    role,
-    harness,
-    capabilities,
-    model,
-    remit: remitOf(caller, 'worker'),
-  };
+  return workerClaimer(caller, { ...request, agent_id: request.agent_id ?? holder });
 }
 
 async function askToStay(
