@@ -1,7 +1,16 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  statfsSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -16,6 +25,19 @@ const WATCHDOG = `
     try { process.kill(Number(pid), 'SIGKILL'); } catch {}
     require('node:fs').rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   });`;
+
+const MEMORY = '/dev/shm';
+const ROOM_BYTES = 4 * 1024 ** 3;
+
+/**
+ * MongoDB flushes several times for each new index, and waits for whatever else is being written to that disk. No test
+ * cuts the power, so tests keep servers' data in memory where there is room. The benchmark keeps to the disk.
+ */
+function dataRoot(): string {
+  if (!process.env.VITEST || !existsSync(MEMORY)) return tmpdir();
+  const { bavail, bsize } = statfsSync(MEMORY);
+  return bavail * bsize > ROOM_BYTES ? MEMORY : tmpdir();
+}
 
 export interface ServerPlan {
   binary: string;
@@ -32,7 +54,7 @@ export interface ServerPlan {
 /** A server on loopback with a folder of its own. It keeps its port and its data across restarts. */
 export class LocalServer {
   readonly url: string;
-  private readonly dir = mkdtempSync(join(tmpdir(), 'synod-server-'));
+  private readonly dir = mkdtempSync(join(dataRoot(), 'synod-server-'));
   private readonly dataDir = join(this.dir, 'data');
   private readonly logFile = join(this.dir, 'log');
   private child: ChildProcess | undefined;
