@@ -70,7 +70,22 @@ describeOnBothBackings(
         run_id,
       ])
         expect(pull.body).toContain(part);
-      await synod.admin.call('council.cancel_run', { run_id });
+
+      const cli = cliOf(synod);
+      await expect
+        .poll(() => cli.ok(['runs', 'get', run_id]))
+        .toMatch(/Pull request.*open http.*\/pulls\/2$/m);
+      await cli.ok(['runs', 'cancel', run_id, '--close-pull-requests']);
+      await expect.poll(() => repository.pulls()).toMatchObject([{ state: 'closed' }]);
+    });
+
+    test('a cancel closes a pull request that was being opened, of which its run never heard', async () => {
+      const repository = await add('cancelled');
+      const started = startRun(synod, proposing('a'), { workspace: { project: repository.name } });
+      const spring = async () =>
+        synod.admin.call('council.cancel_run', { run_id: await started, close_pull_requests: true });
+      wire.traps.push({ moment: 'after', request: /^POST .*\/pulls$/, spring });
+      await expect.poll(() => repository.pulls()).toMatchObject([{ state: 'closed' }]);
     });
 
     test('a harness that the connection does not serve gets no code, and a protected path is not pushed', async () => {
