@@ -181,6 +181,17 @@ export function isRefusal(error: unknown, ...codes: RefusalCode[]): error is Ref
   return error instanceof Refusal && (codes.length === 0 || codes.includes(error.code));
 }
 
+/** What a check refuses with, as a warning. It is for what may well be mended after the call, such as a missing secret. */
+export async function warningFrom(check: () => Promise<unknown>): Promise<string | undefined> {
+  try {
+    await check();
+    return undefined;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return `${error.message} ${error.hint}`;
+  }
+}
+
 export function notFound(
   noun: string,
   id: string,

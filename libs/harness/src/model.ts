@@ -27,7 +27,7 @@ export interface Template {
   /** What its expressions read. */
   reads: string[][];
   /** `encode` is applied to each value that is inserted. */
-  render(scope: Scope, encode?: (inserted: string) => string): string;
+  render(scope: Scope, encode?: (inserted: string, value: Json) => string): string;
 }
 
 export class ExpressionError extends Error {

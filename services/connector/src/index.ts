@@ -20,7 +20,7 @@ export async function startConnector(env: Environment, options: ConnectorOptions
   const connections = new Connections(env, secrets, client);
   const notifications = startNotifications(env, { connections, secrets, publicUrl: options.publicUrl });
   const served = await serve(env, 'connector', [
-    ...connectionRoutes(connections, secrets),
+    ...connectionRoutes(connections),
     httpRoute(connections, env.clock),
     ...notifications.routes,
     ...webhookRoutes(env, secrets),

@@ -11,7 +11,14 @@ async function open() {
 
 test('a file gives the same secret however an editor saved it, and is read anew each time', async () => {
   const { secrets, setSecret } = await open();
-  const files = ['v 0', 'v 1\n', 'v 2\r\n\r\n', '\ufeffv 3\n', Buffer.from('\ufeffv 4\r\n', 'utf16le')];
+  const files = [
+    'v 0',
+    'v 1\n',
+    'v 2\r\n\r\n',
+    '\ufeffv 3\n',
+    Buffer.from('\ufeffv 4\r\n', 'utf16le'),
+    ' v 5 \t\n',
+  ];
   for (const [index, file] of files.entries()) {
     setSecret('token', file);
     expect(await secrets.read('acme', 'token')).toBe(`v ${index}`);

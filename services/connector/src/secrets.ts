@@ -33,6 +33,7 @@ export class Secrets {
     if (file.size > limits.secret_bytes.max) return refuse(`is larger than ${limits.secret_bytes.max} bytes`);
     const decoded = decode(await readFile(path).catch(unreadable));
     const text = 'text' in decoded ? decoded.text : refuse('is not text');
-    return text.trim() === '' ? refuse('is empty') : text.replace(/(?<![\r\n])[\r\n]+$/, '');
+    // HTTP drops the spaces around a header's value, and what is sent must be what is redacted.
+    return text.trim() || refuse('is empty');
   }
 }

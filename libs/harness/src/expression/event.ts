@@ -1,6 +1,6 @@
 import { didYouMean, type Json, type JsonObject } from '@synod/contracts';
 import { Effort, Exhausted } from '../effort.ts';
-import { quote } from '../finding.ts';
+import { quote, suggest } from '../finding.ts';
 import { ExpressionError, type Scope } from '../model.ts';
 import { compileExpression } from './expression.ts';
 import { compileTemplate } from './template.ts';
@@ -14,7 +14,11 @@ const NO_NODES: ReadonlySet<string> = new Set();
 export class EventCompiler {
   private readonly effort = new Effort();
 
-  constructor(private readonly fields: readonly string[]) {}
+  /** `keys` are those of each field whose keys are known beforehand. */
+  constructor(
+    private readonly fields: readonly string[],
+    private readonly keys: Record<string, readonly string[]> = {},
+  ) {}
 
   expression(source: string): OfEvent<Json> {
     const { evaluate } = this.checked(() => compileExpression(source, NO_NODES, this.effort));
@@ -44,6 +48,9 @@ export class EventCompiler {
         `There is no ${quote(read)} here. ${didYouMean(read, known)}It can read ${known.join(' and ')}.`,
       );
     }
+    const keys = field === undefined ? undefined : this.keys[field];
+    if (keys && key !== undefined && !keys.includes(key))
+      throw new ExpressionError(`No event has ${quote(key)} in its ${field}. ${suggest(key, keys)}`);
     if (field === 'headers' && key !== undefined && key !== key.toLowerCase())
       throw new ExpressionError(`Headers' names are in lower case, so write ${quote(key.toLowerCase())}.`);
   }

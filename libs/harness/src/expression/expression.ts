@@ -32,7 +32,8 @@ function within<Result>(source: string, action: () => Result): Result {
     return action();
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
-    throw new ExpressionError(`In ${quote(source.trim())}: ${error.message}`);
+    const lines = source.trim().split('\n');
+    throw new ExpressionError(`In ${quote(lines.map((line) => line.trim()).join(' '))}: ${error.message}`);
   }
 }
 

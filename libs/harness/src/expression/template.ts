@@ -1,4 +1,5 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import type { Json } from '@synod/contracts';
 import { Effort } from '../effort.ts';
 import { quote } from '../finding.ts';
 import { ExpressionError, type Scope, type Template } from '../model.ts';
@@ -55,13 +56,15 @@ export function compileTemplate(
 ): CompiledTemplate {
   const parts = partsOf(source, (part) => compileExpression(part, nodes, effort, onParsed));
 
-  function render(scope: Scope, encode = (inserted: string): string => inserted): string {
+  function render(scope: Scope, encode = (inserted: string, _value: Json): string => inserted): string {
     const values = Meter.run((meter) =>
       parts.map((part) => (typeof part === 'string' ? part : part.run(scope, meter))),
     );
     return values
-      .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
-      .map((text, at) => (typeof parts[at] === 'string' ? text : encode(text)))
+      .map((value, at) => {
+        const text = typeof value === 'string' ? value : JSON.stringify(value);
+        return typeof parts[at] === 'string' ? text : encode(text, value);
+      })
       .join('');
   }
 

@@ -54,6 +54,23 @@ test.each([
   expect(await send()).toMatchObject(result);
 });
 
+test.each([
+  ['application/json', 'a=1', '"a=1"'],
+  ['text/plain', 'up 1\n', 'up 1\n'],
+  ['application/x-www-form-urlencoded', { a: 'b&c=é', n: [1, 2], none: null }, 'a=b%26c%3D%C3%A9&n=1&n=2'],
+])('under the type %s, the body %j is sent as %j', async (type, body, sent) => {
+  const { send, received } = await open();
+  await send({ method: 'POST', headers: { 'Content-Type': type }, body });
+  expect(received).toMatchObject([{ headers: { 'content-type': type }, body: sent }]);
+});
+
+test('a secret that was saved with a space after it is still taken out of Base64', async () => {
+  const echo = (response, { headers }) => response.end(btoa(headers.authorization));
+  const { send, setSecret } = await open(echo, { secret: 'token' });
+  setSecret('token', 'a-pasted-token \r\n');
+  expect(await send()).toMatchObject({ answer: { body: 'QmVhcmVyIG[redacted]' } });
+});
+
 test('a call past the pace is held, and one that would leave the url or has no connection is refused', async () => {
   const { send, received } = await open(undefined, { max_calls_per_min: 2 });
   expect(await send({ target: '/..%2Fadmin' })).toMatchObject({ failure: { code: 'connection.forbidden' } });

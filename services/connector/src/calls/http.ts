@@ -23,14 +23,16 @@ export function httpRoute(connections: Connections, clock: Clock): Route {
     if (body !== undefined) headers.set('content-type', 'application/json');
     for (const [name, value] of Object.entries(call.request.headers)) headers.set(name, value);
     const sent =
-      body !== undefined && line.connection.type === 'slack' ? withoutMentions(body, mentions) : body;
+      line.connection.type === 'slack' && body !== undefined
+        ? JSON.stringify(withoutMentions(body, mentions))
+        : encoded(body, headers.get('content-type') ?? '');
 
     const response = await line.fetch(
       (target.startsWith('/') ? line.baseUrl.replace(/\/$/, '') : line.baseUrl) + target,
       {
         method,
         headers,
-        body: JSON.stringify(sent),
+        body: sent,
         timeoutMs: call.timeout_sec * 1000,
         maxBytes: limits.payload_bytes.max,
       },
@@ -41,6 +43,17 @@ export function httpRoute(connections: Connections, clock: Clock): Route {
     const message = `The other system answered with the status ${status}.`;
     return { result: 'failed', message, answer, retry_after_ms: retryAfterMs(response, clock) };
   });
+}
+
+/** Under a type that is not JSON, text goes as it is, and a map may go as a form. */
+function encoded(body: Json | undefined, contentType: string): string | undefined {
+  if (typeof body === 'string' && !/json/i.test(contentType)) return body;
+  if (!isJsonObject(body) || !/x-www-form-urlencoded/i.test(contentType)) return JSON.stringify(body);
+  const form = new URLSearchParams();
+  for (const [name, values] of Object.entries(body))
+    for (const value of Array.isArray(values) ? values : [values])
+      if (value !== null) form.append(name, typeof value === 'string' ? value : JSON.stringify(value));
+  return form.toString();
 }
 
 /** Many servers send JSON under another type, or none. A plain `42` or `true` is then taken for text. */

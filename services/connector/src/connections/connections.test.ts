@@ -33,6 +33,16 @@ test.each([
   expect(keysIn(await call(listConnections, {}))).toEqual([]);
 });
 
+test.each([
+  [{ type: 'slack', url: undefined }, 'xoxb-a-token', 'is not the https:// address'],
+  [{}, 'user\npassword', 'has a line break'],
+])('a put of %j warns of the secret %j, which could never work', async (settings, value, warning) => {
+  const { call, setSecret } = await openConnector();
+  setSecret('token', value);
+  const put = await call(putConnection, { ...tracker, secret: 'token', ...settings });
+  expect(put.warning).toContain(warning);
+});
+
 test('a put replaces every setting, and the same put again changes nothing', async () => {
   const { call, env } = await openConnector();
   const first = await call(putConnection, { ...tracker, secret: 'token', harnesses: ['a'] });

@@ -87,7 +87,8 @@ export class Line {
     throw this.unusable('is not the https:// address of an incoming webhook');
   }
 
-  private authorize(headers: Headers): void {
+  /** Refuses with `secret.missing` if a header cannot carry the secret. */
+  authorize(headers: Headers): void {
     const { type, auth_header } = this.connection;
     if (this.secret === undefined || type === 'slack') return;
     if (/[^\t -~]/.test(this.secret))

@@ -10,9 +10,9 @@ import {
   reaches,
   reachOf,
   testConnection,
+  warningFrom,
 } from '@synod/contracts';
 import { handle, type Route } from '@synod/eventing';
-import type { Secrets } from '../secrets.ts';
 import type { Connections } from './connections.ts';
 import type { Line } from './line.ts';
 import { decideDelete, decidePut, findConnection } from './rules.ts';
@@ -20,20 +20,19 @@ import { decideDelete, decidePut, findConnection } from './rules.ts';
 /** Less than the gateway waits for a service. */
 const TEST_TIMEOUT_MS = 10_000;
 
-export function connectionRoutes(connections: Connections, secrets: Secrets): Route[] {
+export function connectionRoutes(connections: Connections): Route[] {
   return [
     handle(putConnection, async (input, call) => {
       const view = await connections.execute(call, {
         decide: (state) => decidePut(state, input),
         answer: (state) => findConnection(state, input.key),
       });
-      try {
-        if (view.secret !== null) await secrets.read(call.caller.org, view.secret);
-        return view;
-      } catch (error) {
-        if (!isRefusal(error)) throw error;
-        return { ...view, warning: `${error.message} ${error.hint}` };
-      }
+      const warning = await warningFrom(async () => {
+        const line = await connections.open(call.caller.org, view.key);
+        // A forge's secret may be a key of many lines, from which its credential is made.
+        if (view.type === 'http') line.authorize(new Headers());
+      });
+      return { ...view, warning };
     }),
 
     handle(listConnections, async ({ cursor = '', limit }, call) => {

@@ -109,6 +109,13 @@ test("a run's events arrive in order, an escalation with its gate's message, and
     { type: 'run.cancelled', data: { url: `https://synod.example/runs/run_${'b'.repeat(24)}` } },
   ]);
   expect(JSON.stringify(bodies())).not.toContain('It quotes');
+  // A filter may read whatever is sent.
+  for (const { data } of bodies())
+    await subscribe({
+      filter: Object.keys(data)
+        .map((field) => `has(event.data.${field})`)
+        .join(' && '),
+    });
 });
 
 test('a delivery keeps its webhook-id through its tries, and is given up after a day', async () => {
@@ -172,6 +179,7 @@ test('an event whose run is erased before it is delivered is dropped', async () 
 test.each([
   [{ connection: 'nowhere' }, 'not_found'],
   [{ filter: 'event.data.' }, 'input.invalid'],
+  [{ filter: 'event.data.harnes_key == "a"' }, 'input.invalid'],
   [{ filter: 'input.id == 1' }, 'input.invalid'],
   [{ connection: 'chat', signing_secret: 'key' }, 'input.invalid'],
   [{ connection: 'forge' }, 'connection.forbidden'],

@@ -3,7 +3,6 @@ import {
   deleteSubscription,
   getSubscription,
   type Input,
-  isRefusal,
   listSubscriptions,
   type Output,
   pageOf,
@@ -13,6 +12,7 @@ import {
   reaches,
   reachOf,
   teamFor,
+  warningFrom,
 } from '@synod/contracts';
 import { authorOf, handle, type Route } from '@synod/eventing';
 import { ExpressionError } from '@synod/harness';
@@ -80,13 +80,8 @@ async function put(
     decide: (all) => decidePut(all, reach, settings, randomHex(12)),
     answer: (all) => findSubscription(all, reach, key),
   });
-  try {
-    if (signing_secret !== null) await sender.signerOf(org, signing_secret);
-    return view;
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return { ...view, warning: `${error.message} ${error.hint}` };
-  }
+  if (signing_secret === null) return view;
+  return { ...view, warning: await warningFrom(() => sender.signerOf(org, signing_secret)) };
 }
 
 function checkFilter(filter: string): void {

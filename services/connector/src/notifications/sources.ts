@@ -36,6 +36,15 @@ export interface Notification {
   data: JsonObject;
 }
 
+/** Every field that some event has in its `data`. A filter that reads another could only fail. */
+export const DATA_FIELDS = [
+  'org team url',
+  'run_id parent_run_id root_run_id harness_id harness_key version title labels started_by error_code step_id',
+  'approval_id node message approvers min_approvals expires_at decision option decided_by status',
+  'percent spent_usd max_cost_usd period',
+  'trigger source reason',
+].flatMap((names) => names.split(' '));
+
 export interface Announcement {
   notification: Notification;
   /** What it is about, by id or key. */

@@ -17,6 +17,7 @@ import {
 } from '@synod/contracts';
 import { type Command, type Environment, Repository } from '@synod/eventing';
 import { EventCompiler, ExpressionError } from '@synod/harness';
+import { DATA_FIELDS } from './sources.ts';
 
 const STREAM_KEY = 'subscriptions';
 const SUBSCRIPTION_BYTES = 1000;
@@ -57,7 +58,7 @@ export function decidePut(
 
 /** Both it and the function that it returns throw `ExpressionError`. */
 export function compileFilter(source: string): (event: JsonObject) => boolean {
-  const evaluate = new EventCompiler(['type', 'data', 'timestamp']).expression(source);
+  const evaluate = new EventCompiler(['type', 'data', 'timestamp'], { data: DATA_FIELDS }).expression(source);
   return (event) => {
     const verdict = evaluate(event);
     if (typeof verdict === 'boolean') return verdict;

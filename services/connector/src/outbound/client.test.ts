@@ -87,7 +87,7 @@ test('a lost connection is told by its code, without the address', async () => {
   const { url } = await startReceiver((response) => response.destroy());
   await expect(open().send(url, '/api')).rejects.toMatchObject({
     code: 'connection.failed',
-    message: 'The call failed (UND_ERR_SOCKET).',
+    message: 'The other system closed the connection (UND_ERR_SOCKET).',
   });
 });
 

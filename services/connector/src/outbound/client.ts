@@ -70,7 +70,7 @@ export class OutboundClient {
     const call = new AbortController();
     const giveUp = (): void => call.abort(unavailable('The call was given up.'));
     const cancelTimer = this.clock.after(request.timeoutMs, () =>
-      call.abort(failed(`There was no whole answer within ${request.timeoutMs / 1000} seconds.`)),
+      call.abort(failed(`There was no whole answer within ${request.timeoutMs / 1000} s.`)),
     );
     if (request.signal?.aborted) giveUp();
     request.signal?.addEventListener('abort', giveUp);
@@ -181,6 +181,13 @@ function failed(message: string): Refusal {
   return new Refusal('connection.failed', message, hint);
 }
 
+const FAULTS: Record<string, string> = {
+  ECONNREFUSED: 'Nothing listens at that address',
+  ECONNRESET: 'The other system closed the connection',
+  UND_ERR_SOCKET: 'The other system closed the connection',
+  ENOTFOUND: "The host's name does not resolve",
+};
+
 /** `fetch` wraps what went wrong. Only its code is passed on, as its message may quote the request. */
 function explained(error: unknown): Refusal {
   let code = 'no valid HTTP answer';
@@ -188,5 +195,5 @@ function explained(error: unknown): Refusal {
     if (isRefusal(cause)) return cause;
     if ('code' in cause && typeof cause.code === 'string') code = cause.code;
   }
-  return failed(`The call failed (${code}).`);
+  return failed(`${FAULTS[code] ?? 'The call failed'} (${code}).`);
 }

@@ -19,8 +19,14 @@ test.each([
   expect(await respond(SECRET, body).text()).toBe(expected);
 });
 
-test.each(['a', 'ab', 'abc'])('a secret is taken out of Base64 in which it follows %j', async (before) => {
-  expect(await respond(SECRET, btoa(`${before}${SECRET}!`)).text()).toMatch(/^.{0,8}\[redacted\].{0,4}$/);
+test.each([
+  ['a', '', 'YW[redacted]'],
+  ['ab', '', 'YWJ[redacted]'],
+  ['a', '!', 'YW[redacted]IQ=='],
+  ['ab', '!', 'YWJ[redacted]iE='],
+  ['abc', '!', 'YWJj[redacted]Ih'],
+])('no whole character of a secret is left in Base64 between %j and %j', async (before, after, expected) => {
+  expect(await respond(SECRET, btoa(before + SECRET + after)).text()).toBe(expected);
 });
 
 test('a secret is taken out of headers, and of text in another charset', async () => {

@@ -5,11 +5,19 @@ import type { OutboundReply } from './client.ts';
 const SHORTEST_PIECE = 8;
 const HTML: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
 
-/** Within a longer text, a value's Base64 depends on where it starts, and its edges on its neighbours. */
+/**
+ * Within a longer text, a value's Base64 depends on how many bytes come before it. The one digit at either edge that it
+ * shares with a neighbour is left out, unless nothing follows.
+ */
 function base64Forms(value: string): string[] {
-  const bytes = Buffer.from(value);
-  const inner = [0, 1, 2].map((skip) => bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
-  return [bytes, ...inner].flatMap((part) => [part.toString('base64'), part.toString('base64url')]);
+  return [0, 1, 2].flatMap((before) => {
+    const bytes = Buffer.from(' '.repeat(before) + value);
+    const [start, end] = [Math.ceil((before * 8) / 6), Math.floor((bytes.length * 8) / 6)];
+    return [bytes.toString('base64'), bytes.toString('base64url')].flatMap((digits) => [
+      digits.slice(start),
+      digits.slice(start, end),
+    ]);
+  });
 }
 
 /** The parts that open the door by themselves: the token after `Basic`, and the path of an address. */

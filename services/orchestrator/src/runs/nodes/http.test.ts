@@ -57,6 +57,7 @@ test.each([
   [{ path: '/issues/{{ input.text }}/x' }, '..', 'the segment ".."'],
   [{ path: '/issues/{{ input.text }}' }, '.', 'the segment "."'],
   [{ path: '/issues/{{ input.text }}' }, '', 'an empty segment'],
+  [{ path: '/issues/{{ input.text }}' }, null, 'was given null'],
   [{ headers: { 'X-Id': '{{ input.text }}' } }, 'a\r\nX-Admin: yes', 'line break'],
 ])('%j with the text %j fails the step and calls nothing', (config, text, words) => {
   const scenario = start(config, { text });
@@ -97,7 +98,11 @@ test('attempts follow the retry policy and Retry-After, and being held uses none
   expect(dueIn(tried(scenario, { result: 'held', message: 'Wait.', retry_after_ms: 500 }))).toEqual([500]);
   expect(dueIn(tried(scenario, busy))).toEqual([20_000]);
   expect(dueIn(tried(scenario, { ...busy, retry_after_ms: 90_000 }))).toEqual([90_000]);
-  expect(tried(scenario, lost).view.error).toMatchObject({ code: 'http.failed', details: { attempts: 4 } });
+  expect(tried(scenario, lost).view.error).toMatchObject({
+    code: 'http.failed',
+    message: `GET / through the connection "tracker" failed at attempt 4, its last. ${lost.message}`,
+    details: { attempts: 4 },
+  });
   expect(scenario.view.steps[0].call).toMatchObject({ attempts: 4, last_error: lost.message });
   expect(requestsOf(scenario)).toHaveLength(1);
 });

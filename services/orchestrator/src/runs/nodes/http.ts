@@ -71,7 +71,10 @@ function percentEncoded(text: string): string {
 
 /** No encoding keeps `.`, `..` or nothing at all from naming another resource, so such a segment is refused. */
 function pathOf(template: Template, scope: Scope): string {
-  const marked = template.render(scope, (inserted) => percentEncoded(inserted) || NOTHING);
+  const marked = template.render(scope, (inserted, value) => {
+    if (value === null) throw new ExpressionError(`The path ${template.source} was given null to insert.`);
+    return percentEncoded(inserted) || NOTHING;
+  });
   const segments = (marked.split('?', 1)[0] ?? '').split('/').filter((segment) => segment !== '');
   const stray = segments
     .map((segment) => segment.replaceAll(NOTHING, ''))

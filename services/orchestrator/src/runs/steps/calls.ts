@@ -95,9 +95,10 @@ export function afterTry(run: Run, step: Step, tried: CallResult<Json>, nowMs: n
         const backoffMs = backoff_sec && backoff_sec * 1000 * 2 ** (attempts - 1);
         return [{ ...failed, retry_at_ms: later(Math.max(backoffMs, retry_after_ms, LEAST_BACKOFF_MS)) }];
       }
+      const { summary, connection } = step.call?.requested ?? {};
       const error = {
         code: 'http.failed',
-        message: `No attempt is left after ${attempts}. The last one: ${message}`,
+        message: `${summary} through the connection "${connection}" failed at attempt ${attempts}, its last. ${message}`,
         details: { attempts },
       } as const;
       return [
