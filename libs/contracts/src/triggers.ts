@@ -6,6 +6,9 @@ import { method } from './method.ts';
 import type { Call } from './operation.ts';
 
 export const triggerSource = z.string().max(10_000);
+export const triggerExpression = z
+  .string('must be an expression as text; in YAML, quote one that starts with {')
+  .max(10_000);
 
 /** It stands in an address and in a principal's name, so it keeps to what is safe in both. */
 export const triggerKey = z.string().regex(/^[\w-]{1,64}$/, 'must be 1 to 64 letters, digits, "_" or "-"');

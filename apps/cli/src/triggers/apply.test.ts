@@ -20,7 +20,7 @@ test.each([
 test.each([
   [`${one('a')}---\n${one('b').replace('cron', 'crn')}`, /^file:13:3: Unknown argument "schedule.crn"/],
   [`${one('a')}---\n${one('b').replace('0 9', '*/5 *')}`, /^file:13:\d+: /],
-  [`${one('a')}input: { a: 1 }\n`, /^file:7:\d+: Wrong argument "input"/],
+  [`${one('a')}input: { a: 1 }\n`, /^file:7:\d+: Wrong argument "input".* in YAML, quote/],
   ['# Nothing yet.\n', /^file:1:1: The document is empty/],
   ['[]', /^file:1:1: There is no trigger/],
 ])('a slip is told with its line (%#)', (text, message) =>

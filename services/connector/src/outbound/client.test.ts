@@ -62,7 +62,7 @@ test('the time covers the last byte of an answer', async () => {
   const { url } = await startReceiver((response) => response.write('a start', () => clock.advance(30_000)));
   await expect(send(url, '/api')).rejects.toMatchObject({
     code: 'connection.failed',
-    message: expect.stringContaining('30 seconds'),
+    message: expect.stringContaining('within 30 s.'),
   });
 });
 

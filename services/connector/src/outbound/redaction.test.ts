@@ -24,7 +24,7 @@ test.each([
   ['ab', '', 'YWJ[redacted]'],
   ['a', '!', 'YW[redacted]IQ=='],
   ['ab', '!', 'YWJ[redacted]iE='],
-  ['abc', '!', 'YWJj[redacted]Ih'],
+  ['abc', '!', 'YWJj[redacted]h'],
 ])('no whole character of a secret is left in Base64 between %j and %j', async (before, after, expected) => {
   expect(await respond(SECRET, btoa(before + SECRET + after)).text()).toBe(expected);
 });

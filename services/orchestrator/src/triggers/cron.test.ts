@@ -15,6 +15,11 @@ test.each([
   ['0 9:30 * * *', 'has a colon'],
   ['61 * * * *', 'Invalid value for minute: 61'],
   ['0 0 * * FUNDAY', 'is not valid'],
+  ['0 9 * * MON–FRI', 'its weekday field has a character'],
+  ['H 2 * * *', 'its minute field has a character'],
+  ['0 12 * * ? *', 'seems to end in a year'],
+  ['0 12 ? * MON *', 'seems to end in a year'],
+  ['CRON_TZ=Europe/Paris 0 9 * * *', 'belongs in timezone'],
   ['*/0 * * * *', 'is not valid'],
   ['@reboot', 'is not valid'],
   ['0 0 30 2 *', 'a day that never comes'],
@@ -24,9 +29,17 @@ test.each([
   );
 });
 
-test.each([' 30  9 * *\tMON-FRI\n', '@daily', '0/15 * * * *', '*/5 * * * * *', '0 0 29 2 *', '0 0 * * 7'])(
-  'the cron line %j is taken',
-  (cron) => expect(() => checkCronLine({ cron, timezone: 'UTC' }, NOW)).not.toThrow(),
+test.each([
+  ' 30  9 * *\tMON-FRI\n',
+  '@daily',
+  '0 0 12 * * ?',
+  '0 0 12 ? * MON',
+  '0/15 * * * *',
+  '*/5 * * * * *',
+  '0 0 29 2 *',
+  '0 0 * * 7',
+])('the cron line %j is taken', (cron) =>
+  expect(() => checkCronLine({ cron, timezone: 'UTC' }, NOW)).not.toThrow(),
 );
 
 test('a time zone must have an IANA name, and a near miss is told the right one', () => {

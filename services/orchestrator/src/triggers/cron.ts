@@ -5,6 +5,8 @@ import { LRUCache } from 'lru-cache';
 /** A time is always fired a little after it comes, even under `catch_up_sec: 0`. */
 const ON_TIME_MS = 10_000;
 
+const FIELDS = ['second', 'minute', 'hour', 'day', 'month', 'weekday'];
+
 function cronOf({ cron, timezone }: CronLine): Cron {
   return new Cron(cron.trim(), {
     timezone,
@@ -41,15 +43,22 @@ export function checkCronLine(line: CronLine, nowMs: number): void {
 
 function faultOf(line: CronLine, nowMs: number): string | undefined {
   const fields = line.cron.match(/\S+/g) ?? [];
+  if (/^(CRON_)?TZ=/.test(fields[0] ?? '')) return 'names a time zone, which belongs in timezone';
   const isNickname = fields.length === 1 && fields[0]?.startsWith('@');
   if (!isNickname && fields.length !== 5 && fields.length !== 6)
     return `has ${fields.length} ${fields.length === 1 ? 'field' : 'fields'}, and needs five or six`;
   // The library would take it for one date.
   if (line.cron.includes(':')) return 'has a colon';
+  // Read with seconds first, its "daily at noon" would fire every hour.
+  if (fields.length === 6 && (fields[2] === '?' || fields[4] === '?'))
+    return 'seems to end in a year, as in EventBridge. Leave that out, and give weekdays by name';
   try {
     return nextTime(line, nowMs) === undefined ? 'names a day that never comes' : undefined;
   } catch (error) {
     const { message } = error as Error;
+    const entry = /entry (\d) .* illegal characters/.exec(message)?.[1];
+    if (entry)
+      return `is not valid: its ${FIELDS[Number(entry)]} field has a character that has no meaning there`;
     return `is not valid: ${message.replace(/^Cron\w+: |\.$/g, '').slice(0, 200)}`;
   }
 }

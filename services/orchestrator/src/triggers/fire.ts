@@ -17,14 +17,22 @@ import {
   type TriggerDefinition,
   triggerPrincipal,
 } from '@synod/contracts';
-import { authorOf, fromStore, type Idempotency } from '@synod/eventing';
+import {
+  type Author,
+  authorOf,
+  fromStore,
+  type Idempotency,
+  preparing,
+  type StreamRef,
+} from '@synod/eventing';
 import { ExpressionError } from '@synod/harness';
 import { beginTrace, contextOf, formatTraceparent, parseTraceparent } from '@synod/telemetry';
+import { withdrawEffect } from '../effects/state.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { signal } from '../runs/routes/runs.ts';
 import { start } from '../runs/routes/start.ts';
 import { recipeOf } from './recipe.ts';
-import { record } from './rules.ts';
+import { type Begun, begin, RECOVER_FIRING, record, type Subject, subjectOf } from './rules.ts';
 import { streamKeyOf } from './triggers.ts';
 
 const REASON_CHARS = 1000;
@@ -48,6 +56,14 @@ export interface Occasion extends Pick<Call, 'traceparent' | 'tracestate'> {
   look(): Promise<{ event: JsonObject } | Result>;
 }
 
+/** Where and by whom a firing is written. Of its commits, only the first is a call's audit entry. */
+interface Entry {
+  org: string;
+  key: string;
+  subject: Subject;
+  author: Author;
+}
+
 /** A trigger may be put again between two tries, so its arguments are no part of the fingerprint. */
 export function onceFor({ trigger_id }: Trigger, ...names: (string | number)[]): Idempotency {
   return { key: streamKeyOf(trigger_id, ...names), fingerprint: streamKeyOf(trigger_id) };
@@ -64,7 +80,10 @@ export async function fire(orchestrator: Orchestrator, occasion: Occasion): Prom
   const startMs = clock.now();
   const own = tracer && contextOf(beginTrace(tracer, occasion), newKey(startMs));
   const traced = own ? { ...occasion, traceparent: formatTraceparent(own) } : occasion;
-  const facts = { ...known, ...(await attempt(orchestrator, traced)) };
+  const subject = subjectOf(trigger);
+  const author = occasion.call ? authorOf(occasion.call) : authorFor(subject);
+  const entry = { org, key: occasion.key, subject, author: { ...author, traceparent: traced.traceparent } };
+  const facts = { ...known, ...(await attempt(orchestrator, traced, entry)) };
   tracer?.record({
     name: `trigger ${trigger.definition.key}`,
     kind: 'consumer',
@@ -81,22 +100,52 @@ export async function fire(orchestrator: Orchestrator, occasion: Occasion): Prom
     error: facts.outcome === 'failed' ? facts.code : undefined,
   });
   try {
-    return await keep(orchestrator, traced, facts);
+    return await keep(orchestrator, entry, facts);
   } catch (error) {
     const isErased = isRefusal(error, 'not_found');
     // Told of a fault, a sender without a delivery's id would try again, and so start a second run.
     if (!isErased && (facts.run_id === null || occasion.idempotency)) throw error;
-    log.warn({ err: error, run_id: facts.run_id }, 'A firing was not recorded');
+    log.warn({ err: error, run_id: facts.run_id }, 'A firing was not recorded at once');
     return { ...facts, at: isoTime(startMs) };
   }
 }
 
-async function attempt(orchestrator: Orchestrator, occasion: Occasion): Promise<Result> {
-  try {
+function authorFor({ trigger }: Subject): Author {
+  return { actor: { principal: triggerPrincipal(trigger) } };
+}
+
+/** Records a firing that began, and whose orchestrator died or lost the store before it could. It starts nothing. */
+export async function recover(
+  orchestrator: Orchestrator,
+  { org, key }: StreamRef,
+  { trigger_id, trigger, harness_key, team, source, delivery_id, idempotency }: Begun,
+): Promise<void> {
+  const reason = 'Synod was interrupted before it had a run for this. Deliver it again.';
+  const result = await resultOrRefusal(async () => {
+    const first = await orchestrator.runs.repository.firstAnswer(org, idempotency);
+    return first ? resultOf(first as Answer) : noRun('failed', reason, 'unavailable');
+  });
+  const subject = { trigger_id, trigger, harness_key, team };
+  await keep(
+    orchestrator,
+    { org, key, subject, author: authorFor(subject) },
+    { source, delivery_id, ...result },
+  );
+}
+
+function attempt(orchestrator: Orchestrator, occasion: Occasion, entry: Entry): Promise<Result> {
+  return resultOrRefusal(async () => {
     const first = await orchestrator.runs.repository.firstAnswer(occasion.org, occasion.idempotency);
     if (first) return resultOf(first as Answer);
     const seen = await occasion.look();
-    return 'event' in seen ? await carryOut(orchestrator, occasion, seen.event) : seen;
+    return 'event' in seen ? carryOut(orchestrator, occasion, entry, seen.event) : seen;
+  });
+}
+
+/** Throws only what another try may get past, and what is the caller's own fault. */
+async function resultOrRefusal(find: () => Promise<Result>): Promise<Result> {
+  try {
+    return await find();
   } catch (error) {
     if (error instanceof ExpressionError) return noRun('failed', error.message, 'expression.failed');
     if (!isRefusal(error) || isRefusal(error, 'unavailable', 'internal', 'idempotency.conflict')) throw error;
@@ -107,11 +156,20 @@ async function attempt(orchestrator: Orchestrator, occasion: Occasion): Promise<
 const readStart = argumentReader(startRun);
 const readSignal = argumentReader(signalRun);
 
-async function carryOut(orchestrator: Orchestrator, occasion: Occasion, event: JsonObject): Promise<Result> {
-  const { org, trigger, idempotency, traceparent, tracestate } = occasion;
+async function carryOut(
+  orchestrator: Orchestrator,
+  occasion: Occasion,
+  entry: Entry,
+  event: JsonObject,
+): Promise<Result> {
+  const { org, trigger, known, traceparent, tracestate } = occasion;
   const { harness_id, team } = trigger.definition;
   const order = recipeOf(trigger.definition)(event);
   if (!order) return noRun('ignored', 'The filter left it out.');
+  const idempotency = occasion.idempotency ?? onceFor(trigger, 'firing', occasion.key);
+  // A scheduled time is an effect already, and is tried until its firing is recorded.
+  if (known.source !== 'schedule')
+    await writeAhead(orchestrator, entry, { ...entry.subject, ...known, idempotency });
   const callOf = ({ name }: { name: string }): Call => ({
     key: newKey(orchestrator.env.clock.now()),
     operation: name,
@@ -126,6 +184,24 @@ async function carryOut(orchestrator: Orchestrator, occasion: Occasion, event: J
   const requesters = [...new Set([trigger.put_by, occasion.call?.caller.principal ?? trigger.put_by])];
   const input = readStart({ harness_id, team, ...order.start });
   return resultOf(await start(orchestrator, input, callOf(startRun), { idempotency, requesters }));
+}
+
+/** A run and its firing are in different streams. This makes sure that the second follows the first. */
+async function writeAhead({ triggers }: Orchestrator, entry: Entry, begun: Begun): Promise<void> {
+  try {
+    await triggers.firings.execute({
+      org: entry.org,
+      key: entry.key,
+      ...entry.author,
+      isNew: true,
+      decide: ({ effects }, nowMs) => begin(effects, begun, nowMs),
+      answer: () => {},
+    });
+    entry.author = preparing(entry.author);
+  } catch (error) {
+    // An earlier delivery's firing has been erased, which is no reason to lose this one's run.
+    if (!isRefusal(error, 'not_found')) throw error;
+  }
 }
 
 /** A trigger may do what an operator of its team may, and no more, whoever put it. */
@@ -155,19 +231,19 @@ function refused({ code, message, details }: Refusal): Result {
 /** Stores the firing, and then its row, so that `trigger.get` and the next time's check of overlap both see it. */
 async function keep(
   { env, triggers }: Orchestrator,
-  occasion: Occasion,
+  { org, key, subject, author }: Entry,
   facts: FiringFacts,
 ): Promise<FiringView> {
-  const { org, key, trigger, call, traceparent } = occasion;
-  const author = call ? authorOf(call) : { actor: { principal: triggerPrincipal(trigger.definition.key) } };
   const { fired, version, isNews } = await triggers.firings.execute({
     org,
     key,
     ...author,
-    traceparent,
     isNew: facts.source !== 'schedule',
-    decide: ({ fired }) => record(fired, trigger, facts),
-    answer: ({ fired, version }, events) => ({ fired, version, isNews: events.length > 0 }),
+    decide: ({ fired, effects }) => [
+      ...record(fired, subject, facts),
+      ...withdrawEffect(effects.get(RECOVER_FIRING)),
+    ],
+    answer: ({ fired, version }, events) => ({ fired, version, isNews: events[0]?.type === 'TriggerFired' }),
   });
   if (!fired) throw new Error(`The stream ${key} has no firing.`);
   if (isNews) env.metrics.triggerFirings.inc({ source: facts.source, outcome: facts.outcome });

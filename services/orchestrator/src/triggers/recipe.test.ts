@@ -1,5 +1,6 @@
+import { compileHarness } from '@synod/harness';
 import { expect, test } from 'vitest';
-import { checkRecipe, recipeOf } from './recipe.ts';
+import { checkRecipe, recipeOf, rehearse } from './recipe.ts';
 
 const webhook = { verify: 'bearer', secret: 'hook' };
 const schedule = { cron: '0 * * * *' };
@@ -58,4 +59,31 @@ test.each([
   [{ webhook, title: '{{ event.body.none }}' }, 'title: In "event.body.none": There is no key "none"'],
 ])('a failure names its field: %j', (written, message) => {
   expect(() => recipeOf(written)(event)).toThrow(message);
+});
+
+test('an expression of several lines is quoted on one', () => {
+  expect(() => recipeOf({ webhook, input: '[\n  event.body.none\n]\n' })(event)).toThrow(
+    'In "[ event.body.none ]"',
+  );
+});
+
+test('a rehearsal finds what would fail each firing, and lets be what depends on a sender', () => {
+  const harness = compileHarness({
+    key: 'incident',
+    input_schema: { type: 'object', required: ['service'] },
+    nodes: { calm: { type: 'wait', config: { signal: 'recovered' } }, done: { type: 'end' } },
+    edges: [{ from: 'calm', to: 'done' }],
+  });
+  const of = (written) => () => rehearse(written, harness, 0);
+  const signal = (name) => ({ webhook, signal: { name, concurrency_key: 'k' } });
+  expect(of({ webhook })).toThrow('service');
+  expect(of({ schedule, input: '{"servce": "db"}' })).toThrow('service');
+  expect(of({ schedule, input: '{"service": event.scheduled_at + 1}' })).toThrow('input: In');
+  expect(of(signal('recoverd'))).toThrow('never waits for "recoverd"');
+  for (const sound of [
+    signal('recovered'),
+    { webhook, input: 'event.body' },
+    { schedule, input: '{"service": "db"}' },
+  ])
+    expect(of(sound)).not.toThrow();
 });

@@ -1,12 +1,15 @@
 import {
   type Input,
   isJsonObject,
+  isoTime,
   type JsonObject,
   type putTrigger,
   Refusal,
   type TriggerDefinition,
 } from '@synod/contracts';
-import { EventCompiler, ExpressionError, type OfEvent } from '@synod/harness';
+import { EventCompiler, ExpressionError, type Harness, type OfEvent } from '@synod/harness';
+import { checkInput } from '../runs/engine/lifecycle.ts';
+import { signalsNamed } from '../runs/nodes/wait.ts';
 
 type Written = Omit<Input<typeof putTrigger>, 'key' | 'harness_id' | 'team' | 'enabled'>;
 
@@ -103,5 +106,20 @@ export function checkRecipe(written: Written): void {
         ? 'It has a no-break space. Replace it with an ordinary one.'
         : 'input and filter are expressions. The other fields are text with {{ expression }} parts.',
     );
+  }
+}
+
+/** Refuses as a firing would, as far as that can be known without a sender's event. */
+export function rehearse(definition: TriggerDefinition, harness: Harness, nowMs: number): void {
+  const { signal, schedule, input } = definition;
+  if (signal) signalsNamed(harness, signal.name);
+  else if (input === undefined) checkInput(harness, {});
+  if (!schedule) return;
+  try {
+    const order = recipeOf(definition)({ scheduled_at: isoTime(nowMs) });
+    if (order && 'start' in order) checkInput(harness, order.start.input as JsonObject);
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    throw new Refusal('input.invalid', error.message, 'Correct the expression.');
   }
 }

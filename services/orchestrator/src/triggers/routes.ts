@@ -12,7 +12,6 @@ import {
   guard,
   type Input,
   isoTime,
-  isRefusal,
   type JsonObject,
   listTriggers,
   millisecondsOf,
@@ -35,6 +34,7 @@ import {
   teamFor,
   triggerRow,
   triggersView,
+  warningFrom,
   webhookPath,
 } from '@synod/contracts';
 import {
@@ -48,9 +48,10 @@ import {
   type Route,
 } from '@synod/eventing';
 import type { Orchestrator } from '../orchestrator.ts';
+import { compiled } from '../runs/engine/compiled.ts';
 import { checkCronLine, nextTime, nextTimes } from './cron.ts';
 import { callerOf, fire, noRun, onceFor } from './fire.ts';
-import { checkRecipe } from './recipe.ts';
+import { checkRecipe, rehearse } from './recipe.ts';
 import { isSame, put } from './rules.ts';
 import { streamKeyOf } from './triggers.ts';
 
@@ -209,25 +210,22 @@ function keyTaken(key: string): Refusal {
 }
 
 /** A version may be published, and a secret set, after the trigger is put. So these refuse nothing. */
-async function warningAbout(
+function warningAbout(
   { env }: Orchestrator,
   org: string,
   definition: TriggerDefinition,
 ): Promise<string | undefined> {
   const { harness_id, team, webhook } = definition;
-  try {
-    await callMethod(
+  return warningFrom(async () => {
+    const version = await callMethod(
       env.bus,
       resolveVersion,
       { org, starter: callerOf(org, definition), team, harness_id },
       org,
     );
     if (webhook) await callMethod(env.bus, checkWebhookSecret, { org, ...webhook }, org);
-    return undefined;
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return `${error.message} ${error.hint}`;
-  }
+    rehearse(definition, compiled(version.document).harness, env.clock.now());
+  });
 }
 
 function viewOf(

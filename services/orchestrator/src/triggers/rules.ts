@@ -7,11 +7,15 @@ import {
   type TriggerDefinition,
   type TriggerEvent,
 } from '@synod/contracts';
-import { requestEffect } from '../effects/state.ts';
+import { type Effects, requestEffect } from '../effects/state.ts';
 import { nextTime } from './cron.ts';
 
 export const PLAN_FIRING = 'plan_firing';
 export const FIRE_SCHEDULE = 'fire_schedule';
+export const RECOVER_FIRING = 'recover_firing';
+
+/** Longer than a sender or a caller waits for its answer. */
+const RECOVER_AFTER_MS = 60_000;
 
 export interface Put {
   definition: TriggerDefinition;
@@ -58,15 +62,27 @@ export function plan(planned: Plan | undefined, wanted: Plan): FiringEvent[] {
   ];
 }
 
+export type Begun = Omit<Extract<FiringEvent, { type: 'FiringBegun' }>, 'type'>;
+/** The trigger that a firing belongs to, as it was then. */
+export type Subject = Pick<Begun, 'trigger_id' | 'trigger' | 'harness_key' | 'team'>;
+
+export function subjectOf({ trigger_id, definition: { key, harness_key, team } }: Trigger): Subject {
+  return { trigger_id, trigger: key, harness_key, team };
+}
+
+/** The effect is withdrawn with the firing's record, so it comes due only if that was never written. */
+export function begin(effects: Effects, begun: Begun, nowMs: number): FiringEvent[] {
+  if (effects.has(RECOVER_FIRING)) return [];
+  return [
+    { type: 'FiringBegun', ...begun },
+    requestEffect(RECOVER_FIRING, RECOVER_FIRING, { due_at_ms: nowMs + RECOVER_AFTER_MS }),
+  ];
+}
+
 /** A firing that has its run is final. Any other gives way to a run, or to a redelivery that went differently. */
-export function record(
-  before: Fired | undefined,
-  { trigger_id, definition }: Trigger,
-  facts: FiringFacts,
-): FiringEvent[] {
+export function record(before: Fired | undefined, subject: Subject, facts: FiringFacts): FiringEvent[] {
   const isNews =
     facts.run_id !== null || (facts.source !== 'schedule' && facts.reason !== before?.firing.reason);
   if (before && (before.firing.run_id !== null || !isNews)) return [];
-  const { key: trigger, harness_key, team } = definition;
-  return [{ type: 'TriggerFired', trigger_id, trigger, harness_key, team, ...facts }];
+  return [{ type: 'TriggerFired', ...subject, ...facts }];
 }

@@ -2,6 +2,9 @@ import {
   argumentReader,
   cancelRun,
   deleteTrigger,
+  findWebhook,
+  fireTrigger,
+  fireWebhook,
   getHarness,
   getRun,
   getTrigger,
@@ -9,6 +12,7 @@ import {
   putTrigger,
   resolveVersion,
   tryEffect,
+  unavailable,
 } from '@synod/contracts';
 import { callMethod, callOperation, handle, handleMethod, serve } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
@@ -83,7 +87,7 @@ async function scheduled(schedule, from = '2030-01-01T00:00:30Z') {
     (await firings()).map(({ outcome, scheduled_at, missed_until }) =>
       [outcome, scheduled_at.slice(11, 16), missed_until?.slice(11, 16)].filter(Boolean).join(' '),
     );
-  return { clock, call, put, live, runs, due, firings, story };
+  return { env, clock, call, put, live, runs, due, firings, story };
 }
 
 // In each zone, the time is in the hour that the clocks skip or repeat. Lord Howe's move by half an hour.
@@ -183,4 +187,54 @@ test('an expression that fails is the reason of its firing, and the schedule goe
     reason: expect.stringMatching(/^input: /),
   };
   expect(await firings()).toMatchObject([failed, failed]);
+});
+
+/** A webhook's trigger. A store that takes no more commits after `left` of them is, to the store, a crash. */
+async function interrupted(left) {
+  const scene = await scheduled({ cron: '0 * * * *' });
+  const { env, put } = scene;
+  await put({ schedule: undefined, input: '{}', webhook: { verify: 'bearer', secret: 'hook' } });
+  const append = env.events.appendInOrder.bind(env.events);
+  env.events.appendInOrder = (commits) =>
+    left-- > 0 ? append(commits) : Promise.reject(unavailable('Gone.'));
+  const address = { org: caller.org, key: 'report' };
+  const { trigger_id } = await callMethod(env.bus, findWebhook, address, 'a');
+  const deliver = (delivery_id?) =>
+    callMethod(
+      env.bus,
+      fireWebhook,
+      { ...address, trigger_id, delivery_id, event: { body: {}, headers: {} } },
+      'a',
+    );
+  /** Lets the firing go as far as it can, and then brings the store back. */
+  async function during(firing) {
+    const timer = setInterval(() => env.clock.advance(100), 1);
+    await firing.catch(() => {}).finally(() => clearInterval(timer));
+    left = Number.POSITIVE_INFINITY;
+  }
+  return { ...scene, deliver, during };
+}
+
+test.each([
+  ['a delivery with an id', 'webhook', ({ deliver }) => deliver('d1')],
+  ['a delivery without one', 'webhook', ({ deliver }) => deliver()],
+  ['a call', 'manual', ({ call }) => call(fireTrigger, { key: 'report' })],
+])('the firing of %s is recorded although only its run was stored', async (_what, source, fire) => {
+  const scene = await interrupted(2);
+  await scene.during(fire(scene));
+  expect(await scene.firings()).toEqual([]);
+  await scene.live(HOUR_MS);
+  expect(await scene.firings()).toMatchObject([{ source, outcome: 'started', run_id: expect.any(String) }]);
+  expect(scene.runs).toHaveLength(1);
+});
+
+test('a delivery that was cut off before its run is recorded as failed, and starts one when it comes again', async () => {
+  const { deliver, during, live, firings, runs } = await interrupted(1);
+  await during(deliver('d1'));
+  await live(HOUR_MS);
+  expect(await firings()).toMatchObject([{ outcome: 'failed', code: 'unavailable', delivery_id: 'd1' }]);
+  await deliver('d1');
+  await live(HOUR_MS);
+  expect(await firings()).toMatchObject([{ outcome: 'started', delivery_id: 'd1' }]);
+  expect(runs).toHaveLength(1);
 });

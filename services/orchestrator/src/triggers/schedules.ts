@@ -12,8 +12,8 @@ import type { EffectHost } from '../effects/driver.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { runTarget } from '../runs/engine/runs.ts';
 import { missedUntil, nextTime } from './cron.ts';
-import { fire, noRun, type Occasion, onceFor } from './fire.ts';
-import { FIRE_SCHEDULE, PLAN_FIRING, type Plan, plan } from './rules.ts';
+import { fire, noRun, type Occasion, onceFor, recover } from './fire.ts';
+import { FIRE_SCHEDULE, PLAN_FIRING, type Plan, plan, RECOVER_FIRING } from './rules.ts';
 import { type FiringState, streamKeyOf, type TriggerState } from './triggers.ts';
 
 // A schedule is a chain of short streams, one for each time. A time's effect is settled only once the next is
@@ -48,6 +48,15 @@ export function firingEffects(orchestrator: Orchestrator): EffectHost<FiringStat
           ({ planned, fired }, _effect, { org }) =>
           async () => {
             if (planned) await fireTime(orchestrator, org, planned, fired?.firing);
+            return () => [];
+          },
+      },
+      [RECOVER_FIRING]: {
+        isNeverUndone: true,
+        prepare:
+          ({ begun }, _effect, stream) =>
+          async () => {
+            if (begun) await recover(orchestrator, stream, begun);
             return () => [];
           },
       },

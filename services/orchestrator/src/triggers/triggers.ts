@@ -16,7 +16,7 @@ import {
 } from '@synod/contracts';
 import { type Aggregate, type Environment, fromStore, Repository, sha256 } from '@synod/eventing';
 import { type Effects, evolveEffects } from '../effects/state.ts';
-import type { Plan } from './rules.ts';
+import type { Begun, Plan } from './rules.ts';
 
 const BYTES_PER_STREAM = 1024;
 
@@ -28,6 +28,7 @@ export interface TriggerState {
 
 export interface FiringState {
   planned?: Plan;
+  begun?: Begun;
   fired?: Fired;
   effects: Effects;
   version: number;
@@ -51,8 +52,9 @@ const triggerAggregate: Aggregate<TriggerState, TriggerEvent> = {
 export const firingAggregate: Aggregate<FiringState, FiringEvent> = {
   kind: firingStream,
   initial: () => ({ effects: new Map(), version: 0 }),
-  evolve: ({ planned, fired, effects }, event, origin) => ({
+  evolve: ({ planned, begun, fired, effects }, event, origin) => ({
     planned: event.type === 'FiringPlanned' ? event : planned,
+    begun: event.type === 'FiringBegun' ? event : begun,
     fired: changedFiring(fired, event, origin),
     effects: isEffect(event) ? evolveEffects(effects, event) : effects,
     version: origin.version,

@@ -35,13 +35,8 @@ type Start = Omit<RunEventOf<'RunCreated'>, 'type' | 'concurrency' | keyof Publi
   inherited_labels?: Labels;
 };
 
-export function createRun(
-  version: PublishedVersion,
-  { hold, budget, run_id, started_by, inherited_labels, ...start }: Start,
-): [RunEventOf<'RunCreated'>, ...RunEvent[]] {
-  const { harness, behaviours } = compiled(version.document);
-  const { input_schema, policies } = harness;
-  const violations = input_schema?.check(start.input) ?? [];
+export function checkInput({ input_schema }: Run['harness'], input: Start['input']): void {
+  const violations = input_schema?.check(input) ?? [];
   if (violations.length > 0) {
     throw new Refusal(
       'input.schema_violation',
@@ -50,6 +45,14 @@ export function createRun(
       { errors: violations },
     );
   }
+}
+
+export function createRun(
+  version: PublishedVersion,
+  { hold, budget, run_id, started_by, inherited_labels, ...start }: Start,
+): [RunEventOf<'RunCreated'>, ...RunEvent[]] {
+  const { harness, behaviours } = compiled(version.document);
+  checkInput(harness, start.input);
   if (!start.workspace) checkNeedsNoWorkspace(behaviours);
   const scope = scopeAtStart({ ...version, ...start, by: started_by }, run_id);
   const created: RunEventOf<'RunCreated'> = {
@@ -57,7 +60,7 @@ export function createRun(
     ...version,
     ...start,
     labels: labelsAtStart(harness, scope, start.labels, inherited_labels),
-    budget: budget && tighteningOf(policies.budget, budget),
+    budget: budget && tighteningOf(harness.policies.budget, budget),
     concurrency: concurrencyOf(harness, scope),
     counts_unreported: true,
   };

@@ -96,8 +96,11 @@ export function sendSignal(run: Run, signal: string, payload: JsonObject): RunEv
   return [{ type: 'SignalReceived', signal, payload }];
 }
 
-/** Any node that waits for the name may take the signal, so its payload must suit them all. */
-function checkSignal({ harness }: Run, signal: string, payload: JsonObject): void {
+/** What each node that waits for the name asks of it. It refuses a name that none waits for. */
+export function signalsNamed(
+  harness: Run['harness'],
+  signal: string,
+): NonNullable<NodeOf<'wait'>['signal']>[] {
   const known = [...harness.nodes.values()].flatMap((node) => (node.type === 'wait' && node.signal) || []);
   const named = known.filter(({ name }) => name === signal);
   if (named.length === 0) {
@@ -107,6 +110,12 @@ function checkSignal({ harness }: Run, signal: string, payload: JsonObject): voi
         : 'It has no wait for a signal.';
     throw new Refusal('signal.unknown', `The run's harness never waits for ${JSON.stringify(signal)}.`, hint);
   }
+  return named;
+}
+
+/** Any node that waits for the name may take the signal, so its payload must suit them all. */
+function checkSignal({ harness }: Run, signal: string, payload: JsonObject): void {
+  const named = signalsNamed(harness, signal);
   const costBefore = costSoFar();
   for (const { schema } of named) {
     if (costSoFar() - costBefore > limits.expression_cost.max)
