@@ -139,6 +139,10 @@ describeOnBothBackings('triggers', (synod) => {
     for (const verb of ['get', 'fire', 'delete'])
       await expectRefusal(theirs.call(`trigger.${verb}`, { key }), 'not_found');
     await expectRefusal(putWebhook(synod, document, {}, theirs), 'state.conflict');
+
+    await ours.call('trigger.fire', { key });
+    const audited = async () => (await call('audit.list', { action: 'trigger.fire', target: key })).entries;
+    await expect.poll(audited).toMatchObject([{ actor: ours.name, team: 'a' }]);
   });
 
   test('a schedule from a file fires by itself, and the command line shows it', async () => {
@@ -150,7 +154,9 @@ describeOnBothBackings('triggers', (synod) => {
     await expect.poll(started).toHaveLength(1);
     const [{ run_id, scheduled_at }] = await started();
     expect(await call('council.get_run', { run_id })).toMatchObject({ input: { at: scheduled_at } });
-    expect(await cli.ok(['triggers', 'get', 'often'])).toContain(`started\t${run_id}`);
+    const shown = await cli.ok(['triggers', 'get', 'often']);
+    expect(shown).toContain(`started\t${run_id}`);
+    expect(shown).toMatch(/^Input\n.*event\.scheduled_at/m);
     await cli.ok(['triggers', 'delete', 'often']);
     expect((await call('trigger.list', {})).triggers.map((trigger) => trigger.key)).not.toContain('often');
     const line = { cron: '30 2 * * *', timezone: 'America/New_York', after: '2030-03-09 12:00Z', count: 2 };

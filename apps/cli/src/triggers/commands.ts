@@ -58,6 +58,7 @@ export async function get(context: Context, key: string): Promise<void> {
       Signal: trigger.signal && `${trigger.signal.name}, to ${trigger.signal.concurrency_key}`,
       Put: `by ${trigger.put_by}, at ${trigger.put_at}`,
     }),
+    ...section('Input', trigger.input?.trimEnd().split('\n') ?? []),
     ...section('Firings', table(context.out, columns, trigger.firings)),
   ]);
 }

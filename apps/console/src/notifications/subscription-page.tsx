@@ -71,7 +71,16 @@ function Actions({ subscription }: { subscription: SubscriptionView }): ReactNod
   );
 }
 
-function Delivery({ id, type, about, at, status, attempts, error }: DeliveryView): ReactNode {
+function Delivery({
+  id,
+  type,
+  about,
+  at,
+  status,
+  attempts,
+  next_attempt_at,
+  error,
+}: DeliveryView): ReactNode {
   const [kind = ''] = type.split('.');
   return (
     <div className="stack tight">
@@ -83,6 +92,11 @@ function Delivery({ id, type, about, at, status, attempts, error }: DeliveryView
         <span className="muted small grow">
           {id}
           {attempts > 1 && `, tried ${attempts} times`}
+          {next_attempt_at && attempts > 0 && (
+            <>
+              , next try <When at={next_attempt_at} />
+            </>
+          )}
         </span>
         <span className="muted small">
           <When at={at} />
