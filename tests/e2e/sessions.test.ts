@@ -223,6 +223,20 @@ describeOnBothBackings('a session', (synod) => {
     expect(fresh.session).not.toBe(chat.session);
   });
 
+  test('is reused only for the team that it was opened for', async () => {
+    const member = await synod.client(['delegate', 'delegate@a', 'delegate@b']);
+    const place = { subagent: 'forgetful', cwd: runner.workspace(), reuse: true };
+    const first = await converse(member, { ...place, team: 'a' });
+    await first.prompt({ say: 'Hi' });
+    const second = await converse(member, { ...place, team: 'b' });
+    expect(second).toMatchObject({ reused: false });
+    expect(await converse(member, { ...place, team: 'a' })).toMatchObject({
+      session: first.session,
+      reused: true,
+    });
+    for (const chat of [first, second]) await chat.call(closeSession);
+  });
+
   test('gives its transcript filtered, in pages, and from where the reader left off', async () => {
     const chat = await open();
     await chat.prompt({ calls: 3 }, { chunks: 8000 });
