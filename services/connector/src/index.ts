@@ -24,7 +24,7 @@ export async function startConnector(env: Environment, options: ConnectorOptions
   const forges = new Forges(env.clock);
   const notifications = startNotifications(env, { connections, secrets, publicUrl: options.publicUrl });
   const served = await serve(env, 'connector', [
-    ...connectionRoutes(connections, secrets, (line) => probeForge(forges, line)),
+    ...connectionRoutes(connections, (line) => probeForge(forges, line)),
     ...forgeRoutes(env, connections, forges, options.publicUrl),
     httpRoute(connections, env.clock),
     ...notifications.routes,
