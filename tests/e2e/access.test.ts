@@ -12,7 +12,8 @@ const namesOf = (ops) => ops.map(({ name }) => name);
 
 describe('what the catalogue grants', () => {
   test.each([
-    [/^admin\./, ['admin']],
+    [/^admin\.(?!get_retention)/, ['admin']],
+    [/^(admin\.get_retention|audit\.list)$/, ['auditor', 'admin']],
     [/^runner\./, ['runner', 'admin']],
     [/^work\./, ['worker', 'runner', 'admin']],
     [/^(approval\.decide|task_plan\.confirm)$/, ['approver', 'admin']],

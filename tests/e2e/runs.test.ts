@@ -14,15 +14,13 @@ describeOnBothBackings('runs', (synod) => {
     const document = readFileSync(`${repositoryRoot}/examples/review-with-rework.yaml`, 'utf8');
     const run_id = await startRun(synod, document, { input: { topic: 'leases' } });
     const [writer, reviewer] = await Promise.all([worker.mcp('2.x'), worker.mcp('1.x')]);
-    for (const [verdict, prompt] of [
-      ['changes_requested', 'Write a release note about leases.'],
-      [
-        'approved',
-        'Write a release note about leases. The reviewers read this draft: to be changes_requested',
-      ],
+    for (const [verdict, lastDraft] of [
+      ['changes_requested', undefined],
+      ['approved', { text: 'to be changes_requested' }],
     ]) {
       const claim = await workOn(writer, run_id, { text: `to be ${verdict}` }, { agent_id: 'writer' });
-      expect(claim.context.prompt).toBe(prompt);
+      expect(claim.context.prompt).toBe('Write a release note about leases.');
+      expect(claim.context.predecessors.draft).toEqual(lastDraft);
       expect(await writer.call('work.claim', { agent_id: 'writer', run_id })).toMatchObject({
         reason: 'not_eligible',
       });

@@ -38,8 +38,8 @@ export function list(context: Context, options: FilterOptions & { limit: number 
         isProse: true,
       },
       { heading: 'LABELS', cell: labelsText, isProse: true },
-      { heading: 'PULL REQUEST', cell: pullRequestText, isProse: true },
       teamColumn,
+      { heading: 'PULL REQUEST', cell: pullRequestText, isProse: true, isOptional: true },
     ],
     whenEmpty: 'No runs were found.',
   });

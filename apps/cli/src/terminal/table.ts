@@ -10,7 +10,7 @@ export interface Column<Row> {
   plain?(row: Row): string;
   /** May be cut to fit the terminal. An id never is, as people copy it. */
   isProse?: true;
-  /** A pipe gets it only if some row has a value. Such a column goes last, so that the others keep their places. */
+  /** A pipe gets it only if it or a later column has a value, so that every column keeps its place. */
   isOptional?: true;
 }
 
@@ -30,9 +30,10 @@ export function table<Row>(
   rows: Row[],
 ): Line[] {
   if (!screen.isTerminal) {
-    const piped = columns.filter(
+    const last = columns.findLastIndex(
       ({ cell, isOptional }) => !isOptional || rows.some((row) => textOf(cell(row))),
     );
+    const piped = columns.slice(0, last + 1);
     return rows.map((row) =>
       piped.map(({ cell, plain }) => inOneCell(plain?.(row) ?? textOf(cell(row)))).join('\t'),
     );

@@ -5,11 +5,12 @@ import { COMMITS, type CommitDocument, headOf } from './commit-documents.ts';
 import { MAX_WRITE_MS, writeEach } from './database.ts';
 
 const PAGE_COMMITS = 2000;
+const SHARED_COMMITS = 200;
 /** Far longer than the server lets an insert run, which is all that can lie between a stamp and its write. */
 const SETTLE_SECONDS = (5 * MAX_WRITE_MS) / 1000;
 
 interface Page {
-  entries: Pick<CommitDocument, '_id' | 'stamp'>[];
+  entries: Pick<CommitDocument, '_id' | 'category' | 'stamp'>[];
   isFull: boolean;
   /** Every commit with a stamp up to this was visible to the read, or will never be. */
   horizon: bigint;
@@ -30,10 +31,10 @@ interface Range {
  * all of them at once. `settled` reads them all again, once no insert that old can still be under way.
  */
 export class CommitScanner {
-  /** A process has many consumers, and most find nothing. One query tells that for all that ask together. */
-  private readonly probes = new Batcher(async (ranges: Range[]) => {
-    const any = ranges.length > 1 ? await readPage(this.db, ranges, { limit: 1 }) : undefined;
-    return ranges.map(() => (any?.entries.length === 0 ? any : undefined));
+  /** A process has many consumers, and most find little. One query serves all that ask together, unless it finds much. */
+  private readonly together = new Batcher(async (ranges: Range[]) => {
+    const all = ranges.length > 1 ? await readPage(this.db, ranges, { limit: SHARED_COMMITS }) : undefined;
+    return ranges.map((range) => (all?.isFull === false ? partOf(all, range) : undefined));
   });
 
   constructor(private readonly db: Db) {}
@@ -62,8 +63,8 @@ export class CommitScanner {
 
   /** `end` is the last stamp in the page, or else where it began. */
   private async read(range: Range): Promise<Page & { end: bigint }> {
-    const empty = await this.probes.add(range);
-    const page = empty ?? (await readPage(this.db, [range], { limit: PAGE_COMMITS, sort: { stamp: 1 } }));
+    const shared = await this.together.add(range);
+    const page = shared ?? (await readPage(this.db, [range], { limit: PAGE_COMMITS, sort: { stamp: 1 } }));
     return { ...page, end: page.entries.at(-1)?.stamp.toBigInt() ?? range.after };
   }
 }
@@ -77,7 +78,7 @@ async function readPage(db: Db, ranges: Range[], shape: { limit: number; sort?: 
   const { cursor, operationTime, $clusterTime } = await db.command({
     find: COMMITS,
     filter: { $or: conditions },
-    projection: { stamp: 1 },
+    projection: { category: 1, stamp: 1 },
     ...shape,
     batchSize: shape.limit,
     singleBatch: true,
@@ -90,6 +91,14 @@ async function readPage(db: Db, ranges: Range[], shape: { limit: number; sort?: 
     horizon: new Timestamp({ t: (operationTime as Timestamp).t - SETTLE_SECONDS, i: 0 }).toBigInt(),
     now: ($clusterTime.clusterTime as Timestamp).toBigInt(),
   };
+}
+
+function partOf(page: Page, { category, after, upTo }: Range): Page {
+  const isWithin = (stamp: bigint): boolean => stamp > after && stamp <= (upTo ?? stamp);
+  const entries = page.entries.filter(
+    (entry) => entry.category === category && isWithin(entry.stamp.toBigInt()),
+  );
+  return { ...page, entries: entries.sort((one, other) => one.stamp.compare(other.stamp)) };
 }
 
 /** Brings a page's stamps from the future to the present. They would lead a cursor past all that is written next. */
