@@ -34,7 +34,7 @@ describe.each(cases)('what %s stored (%s)', (release, backing) => {
 
   beforeAll(async () => {
     const cluster = backing === 'cluster' ? isolatedCluster(inject('servers')) : undefined;
-    deployment = new Deployment({ cluster, replicas: 1 });
+    deployment = new Deployment({ cluster, replicas: 1, together: true });
     await copyIn(deployment.storage, data);
     await deployment.start();
     await synod.attach(deployment.access, { own: deployment });

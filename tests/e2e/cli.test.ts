@@ -189,10 +189,13 @@ describeOnBothBackings('a running deployment', (synod) => {
     }
   });
 
-  test.each(examples)('the example %s is valid, without warnings', async (name) => {
-    const document = readFileSync(join(repositoryRoot, 'examples', name), 'utf8');
-    const verdict = await synod.admin.call('harness.validate', { document });
-    expect(verdict).toMatchObject({ valid: true, errors: [], warnings: [] });
+  test("every example is valid and without warnings, once each is there to be another's child", async () => {
+    const documents = examples.map((name) => readFileSync(join(repositoryRoot, 'examples', name), 'utf8'));
+    for (const document of documents) await synod.publish(document);
+    for (const [at, document] of documents.entries()) {
+      const verdict = await synod.admin.call('harness.validate', { document });
+      expect(verdict, examples[at]).toMatchObject({ valid: true, errors: [], warnings: [] });
+    }
   });
 });
 

@@ -229,5 +229,5 @@ describeOnBothBackings(
       expect(received).toHaveLength(2);
     });
   },
-  { settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
+  { apart: true, settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
 );

@@ -216,5 +216,5 @@ describeOnBothBackings(
       expect(await lists()).toEqual(before);
     });
   },
-  { private: true },
+  { apart: true },
 );

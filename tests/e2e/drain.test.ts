@@ -114,5 +114,5 @@ describeOnBothBackings(
       },
     );
   },
-  { private: true },
+  { apart: true },
 );

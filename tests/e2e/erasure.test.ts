@@ -192,7 +192,7 @@ describeOnBothBackings(
       );
     });
   },
-  { private: true },
+  { apart: true },
 );
 
 describeOnBothBackings("a team's erasure", (synod) => {

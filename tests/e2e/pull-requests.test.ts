@@ -153,5 +153,5 @@ describeOnBothBackings(
       await upgrade.checkNothingLeaked();
     });
   },
-  { private: true },
+  { apart: true },
 );

@@ -34,7 +34,7 @@ test.each(Object.keys(inject('deployments')))(
   'a restore brings no revoked token back (%s)',
   async (backing) => {
     const cluster = backing === 'cluster' ? isolatedCluster(inject('servers')) : undefined;
-    const deployment = new Deployment({ cluster, replicas: 1 });
+    const deployment = new Deployment({ cluster, replicas: 1, together: true });
     onTestFinished(() => deployment.remove());
     const [gateway] = deployment.processes('gateway');
     await gateway.start();

@@ -70,7 +70,7 @@ describe.runIf(canRun)("under the chart's NATS users", () => {
     cleanUps.push(() => nats.stop());
 
     const cluster = { ...isolatedCluster(inject('servers')), natsUrl: as('services'), namespace: 'synod' };
-    const deployment = new Deployment({ cluster, replicas: 1 });
+    const deployment = new Deployment({ cluster, replicas: 1, together: true });
     cleanUps.push(() => deployment.remove());
     await deployment.start();
     admin = new SynodClient({ url: deployment.access.gatewayUrls[0], token: deployment.access.adminToken });

@@ -247,7 +247,7 @@ describeOnBothBackings(
       ]);
     });
   },
-  { settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
+  { apart: true, settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
 );
 
 test("the Prometheus exporter has a port of its own, and OpenTelemetry's words count in any case", async () => {

@@ -19,6 +19,9 @@ export type Variables = Record<string, string>;
 const LIFELINE =
   'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume()';
 
+/** A test's process is gone before optimised code would pay for its compiling. The benchmark's run as users' do. */
+const SHORT_LIVED = process.env.VITEST ? ['--no-opt', '--single-threaded-gc', '--min-semi-space-size=8'] : [];
+
 function spawnCli(
   bin: string,
   args: string[],
@@ -27,7 +30,7 @@ function spawnCli(
   user?: ServerCommand['user'],
 ): ChildProcess {
   // Nothing is inherited, so that a developer's own SYNOD_* settings never reach a test.
-  return spawn(user?.node ?? process.execPath, ['--import', LIFELINE, bin, ...args], {
+  return spawn(user?.node ?? process.execPath, [...SHORT_LIVED, '--import', LIFELINE, bin, ...args], {
     env: variables,
     uid: user?.uid,
     gid: user?.uid,

@@ -27,6 +27,8 @@ export interface DeploymentPlan {
   /** Left out, the deployment is one `synod dev`. */
   cluster?: IsolatedCluster;
   replicas?: number;
+  /** Each replica is one `synod serve all`, which costs a fraction of a process for each service. */
+  together?: boolean;
   settings?: Variables;
 }
 
@@ -38,7 +40,7 @@ export class Deployment {
   private readonly variables: Variables;
   private readonly replicas: (service: ServiceName) => ServerProcess[];
 
-  constructor({ cluster, replicas = 2, settings }: DeploymentPlan) {
+  constructor({ cluster, replicas = 2, together, settings }: DeploymentPlan) {
     const variables = {
       // With this, the default data folder is the deployment's own.
       HOME: this.dir,
@@ -55,14 +57,16 @@ export class Deployment {
     };
     const server = (name: string, args: string[]): ServerProcess =>
       new ServerProcess({ args, variables, logFile: join(this.dir, `${name}.log`) });
-    const serve = (service: ServiceName): ServerProcess[] =>
+    const serve = (service: ServiceName | 'all'): ServerProcess[] =>
       Array.from({ length: replicas }, (_, replica) => server(`${service}-${replica}`, ['serve', service]));
 
-    const dev = [server('dev', ['dev'])];
-    const served = new Map(cluster ? serviceNames.map((service) => [service, serve(service)]) : []);
+    const whole = cluster ? serve('all') : [server('dev', ['dev'])];
+    const apart = new Map(
+      cluster && !together ? serviceNames.map((service) => [service, serve(service)]) : [],
+    );
     this.cluster = cluster;
     this.variables = variables;
-    this.replicas = (service) => served.get(service) ?? dev;
+    this.replicas = (service) => apart.get(service) ?? whole;
   }
 
   /** The processes that run a service, or all of them. On embedded, one process runs every service. */

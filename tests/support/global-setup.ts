@@ -43,6 +43,7 @@ async function start(servers: ProvidedContext['servers']): Promise<Started> {
     for (const backing of backingsUnderTest(servers !== undefined)) {
       const deployment = new Deployment({
         cluster: backing === 'cluster' ? isolatedCluster(servers) : undefined,
+        together: true,
       });
       started.push(deployment);
       await deployment.start();

@@ -19,6 +19,8 @@ export interface SuiteOptions {
    * Otherwise the suite gets a new organisation in a shared one.
    */
   private?: boolean;
+  /** On the cluster, a process for each service, where others have two of `synod serve all`. Implies `private`. */
+  apart?: boolean;
   /** Environment variables for every process. Implies `private`. */
   settings?: Variables;
   /** Do not fail the suite when a process logs an error. Implies `private`. */
@@ -34,12 +36,12 @@ function describeOn(backing: BackingName, body: (synod: Synod) => void, options:
 
   beforeAll(async () => {
     const shared = inject('deployments')[backing];
-    if (shared && !(options.private || options.settings || options.allowErrorLogs)) {
+    if (shared && !Object.values(options).some(Boolean)) {
       logged = followLogs(shared.logFiles);
       return synod.attach(shared, { org: `org-${randomBytes(6).toString('hex')}` });
     }
     const cluster = backing === 'cluster' ? isolatedCluster(inject('servers')) : undefined;
-    own = new Deployment({ cluster, settings: options.settings });
+    own = new Deployment({ cluster, together: !options.apart, settings: options.settings });
     await own.start();
     logged = followLogs(own.access.logFiles, true);
     return synod.attach(own.access, { own });

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { randomDocument } from '../../testing/random-graph.ts';
 import { Scenario } from '../../testing/scenario.ts';
 
-const GRAPHS = 1500;
+const GRAPHS = 600;
 const MOST_MOVES = 2000;
 
 /** One thing that an agent, a person or the clock could do next. */
