@@ -29,7 +29,7 @@ test.skipIf(!(await canStartPrivateServers()))(
       '4',
     ];
     const { code, stdout, stderr } = await resultOf(spawn(process.execPath, args));
-    expect(stdout, stderr).toMatch(/^5 kills: 32 children started once, 4 at a time; 4 failed/m);
+    expect(stdout, stderr).toMatch(/^6 kills: 32 children started once, 4 at a time; 4 failed/m);
     expect(code).toBe(0);
   },
 );
