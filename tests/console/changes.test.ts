@@ -43,7 +43,7 @@ describeInBrowser('sending a change', (synod, open) => {
     await page.clock.fastForward(20_000);
     await shows(region(page, 'Notices'), 'Asked to cancel the run, with no answer.');
     await press(page, 'Dismiss');
-    await page.getByRole('alert').waitFor({ state: 'hidden' });
+    await region(page, 'Notices').getByRole('alert').waitFor({ state: 'hidden' });
   });
 
   test('a viewer is offered no change, and stays signed in after a link with a revoked token', async () => {

@@ -48,8 +48,8 @@ describeInBrowser('at scale', (synod, open) => {
   });
 
   test('a long list of runs is read a page at a time, and only the rows in view are drawn', async () => {
-    // The browser's work is the same on both backings, so one of them is spared the whole length.
-    const length = synod.backing === 'embedded' ? 10_000 : 500;
+    // More rows than the page may have elements.
+    const length = MOST_ELEMENTS + 100;
     const { key, version_id } = await synod.publish(
       chain({ only: { type: 'transform', config: { expression: '{}' } } }),
     );

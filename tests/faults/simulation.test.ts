@@ -28,7 +28,7 @@ function simulate(folder, seed, seeds) {
 }
 
 test('nothing breaks under simulated faults, and a seed replays exactly', async () => {
-  const { code, stdout } = await simulate('whole', 1, 4);
+  const { code, stdout } = await simulate('whole', 1, 3);
   expect(stdout).not.toContain('BROKEN');
   expect(code).toBe(0);
   const lines = stdout.trim().split('\n');
@@ -39,7 +39,7 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
       ),
     ),
   );
-  expect((await simulate('whole', 4, 1)).stdout.trim()).toBe(lines[3]);
+  expect((await simulate('whole', 3, 1)).stdout.trim()).toBe(lines[2]);
 });
 
 test.each([

@@ -11,7 +11,7 @@ import { type BackingName, Deployment } from './deployment.ts';
 function backingsUnderTest(hasServers: boolean): BackingName[] {
   const only = process.env.SYNOD_TEST_BACKING;
   if (only === 'embedded' || only === 'cluster') return [only];
-  if (only) throw new Error('SYNOD_TEST_BACKING must be embedded or cluster.');
+  if (only && only !== 'quick') throw new Error('SYNOD_TEST_BACKING must be embedded, cluster or quick.');
   return hasServers ? ['embedded', 'cluster'] : ['embedded'];
 }
 

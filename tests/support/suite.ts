@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { basename, dirname } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, inject } from 'vitest';
 import { isolatedCluster } from '../servers/index.ts';
 import type { Variables } from './cli.ts';
@@ -28,6 +29,29 @@ export interface SuiteOptions {
 }
 
 const LINES_SHOWN = 60;
+
+/** The files in `tests/e2e` that turn on the store, the bus or replicas. Only they get the cluster in a `quick` run. */
+const ABOUT_THE_BACKING = [
+  ...[
+    'changes',
+    'children',
+    'concurrency',
+    'crashes',
+    'erasure',
+    'ledger',
+    'many-runs',
+    'mcp-cancel',
+    'metrics',
+  ],
+  ...['notifications', 'retention', 'sealing', 'tasks', 'tracing', 'triggers', 'values', 'work'],
+];
+
+function isUnderTest(backing: BackingName): boolean {
+  if (!(backing in inject('deployments'))) return false;
+  if (backing === 'embedded' || process.env.SYNOD_TEST_BACKING !== 'quick') return true;
+  const path = expect.getState().testPath ?? '';
+  return basename(dirname(path)) === 'e2e' && ABOUT_THE_BACKING.includes(basename(path, '.test.ts'));
+}
 
 function describeOn(backing: BackingName, body: (synod: Synod) => void, options: SuiteOptions): void {
   const synod = new Synod(backing);
@@ -71,7 +95,6 @@ export function describeOnBothBackings(
   options: SuiteOptions = {},
 ): void {
   for (const backing of ['embedded', 'cluster'] as const) {
-    const isUnderTest = backing in inject('deployments');
-    describe.skipIf(!isUnderTest)(`${name} (${backing})`, () => describeOn(backing, body, options));
+    describe.skipIf(!isUnderTest(backing))(`${name} (${backing})`, () => describeOn(backing, body, options));
   }
 }
