@@ -5,7 +5,6 @@ import { OWNER, type People, type SeenPull, startFront, type TestForge } from '.
 type Named = { name: string; login: string };
 type Pull = Omit<SeenPull, 'labels'> & {
   merged: boolean;
-  mergeable: boolean;
   labels: Named[];
   requested_reviewers: Named[] | null;
 };
@@ -100,9 +99,11 @@ export async function startGiteaForge({
     comment: (repository, number, by, body) =>
       users[by].api('POST', `/repos/${repository}/issues/${number}/comments`, { body }),
     async merge(repository, number) {
-      const path = `/repos/${repository}/pulls/${number}`;
-      while (!(await api<Pull>('GET', path)).mergeable) await sleep(100);
-      await api('POST', `${path}/merge`, { Do: 'merge', force_merge: true });
+      // Gitea tries each push's merge in the background. Only this refusal tells that it is still at it.
+      const isBusy = (error: Error): Promise<true> =>
+        error.message.includes('try again later') ? sleep(100, true) : Promise.reject(error);
+      const path = `/repos/${repository}/pulls/${number}/merge`;
+      while (await api('POST', path, { Do: 'merge', force_merge: true }).catch(isBusy));
     },
   };
 

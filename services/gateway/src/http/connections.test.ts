@@ -80,8 +80,9 @@ test('a client that reads slowly gets all of its answer, however long that takes
   for await (const piece of response) {
     pieces.push(piece);
     if (socket.bytesWritten - sentBytes < 2 * MiB) continue;
-    sentBytes = socket.bytesWritten;
     await pass(STALL_LIMIT_MS - SWEEP_GAP_MS);
+    // What the kernel took during this pause is no progress for the next.
+    sentBytes = socket.bytesWritten;
   }
   expect(JSON.parse(Buffer.concat(pieces)).text).toHaveLength(LARGE);
 });
