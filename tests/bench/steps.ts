@@ -38,7 +38,7 @@ export const scenario: Scenario<keyof Sizes> = {
     }
     const { steps, workflows, concurrency, agents } = sizes;
     const load = `Workflows of ${steps} empty steps: ${workflows} a round, ${concurrency} at once, ${agents} agents.`;
-    const stage = 'Synod ran as five processes on MongoDB and NATS, and was called over MCP with tokens.';
+    const stage = 'Synod ran as separate services on MongoDB and NATS, and was called over MCP with tokens.';
     return `${load}\n${stage}\n\n${figuresTable(columns)}`;
   },
 };
