@@ -32,18 +32,23 @@ const LINES_SHOWN = 60;
 
 /** The files in `tests/e2e` that turn on the store, the bus or replicas. Only they get the cluster in a `quick` run. */
 const ABOUT_THE_BACKING = [
-  ...[
-    'changes',
-    'children',
-    'concurrency',
-    'crashes',
-    'erasure',
-    'ledger',
-    'many-runs',
-    'mcp-cancel',
-    'metrics',
-  ],
-  ...['notifications', 'retention', 'sealing', 'tasks', 'tracing', 'triggers', 'values', 'work'],
+  'changes',
+  'children',
+  'concurrency',
+  'crashes',
+  'erasure',
+  'ledger',
+  'many-runs',
+  'mcp-cancel',
+  'metrics',
+  'notifications',
+  'retention',
+  'sealing',
+  'tasks',
+  'tracing',
+  'triggers',
+  'values',
+  'work',
 ];
 
 function isUnderTest(backing: BackingName): boolean {
