@@ -2,14 +2,15 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { getSessionStatus, openSession, promptSession, snapshotSessions } from '@synod/contracts';
-import { afterAll, expect } from 'vitest';
+import { beforeAll, expect } from 'vitest';
 import { type Behaviour, ScriptedAgent, type Step, script } from '../../acp-agent/index.ts';
 import { isRunning, PATIENTLY } from './tasks.ts';
 
 /** Scripted agents by name, and the `subagents` of a runner's config that has them. They last for the suite. */
 export function scriptedAgents<Name extends string>(behaviours: Record<Name, Behaviour>) {
   const folder = mkdtempSync(join(tmpdir(), 'synod-agents-'));
-  afterAll(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  // This runs after every `afterAll`, and so once the suite's runners and their agents have stopped writing there.
+  beforeAll(() => () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   const entries = Object.entries<Behaviour>(behaviours).map(
     ([name, behaviour]) => [name, new ScriptedAgent(folder, behaviour)] as const,
   );
