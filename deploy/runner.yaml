@@ -1,4 +1,4 @@
-# The config of the runner in docker-compose.yml. See docs/runners.md.
+# The config of the runner in docker-compose.yml. See docs/runners/runners.md.
 slots: 2
 # Docker's default profile denies what bubblewrap needs. This container holds no token but the runner's own.
 contained: true

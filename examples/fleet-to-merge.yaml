@@ -1,4 +1,4 @@
-# Runs ticket-to-merge in each repository of an owner on the connection corp. See docs/pull-requests.md.
+# Runs ticket-to-merge in each repository of an owner on the connection corp. See docs/guides/fleet-upgrade.md.
 key: fleet-to-merge
 name: Upgrade a package everywhere
 description: Opens a pull request in each repository that needs the upgrade, and ends when all are merged or closed.

@@ -1,4 +1,4 @@
-# Runs bump-one in each of repos, which name projects of the runners. See docs/composition.md.
+# Runs bump-one in each of repos, which name projects of the runners. See docs/guides/fleet-upgrade.md.
 key: fleet-upgrade
 name: Upgrade a package across repositories
 description: Five canaries go first. Once a person has seen their results, the rest follow ten at a time.

@@ -1,4 +1,4 @@
-# Needs runners with Claude Code, Codex and a project that has allow_commands. See docs/coding-harnesses.md.
+# Needs runners with Claude Code, Codex and a project that has allow_commands. See docs/harnesses/code.md.
 key: ticket-to-change
 name: From a ticket to a patch
 description: Claude Code works on a ticket until the tests pass and Codex agrees. A person then accepts the patch, or sends it back.

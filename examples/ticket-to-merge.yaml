@@ -1,4 +1,4 @@
-# Needs a runner with Claude Code, and a project with a connection and allow_commands. See docs/pull-requests.md.
+# Needs a runner with Claude Code, and a project with a connection and allow_commands. See docs/guides/ticket-to-pull-request.md.
 key: ticket-to-merge
 name: From a ticket to a merged pull request
 description: Claude Code makes a change and opens a pull request, then mends it until it is merged or closed.

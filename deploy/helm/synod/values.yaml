@@ -50,7 +50,7 @@ leases: {}
 projector: {}
 connector: {}
 
-# What the connector alone is given, as in docs/connections.md.
+# What the connector alone is given, as in docs/integrations/connections.md.
 connections:
   # For each organisation, the Secret whose keys are its secrets. It need not exist yet.
   secretNames: { default: synod-connections }
@@ -71,7 +71,7 @@ runner:
   tokenSecretName: ""
   # Every key of this Secret becomes a variable, such as ANTHROPIC_API_KEY. It need not exist.
   agentSecretName: synod-agents
-  # The runner's config file, as in docs/runners.md.
+  # The runner's config file, as in docs/runners/runners.md.
   config:
     slots: 2
     drain_sec: 300
