@@ -1,5 +1,5 @@
-import { Agent, type OutgoingHttpHeaders, request } from 'node:http';
 import { type Arguments, type Operation, type Output, Refusal, underscored } from '@synod/contracts';
+import { Poster } from './poster.ts';
 
 const REVISION = '2026-07-28';
 const META = {
@@ -13,10 +13,9 @@ const META = {
  * and the official client would take a large part of them.
  */
 export class Caller {
-  private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: 4096 });
+  private readonly poster = new Poster();
   readonly url: URL;
   private lastId = 0;
-  private closed = false;
 
   constructor(
     gatewayUrl: string,
@@ -26,15 +25,14 @@ export class Caller {
   }
 
   async call<Op extends Operation>(op: Op, args: Arguments<Op>): Promise<Output<Op>> {
-    if (this.closed) throw new Error('The caller is closed.');
     const name = underscored(op.name);
     const params = { name, arguments: args, _meta: META };
-    const text = await this.post(
+    const text = await this.poster.post(
+      this.url,
       JSON.stringify({ jsonrpc: '2.0', id: ++this.lastId, method: 'tools/call', params }),
       {
         authorization: `Bearer ${this.token}`,
         accept: 'application/json, text/event-stream',
-        'content-type': 'application/json',
         'mcp-protocol-version': REVISION,
         'mcp-method': 'tools/call',
         'mcp-name': name,
@@ -48,22 +46,6 @@ export class Caller {
 
   /** Calls in flight fail, and so do later ones. */
   close(): void {
-    this.closed = true;
-    this.agent.destroy();
-  }
-
-  private post(body: string, headers: OutgoingHttpHeaders): Promise<string> {
-    const { hostname, port, pathname: path } = this.url;
-    return new Promise((resolve, reject) => {
-      request({ hostname, port, path, method: 'POST', agent: this.agent, headers }, (response) => {
-        let text = '';
-        response.setEncoding('utf8').on('data', (chunk: string) => {
-          text += chunk;
-        });
-        response.on('end', () => resolve(text)).on('error', reject);
-      })
-        .on('error', reject)
-        .end(body);
-    });
+    this.poster.close();
   }
 }

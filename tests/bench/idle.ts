@@ -17,7 +17,7 @@ async function row(label: string, processes: Processes, forMs: number): Promise<
 
 /** What claimers cost while there is no work, and how many of them one item wakes. */
 export const scenario: Scenario<'claimers' | 'seconds'> = {
-  sizes: { claimers: 5000, seconds: 20 },
+  sizes: { claimers: 10_000, seconds: 20 },
   run: ({ claimers, seconds }) =>
     onStage(async ({ callerWith, processes: all }) => {
       const processes = withoutLoad(all);

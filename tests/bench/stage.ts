@@ -11,6 +11,10 @@ export function withoutLoad({ load: _load, ...processes }: Processes): Processes
   return processes;
 }
 
+/** A process for each service, or one for all. */
+export const layouts = ['services', 'serve all'] as const;
+export type Layout = (typeof layouts)[number];
+
 export interface Stage {
   deployment: Deployment;
   /** The services, both servers, and this process as `load`. */
@@ -20,16 +24,17 @@ export interface Stage {
   callerIn(org: string, ...roles: HeldRole[]): Promise<Caller>;
 }
 
-/** Runs `use` on new servers and one new process of each service, so that no measurement pays for another's data. */
+/** Runs `use` on new servers and services, so that no measurement pays for another's data. */
 export async function onStage<Result>(
   use: (stage: Stage) => Promise<Result>,
-  settings: Variables = {},
+  { settings, layout = 'services' }: { settings?: Variables; layout?: Layout } = {},
 ): Promise<Result> {
   const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
   const cluster = isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url });
   const deployment = new Deployment({
     cluster,
     replicas: 1,
+    together: layout === 'serve all',
     settings: { SYNOD_LOG_LEVEL: 'warn', ...settings },
   });
   const callers: Caller[] = [];
@@ -43,7 +48,10 @@ export async function onStage<Result>(
   try {
     await deployment.start();
     const admin = callerOf(deployment.access.adminToken);
-    const services = serviceNames.map((name) => [name, deployment.processes(name)[0]?.pid]);
+    const services =
+      layout === 'services'
+        ? serviceNames.map((name) => [name, deployment.processes(name)[0]?.pid])
+        : [['all', deployment.processes()[0]?.pid]];
     const callerIn = async (org: string | undefined, ...roles: HeldRole[]): Promise<Caller> =>
       callerOf((await admin.call(createToken, { name: roles.join('-'), roles, org })).token);
     return await use({

@@ -1,32 +1,20 @@
-import { applyHarness, type HeldRole, putTeam } from '@synod/contracts';
 import { quantile, shown, sum, table } from './report.ts';
 import { cpuMsDuring } from './resources.ts';
 import type { Scenario } from './scenario.ts';
-import { onStage, type Stage, withoutLoad } from './stage.ts';
-import { chainOf, inLanes, Load } from './steps/load.ts';
+import { onStage, withoutLoad } from './stage.ts';
+import { inLanes, loadIn } from './steps/load.ts';
 
 const STEPS = 5;
-
-/** An organisation of its own, whose callers hold their roles for a team with a budget and a cap, or else bare. */
-async function loadOf({ callerIn }: Stage, org: string, team?: string): Promise<Load> {
-  const admin = await callerIn(org, 'admin');
-  await admin.call(applyHarness, { document: JSON.stringify(chainOf(STEPS)) });
-  if (team)
-    await admin.call(putTeam, {
-      key: team,
-      budget: { max_cost_usd: 1000, period: 'month' },
-      max_leases: 10_000,
-    });
-  const callerAs = (role: string) => callerIn(org, (team ? `${role}@${team}` : role) as HeldRole);
-  return new Load(await callerAs('operator'), await callerAs('worker'), STEPS);
-}
 
 /** What a team adds to a step. Both kinds take turns on the same processes, so that drift falls on both alike. */
 export const scenario: Scenario<'workflows' | 'concurrency' | 'rounds'> = {
   sizes: { workflows: 100, concurrency: 32, rounds: 10 },
   run: ({ workflows, concurrency, rounds }) =>
     onStage(async (stage) => {
-      const loads = [await loadOf(stage, 'bare'), await loadOf(stage, 'teams', 'payments')];
+      const loads = [
+        await loadIn(stage, { org: 'bare', steps: STEPS }),
+        await loadIn(stage, { org: 'teams', team: 'payments', steps: STEPS }),
+      ];
       const perStep = new Map(loads.map((load) => [load, [] as number[]]));
 
       async function measure(): Promise<string> {

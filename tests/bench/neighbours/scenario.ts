@@ -86,7 +86,7 @@ export const scenario: Scenario<'heap-mib'> = {
     const results: Awaited<ReturnType<typeof measure>>[] = [];
     for (const name of chosen.size > 0 ? chosen : Object.keys(inputs)) {
       console.error(`Sending ${name}.`);
-      const result = await onStage((stage) => measure(name, stage), settings).catch((error: Error) => {
+      const result = await onStage((stage) => measure(name, stage), { settings }).catch((error: Error) => {
         // The other inputs are still worth their figures.
         process.exitCode = 1;
         return { row: [name, 'failed'], note: `- ${name} failed: ${error.message.split('\n')[0]}` };

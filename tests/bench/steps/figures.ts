@@ -35,3 +35,30 @@ export function figuresTable(columns: Figures[]): string {
     rows,
   );
 }
+
+export function ratiosTable(columns: Figures[], peer: Figures): string {
+  const ratios = (figures: Figures): number[] => [
+    figures.stepsPerSec / peer.stepsPerSec,
+    figures.handoffMs.p50 / peer.handoffMs.p50,
+    figures.handoffMs.p99 / peer.handoffMs.p99,
+  ];
+  return table(
+    [`Times ${peer.name}`, 'Steps a second', 'Hand-off p50', 'Hand-off p99'],
+    columns.map((figures) => [figures.name, ...ratios(figures).map((ratio) => shown(ratio, 2))]),
+  );
+}
+
+export function outputsTable(pairs: [empty: Figures, large: Figures][]): string {
+  const costs = ({ cpuMsPerStep: { total = Number.NaN, load = 0 }, stepsPerSec }: Figures): number[] => [
+    total - load,
+    total,
+    1 / stepsPerSec,
+  ];
+  return table(
+    ['20 KB outputs, times empty ones', 'CPU a step', 'With the load generator', 'Time a step'],
+    pairs.map(([empty, large]) => [
+      empty.name,
+      ...costs(large).map((cost, index) => shown(cost / Number(costs(empty)[index]), 2)),
+    ]),
+  );
+}

@@ -1,8 +1,19 @@
-import { type Claim, claimWork, completeWork, getRun, startRun } from '@synod/contracts';
+import {
+  applyHarness,
+  type Claim,
+  claimWork,
+  completeWork,
+  getRun,
+  type HeldRole,
+  putTeam,
+  startRun,
+} from '@synod/contracts';
 import type { Caller } from '../caller.ts';
+import type { Stage } from '../stage.ts';
 
-export const modes = ['claim + complete', 'claim_next'] as const;
-export type Mode = (typeof modes)[number];
+export type Mode = 'claim + complete' | 'claim_next';
+
+type Outputs = () => Record<string, string>;
 
 export const WAIT_MS = 50_000;
 export const HARNESS_KEY = 'chain';
@@ -48,8 +59,10 @@ export class Load {
   ) {}
 
   /** The agents work until a call fails, as each does when its caller is closed. */
-  runAgents(count: number, mode: Mode): Promise<never> {
-    return Promise.race(Array.from({ length: count }, (_, index) => this.agent(`agent-${index}`, mode)));
+  runAgents(count: number, mode: Mode, outputs?: Outputs): Promise<never> {
+    return Promise.race(
+      Array.from({ length: count }, (_, index) => this.agent(`agent-${index}`, mode, outputs)),
+    );
   }
 
   /** Resolves to its hand-offs. */
@@ -62,7 +75,7 @@ export class Load {
     return handoffsOf(times, this.steps);
   }
 
-  private async agent(agent_id: string, mode: Mode): Promise<never> {
+  private async agent(agent_id: string, mode: Mode, outputs?: Outputs): Promise<never> {
     const request = { agent_id, wait_ms: WAIT_MS };
     const claim_next = mode === 'claim_next' ? request : undefined;
     for (;;) {
@@ -70,9 +83,30 @@ export class Load {
       while (answer.claimed) {
         const { run_id, lease_token } = answer as Claim;
         this.arrivals.set(run_id, [...(this.arrivals.get(run_id) ?? []), performance.now()]);
-        const { next } = await this.worker.call(completeWork, { lease_token, claim_next });
+        const { next } = await this.worker.call(completeWork, {
+          lease_token,
+          output: outputs?.(),
+          claim_next,
+        });
         answer = next ?? { claimed: false };
       }
     }
   }
+}
+
+/** An organisation of its own, whose callers hold their roles for a team with a budget and a cap, or else bare. */
+export async function loadIn(
+  { callerIn }: Stage,
+  { org, team, steps }: { org: string; team?: string; steps: number },
+): Promise<Load> {
+  const admin = await callerIn(org, 'admin');
+  await admin.call(applyHarness, { document: JSON.stringify(chainOf(steps)) });
+  if (team)
+    await admin.call(putTeam, {
+      key: team,
+      budget: { max_cost_usd: 1000, period: 'month' },
+      max_leases: 10_000,
+    });
+  const callerAs = (role: string) => callerIn(org, (team ? `${role}@${team}` : role) as HeldRole);
+  return new Load(await callerAs('operator'), await callerAs('worker'), steps);
 }

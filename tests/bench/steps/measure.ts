@@ -52,6 +52,7 @@ export async function measure(
   sizes: Sizes,
   processes: Processes,
 ): Promise<Figures> {
+  console.error(`Measuring ${name}...`);
   await inLanes(sizes.warmup, sizes.concurrency, runWorkflow);
   await sleep(SETTLE_MS);
   const handoffs: number[] = [];
