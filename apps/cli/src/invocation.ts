@@ -37,12 +37,14 @@ export function defaultDataOf({ homeDir }: Invocation): string {
 
 /** The result of `work`, or undefined as soon as `stop` aborts. The work is abandoned, not cancelled. */
 export function unlessStopped<Result>(stop: AbortSignal, work: Promise<Result>): Promise<Result | undefined> {
-  return Promise.race([work, stopped(stop)]);
+  const over = new AbortController();
+  return Promise.race([work, stopped(stop, over.signal)]).finally(() => over.abort());
 }
 
-export function stopped(stop: AbortSignal): Promise<undefined> {
+/** It stops listening when `until` aborts. */
+export function stopped(stop: AbortSignal, until?: AbortSignal): Promise<undefined> {
   return new Promise((resolve) => {
     if (stop.aborted) resolve(undefined);
-    else stop.addEventListener('abort', () => resolve(undefined), { once: true });
+    else stop.addEventListener('abort', () => resolve(undefined), { once: true, signal: until });
   });
 }

@@ -1,4 +1,5 @@
 import {
+  type CaseCode,
   didYouMean,
   type HarnessErrorCode,
   type HarnessProblem,
@@ -22,7 +23,7 @@ export type Hint = string | (() => string);
 
 /** An error or a warning, as a check reports it. */
 export interface Finding {
-  code: HarnessErrorCode | HarnessWarningCode;
+  code: HarnessErrorCode | HarnessWarningCode | CaseCode;
   path: Path;
   message: string;
   hint: Hint;

@@ -18,19 +18,37 @@ function baseOption(): Option {
 export function declareHarness(program: Command, finish: Finish): void {
   const harness = program
     .command('harness')
-    .description('Check, publish and compare harnesses.')
+    .description('Check, test, publish and compare harnesses.')
     .addHelpText('after', examplesText('synod harness validate note.yaml', 'synod harness apply note.yaml'));
 
   finish(
     harness
       .command('validate')
-      .description('Report the errors and warnings of harness files. It needs no server.')
+      .description('Report the errors, the warnings and the worst case of harness files. It needs no server.')
       .argument('<files...>', FILES)
       .option('--strict', 'Fail for a warning too.'),
     {
       examples: ['synod harness validate note.yaml', 'synod harness validate --strict harnesses/*.yaml'],
       json: JSON_FOR_EACH,
       load: async () => (await import('../harness/validate.ts')).validate,
+    },
+  );
+
+  finish(
+    harness
+      .command('test')
+      .description(
+        'Run the cases of harnesses, with stubs for agents, people and other systems. It needs no server.',
+      )
+      .argument('<files...>', 'Case files in YAML or JSON, or - for stdin.')
+      .option('--junit <file>', 'Write a JUnit XML report too.')
+      .option('--strict', 'Fail for an edge that no case takes, too.'),
+    {
+      examples: [
+        'synod harness test tests/note.yaml',
+        'synod harness test --strict --junit report.xml tests/*.yaml',
+      ],
+      load: async () => (await import('../harness/test.ts')).test,
     },
   );
 

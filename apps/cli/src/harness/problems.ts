@@ -14,7 +14,7 @@ export function problemLines(
       `: ${message} `,
       toned('dim', `[${code}]`),
     ],
-    `  ${hint}`,
+    ...(hint ? [`  ${hint}`] : []),
   ];
   return [
     ...errors.flatMap((problem) => linesOf(toned('red', 'error'), problem)),

@@ -3,6 +3,7 @@ import { z } from 'zod';
 /** Every code that keeps a harness from being published, and its meaning. */
 export const harnessErrorCodes = {
   'document.syntax': 'The text is not one well-formed YAML or JSON document.',
+  'document.wrong_kind': 'A case file stands where a harness should, or a harness where a case file should.',
   'document.duplicate_key': 'A map has the same key twice.',
   'document.unknown_key': "A key outside a node's `config` is misspelt or does not exist.",
   'document.invalid_value':
@@ -38,6 +39,7 @@ export const harnessWarningCodes = {
   'schema.not_checked':
     'A part of a JSON Schema cannot be checked safely, and is skipped in whole or in part.',
   'council.judge_apart': 'A judge follows a debate, but is on another deliberation.',
+  'vote.tie_unrouted': 'No edge takes the outcome `undecided` of a vote, so a tie fails the run.',
   'expression.never_equal': 'A comparison is with a value that the field can never have.',
   'expression.unknown_field':
     "An expression reads a field that the input's schema or the step's output does not list.",
@@ -51,6 +53,17 @@ export const harnessWarningCodes = {
   'edge.duplicate': 'An edge is listed twice, and counts once.',
 } as const satisfies Record<string, string>;
 export type HarnessWarningCode = keyof typeof harnessWarningCodes;
+
+/** Every code that `synod harness test` adds to those of a document, and its meaning. */
+export const caseCodes = {
+  'case.file_unreadable': 'A case file, or a harness that it names, cannot be read.',
+  'case.start_refused': "A server would refuse to start a run with the case's input.",
+  'case.stub_invalid': 'A stub does not suit its node, or a server would refuse the answer that it gives.',
+  'case.stub_missing': 'The run reached a step, a pass or an element that has no stub.',
+  'case.unmet': 'The run differs from what the case expects.',
+  'case.edge_untaken': 'A warning: no case takes this edge.',
+} as const satisfies Record<string, string>;
+export type CaseCode = keyof typeof caseCodes;
 
 export const harnessProblem = z.object({
   code: z.string(),
@@ -69,3 +82,14 @@ export const harnessValidation = z.object({
   warnings: z.array(harnessProblem),
 });
 export type HarnessValidation = z.infer<typeof harnessValidation>;
+
+export const worstCase = z.object({
+  work_items: z.number().nullable().describe('Null if nothing bounds them.'),
+  cost_usd: z
+    .number()
+    .nullable()
+    .describe(
+      "From budgets and reserves; null if none bounds it. An attempt that outspends its role's reserve can pass it.",
+    ),
+});
+export type WorstCase = z.infer<typeof worstCase>;

@@ -8,11 +8,11 @@ import type { Located } from './yaml-reader.ts';
 /** Gives the value of one spot in a document, knowing what is meant there. */
 export type Reader = (located: Located) => Json;
 
-const asRead: Reader = ({ value }) => value;
+export const asRead: Reader = ({ value }) => value;
 const asText: Reader = ({ value, spelling }) => spelling ?? value;
 
 /** Applies to each entry of a map or a list the reader for its key. A setting that is null is not set. */
-function each(readerFor: (key: string) => Reader): Reader {
+export function each(readerFor: (key: string) => Reader): Reader {
   return ({ value, parts = new Map<string, Located>() }) => {
     if (Array.isArray(value)) return [...parts].map(([key, part]) => readerFor(key)(part));
     if (!isJsonObject(value)) return value;

@@ -72,7 +72,7 @@ function withoutStackTraces<Result>(action: () => Result): Result {
 }
 
 /** What a kind of file holds. */
-interface Form {
+export interface Form {
   /** What to say of an empty file. */
   emptyHint: string;
   /** What to say of a second document, unless there may be several. */

@@ -106,6 +106,18 @@ export function unusedRoles({ roles, nodes }: Outline): Finding[] {
     }));
 }
 
+export function unroutedTies(graph: Graph): Finding[] {
+  return graph
+    .keysOf('vote')
+    .filter((key) => !graph.outgoing(key).some(({ on }) => on === 'undecided'))
+    .map((key) => ({
+      code: 'vote.tie_unrouted',
+      path: ['nodes', key],
+      message: `If the vote ${quote(key)} has no winner, as in a tie, the run fails.`,
+      hint: `Add an edge from ${quote(key)} with "on: undecided", to a judge, a gate or an end.`,
+    }));
+}
+
 /** A review counts when a condition or a loop reads it, directly or through transforms. */
 export function unusedVerdicts(graph: Graph, readings: Reading[]): Finding[] {
   const steering = new Set([...graph.keysOf('condition'), ...graph.keysOf('loop')]);

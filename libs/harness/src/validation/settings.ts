@@ -100,7 +100,7 @@ export function checkSettings(shape: z.ZodObject, value: Json, path: Path, neigh
       (key): Finding => ({
         code: codeFor(path, 'document.unknown_key'),
         path: [...path, key],
-        message: `${formatPath(path) || 'A harness'} has no key ${quote(key)}.`,
+        message: `${formatPath(path) || (shape.description ?? 'A harness')} has no key ${quote(key)}.`,
         hint: () =>
           neighbour && Object.hasOwn(neighbour.shape.shape, key)
             ? `It belongs ${neighbour.place}.`

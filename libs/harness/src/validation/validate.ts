@@ -11,7 +11,7 @@ import { checkReads, parseExpressions } from './expressions.ts';
 import { checkForm, checkSize } from './form.ts';
 import { outlineOf } from './outline.ts';
 import { blockedWork } from './policies.ts';
-import { checkReferences, unusedRoles, unusedVerdicts } from './references.ts';
+import { checkReferences, unroutedTies, unusedRoles, unusedVerdicts } from './references.ts';
 import { checkSettings } from './settings.ts';
 import { checkSlips } from './slips.ts';
 
@@ -28,6 +28,13 @@ interface Examination {
   unfinished(): Finding[];
 }
 
+const CASE_FILE: Finding = {
+  code: 'document.wrong_kind',
+  path: [],
+  message: 'This is a case file, not a harness.',
+  hint: 'Run it with synod harness test. In a folder of their own, case files stay out of a pattern such as *.yaml.',
+};
+
 function isUnsetConfig({ code, isGap }: Finding): boolean {
   return code === 'node.invalid_config' && isGap === true;
 }
@@ -38,6 +45,7 @@ function refused(malformed: Finding[]): Examination {
 
 function examine(source: Json): Examination {
   if (!isJsonObject(source)) return refused(checkSettings(documentShape, source, []));
+  if ('cases' in source && !('nodes' in source)) return refused([CASE_FILE]);
   const oversize = checkSize(source);
   if (oversize.length > 0) return refused(oversize);
   try {
@@ -66,6 +74,7 @@ function examineParts(document: JsonObject, effort: Effort): Examination {
       ...blockedWork(outline, document.policies),
       ...unusedRoles(outline),
       ...unusedVerdicts(graph, readings),
+      ...unroutedTies(graph),
       ...(isSound ? racingEnds(graph, loops) : []),
       ...checkSlips(readings, outline, document.input_schema, isSound ? { graph, loops } : undefined),
     ];

@@ -1,4 +1,4 @@
-import { type JsonObject, Refusal } from '@synod/contracts';
+import { type Json, type JsonObject, Refusal } from '@synod/contracts';
 import type { Schema } from '@synod/harness';
 import { describeViolations } from '../violations.ts';
 
@@ -8,7 +8,7 @@ export function shownSchema(schemas: Schema[]): JsonObject | null {
   return sources.length > 1 ? { type: 'object', allOf: sources } : (sources[0] ?? null);
 }
 
-export function checkSchemas(schemas: Schema[], output: JsonObject): void {
+export function checkSchemas(schemas: Schema[], output: Json): void {
   const found = schemas.flatMap((schema) => schema.check(output));
   if (found.length === 0) return;
   const violations = [...new Map(found.map((violation) => [JSON.stringify(violation), violation])).values()];
