@@ -4,13 +4,12 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const contractTests = 'libs/eventing/src/contract/**/*.test.ts';
 const servers = 'tests/servers/global-setup.ts';
-const onDeployments = {
-  isolate: false,
-  globalSetup: [servers, 'tests/support/global-setup.ts'],
-  testTimeout: 120_000,
-  hookTimeout: 180_000,
-  expect: { poll: { timeout: 30_000 } },
-};
+
+/** The timeouts only end a hang, so they leave room for a slow and busy machine. */
+const patient = { testTimeout: 300_000, hookTimeout: 300_000, expect: { poll: { timeout: 60_000 } } };
+/** Safe as no test replaces a module, and it saves loading them anew for each file. */
+const sharingModules = { ...patient, isolate: false };
+const onDeployments = { ...sharingModules, globalSetup: [servers, 'tests/support/global-setup.ts'] };
 
 /** The projects with a few long files start first, so that no core waits for one of them at the end. */
 class LongFilesFirst extends BaseSequencer {
@@ -21,8 +20,6 @@ class LongFilesFirst extends BaseSequencer {
   }
 }
 
-// The timeouts only end a hang, so they leave room for a slow and busy machine.
-// `isolate: false` is safe as no test replaces a module, and it saves loading them anew for each file.
 export default defineConfig({
   test: {
     // On two cores the default is one file at a time, though most of them spend much of it waiting.
@@ -34,9 +31,7 @@ export default defineConfig({
           name: 'unit',
           include: ['{libs,services,apps}/*/src/**/*.test.ts', 'scripts/**/*.test.ts'],
           exclude: [contractTests, '**/node_modules/**'],
-          isolate: false,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          ...sharingModules,
         },
       },
       {
@@ -44,8 +39,7 @@ export default defineConfig({
           name: 'contract',
           include: [contractTests],
           globalSetup: [servers],
-          testTimeout: 60_000,
-          hookTimeout: 120_000,
+          ...patient,
         },
       },
       { test: { name: 'e2e', include: ['tests/{compatibility,e2e,fuzz}/**/*.test.ts'], ...onDeployments } },
@@ -61,8 +55,8 @@ export default defineConfig({
         test: {
           name: 'faults',
           include: ['tests/faults/*.test.ts'],
+          ...patient,
           testTimeout: 600_000,
-          hookTimeout: 120_000,
         },
       },
       {
@@ -70,12 +64,13 @@ export default defineConfig({
           name: 'deploy',
           include: ['tests/deploy/*.test.ts'],
           globalSetup: ['tests/deploy/support/global-setup.ts'],
-          testTimeout: 300_000,
+          ...patient,
           hookTimeout: 600_000,
-          expect: { poll: { timeout: 30_000 } },
         },
       },
-      { test: { name: 'package', include: ['tests/package/**/*.test.ts'], testTimeout: 600_000 } },
+      {
+        test: { name: 'package', include: ['tests/package/**/*.test.ts'], ...patient, testTimeout: 600_000 },
+      },
     ],
   },
 });

@@ -1,11 +1,12 @@
-// Fetches what the slow suites need, so that CI can do so while the quick ones run.
+// Fetches what the tests need, so that CI can do so while the quick checks run.
 import { installAgents } from './agents/support/install.ts';
 import { findOrFetchChromium } from './console/support/chromium.ts';
 import { type Program, pinnedBinary, programs } from './servers/binaries.ts';
 
-/** The quick tests fetch the first three themselves, and only the benchmark needs the last. */
-const LEFT_OUT: Program[] = ['mongod', 'nats-server', 'git-lfs', 'temporal'];
+const FOR_UNIT_TESTS: Program[] = ['git-lfs', 'gitea'];
+const ONLY_FOR_THE_BENCHMARK: Program = 'temporal';
 
-for (const program of programs) if (!LEFT_OUT.includes(program)) await pinnedBinary(program);
+for (const program of [...FOR_UNIT_TESTS, ...programs])
+  if (program !== ONLY_FOR_THE_BENCHMARK) await pinnedBinary(program);
 await findOrFetchChromium();
 installAgents();

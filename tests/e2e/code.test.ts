@@ -18,6 +18,7 @@ import {
 } from './steps/coding.ts';
 import { claimFrom, historyOf, settled, startRun } from './steps/runs.ts';
 import { noneLeft } from './steps/sessions.ts';
+import { SHORT_SEC } from './steps/tasks.ts';
 
 const scratch = scratchSpace();
 const LINES = 'one\ntwo\nthree\nfour\nfive\n';
@@ -279,7 +280,9 @@ describeOnBothBackings('the code of a run', (synod) => {
     commit(ours, { 'b.txt': 'Not pushed.\n' });
     const start = (name, workspace) => {
       const executors = { role: { ...roleExecutor, env: { WHO: name } } };
-      return synod.runner({ config: { name, lease_sec: 2, projects: { duo: { workspace } }, executors } });
+      return synod.runner({
+        config: { name, lease_sec: SHORT_SEC, projects: { duo: { workspace } }, executors },
+      });
     };
     const write = writes(`
       fs.writeFileSync(process.env.WHO + '.txt', section('previous_attempt')?.reason ?? '');

@@ -229,5 +229,5 @@ describeOnBothBackings(
       expect(received).toHaveLength(2);
     });
   },
-  { apart: true, settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
+  { apart: ['connector'], settings: { ...exporting, SYNOD_LOG_LEVEL: 'debug' } },
 );

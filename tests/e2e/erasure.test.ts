@@ -192,7 +192,7 @@ describeOnBothBackings(
       );
     });
   },
-  { apart: true },
+  { apart: ['projector'] },
 );
 
 describeOnBothBackings("a team's erasure", (synod) => {

@@ -5,7 +5,7 @@ import { repositoryRoot } from '../support/cli.ts';
 import { describeOnBothBackings } from '../support/index.ts';
 import { harnessOf, heldIn, holdIn, letGo, reads, roleExecutor, scratchSpace } from './steps/coding.ts';
 import { claimFrom, historyOf, settled, startRun } from './steps/runs.ts';
-import { isRunning } from './steps/tasks.ts';
+import { isRunning, SHORT_SEC } from './steps/tasks.ts';
 
 const scratch = scratchSpace();
 const once = { retry: { max_attempts: 1 } };
@@ -178,7 +178,7 @@ describeOnBothBackings('a runner as a worker', (synod) => {
   });
 
   test('stops its agent when its lease has gone to another', async () => {
-    const config = { slots: 1, lease_sec: 2, executors: { stalling: roleExecutor } };
+    const config = { slots: 1, lease_sec: SHORT_SEC, executors: { stalling: roleExecutor } };
     const { pid: runnerPid } = (await synod.runner({ config })).process;
     const hold = scratch.folder();
     const run_id = await startRun(synod, alone(reads(holdIn(hold), { executor: { agent: 'stalling' } })));

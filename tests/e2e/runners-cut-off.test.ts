@@ -5,7 +5,7 @@ import { startIngress } from '../support/ingress.ts';
 import { harnessOf, heldIn, holdIn, letGo, reads, roleExecutor, scratchSpace } from './steps/coding.ts';
 import { historyOf, settled, startRun } from './steps/runs.ts';
 import { converse, noneLeft, scriptedAgents } from './steps/sessions.ts';
-import { ended, LINGER, lingering, PATIENTLY, queue, run, untilStatus } from './steps/tasks.ts';
+import { ended, LINGER, lingering, PATIENTLY, queue, run, SHORT_SEC, untilStatus } from './steps/tasks.ts';
 
 const scratch = scratchSpace();
 
@@ -55,11 +55,11 @@ describeOnBothBackings('a runner', (synod) => {
     expect((await chat.prompt({ say: 'Still here.' })).output).toBe('Still here.');
     expect((await settled(synod, run_id)).status).toBe('completed');
     expect(JSON.stringify(await historyOf(synod, run_id))).not.toMatch(/LeaseExpired|LeaseReleased/);
-  }, 60_000);
+  });
 
   test('that is cut off for longer than its lease ends its agents, and serves again when it is back', async () => {
     const org = `${synod.org}-cut-off`;
-    const { line } = await runnerOnALine({ lease_sec: 3 }, org);
+    const { line } = await runnerOnALine({ lease_sec: SHORT_SEC }, org);
     const delegate = await synod.client({ roles: ['delegate'], org });
     const chat = await converse(delegate, { subagent: 'agent', project: 'shop' });
     await chat.prompt({ say: 'Before.' });
@@ -82,5 +82,5 @@ describeOnBothBackings('a runner', (synod) => {
     await expect.poll(() => chat.call(openSession), PATIENTLY).toMatchObject({ state: 'IDLE' });
     expect((await chat.prompt({ tell: 'prompts' })).output).toContain('Before.');
     expect((await run(delegate, { prompt: 'console.log("Back.")', project: 'shop' })).summary).toBe('Back.');
-  }, 60_000);
+  });
 });

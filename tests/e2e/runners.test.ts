@@ -18,6 +18,7 @@ import {
   pidsIn,
   queue,
   run,
+  SHORT_SEC,
   SPEND,
   SPENT,
   until,
@@ -41,7 +42,7 @@ describeOnBothBackings('a runner', (synod) => {
   }
 
   test('that is killed leaves no process; once it is back its task can be reverted, and one that had not started runs', async () => {
-    const { runner, delegate } = await pair({ lease_sec: 3 });
+    const { runner, delegate } = await pair({ lease_sec: SHORT_SEC });
     const first = await queue(delegate, {
       prompt: `fs.writeFileSync('half', 'done'); ${SPEND} ${LINGER}`,
       project: 'shop',
@@ -96,14 +97,14 @@ describeOnBothBackings('a runner', (synod) => {
   });
 
   test('ends a task that runs past task_timeout_sec', async () => {
-    const { delegate } = await pair({ task_timeout_sec: 3 });
+    const { delegate } = await pair({ task_timeout_sec: SHORT_SEC });
     const result = await run(delegate, { prompt: SPEND + LINGER, project: 'shop' });
     expect(result).toMatchObject({ status: 'FAILED', error: { code: 'task.timeout' }, ...SPENT });
     expect(pidsIn(result.stdout).filter(isRunning)).toEqual([]);
   });
 
   test('drains on SIGTERM: a quick task finishes, a slow one is interrupted and can be reverted after a restart', async () => {
-    const { runner, delegate } = await pair({ drain_sec: 4 });
+    const { runner, delegate } = await pair({ drain_sec: SHORT_SEC });
     const [gate, workspace] = [runner.workspace(), runner.workspace({ a: 'before' })];
     const quick = await queue(delegate, { prompt: until(gate), workspace: gate });
     const slow = await queue(delegate, {
@@ -156,7 +157,7 @@ describeOnBothBackings(
   (synod) => {
     test('a task with a long lease goes on, and one whose lease cannot be renewed is stopped and reported', async () => {
       const [hasty, patient] = await Promise.all(
-        [3, 120].map((lease_sec) => synod.runner({ config: { lease_sec } })),
+        [SHORT_SEC, 600].map((lease_sec) => synod.runner({ config: { lease_sec } })),
       );
       const delegate = await synod.client('delegate');
       const gate = patient.workspace();
@@ -171,7 +172,7 @@ describeOnBothBackings(
       await synod.restart();
       expect((await ended(delegate, lasting)).status).toBe('COMPLETED');
       expect((await ended(delegate, stopped)).status).toBe('INTERRUPTED');
-    }, 90_000);
+    });
   },
   { private: true },
 );

@@ -15,7 +15,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { describeOnBothBackings, expectRefusal, type TestRunner } from '../support/index.ts';
 import { pidOf } from '../support/processes.mjs';
 import { converse, noneLeft, scriptedAgents } from './steps/sessions.ts';
-import { PATIENTLY } from './steps/tasks.ts';
+import { PATIENTLY, SHORT_SEC } from './steps/tasks.ts';
 
 /** Opens a session on the large model, and leaves it waiting for an approval. */
 async function asking(client) {
@@ -138,7 +138,7 @@ describeOnBothBackings(
     });
 
     test('whose runner is killed closes when its lease runs out', async () => {
-      const [doomed, delegate] = await apart('killed', { lease_sec: 3 });
+      const [doomed, delegate] = await apart('killed', { lease_sec: SHORT_SEC });
       const chat = await asking(delegate);
       await doomed.process.stop('SIGKILL');
       await noneLeft(agents.agent.pids.slice(-1));
@@ -159,7 +159,11 @@ describeOnBothBackings(
 
     test('is refused while its runner has as many as it may', async () => {
       const mute = { command: ['sh', '-c', 'while read line; do :; done'], answer_timeout_sec: 600 };
-      const [, delegate] = await apart('full', { subagents: { ...subagents, mute }, lease_sec: 600 });
+      const [, delegate] = await apart('full', {
+        subagents: { ...subagents, mute },
+        lease_sec: 600,
+        sandbox: 'off',
+      });
       const held = async () => (await delegate.call(getServerStatus, {})).runners[0].sessions;
       const { max } = limits.runner_sessions;
       for (let count = 0; count < max; count++)
@@ -172,7 +176,7 @@ describeOnBothBackings(
       await delegate.call(closeSession, { session });
       await expect.poll(held, PATIENTLY).toHaveLength(max - 1);
       expect((await another()).state).toBe('IDLE');
-    }, 90_000);
+    });
 
     test('closes when idle, and is woken by a prompt or a change of config', async () => {
       const [, delegate] = await apart('idle', { idle_close_sec: 0.2 });

@@ -5,6 +5,7 @@ import { describeOnBothBackings, expectRefusal, runCli, type TestClient } from '
 import { callsOf, furnish, SECRET } from './steps/access.ts';
 import { cliOf } from './steps/cli.ts';
 import { chain, claimFrom, oneStep, task, workOn } from './steps/runs.ts';
+import { PATIENTLY } from './steps/tasks.ts';
 import { catalogue, expectShutOut, outcomeOf } from './steps/walk.ts';
 
 /**
@@ -80,7 +81,7 @@ describeOnBothBackings("another team's member, of the same name", (synod) => {
       if (list.toolset !== 'governance')
         await vi.waitFor(
           async () => expect(JSON.stringify(await owner.call(list.name, {}))).toContain('"payments"'),
-          20_000,
+          PATIENTLY,
         );
   });
 
@@ -231,7 +232,7 @@ describeOnBothBackings('teams', (synod) => {
         const { runs } = await a.call('council.list_runs', { parent_run_id });
         expect(runs).toMatchObject([{ team: 'a' }]);
         return runs;
-      }, 20_000);
+      }, PATIENTLY);
       const { lease_token } = await claimFrom(a, run_id);
       expect(await a.call('artifact.put', { name: 'notes', text: 'x', lease_token })).toMatchObject({
         team: 'a',
@@ -251,7 +252,7 @@ describeOnBothBackings('teams', (synod) => {
       await vi.waitFor(
         async () =>
           expect((await synod.admin.call('council.list_runs', { search: run_id })).runs).toHaveLength(1),
-        20_000,
+        PATIENTLY,
       );
       expect((await a.call('council.list_runs', { search: run_id })).runs).toEqual([]);
       await expectRefusal(a.call('council.get_run', { run_id }), 'not_found');
@@ -276,7 +277,7 @@ describeOnBothBackings('teams', (synod) => {
     expect(await a.call('harness.get', { harness_id })).toMatchObject({ may_publish: false });
     await vi.waitFor(
       async () => expect(JSON.stringify(await a.call('harness.list', {}))).toContain(harness_id),
-      20_000,
+      PATIENTLY,
     );
     await expectRefusal(a.call('harness.archive', { harness_id }), 'auth.forbidden');
     await expectRefusal(apply(a, { ...shared, team: 'a' }), 'auth.forbidden');
@@ -342,7 +343,7 @@ describeOnBothBackings('teams', (synod) => {
     const own = await bob.call('run_subagent', { ...order, team: 'b' });
     const listed = async (client) =>
       (await client.call('list_subagent_runs', {})).runs.map((one) => one.run_id);
-    await expect.poll(() => listed(synod.admin), { timeout: 20_000 }).toHaveLength(3);
+    await expect.poll(() => listed(synod.admin)).toHaveLength(3);
     expect(await listed(bob)).toEqual([own.run_id, run_id]);
     await expectRefusal(bob.call('get_task_status', { run_id: hidden.run_id }), 'not_found');
   });
@@ -364,7 +365,7 @@ describeOnBothBackings('teams', (synod) => {
     const run_id = await cli(member, 'runs', 'start', shared.key, '--team', 'd');
     await vi.waitFor(
       async () => expect((await synod.admin.call('council.list_runs', { team: 'd' })).runs).toHaveLength(1),
-      20_000,
+      PATIENTLY,
     );
     expect(await cli(synod.admin, 'runs', 'list', '--team', 'd')).toMatch(new RegExp(`^${run_id}\t.*\td$`));
   });

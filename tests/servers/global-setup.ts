@@ -15,13 +15,24 @@ export default async function setup(project: TestProject): Promise<() => Promise
   const shared = scope.synodTestServers;
   const servers = await shared.servers;
   shared.users++;
-  project.provide('servers', servers && { mongodbUrl: servers.mongodbUrl, natsUrl: servers.natsUrl });
+  project.provide(
+    'servers',
+    servers && { mongodbUrl: patient(servers.mongodbUrl), natsUrl: servers.natsUrl },
+  );
 
   return async () => {
     if (--shared.users > 0) return;
     scope.synodTestServers = undefined;
     await servers?.stop();
   };
+}
+
+/** On a busy machine, a pause is no outage. A test of outages has a MongoDB of its own, with Synod's usual timeouts. */
+function patient(url: string): string {
+  const timeouts = ['serverSelection', 'connect', 'socket', 'waitQueue'].filter(
+    (name) => !url.includes(name),
+  );
+  return timeouts.reduce((all, name) => `${all}${all.includes('?') ? '&' : '?'}${name}TimeoutMS=60000`, url);
 }
 
 async function startOrSkip(): Promise<Servers | undefined> {

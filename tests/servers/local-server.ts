@@ -86,6 +86,8 @@ export class LocalServer {
     const child = spawn(this.plan.binary, this.plan.args(this.dataDir), {
       stdio: ['ignore', log, log],
       env: { ...process.env, ...this.plan.env },
+      // Linux shares the CPU between sessions first, so in one of its own it does not queue behind every test.
+      detached: true,
     });
     closeSync(log);
     await once(child, 'spawn');

@@ -29,6 +29,8 @@ export interface DeploymentPlan {
   replicas?: number;
   /** Each replica is one `synod serve all`, which costs a fraction of a process for each service. */
   together?: boolean;
+  /** With `together`, the services that have processes of their own all the same. */
+  apart?: readonly ServiceName[];
   settings?: Variables;
 }
 
@@ -40,7 +42,13 @@ export class Deployment {
   private readonly variables: Variables;
   private readonly replicas: (service: ServiceName) => ServerProcess[];
 
-  constructor({ cluster, replicas = 2, together, settings }: DeploymentPlan) {
+  constructor({
+    cluster,
+    replicas = 2,
+    together,
+    apart = together ? [] : serviceNames,
+    settings,
+  }: DeploymentPlan) {
     const variables = {
       // With this, the default data folder is the deployment's own.
       HOME: this.dir,
@@ -57,16 +65,15 @@ export class Deployment {
     };
     const server = (name: string, args: string[]): ServerProcess =>
       new ServerProcess({ args, variables, logFile: join(this.dir, `${name}.log`) });
-    const serve = (service: ServiceName | 'all'): ServerProcess[] =>
-      Array.from({ length: replicas }, (_, replica) => server(`${service}-${replica}`, ['serve', service]));
+    const serve = (...names: string[]): ServerProcess[] =>
+      Array.from({ length: replicas }, (_, replica) => server(`${names[0]}-${replica}`, ['serve', ...names]));
 
-    const whole = cluster ? serve('all') : [server('dev', ['dev'])];
-    const apart = new Map(
-      cluster && !together ? serviceNames.map((service) => [service, serve(service)]) : [],
-    );
+    const others = apart.length > 0 ? serviceNames.filter((service) => !apart.includes(service)) : ['all'];
+    const rest = cluster ? serve(...others) : [server('dev', ['dev'])];
+    const own = new Map(cluster ? apart.map((service) => [service, serve(service)]) : []);
     this.cluster = cluster;
     this.variables = variables;
-    this.replicas = (service) => apart.get(service) ?? whole;
+    this.replicas = (service) => own.get(service) ?? rest;
   }
 
   /** The processes that run a service, or all of them. On embedded, one process runs every service. */

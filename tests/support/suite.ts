@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { basename, dirname } from 'node:path';
+import { type ServiceName, serviceNames } from '@synod/contracts';
 import { afterAll, beforeAll, beforeEach, describe, expect, inject } from 'vitest';
 import { isolatedCluster } from '../servers/index.ts';
 import type { Variables } from './cli.ts';
@@ -20,8 +21,8 @@ export interface SuiteOptions {
    * Otherwise the suite gets a new organisation in a shared one.
    */
   private?: boolean;
-  /** On the cluster, a process for each service, where others have two of `synod serve all`. Implies `private`. */
-  apart?: boolean;
+  /** On the cluster, the services that get processes of their own, or `true` for each. Implies `private`. */
+  apart?: true | ServiceName[];
   /** Environment variables for every process. Implies `private`. */
   settings?: Variables;
   /** Do not fail the suite when a process logs an error. Implies `private`. */
@@ -70,7 +71,8 @@ function describeOn(backing: BackingName, body: (synod: Synod) => void, options:
       return synod.attach(shared, { org: `org-${randomBytes(6).toString('hex')}` });
     }
     const cluster = backing === 'cluster' ? isolatedCluster(inject('servers')) : undefined;
-    own = new Deployment({ cluster, together: !options.apart, settings: options.settings });
+    const apart = options.apart === true ? serviceNames : options.apart;
+    own = new Deployment({ cluster, together: true, apart, settings: options.settings });
     await own.start();
     logged = followLogs(own.access.logFiles, true);
     return synod.attach(own.access, { own });

@@ -21,7 +21,7 @@ async function setUp() {
     });
   const commit = async (version, type, to = stream) =>
     env.bus.publish(await storeCommit(env, { ...to, version }, [{ type }]));
-  const looked = (times) => expect.poll(() => looks.length, { interval: 1, timeout: 10_000 }).toBe(times);
+  const looked = (times) => expect.poll(() => looks.length, { interval: 1 }).toBe(times);
   return { env, interrupt, looks, poll, commit, looked };
 }
 

@@ -1,6 +1,6 @@
 import { claimWork, createToken, whoami } from '@synod/contracts';
 import { handle, serve } from '@synod/eventing';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { deferred, openGateway, openRig } from './testing/rig.ts';
 
 const codeOf = (call) => call.then(() => 'ok').catch(({ code }) => code);
@@ -72,7 +72,7 @@ test('a principal with all its waits open can still call, and gets a wait back w
   await begun.promise;
   expect([await claim('second', 1), await claim('second', 0)]).toEqual(['rate.limited', 'ok']);
   hangUp.abort();
-  await vi.waitFor(async () => expect(await claim('second', 1)).toBe('ok'));
+  await expect.poll(() => claim('second', 1)).toBe('ok');
   expect(await claim('second', 1)).toBe('ok');
 });
 

@@ -26,7 +26,7 @@ test('a notice that skips a version brings the rows up to date, without a sweep'
   await startProjecting(env);
   const [, second] = await storeGatedRun(env, 'a');
   env.bus.publish(second);
-  await expect.poll(() => statuses(env), { interval: 1, timeout: 10_000 }).toEqual(['a waiting_for_user']);
+  await expect.poll(() => statuses(env), { interval: 1 }).toEqual(['a waiting_for_user']);
 });
 
 test('commits that were never published are found by a sweep, and give the rows that a rebuild gives', async () => {

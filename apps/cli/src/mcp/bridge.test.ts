@@ -41,7 +41,7 @@ test('progress is passed on as it comes, before the result', async () => {
   response
     .writeHead(200, { 'content-type': 'text/event-stream' })
     .write(`: keep-alive\n\n${event(progress)}`);
-  await expect.poll(() => sent, { timeout: 20_000 }).toEqual([progress]);
+  await expect.poll(() => sent).toEqual([progress]);
   response.end(event(result));
   input.end();
   await served;

@@ -50,7 +50,7 @@ async function setUp() {
   return { env, unreadable, tried, start, store, sweep, parked };
 }
 
-const eventually = (look) => expect.poll(look, { interval: 1, timeout: 10_000 });
+const eventually = (look) => expect.poll(look, { interval: 1 });
 
 describe('following streams', () => {
   test('it has caught up with the store by the time that it has started', async () => {

@@ -62,7 +62,9 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('mutual TLS', () 
       expect(open({ natsUrl: byName(options.natsUrl) })).rejects.toThrow(/NATS: .*does not match/),
       expect(open({ mongodbUrl: byName(options.mongodbUrl) })).rejects.toThrow(/MongoDB: .*does not match/),
       expect(open({ natsUrl: servers.natsUrl })).rejects.toThrow(/NATS: .*tls/),
-      expect(open({ mongodbUrl: servers.mongodbUrl })).rejects.toThrow(/MongoDB: .*TLS/),
+      expect(
+        open({ mongodbUrl: servers.mongodbUrl.replace(/serverSelectionTimeoutMS=\d+/, '') }),
+      ).rejects.toThrow(/MongoDB: .*TLS/),
     ]);
   });
 

@@ -40,7 +40,7 @@ async function given({ connection = {}, ...settings } = {}) {
           env.clock.advance(stepMs);
           return (await call(getSubscription, { key })).deliveries;
         },
-        { interval: 2, timeout: 20_000 },
+        { interval: 2 },
       )
       .toMatchObject(expected);
   const bodies = () => received.map(({ body }) => JSON.parse(body));

@@ -20,7 +20,7 @@ test('two replicas that follow an outage send what waited and what happened mean
     const { deliveries } = await call(getSubscription, { key: 'all' });
     return deliveries.map(({ about, response_status }) => `${about} ${response_status}`).sort();
   };
-  const until = (expected) => expect.poll(statuses, { interval: 2, timeout: 20_000 }).toEqual(expected);
+  const until = (expected) => expect.poll(statuses, { interval: 2 }).toEqual(expected);
   const taken = [];
   let isUp = true;
   const { url } = await startReceiver((response, { body }) => {

@@ -63,7 +63,7 @@ function heldActs() {
     begun.push(id);
     await ended;
   };
-  const untilBegun = (count) => expect.poll(() => begun.length, { interval: 1, timeout: 10_000 }).toBe(count);
+  const untilBegun = (count) => expect.poll(() => begun.length, { interval: 1 }).toBe(count);
   return { act, begun, untilBegun, end };
 }
 

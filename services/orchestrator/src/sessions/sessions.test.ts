@@ -155,7 +155,7 @@ test('a prompt is refused when it is too long, or the transcript is full', async
     await report({ items: Array.from({ length: 1000 }, (_, at) => reply(`i${from + at}`, '')) });
   await expectPasses('Go.', 'session_items');
   expect((await call(getSessionStatus, { session })).state).toBe('IDLE');
-}, 60_000);
+});
 
 test('a prompt or a report that is repeated has one effect', async () => {
   const { env, call, connected } = await open();

@@ -68,7 +68,7 @@ test("SIGKILL for the runner's whole group still ends the child's processes", as
   const ids = await printedIds(runner.stdout);
   expect(ids.filter(isRunning)).toHaveLength(4);
   process.kill(-runner.pid, 'SIGKILL');
-  await expect.poll(() => ids.filter(isRunning), { timeout: 20_000 }).toEqual([]);
+  await expect.poll(() => ids.filter(isRunning)).toEqual([]);
 });
 
 test('output ends although a descendant that cannot be found holds the pipe', async ({ onTestFinished }) => {

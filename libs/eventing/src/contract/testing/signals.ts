@@ -31,7 +31,7 @@ export function waitingHandler(): {
 }
 
 export function eventually<Value>(look: () => Value): ReturnType<typeof expect.poll<Value>> {
-  return expect.poll(look, { timeout: 30_000, interval: 10 });
+  return expect.poll(look, { interval: 10 });
 }
 
 /** Publishes until the consumer has a notice of a new stream, as those sent while it is missing are lost. */

@@ -97,4 +97,4 @@ test('any edits to any tree are reported exactly, and reverted to the byte and t
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 20 });
-}, 120_000);
+});

@@ -59,7 +59,7 @@ test('a file that an earlier task found settled is still watched, and its conten
   const [folder, tracker] = [folderWith({ a: 'one', b: 'one' }), await openTracker()];
   // A file's change time cannot be set, and no clock of ours has a say in it.
   const settled = () => Date.now() - statSync(join(folder, 'b')).ctimeMs;
-  await expect.poll(settled, { interval: 300, timeout: 10_000 }).toBeGreaterThan(2100);
+  await expect.poll(settled, { interval: 300 }).toBeGreaterThan(2100);
   await runTask(folder, () => {}, tracker);
   const task = await runTask(folder, () => write(folder, { a: 'two' }), tracker);
   expect([await task.revert(), read(folder, 'a')]).toEqual([['a'], 'one']);
