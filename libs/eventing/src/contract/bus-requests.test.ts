@@ -23,6 +23,28 @@ onBothBackings((subject) => {
     expect(reply.kept).not.toBe(kept);
   });
 
+  test('a process that asks itself gets a copy, after the notices that its handler published', async () => {
+    const { bus } = subject.backing;
+    const [commit, kept, heard] = [commitOf(newStream(), 1), { awkward }, []];
+    closedAfterTest(bus.watch(commit, (notice) => heard.push(notice)));
+    await serve(async () => bus.publish(commit) ?? kept);
+    const reply = await bus.request('builder', null, patiently);
+    expect(heard).toEqual([commit]);
+    expect(JSON.stringify(reply)).toBe(JSON.stringify(kept));
+    expect(reply).not.toBe(kept);
+    await bus.ping();
+    expect(heard).toHaveLength(1);
+  });
+
+  test('a process that has a replica of its own picks the same replicas as any other', async () => {
+    await serve(async () => 'own');
+    closedAfterTest(await subject.other.bus.serve('builder', async () => 'other'));
+    const spreadFrom = ({ bus }) =>
+      Promise.all(affinities.map((affinity) => bus.request('builder', null, { ...patiently, affinity })));
+    await eventually(async () => new Set(await spreadFrom(subject.backing)).size).toBe(2);
+    await eventually(() => spreadFrom(subject.other)).toEqual(await spreadFrom(subject.backing));
+  });
+
   test('each of many requests at once is delivered once, and gets its own reply', async () => {
     const seen = [];
     const handler = async (number) => (seen.push(number) ? -number : 0);

@@ -130,13 +130,14 @@ describe.skipIf(!servers)('silence', () => {
     const { link, ask } = await clusterWithStillClock(context);
     const { subjects } = link;
     const taken = deferred();
-    link.listen(subjects.replica('builder', 'mute'), taken.resolve);
+    link.listen(subjects.replica('builder', 'mute'), taken.resolve, { isSole: true });
     link.listen(subjects.rollCall('builder'), () =>
       link.send(subjects.presence('builder'), presenceText({ id: 'mute', accepting: true })),
     );
     const outcomes = [];
     void outcomeOf(ask({})).then((outcome) => outcomes.push(outcome));
     await taken.promise;
+    await link.flush();
     const turn = async () => {
       vi.advanceTimersByTime(TURN_MS);
       await link.flush();

@@ -30,21 +30,24 @@ export class Reachability {
 
   private probe(): Promise<void> {
     const { bus, events, clock } = this.env;
-    this.probing ??= Promise.allSettled([pingService(bus, 'gateway', PROBE_TIMEOUT_MS), events.ping()]).then(
-      (results) => {
-        const now = { wallMs: clock.now(), monotonicMs: clock.monotonic() };
-        const last = this.lastSuccess;
-        const answered = results.every(({ status }) => status === 'fulfilled');
-        // Only the wall clock shows that the machine slept, or that it was set forward.
-        const silenceMs = last
-          ? Math.max(now.wallMs - last.wallMs, now.monotonicMs - last.monotonicMs)
-          : Number.POSITIVE_INFINITY;
-        if (!answered || silenceMs > LONGEST_SILENCE_MS) this.sinceMs = now.monotonicMs;
-        // After a failure, the next success marks the end of the outage.
-        this.lastSuccess = answered ? now : undefined;
-        this.probing = undefined;
-      },
-    );
+    // A gateway in this process answers without the bus's server, which other gateways need.
+    this.probing ??= Promise.allSettled([
+      pingService(bus, 'gateway', PROBE_TIMEOUT_MS),
+      bus.ping(),
+      events.ping(),
+    ]).then((results) => {
+      const now = { wallMs: clock.now(), monotonicMs: clock.monotonic() };
+      const last = this.lastSuccess;
+      const answered = results.every(({ status }) => status === 'fulfilled');
+      // Only the wall clock shows that the machine slept, or that it was set forward.
+      const silenceMs = last
+        ? Math.max(now.wallMs - last.wallMs, now.monotonicMs - last.monotonicMs)
+        : Number.POSITIVE_INFINITY;
+      if (!answered || silenceMs > LONGEST_SILENCE_MS) this.sinceMs = now.monotonicMs;
+      // After a failure, the next success marks the end of the outage.
+      this.lastSuccess = answered ? now : undefined;
+      this.probing = undefined;
+    });
     return this.probing;
   }
 }

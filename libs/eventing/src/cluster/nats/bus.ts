@@ -6,6 +6,7 @@ import type { Bus, Notice, RequestHandler, RequestOptions, Subscription } from '
 import type { Commit, StreamRef } from '../../ports/event-store.ts';
 import { GroupMember } from './group-member.ts';
 import type { Link } from './link.ts';
+import { textOf } from './post.ts';
 import { Replica } from './replica.ts';
 import { Requester } from './requester.ts';
 
@@ -70,11 +71,7 @@ export class NatsBus implements Bus {
 
   broadcast(topic: string, text: string): void {
     const { link } = this.current;
-    try {
-      link.send(link.subjects.broadcast(topic), text);
-    } catch (error) {
-      link.log.warn({ err: error, topic }, 'A broadcast could not be sent');
-    }
+    link.send(link.subjects.broadcast(topic), text);
   }
 
   hear(topic: string, listener: (text: string) => void): Subscription {
@@ -126,7 +123,7 @@ export class NatsBus implements Bus {
 
   private listenTo(subject: string, listener: (text: string) => void): Subscription {
     return this.subscribe((link) => {
-      const subscription = link.listen(subject, (message) => listener(message.string()));
+      const subscription = link.listen(subject, (message) => listener(textOf(message)));
       return { close: async () => subscription.unsubscribe() };
     });
   }

@@ -4,7 +4,7 @@ import { durableConsumer, replicate } from './durable-consumer.ts';
 import type { Link } from './link.ts';
 
 const PULL_MESSAGES = 2000;
-const PULL_HEARTBEAT_MS = 2000;
+const PULL_HEARTBEAT_MS = 10_000;
 const RETRY_MS = 1000;
 const LONGEST_REPLICATION_GAP_MS = 30_000;
 

@@ -1,11 +1,18 @@
-import { connect, errors, type Msg, type NatsConnection, type Subscription } from '@nats-io/transport-node';
+import { connect, errors, type NatsConnection, type Subscription } from '@nats-io/transport-node';
 import type { Logger } from '@synod/telemetry';
 import { connectionFailure } from '../connection-failure.ts';
 import type { TlsFiles } from '../tls-files.ts';
 import { type Address, natsAddress } from './address.ts';
+import { type Message, Post } from './post.ts';
 import { Subjects } from './subjects.ts';
 
 const FLUSH_TIMEOUT_MS = 2000;
+
+export interface Listening {
+  unsubscribe(): void;
+  /** Ends it after the messages that are already on their way to it. */
+  drain(): Promise<void>;
+}
 
 /** A connection to NATS that comes back for ever. What is sent while it is away is dropped. */
 export class Link {
@@ -14,6 +21,7 @@ export class Link {
   /** Called when the server says that it will shut down soon, which NATS calls lame duck mode. */
   onLameDuck: (() => void) | undefined;
   private readonly listeners = new Set<() => void>();
+  private readonly post: Post;
 
   private constructor(
     readonly connection: NatsConnection,
@@ -21,6 +29,7 @@ export class Link {
     readonly log: Logger,
     private readonly address: Address,
   ) {
+    this.post = new Post(connection, log);
     this.change(true);
     void this.followStatus();
   }
@@ -35,6 +44,7 @@ export class Link {
       ...address,
       name: subjects.namespace,
       noAsyncTraces: true,
+      noEcho: true,
       timeout: 5000,
       maxReconnectAttempts: -1,
       ignoreAuthErrorAbort: true,
@@ -56,21 +66,40 @@ export class Link {
 
   /** When nobody listens to `subject`, the server at once sends an empty message to `reply`. */
   send(subject: string, payload: Uint8Array | string, reply?: string): void {
-    if (this.connected) this.connection.publish(subject, payload, { reply });
+    if (this.connected) this.post.add({ subject, data: payload, reply });
   }
 
-  listen(subject: string, receive: (message: Msg) => void): Subscription {
-    return this.connection.subscribe(subject, {
-      callback: (refused, message) => {
-        // A throw from here would stop the client reading from its socket.
-        try {
-          if (refused) throw refused;
-          receive(message);
-        } catch (error) {
-          this.log.error({ err: error, subject }, 'A NATS subscription failed');
-        }
-      },
+  /** With `isSole`, no other process may listen to the pattern. */
+  listen(pattern: string, handle: (message: Message) => void, { isSole = false } = {}): Listening {
+    const { connection, post, log } = this;
+    let isOpen = true;
+    const receive = (message: Message, refused?: Error | null): void => {
+      // A throw from here would stop the client reading from its socket.
+      try {
+        if (refused) throw refused;
+        if (isOpen) handle(message);
+      } catch (error) {
+        log.error({ err: error, subject: pattern }, 'A NATS subscription failed');
+      }
+    };
+    const unregister = post.register({ pattern, isSole, receive });
+    let subscription: Subscription | undefined;
+    post.add(() => {
+      if (isOpen && !connection.isClosed())
+        subscription = connection.subscribe(pattern, {
+          callback: (error, message) => receive(message, error),
+        });
     });
+    const unsubscribe = (): void => {
+      isOpen = false;
+      unregister();
+      post.add(() => subscription?.unsubscribe());
+    };
+    const drain = async (): Promise<void> => {
+      await this.confirmed(async () => subscription?.drain());
+      unsubscribe();
+    };
+    return { unsubscribe, drain };
   }
 
   /** Calls `listener` after each change of `connected`, and returns a function that stops doing so. */
@@ -80,16 +109,18 @@ export class Link {
   }
 
   /**
-   * Calls `turn` at each interval, but only once the server has answered a ping sent then. By that time, all that
-   * it had for us has been read. So no turn passes while we have stalled or are behind with reading, or while the
-   * server has stalled. Returns a function that stops it.
+   * Calls `turn` at each interval. While a peer `isOverdue`, it does so only once the server has answered a ping sent
+   * then. By that time, all that it had for us has been read. So no such turn passes while we have stalled or are
+   * behind with reading, or while the server has stalled. Returns a function that stops it.
    */
-  everyTurn(intervalMs: number, turn: () => void): () => void {
+  everyTurn(intervalMs: number, isOverdue: () => boolean, turn: () => void): () => void {
     let isPinging = false;
     let isStopped = false;
     const timer = setInterval(async () => {
       if (isPinging || !this.connected) return;
+      if (!isOverdue()) return turn();
       isPinging = true;
+      this.post.dispatch();
       const isAnswered = await this.connection.flush().then(
         () => true,
         () => false,
@@ -108,11 +139,6 @@ export class Link {
     return this.confirmed(() => this.connection.flush());
   }
 
-  /** Ends a subscription, after the messages that are already on their way to it. */
-  async drain(subscription: Subscription): Promise<void> {
-    if (!(await this.confirmed(() => subscription.drain()))) subscription.unsubscribe();
-  }
-
   async close(): Promise<void> {
     this.onLameDuck = undefined;
     await this.flush();
@@ -122,6 +148,7 @@ export class Link {
 
   private confirmed(roundTrip: () => Promise<void>): Promise<boolean> {
     if (!this.connected) return Promise.resolve(false);
+    this.post.dispatch();
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, FLUSH_TIMEOUT_MS, false);
       roundTrip()

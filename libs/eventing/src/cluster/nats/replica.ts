@@ -1,22 +1,22 @@
-import type { Subscription } from '@nats-io/transport-node';
 import type { ServiceName } from '@synod/contracts';
 import type { RequestHandler } from '../../ports/bus.ts';
 import { CallsInHand } from './calls-in-hand.ts';
-import type { Link } from './link.ts';
+import type { Link, Listening } from './link.ts';
+import { bytesOf, type Message } from './post.ts';
 import { HEARTBEAT_MS, presenceText } from './presence.ts';
 import { RequesterWatch } from './requester-watch.ts';
 import { randomToken } from './subjects.ts';
 
 interface Identity {
   id: string;
-  requests: Subscription;
+  requests: Listening;
   watch: RequesterWatch;
 }
 
 /** One replica of a service: it makes itself known, and takes the requests sent to its own subject. */
 export class Replica {
   private readonly calls: CallsInHand;
-  private readonly rollCalls: Subscription;
+  private readonly rollCalls: Listening;
   private readonly heartbeat = setInterval(() => this.announce(), HEARTBEAT_MS).unref();
   private readonly stopFollowing: () => void;
   private identity: Identity;
@@ -53,7 +53,7 @@ export class Replica {
     this.announce();
     await answered;
     this.fallSilent();
-    await this.link.drain(this.identity.requests);
+    await this.identity.requests.drain();
   }
 
   private fallSilent(): void {
@@ -78,10 +78,13 @@ export class Replica {
   private newIdentity(): Identity {
     const id = randomToken();
     const subject = this.link.subjects.replica(this.service, id);
-    const requests = this.link.listen(subject, ({ reply, data }) => {
+    const watch = new RequesterWatch(this.link, subject, this.calls);
+    const receive = (message: Message): void => {
       // A requester must not be able to have a reply published just anywhere.
-      if (reply?.startsWith(this.link.subjects.replies)) this.calls.receive(reply, data);
-    });
-    return { id, requests, watch: new RequesterWatch(this.link, subject, this.calls) };
+      if (!message.reply?.startsWith(this.link.subjects.replies)) return;
+      watch.begin();
+      this.calls.receive(message.reply, bytesOf(message));
+    };
+    return { id, requests: this.link.listen(subject, receive, { isSole: true }), watch };
   }
 }

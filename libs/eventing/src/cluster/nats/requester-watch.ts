@@ -1,7 +1,7 @@
-import type { Msg, Subscription } from '@nats-io/transport-node';
 import type { CallsInHand } from './calls-in-hand.ts';
-import { frame, kindOf } from './frames.ts';
-import type { Link } from './link.ts';
+import { frame } from './frames.ts';
+import type { Link, Listening } from './link.ts';
+import type { Message } from './post.ts';
 import { MAX_SILENCE_MS } from './presence.ts';
 
 /** For up to this long, a handler may take a dead requester for a live one. */
@@ -13,8 +13,10 @@ const PROBE_EVERY_MS = 250;
  */
 export class RequesterWatch {
   private silentMs = new Map<string, number>();
-  private readonly stopProbing: () => void;
-  private readonly answers: Subscription;
+  /** Set while there may be calls in hand, so that an idle replica does not wake. */
+  private stopProbing?: () => void;
+  private isClosed = false;
+  private readonly answers: Listening;
 
   /** Answers come to the subjects below `replicaSubject`, one for each requester. */
   constructor(
@@ -22,12 +24,22 @@ export class RequesterWatch {
     private readonly replicaSubject: string,
     private readonly calls: CallsInHand,
   ) {
-    this.answers = link.listen(`${replicaSubject}.>`, (message) => this.hear(message));
-    this.stopProbing = link.everyTurn(PROBE_EVERY_MS, () => this.probe());
+    this.answers = link.listen(`${replicaSubject}.>`, (message) => this.hear(message), { isSole: true });
+  }
+
+  /** Call it when a call has come. */
+  begin(): void {
+    if (this.stopProbing || this.isClosed) return;
+    this.stopProbing = this.link.everyTurn(
+      PROBE_EVERY_MS,
+      () => this.silentMs.size > 0,
+      () => this.probe(),
+    );
   }
 
   close(): void {
-    this.stopProbing();
+    this.isClosed = true;
+    this.stopProbing?.();
     this.answers.unsubscribe();
   }
 
@@ -41,11 +53,14 @@ export class RequesterWatch {
       if (silentMs >= MAX_SILENCE_MS) this.calls.abandonAllOf(inbox);
       else this.link.send(`${inbox}.probe`, frame.probe, `${this.replicaSubject}.${requester}`);
     }
+    if (this.silentMs.size > 0) return;
+    this.stopProbing?.();
+    this.stopProbing = undefined;
   }
 
-  private hear({ subject, data }: Msg): void {
+  private hear({ subject, data }: Message): void {
     const inbox = this.link.subjects.replies + subject.slice(this.replicaSubject.length + 1);
-    if (kindOf(data) === undefined) this.calls.abandonAllOf(inbox);
+    if (data.length === 0) this.calls.abandonAllOf(inbox);
     else this.silentMs.delete(inbox);
   }
 }

@@ -1,15 +1,15 @@
-import type { Msg, Subscription } from '@nats-io/transport-node';
 import type { ServiceName } from '@synod/contracts';
 import { awaitReply, busAway, noAnswer, noReplica, type Outcome } from '../../adapters/requests.ts';
 import type { RequestOptions } from '../../ports/bus.ts';
 import { frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
-import type { Link } from './link.ts';
-import { type KnownReplica, Roster } from './roster.ts';
+import type { Link, Listening } from './link.ts';
+import { bytesOf, type Message } from './post.ts';
+import { type KnownReplica, Roster, TURN_MS } from './roster.ts';
 import { KEY_BYTES, Seal } from './seal.ts';
 
 interface Inbox {
   subject: string;
-  subscription: Subscription;
+  subscription: Listening;
   seal?: Seal;
 }
 
@@ -35,6 +35,7 @@ export class Requester {
   private readonly rosters = new Map<ServiceName, Roster>();
   private readonly calls = new Set<Call>();
   private readonly deliveries = new Map<string, Delivery>();
+  private readonly stopCounting: () => void;
   private inbox: Inbox;
   private serial = 0;
   private closed = false;
@@ -45,6 +46,13 @@ export class Requester {
     private readonly isSealed: boolean,
   ) {
     this.inbox = this.openInbox();
+    this.stopCounting = link.everyTurn(
+      TURN_MS,
+      () => [...this.rosters.values()].some((roster) => roster.isOverdue),
+      () => {
+        for (const roster of this.rosters.values()) roster.countSilence();
+      },
+    );
     link.onChange(() => {
       if (!link.connected) this.startOver();
     });
@@ -71,7 +79,8 @@ export class Requester {
   close(): void {
     this.closed = true;
     for (const call of this.calls) this.fail(call, busAway());
-    for (const roster of this.rosters.values()) roster.close();
+    for (const roster of this.rosters.values()) roster.forget();
+    this.stopCounting();
   }
 
   private route(call: Call): void {
@@ -92,10 +101,10 @@ export class Requester {
     return true;
   }
 
-  private receive(message: Msg): void {
-    const { data } = message;
+  private receive(message: Message): void {
+    const data = bytesOf(message);
     const kind = kindOf(data);
-    if (kind === frame.probe) message.respond(frame.probe);
+    if (kind === frame.probe && message.reply) this.link.send(message.reply, frame.probe);
     const delivery = this.deliveries.get(message.subject);
     if (!delivery) return;
     const { call, request, reply } = delivery;
@@ -159,7 +168,7 @@ export class Requester {
     return {
       subject,
       seal,
-      subscription: this.link.listen(`${subject}.*`, (message) => this.receive(message)),
+      subscription: this.link.listen(`${subject}.*`, (message) => this.receive(message), { isSole: true }),
     };
   }
 

@@ -1,12 +1,13 @@
 import type { ServiceName } from '@synod/contracts';
 import { hashText, pickReplica } from '../../adapters/rendezvous.ts';
 import type { Link } from './link.ts';
-import { MAX_SILENCE_MS, parsePresence } from './presence.ts';
+import { textOf } from './post.ts';
+import { HEARTBEAT_MS, MAX_SILENCE_MS, parsePresence } from './presence.ts';
 
 /** After the first answer to a roll call, the others get this long, so that affinity holds from the start. */
 const GATHER_MS = 50;
 
-/** A death is noticed up to this much later than `MAX_SILENCE_MS` allows. Each turn costs a ping. */
+/** A death is noticed up to this much later than `MAX_SILENCE_MS` allows. */
 export const TURN_MS = 500;
 
 export interface KnownReplica {
@@ -26,7 +27,6 @@ interface RollCall {
 export class Roster {
   private readonly alive = new Map<string, KnownReplica>();
   private readonly accepting = new Set<KnownReplica>();
-  private readonly stopCounting: () => void;
   private rollCall: RollCall | undefined;
 
   constructor(
@@ -34,8 +34,7 @@ export class Roster {
     readonly service: ServiceName,
     private readonly onDeath: (replica: KnownReplica) => void,
   ) {
-    link.listen(link.subjects.presence(service), (message) => this.hear(message.string()));
-    this.stopCounting = link.everyTurn(TURN_MS, () => this.countSilence());
+    link.listen(link.subjects.presence(service), (message) => this.hear(textOf(message)));
   }
 
   pick(affinity: string): KnownReplica | undefined {
@@ -70,9 +69,25 @@ export class Roster {
     this.endRollCall();
   }
 
-  close(): void {
-    this.stopCounting();
-    this.forget();
+  /** Whether a replica has missed a heartbeat, or a roll call is open. */
+  get isOverdue(): boolean {
+    return (
+      this.rollCall !== undefined || [...this.alive.values()].some(({ silentMs }) => silentMs > HEARTBEAT_MS)
+    );
+  }
+
+  countSilence(): void {
+    for (const [id, replica] of this.alive) {
+      replica.silentMs += TURN_MS;
+      // The first of these turns is the one in which it was heard.
+      if (replica.silentMs <= MAX_SILENCE_MS) continue;
+      this.alive.delete(id);
+      this.accepting.delete(replica);
+      this.onDeath(replica);
+    }
+    if (!this.rollCall) return;
+    this.rollCall.silentMs += TURN_MS;
+    if (this.rollCall.silentMs >= MAX_SILENCE_MS) this.endRollCall();
   }
 
   private hear(text: string): void {
@@ -96,19 +111,5 @@ export class Roster {
     clearTimeout(this.rollCall?.gathering);
     this.rollCall?.end();
     this.rollCall = undefined;
-  }
-
-  private countSilence(): void {
-    for (const [id, replica] of this.alive) {
-      replica.silentMs += TURN_MS;
-      // The first of these turns is the one in which it was heard.
-      if (replica.silentMs <= MAX_SILENCE_MS) continue;
-      this.alive.delete(id);
-      this.accepting.delete(replica);
-      this.onDeath(replica);
-    }
-    if (!this.rollCall) return;
-    this.rollCall.silentMs += TURN_MS;
-    if (this.rollCall.silentMs >= MAX_SILENCE_MS) this.endRollCall();
   }
 }
