@@ -11,12 +11,7 @@ const SWEEP_MS = 1000;
 
 async function startProjecting(env) {
   const { stop } = await new Projecting(env, runProjection).start();
-  onTestFinished(() => {
-    // The consumer rests after a batch, and a stop waits for that.
-    const stopping = stop();
-    env.clock.advance(SWEEP_MS);
-    return stopping;
-  });
+  onTestFinished(stop);
 }
 
 const statuses = async (env) => (await allRows(env, runsView)).map(({ id, body }) => `${id} ${body.status}`);
@@ -42,6 +37,22 @@ test('commits that were never published are found by a sweep, and give the rows 
   const projected = await rows();
   await rebuildViews(env);
   expect(await rows()).toEqual(projected);
+});
+
+test('a commit that changes no row costs no write, and one that undoes a change does', async () => {
+  const env = await openTestEnvironment();
+  await storeGatedRun(env, 'a');
+  await startProjecting(env);
+  const versions = async () => (await allRows(env, runsView)).map(({ version }) => version);
+  await storeCommit(env, runHead('a', 3), [{ type: 'RunClockChanged' }]);
+  await env.clock.turn(SWEEP_MS);
+  expect(await versions()).toEqual([2]);
+
+  // Another replica may have stored the row of version 4.
+  await storeCommit(env, runHead('a', 4), [{ type: 'RunStatusChanged', status: 'running' }]);
+  await storeCommit(env, runHead('a', 5), [{ type: 'RunStatusChanged', status: 'waiting_for_user' }]);
+  await env.clock.turn(SWEEP_MS);
+  expect(await versions()).toEqual([5]);
 });
 
 test('the rows of an earlier release gain their new fields as a projector starts', async () => {

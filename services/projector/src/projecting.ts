@@ -1,12 +1,13 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { unavailable } from '@synod/contracts';
 import {
   applyNotices,
   type Environment,
   type Folded,
   inBatches,
+  isCommit,
   type Notice,
   Parking,
-  pause,
   replay,
   type StreamHead,
   type Sweeper,
@@ -27,8 +28,9 @@ import {
 
 const CACHED_STREAMS = 10_000;
 /** Under load the consumer rests between batches, so that many commits of a stream make one write. */
-const REST_MS_PER_NOTICE = 5;
+const REST_MS_PER_NOTICE = 2;
 const LONGEST_REST_MS = 200;
+const LOAD_PERIOD_MS = 1000;
 
 export interface Projector extends Sweeper {
   /** Resolves once the rows of each stream are stored up to its head. */
@@ -42,6 +44,9 @@ export class Projecting {
   private readonly turns = new Turns();
   private readonly parking: Parking;
   private readonly name: string;
+  private load = { sinceMs: 0, notices: 0 };
+  private isStopping = false;
+  private endRest?: () => void;
 
   constructor(
     private readonly env: Environment,
@@ -57,7 +62,7 @@ export class Projecting {
     // The sweep is enough to start on, and a bus that has lost a server takes seconds to say so.
     const joining = this.env.bus.consume(this.name, category, async (notices) => {
       await this.project(notices);
-      await pause(this.env.clock, Math.min((notices.length - 1) * REST_MS_PER_NOTICE, LONGEST_REST_MS));
+      if (!this.isStopping) await this.rest(notices.length);
     });
     const sweeper = await startSweeper(this.env, {
       consumer: this.name,
@@ -73,15 +78,40 @@ export class Projecting {
         if (heads.some((head) => this.parking.has(head)))
           throw unavailable(`A ${category} could not be projected.`);
       },
-      async stop() {
+      stop: async () => {
+        this.isStopping = true;
+        this.endRest?.();
         await Promise.all([joining.then((consumer) => consumer.close()), sweeper.stop()]);
       },
     };
   }
 
+  private rest(notices: number): Promise<void> {
+    const { clock } = this.env;
+    const nowMs = clock.monotonic();
+    if (nowMs - this.load.sinceMs > LOAD_PERIOD_MS) this.load = { sinceMs: nowMs, notices: 0 };
+    this.load.notices += notices;
+    const restMs = Math.min((this.load.notices - 1) * REST_MS_PER_NOTICE, LONGEST_REST_MS);
+    return new Promise((resolve) => {
+      const cancel = clock.after(restMs, resolve);
+      this.endRest = () => {
+        cancel();
+        resolve();
+      };
+    });
+  }
+
   /** Leaves out what this replica or another has already projected. */
   private async unprojected(heads: StreamHead[]): Promise<StreamHead[]> {
-    const unknown = heads.filter((head) => head.version > (this.cache.peek(streamName(head))?.version ?? 0));
+    const isUnknown = (head: StreamHead): boolean =>
+      head.version > (this.cache.peek(streamName(head))?.version ?? 0);
+    if (heads.some(isUnknown)) {
+      // Their notices have most likely come during the rest, and cost less than reading the commits.
+      this.endRest?.();
+      await nextTurn();
+      await this.turns.settled();
+    }
+    const unknown = heads.filter(isUnknown);
     if (unknown.length === 0) return [];
     const rows = await this.env.views.get<AnyRow['body']>(
       this.projection.main,
@@ -135,7 +165,9 @@ export class Projecting {
     const before = folded.version;
     try {
       if (!applyNotices(this.projection, folded, notices)) await replay(this.env, this.projection, folded);
-      return [{ folded, rows: folded.version > before ? await this.rowsAfter(folded, before) : [] }];
+      const rows = folded.version > before ? await this.rowsAfter(folded, before) : [];
+      if (first.version === 1 && isCommit(first)) for (const row of rows.flat()) row.is_new = true;
+      return [{ folded, rows }];
     } catch (error) {
       await this.parking.park(first, error);
       return [];

@@ -18,6 +18,8 @@ export interface Projection<State = unknown, Event extends DomainEvent = DomainE
    */
   main: AnyView;
   mainRow(state: State): Pick<AnyRow, 'sort' | 'body'>;
+  /** The version of the last commit that changed the main row. Without it, each commit is taken to. */
+  changedAt?(state: State): number;
   /** The stream's rows in other views, each with the version of the commit that last changed it. */
   children?: { view: AnyView; rows(state: State): Omit<AnyRow, 'org'>[] }[];
 }
@@ -33,13 +35,14 @@ export function viewsOf({ main, children = [] }: Projection): AnyView[] {
 export function rowsOf(projection: Projection, folded: Folded<unknown>, afterVersion: number): AnyRow[][] {
   const { stream, state, version, erased } = folded;
   if (erased) return erasedRowsOf(projection, folded, erased.erased_at_ms);
-  const main = [{ org: stream.org, id: stream.key, version, ...projection.mainRow(state) }];
   const children = (projection.children ?? []).map(({ rows }) =>
     rows(state)
       .filter((row) => row.version > afterVersion)
       .map((row) => ({ org: stream.org, ...row })),
   );
-  return [...children, main];
+  const isChanged = (projection.changedAt?.(state) ?? version) > afterVersion;
+  if (!isChanged && children.every(({ length }) => length === 0)) return [];
+  return [...children, [{ org: stream.org, id: stream.key, version, ...projection.mainRow(state) }]];
 }
 
 /** Children are known only from the state, so no stream is purged before its rows have been erased once. */

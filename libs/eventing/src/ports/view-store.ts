@@ -27,6 +27,8 @@ export interface Row<Body> extends RowRef {
   body: Body;
   /** The store may drop the row once this time has passed. */
   discard_after_ms?: number;
+  /** A guess that no such row is stored yet. A right one makes the write cheaper, and a wrong one dearer. */
+  is_new?: boolean;
   /** Set by `erasedRow`. */
   erased?: true;
 }

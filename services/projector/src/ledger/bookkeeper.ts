@@ -6,6 +6,7 @@ import {
   isStreamKind,
   ledgerStream,
   type RefusalEvent,
+  runStream,
   type SpendLine,
   type StreamKind,
   slotsStream,
@@ -16,14 +17,18 @@ import {
   type Environment,
   eventsOf,
   inBatches,
+  isCommit,
+  type Notice,
   Parking,
   pagesOf,
   type Service,
   type StreamHead,
   type StreamRef,
+  type Subscription,
   type Sweeper,
   startSweeper,
   streamName,
+  Turns,
   tombstoneOf,
 } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
@@ -51,14 +56,19 @@ interface Reading {
   spender?: Spender;
   /** It is erased, but a tombstone of it is an audit entry, so its mark must stay. */
   keepsEntry?: boolean;
+  /** What has been read, and may not be in the ledger yet. */
+  unposted: Posting[];
 }
-type Advanced = { reading: Reading; postings: Posting[] };
 
-/** Copies audit entries and spend from every other stream into the ledger. It sweeps, and takes no notices. */
+/**
+ * Copies audit entries and spend from every other stream into the ledger, at each sweep. It reads along with the
+ * notices of runs, which are most of all commits, so that a sweep seldom has to fetch one.
+ */
 export class Bookkeeper implements Service {
-  /** Only readings whose postings are in the ledger. */
-  private readonly cache = new LRUCache<string, Reading>({ max: REMEMBERED_STREAMS });
+  private readonly readings = new LRUCache<string, Reading>({ max: REMEMBERED_STREAMS });
+  private readonly turns = new Turns();
   private sweepers: Sweeper[] = [];
+  private notices?: Subscription;
 
   constructor(
     private readonly env: Environment,
@@ -66,6 +76,9 @@ export class Bookkeeper implements Service {
   ) {}
 
   async start(): Promise<this> {
+    // A commit that cannot be read now is met again by the sweep, which parks its stream.
+    const hear = (notice: Notice): void => void (isCommit(notice) && this.hear(notice).catch(() => {}));
+    this.notices = this.env.bus.watch({ category: runStream.category }, hear);
     this.sweepers = await Promise.all(
       [...kinds.keys()].map((category) => {
         const consumer = `ledger_${category}`;
@@ -78,7 +91,7 @@ export class Bookkeeper implements Service {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.sweepers.map((sweeper) => sweeper.stop()));
+    await Promise.all([this.notices?.close(), ...this.sweepers.map((sweeper) => sweeper.stop())]);
   }
 
   /** Books all that has been acknowledged so far. */
@@ -90,50 +103,78 @@ export class Bookkeeper implements Service {
   book(streams: StreamRef[]): Promise<void> {
     return inBatches(
       streams.filter(({ category }) => kinds.has(category)),
-      async (batch) => this.post(await Promise.all(batch.map((stream) => this.advance(stream)))),
+      async (batch) => this.post(await Promise.all(batch.map((stream) => this.readTo(stream)))),
     );
   }
 
   private async catchUp(heads: StreamHead[], parking: Parking): Promise<void> {
-    const behind = heads.filter(
-      (head) => head.version > (this.cache.peek(streamName(head))?.version ?? 0) || parking.has(head),
-    );
     const tried = await Promise.all(
-      behind.map((head) => this.advance(head).catch((error: unknown) => parking.park(head, error))),
+      heads.map((head) =>
+        this.readTo(head, head.version).catch((error: unknown) => parking.park(head, error)),
+      ),
     );
-    const advanced = tried.flatMap((one) => one ?? []);
-    await this.post(advanced);
-    for (const { reading } of advanced)
-      if (parking.has(reading.stream)) await parking.unpark({ ...reading, state: null });
+    const readings = tried.flatMap((reading) => reading ?? []);
+    const reached = readings.map(({ stream, version }) => ({ stream, version, state: null }));
+    await this.post(readings);
+    for (const folded of reached) if (parking.has(folded.stream)) await parking.unpark(folded);
   }
 
-  private async post(advanced: Advanced[]): Promise<void> {
-    const byOrg = new Map<string, Posting[]>();
-    for (const { reading, postings } of advanced) {
-      const { org } = reading.stream;
-      if (postings.length > 0) byOrg.set(org, (byOrg.get(org) ?? []).concat(postings));
-    }
-    await Promise.all([...byOrg].map(([org, postings]) => this.ledger.post(org, postings)));
-    for (const { reading } of advanced) this.cache.set(streamName(reading.stream), reading);
+  private async post(readings: Reading[]): Promise<void> {
+    const owing = readings.filter(({ unposted }) => unposted.length > 0);
+    const orgs = new Set(owing.map(({ stream }) => stream.org));
+    await Promise.all(
+      [...orgs].map(async (org) => {
+        const ofOrg = owing.filter(({ stream }) => stream.org === org);
+        const postings = new Set(ofOrg.flatMap(({ unposted }) => unposted));
+        await this.ledger.post(org, [...postings]);
+        for (const reading of ofOrg)
+          reading.unposted = reading.unposted.filter((each) => !postings.has(each));
+      }),
+    );
   }
 
-  private async advance({ org, category, key }: StreamRef): Promise<Advanced> {
+  private hear(commit: Commit): Promise<unknown> {
+    return this.advance(commit, async (reading) => {
+      if (commit.version === reading.version + 1) await readOn(reading, commit);
+    });
+  }
+
+  private readTo(stream: StreamRef, version = Number.POSITIVE_INFINITY): Promise<Reading> {
+    return this.advance(stream, async (reading) => {
+      if (reading.version >= version) return;
+      for await (const commits of pagesOf(this.env, stream, reading.version)) {
+        for (const commit of commits) await readOn(reading, commit);
+      }
+    });
+  }
+
+  private advance(
+    { org, category, key }: StreamRef,
+    read: (reading: Reading) => Promise<void>,
+  ): Promise<Reading> {
     const stream = { org, category, key };
-    const reading = this.cache.get(streamName(stream)) ?? {
-      ...{ stream, version: 0, team: null },
-      spender: spenderOf(this.env, org, category),
-    };
-    this.cache.delete(streamName(stream));
-    const postings: Posting[] = [];
-    for await (const commits of pagesOf(this.env, stream, reading.version)) {
-      for (const commit of commits) postings.push(...(await postingsOf(reading, commit)));
-    }
-    return { reading, postings };
+    const name = streamName(stream);
+    return this.turns.take(name, async () => {
+      const known = this.readings.get(name);
+      const reading = known ?? {
+        ...{ stream, version: 0, team: null, unposted: [] },
+        spender: spenderOf(this.env, org, category),
+      };
+      try {
+        await read(reading);
+      } catch (error) {
+        // It may have stopped in the middle of a commit.
+        this.readings.delete(name);
+        throw error;
+      }
+      if (!known && reading.version > 0) this.readings.set(name, reading);
+      return reading;
+    });
   }
 }
 
 /** Moves the reading past a commit. */
-async function postingsOf(reading: Reading, commit: Commit): Promise<Posting[]> {
+async function readOn(reading: Reading, commit: Commit): Promise<void> {
   const { category, version, at_ms } = commit;
   const events = eventsOf(kinds.get(category) as StreamKind<DomainEvent>, commit);
   const named = events.findLast((event) => 'team' in event) as { team?: string | null } | undefined;
@@ -149,9 +190,8 @@ async function postingsOf(reading: Reading, commit: Commit): Promise<Posting[]> 
   const tombstone = tombstoneOf(commit);
   reading.keepsEntry ||= tombstone !== undefined && entry !== undefined;
   const isLast = tombstone !== undefined && !tombstone.pending && !reading.keepsEntry;
-  return entry || isLast || spend.length > 0
-    ? [{ source: reading.stream, version, entry, spend, isLast }]
-    : [];
+  if (entry || isLast || spend.length > 0)
+    reading.unposted.push({ source: reading.stream, version, entry, spend, isLast });
 }
 
 function entryOf(

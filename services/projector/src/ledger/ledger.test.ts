@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { listAudit, newKey, reportUsage, teamSpendId, teamSpendView } from '@synod/contracts';
 import { tombstoneContent } from '@synod/eventing';
-import { openTestEnvironment } from '@synod/eventing/testing';
-import { describe, expect, test } from 'vitest';
+import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { rebuildViews } from '../rebuild.ts';
 import { Bookkeeper } from './bookkeeper.ts';
 import { pageOfEntries } from './entries.ts';
@@ -256,4 +256,37 @@ describe('the audit log', () => {
     expect((await books.page()).targets).toEqual(['new']);
     expect((await books.report()).total.tokens).toBe(15);
   });
+});
+
+test("a sweep books what a run's notices said without reading it, and reads what they left out", async () => {
+  const { env, ledger, report } = await openBooks();
+  const asked = [];
+  const events = Object.create(env.events);
+  events.read = (stream, after, ...rest) =>
+    asked.push([stream.category, after]) && env.events.read(stream, after, ...rest);
+  const bookkeeper = await new Bookkeeper({ ...env, events }, ledger).start();
+  onTestFinished(() => bookkeeper.stop());
+  const key = newKey(env.clock.now());
+  const store = (version, ...stored) => storeCommit(env, { org, category: 'run', key, version }, stored);
+  const spend = (tokens) => ({
+    type: 'UsageReported',
+    work_item_id: 'w',
+    usage: { tokens, cost_micro_usd: 0, model_calls: 0 },
+  });
+  async function hear(...commits) {
+    for (const commit of commits) env.bus.publish(commit);
+    await new Promise(setImmediate);
+    await bookkeeper.sweep();
+    return (await report()).total.tokens;
+  }
+
+  const first = await store(1, { type: 'RunCreated', harness_key: 'note', title: null });
+  const second = await store(
+    2,
+    { type: 'LeaseGranted', work_item_id: 'w', agent: { agent_id: 'a' } },
+    spend(10),
+  );
+  expect([await hear(first, second, second), asked]).toEqual([10, []]);
+  await store(3, spend(30));
+  expect([await hear(await store(4, spend(70))), asked]).toEqual([70, [['run', 2]]]);
 });

@@ -47,10 +47,14 @@ export function rowsOfBooking(org: string, head: Head, booked: LedgerEvent): Any
     ...{ sort, body },
   });
   return [
-    booked.entries.map((entry, index) => rowOf(entry, placeOf(head, index))),
+    booked.entries.map((entry, index) => ({ ...rowOf(entry, placeOf(head, index)), is_new: true })),
     booked.sums.map((sum) => rowOf(sum)),
     booked.team_sums.map((sum) => rowOf(sum)),
-    booked.marks.map((mark) => ({ ...rowOf(mark), discard_after_ms: mark.discard_after_ms })),
+    booked.marks.map((mark) => ({
+      ...rowOf(mark),
+      discard_after_ms: mark.discard_after_ms,
+      is_new: mark.version === 1,
+    })),
   ];
 }
 

@@ -28,6 +28,8 @@ export const approvalsView: View<ApprovalRow> = {
 interface RunRows {
   key: string;
   run?: StoredRun;
+  /** The version of the last commit that changed `run`. */
+  changed_at: number;
   cost_micro_usd: number;
   /** What each leased item has reported, since a report is its lease's total so far. */
   reported: Map<string, number>;
@@ -163,6 +165,7 @@ export const runProjection: Projection<RunRows, RunEvent> = {
   kind: runStream,
   initial: ({ key }) => ({
     key,
+    changed_at: 0,
     cost_micro_usd: 0,
     reported: new Map(),
     approvals: new Map(),
@@ -170,8 +173,13 @@ export const runProjection: Projection<RunRows, RunEvent> = {
     spending: new RunSpending(),
     labelled: new Map(),
   }),
-  evolve,
+  evolve(rows, event, origin) {
+    const before = rows.run;
+    if (evolve(rows, event, origin).run !== before) rows.changed_at = origin.version;
+    return rows;
+  },
   main: runsView,
+  changedAt: (rows) => rows.changed_at,
   mainRow(rows) {
     const body = runIn(rows);
     return { sort: sortByTime(Date.parse(body.created_at), rows.key), body };

@@ -31,11 +31,10 @@ interface Range {
  * all of them at once. `settled` reads them all again, once no insert that old can still be under way.
  */
 export class CommitScanner {
-  /** A process has many consumers, and most find little. One query serves all that ask together, unless it finds much. */
-  private readonly together = new Batcher(async (ranges: Range[]) => {
-    const all = ranges.length > 1 ? await readPage(this.db, ranges, { limit: SHARED_COMMITS }) : undefined;
-    return ranges.map((range) => (all?.isFull === false ? partOf(all, range) : undefined));
-  });
+  /** A process has many consumers, of which several read one category, and most find little. */
+  private readonly together = new Batcher((ranges: Range[]) => this.readTogether(ranges));
+  /** The categories that filled a shared page, or would have. */
+  private readonly busy = new Set<string>();
 
   constructor(private readonly db: Db) {}
 
@@ -63,9 +62,31 @@ export class CommitScanner {
 
   /** `end` is the last stamp in the page, or else where it began. */
   private async read(range: Range): Promise<Page & { end: bigint }> {
-    const shared = await this.together.add(range);
-    const page = shared ?? (await readPage(this.db, [range], { limit: PAGE_COMMITS, sort: { stamp: 1 } }));
+    const page = await this.together.add(range);
     return { ...page, end: page.entries.at(-1)?.stamp.toBigInt() ?? range.after };
+  }
+
+  /** One query serves the quiet categories, unless it finds much. Each other range is read once, however many ask. */
+  private async readTogether(ranges: Range[]): Promise<Page[]> {
+    const quiet = new Set(ranges.filter(({ category }) => !this.busy.has(category)));
+    const all = quiet.size > 1 ? await readPage(this.db, [...quiet], { limit: SHARED_COMMITS }) : undefined;
+    const apart = new Map<string, Promise<Page>>();
+    return Promise.all(
+      ranges.map((range) => {
+        if (all?.isFull === false && quiet.has(range)) return partOf(all, range);
+        const name = `${range.category} ${range.after} ${range.upTo}`;
+        const page = apart.get(name) ?? this.readApart(range);
+        apart.set(name, page);
+        return page;
+      }),
+    );
+  }
+
+  private async readApart(range: Range): Promise<Page> {
+    const page = await readPage(this.db, [range], { limit: PAGE_COMMITS, sort: { stamp: 1 } });
+    if (page.entries.length >= SHARED_COMMITS / 2) this.busy.add(range.category);
+    else if (range.upTo === undefined) this.busy.delete(range.category);
+    return page;
   }
 }
 

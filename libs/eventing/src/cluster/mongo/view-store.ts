@@ -32,6 +32,8 @@ interface RowDocument {
 
 interface Table {
   collection: Collection<RowDocument>;
+  /** Says whether the document went in. */
+  inserts: Batcher<RowDocument, boolean>;
   upserts: Batcher<RowDocument, void>;
 }
 
@@ -45,8 +47,13 @@ export class MongoViewStore implements ViewStore {
   put<Body>(view: View<Body>, rows: Row<Body>[]): Promise<void> {
     return this.writes.track(async () => {
       const documents = rows.map((row) => documentOf(view, row));
-      const { upserts } = await this.tableOf(view);
-      await Promise.all(documents.map((document) => upserts.add(document, bytesOf(document))));
+      const { inserts, upserts } = await this.tableOf(view);
+      await Promise.all(
+        documents.map(async (document, at) => {
+          const bytes = bytesOf(document);
+          if (!(rows[at]?.is_new && (await inserts.add(document, bytes)))) await upserts.add(document, bytes);
+        }),
+      );
     });
   }
 
@@ -118,7 +125,11 @@ async function openTable(db: Db, name: string, filters: readonly string[]): Prom
     await upsert(db, name, winners(documents));
     return [];
   });
-  return { collection, upserts };
+  const inserts = new Batcher(async (documents: RowDocument[]) => {
+    const duplicates = await writeEach(db, { insert: name, documents });
+    return documents.map((_, at) => !duplicates.has(at));
+  });
+  return { collection, inserts, upserts };
 }
 
 /** The guard is in the update, not the filter: the server itself settles a race to insert an `_id`. */
