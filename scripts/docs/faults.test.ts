@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { faultsOf } from './faults.ts';
+import { readPage } from './markdown.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const pages = [
@@ -12,6 +13,13 @@ const pages = [
 
 test.each(pages)('the examples and links of %s hold', (name) => {
   expect(faultsOf(join(root, name), readFileSync(join(root, name), 'utf8'))).toEqual([]);
+});
+
+test("the manual's index links to every page but the generated ones of each toolset", () => {
+  const { links } = readPage(readFileSync(join(root, 'docs/README.md'), 'utf8'));
+  const listed = ['docs/README.md', ...links.map(({ text }) => join('docs', text))];
+  const manual = pages.filter((name) => /^docs\/(?!reference\/operations\/)/.test(name));
+  expect(manual.filter((name) => !listed.includes(name))).toEqual([]);
 });
 
 const fenced = (info, text) => `\`\`\`${info}\n${text}\n\`\`\``;

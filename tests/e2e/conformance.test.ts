@@ -11,7 +11,7 @@ import { startIngress } from '../support/ingress.ts';
 const suite = createRequire(import.meta.url).resolve('@modelcontextprotocol/conformance/dist/index.js');
 
 /** The manual's table: the first row is what passes, and each other row gives a reason for leaving some out. */
-const [passing, ...leftOut] = readFileSync(join(repositoryRoot, 'docs/security.md'), 'utf8')
+const [passing, ...leftOut] = readFileSync(join(repositoryRoot, 'docs/tested.md'), 'utf8')
   .split('## MCP conformance')[1]
   .match(/^\| `[^|]+/gm)
   .map((cell) => cell.match(/(?<=`)[a-z][\w-]+(?=`)/g));

@@ -44,6 +44,15 @@ describeOnBothBackings(
       await upgrade.checkNothingLeaked();
     });
 
+    test("a start warns of a project only if no runner's pattern matches it", async () => {
+      await synod.publish('{key: nothing, nodes: {done: {type: end}}}');
+      const warningOf = async (project) =>
+        (await synod.admin.call('council.start_run', { harness_id: 'nothing', workspace: { project } }))
+          .warning;
+      expect(await warningOf(`${upgrade.owner}/any`)).toBeUndefined();
+      expect(await warningOf('strangers/any')).toMatch(/^No connected runner has the project/);
+    });
+
     test('a labelled issue becomes a pull request that says how it was made', async () => {
       const repository = await add('issues');
       synod.setSecret('forge-hook', HOOK_SECRET);

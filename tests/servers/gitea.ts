@@ -46,9 +46,9 @@ ENABLED = false
 }
 
 /** A private Gitea on SQLite. It calls nothing but webhooks on loopback. */
-export async function startGitea(): Promise<Gitea> {
+export async function startGitea(fixedPort?: number): Promise<Gitea> {
   const binary = await findOrFetchBinary('gitea');
-  const port = await freePort();
+  const port = fixedPort ?? (await freePort());
   const url = `http://127.0.0.1:${port}`;
   let place: string[] = [];
   const server = await LocalServer.launch({

@@ -1,5 +1,6 @@
 import {
   type Call,
+  entryFor,
   everyTeamOf,
   type Input,
   isRefusal,
@@ -40,7 +41,7 @@ export async function start(
   const runners = project === undefined ? [] : await orchestrator.runners.seenBy(reachOf(call));
   const started = await startOrJoin(orchestrator, input, call, triggered);
   const offered = runners.flatMap(({ projects }) => projects.map(({ name }) => name));
-  if (project === undefined || offered.includes(project)) return started;
+  if (project === undefined || entryFor(offered, project) !== undefined) return started;
   return { ...started, warning: noneNamed('No connected runner has the project', project, offered) };
 }
 
