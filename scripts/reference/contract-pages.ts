@@ -1,4 +1,6 @@
 import {
+  ESSENTIALS,
+  essentials,
   failureCodes,
   harnessErrorCodes,
   harnessWarningCodes,
@@ -58,6 +60,9 @@ export function operationPages(): Record<string, string> {
 
   const index = page('Operations', [
     'Each operation is an MCP tool at `/mcp`, listed with underscores (`work_claim`) and callable in either spelling, and a REST route, `POST /v1/<name>`. Both take the same JSON and a bearer token. Any one of the roles allows the call. A refusal has one of the [error codes](errors.md).',
+    `## Toolset ${code(ESSENTIALS)}`,
+    `A short list for a model, drawn from the others: ${[...essentials.keys()].map((op) => link(op)).join(', ')}. Arguments that a model seldom needs are not listed.`,
+    'With it, a long answer is cut short, and names what it lacks in `omitted`. The tool `answer_read` takes the `tool` and `arguments` of a read, a `part` and a `cursor`, and gives a page of that part as `text`, with a `next_cursor`.',
     ...groups.flatMap(({ toolset, members }) => [
       `## Toolset ${code(toolset)}`,
       table(

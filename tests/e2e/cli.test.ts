@@ -94,9 +94,9 @@ describe('synod dev', () => {
 
     expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
     expect(server.stdout).toContain(
-      `${server.url}/mcp --header "Authorization: Bearer ${kept('agent-token')}"`,
+      `"${server.url}/mcp?toolsets=essentials" --header "Authorization: Bearer ${kept('agent-token')}"`,
     );
-    expect(server.stdout).toContain(`codex mcp add synod --url ${server.url}/mcp`);
+    expect(server.stdout).toContain(`codex mcp add synod --url "${server.url}/mcp?toolsets=essentials"`);
     expect(server.stdout).toContain(`$(cat '${join(data, 'admin-token')}')`);
     expect(server.stdout + server.log()).not.toContain(kept('admin-token'));
     for (const name of ['admin-token', 'agent-token', 'server.json']) {

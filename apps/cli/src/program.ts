@@ -100,11 +100,14 @@ function declareHosting(program: Command, invocation: Invocation): void {
     .description(
       'Serve MCP over stdio, from SYNOD_URL or else from the local server, which it starts if need be.',
     )
-    .option('--toolsets <names>', 'List only these toolsets, such as tasks,artifacts.')
+    .option('--toolsets <names>', 'List only these toolsets, such as essentials or tasks,artifacts.')
     .addOption(dataOption())
     .addOption(configOption())
     .addOption(sandboxOption())
-    .addHelpText('after', examplesText('synod mcp --toolsets tasks,artifacts'))
+    .addHelpText(
+      'after',
+      examplesText('synod mcp --toolsets essentials', 'synod mcp --toolsets essentials,tasks,sessions'),
+    )
     .action(async ({ data = defaultData, ...options }: Paths & { toolsets?: string }) => {
       const { mcp } = await import('./mcp/command.ts');
       await mcp(invocation, { data, ...options });

@@ -1,10 +1,18 @@
 import type { Json, JsonObject } from './json.ts';
+import { checkCursor } from './paging.ts';
 
 /** The bytes of a stand-in with an empty preview. */
 const MARK_BYTES = '{"truncated":true,"preview":""}'.length;
 
 /** A place in a value: the position in each list or object on the way to it, and then that in a string. */
 export type JsonPlace = readonly number[];
+
+/** The place that a cursor stands for, which is its numbers joined with dots. */
+export function placeOf(cursor: string | undefined): JsonPlace | undefined {
+  return checkCursor(cursor, /^\d{1,9}(\.\d{1,9})*$/)
+    ?.split('.')
+    .map(Number);
+}
 
 /**
  * About `chars` characters of a value's JSON text, and where the rest goes on, if there is any. It visits only what

@@ -23,9 +23,11 @@ import {
 import { callOperation, countdown, type Environment, endPoll, type Route } from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
+import { fittedPage } from './pages.ts';
 import type { RateLimits } from './rate-limits.ts';
 import { recordRefusals } from './refused-calls.ts';
 import { capWait, keepHolding, waitOf } from './waits.ts';
+import { withKindOfId } from './wrong-ids.ts';
 
 /** Who is asking, whichever transport they came by. */
 export interface Requester {
@@ -87,7 +89,8 @@ export class Dispatcher {
       return { result };
     } catch (error) {
       if (op) await recordRefusals(this.env, { op, args, caller }, { error });
-      return { refusal: this.refuse(error, requester.gone, op, requester.traceparent) };
+      const refusal = this.refuse(error, requester.gone, op, requester.traceparent);
+      return { refusal: op ? withKindOfId(refusal, op, args) : refusal };
     }
   }
 
@@ -148,7 +151,9 @@ export class Dispatcher {
     const startMs = clock.monotonic();
     const input = (this.readers.get(op) as ArgumentReader)(args);
     const waiting = op.waitsMs ? { ...input, wait_ms: op.waitsMs(input) } : input;
-    const result = await this.forward(op, capWait(waiting, this.maxWaitMs), requester);
+    const ask = (asked: Input<Operation>): Promise<Output<Operation>> =>
+      this.forward(op, capWait(asked, this.maxWaitMs), requester);
+    const result = await (requester.overMcp ? fittedPage(op, waiting, ask) : ask(waiting));
     if (waitOf(waiting) === 0)
       metrics.callSeconds.observe({ operation: op.name }, (clock.monotonic() - startMs) / 1000);
     return result;

@@ -22,6 +22,7 @@ export function welcome({
   adminTokenFile,
 }: Welcome): string {
   const adminToken = adminTokenFile ? `$(cat ${shellWord(adminTokenFile)})` : '$SYNOD_ADMIN_TOKEN';
+  const mcpUrl = `"${url}/mcp?toolsets=essentials"`;
   return `Synod ${version} is ready at ${url}
 Data: ${dataDir}
 
@@ -30,13 +31,14 @@ Open the console. The link signs you in as an admin, so keep it from agents.
     ${url}/#token=${consoleToken}
 
 Connect an agent. Its token can delegate tasks and build, start and work on harnesses, but not approve.
+These list the essential tools. For all of them, leave out the URL's query.
 
   Claude Code
-    claude mcp add --transport http synod ${url}/mcp --header "Authorization: Bearer ${agentToken}"
+    claude mcp add --transport http synod ${mcpUrl} --header "Authorization: Bearer ${agentToken}"
 
   Codex (SYNOD_TOKEN must be set whenever it runs)
     export SYNOD_TOKEN=${agentToken}
-    codex mcp add synod --url ${url}/mcp --bearer-token-env-var SYNOD_TOKEN
+    codex mcp add synod --url ${mcpUrl} --bearer-token-env-var SYNOD_TOKEN
 
 The admin token, which can also approve, is in ${adminTokenFile ?? 'SYNOD_ADMIN_TOKEN'}. To list the harnesses:
 

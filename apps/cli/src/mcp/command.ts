@@ -1,5 +1,5 @@
 import type { Connection } from '@synod/client';
-import { jsonLine, toolsets } from '@synod/contracts';
+import { jsonLine, listableToolsets } from '@synod/contracts';
 import { remoteServer } from '../client/connect.ts';
 import { CommandError } from '../command-error.ts';
 import { defaultDataOf, type Invocation, unlessStopped } from '../invocation.ts';
@@ -35,9 +35,9 @@ function queryOf(list = ''): string {
     .toLowerCase()
     .split(/[,\s]+/)
     .filter(Boolean);
-  const unknown = names.find((name) => !toolsets.some((known) => known === name));
+  const unknown = names.find((name) => !listableToolsets.some((known) => known === name));
   if (unknown)
-    throw new CommandError(`There is no toolset "${unknown}". Choose from ${toolsets.join(', ')}.`);
+    throw new CommandError(`There is no toolset "${unknown}". Choose from ${listableToolsets.join(', ')}.`);
   return names.length > 0 ? `?toolsets=${names.join(',')}` : '';
 }
 

@@ -52,8 +52,8 @@ function Steps(): ReactNode {
           </>
         )}
         <Step title="Connect an agent">
-          Add <code>synod mcp</code> as an MCP server in Claude Code, Codex or another client, and ask it to
-          claim work. A runner (<code>synod runner</code>) starts agents by itself.
+          Add <code>synod mcp --toolsets essentials</code> as an MCP server in Claude Code, Codex or another
+          client, and ask it to claim work. A runner (<code>synod runner</code>) starts agents by itself.
         </Step>
         {mayCall('runSubagent') && (
           <Step title="Or skip the harness">

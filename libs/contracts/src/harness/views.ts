@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { time } from '../fields.ts';
-import { jsonValue } from '../json.ts';
+import { jsonObject, jsonValue } from '../json.ts';
 
 export const harnessSummary = z.object({
   harness_id: z.string(),
@@ -53,6 +53,9 @@ export type VersionSummary = z.infer<typeof versionSummary>;
 export const harnessView = harnessSummary.extend({
   protection: protection.nullable().describe('Null when any builder may publish it.'),
   may_publish: z.boolean().describe('Whether the caller may publish, retire and archive it.'),
+  input_schema: jsonObject
+    .nullable()
+    .describe("What a run's input must match: by the live version, or else the newest. Null if any will do."),
   versions: z.array(versionSummary),
 });
 export type HarnessView = z.infer<typeof harnessView>;

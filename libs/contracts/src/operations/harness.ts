@@ -147,7 +147,7 @@ export const protectHarness = operation({
 export const getHarness = operation({
   ...reads,
   name: 'harness.get',
-  description: 'Read a harness and the list of its versions, oldest first.',
+  description: "Read a harness, the schema of its runs' input, and the list of its versions, oldest first.",
   input: z.strictObject({ harness_id: harnessId }),
   output: harnessView,
 });

@@ -163,6 +163,7 @@ export const runView = runSummary.extend({
     )
     .describe('Who is working now; the oldest 100.'),
   waiting_on: z.array(waitingOn).describe('Why the run is not moving, in plain words.'),
+  next_action: z.string().describe('What someone who follows the run should do now.'),
   workspace: runWorkspace.nullable(),
   change_set: z.array(z.string()).describe("The artifacts that hold the run's code changes, in order."),
 });
@@ -240,7 +241,16 @@ export const getRun = operation({
   name: 'council.get_run',
   description:
     "Read a run's status, steps, output, pending approvals and what it waits on. With wait_ms, it returns as soon as the run ends or waits for a person.",
-  input: z.strictObject({ run_id: runId, wait_ms: waitMs }),
+  input: z.strictObject({
+    run_id: runId,
+    wait_ms: waitMs,
+    compact: z
+      .boolean()
+      .optional()
+      .describe(
+        'For a poll: about 1 KB and the whole output. steps is empty, a long input or subject is cut, and approvals, leases and waiting_on have their first 3.',
+      ),
+  }),
   output: runView,
 });
 

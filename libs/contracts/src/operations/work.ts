@@ -67,6 +67,9 @@ export const workContext = z.object({
 });
 export type WorkContext = z.infer<typeof workContext>;
 
+/** Ends the `next_action` of a context that has `omitted`. */
+export const READ_THE_REST = 'The parts that omitted names are cut short; work.read_context reads them.';
+
 const claim = z.object({
   work_item_id: z.string(),
   lease_token: z.string().describe('A secret. Pass it to every later call about this item.'),

@@ -57,6 +57,7 @@ export function viewHarness(harness: Definition, caller: Caller): HarnessView {
     ...summariseHarness(harness),
     protection: protectionOf(harness),
     may_publish: mayPublish(harness, caller),
+    input_schema: (liveVersion(harness) ?? harness.versions.at(-1))?.document.input_schema ?? null,
     versions: harness.versions.map((version) => summariseVersion({ harness, version })),
   };
 }

@@ -11,20 +11,28 @@ import {
   Server,
 } from '@modelcontextprotocol/server';
 import {
+  argumentReader,
   type Caller,
+  ESSENTIALS,
+  findOperation,
   isJsonObject,
+  isRefusal,
   type Json,
+  type JsonObject,
   limitExceeded,
   limits,
   nestsDeeperThan,
   unavailable,
+  underscored,
 } from '@synod/contracts';
 import type { Environment } from '@synod/eventing';
-import type { Dispatcher, Requester } from '../dispatcher.ts';
+import type { Answer, Dispatcher, Requester } from '../dispatcher.ts';
 import { malformedBody, readJson } from '../http/body.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { namesPageSize } from '../pages.ts';
 import { Cancellations } from './cancellations.ts';
-import { instructions, workLoop, workLoopPrompt } from './guidance.ts';
+import { instructionsFor, workLoop, workLoopPrompt } from './guidance.ts';
+import { forModel, pageOfAnswer, readAnswer } from './long-answers.ts';
 import { plainCallIn } from './plain-call.ts';
 import { CANCELLED, Reply } from './progress.ts';
 import { type Listing, listingOf, type ToolResult, ToolTable, toolResult } from './tools.ts';
@@ -41,6 +49,7 @@ type Visit = { exchange: Exchange; caller: Caller; listing: Listing; hold?: Requ
 /** `/mcp`: Streamable HTTP that keeps nothing for a session, for clients with and without the `initialize` handshake. */
 export class McpEndpoint {
   private readonly tools = new ToolTable();
+  private readonly readArguments = argumentReader(readAnswer);
   private readonly cancellations: Cancellations;
   private readonly identity: Implementation;
   private readonly sdk: McpHttpHandler;
@@ -104,7 +113,7 @@ export class McpEndpoint {
     const { caller, listing } = visit;
     const server = new Server(this.identity, {
       capabilities: { tools: {}, prompts: {} },
-      instructions: instructions[listing.spelling],
+      instructions: instructionsFor(listing),
     });
     server.setRequestHandler('tools/list', () => ({ tools: this.tools.list(caller, listing) }));
     server.setRequestHandler(
@@ -137,8 +146,25 @@ export class McpEndpoint {
         gone,
         hold,
       };
-      return toolResult(await this.dispatcher.answer(name, args, requester));
+      return toolResult(await this.answer(name, args, requester, visit.listing));
     });
+  }
+
+  private async answer(name: string, args: unknown, requester: Requester, listing: Listing): Promise<Answer> {
+    const ask = (name: string, args: unknown): Promise<Answer> =>
+      this.dispatcher.answer(name, args, requester);
+    if (underscored(readAnswer.name) === name || readAnswer.name === name) {
+      try {
+        return { result: await pageOfAnswer(this.readArguments(args), ask) };
+      } catch (error) {
+        return { refusal: isRefusal(error) ? error : this.dispatcher.refuse(error, requester.gone) };
+      }
+    }
+    const answer = await ask(name, args);
+    const op = findOperation(name);
+    // Any other client may be a program, which needs its answers whole.
+    if (!op || 'refusal' in answer || !listing.toolsets.includes(ESSENTIALS)) return answer;
+    return namesPageSize(op, args) ? answer : { result: forModel(op, answer.result as JsonObject) };
   }
 }
 

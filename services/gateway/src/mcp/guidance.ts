@@ -1,9 +1,10 @@
 import type { GetPromptResult, Prompt } from '@modelcontextprotocol/server';
-import { type Spelling, spelt } from './tools.ts';
+import { ESSENTIALS } from '@synod/contracts';
+import { type Listing, type Spelling, spelt } from './tools.ts';
 
 const INSTRUCTIONS = `Synod runs workflows, called harnesses, whose steps are done by agents like you.
 To work: call work.claim with an agent_id of your choice and wait_ms, do what context.prompt says, then call work.complete with the lease_token and your output. Call work.heartbeat during long work. The prompt work_loop has the whole routine.
-To run a workflow: publish it with harness.apply, start it with council.start_run, and follow it with council.get_run and wait_ms.
+To run a workflow: publish it with harness.apply, start it with council.start_run, and follow it with council.get_run, wait_ms and compact.
 To hand one task to a coding agent: call run_subagent, then get_task_status with wait_ms and get_task_result. revert_subagent_run undoes its changes.
 To converse with a coding agent: call session.open, then session.prompt, and do what each answer's next_action says.
 You see only the tools that your token allows. A refused call has a code and a hint that says what to do. Where a hint writes a tool's name with a dot, an underscore names the same tool.`;
@@ -32,10 +33,13 @@ export const workLoopPrompt = {
   ],
 } satisfies Prompt;
 
-export const instructions: Record<Spelling, string> = {
-  dots: INSTRUCTIONS,
-  underscores: spelt(INSTRUCTIONS, 'underscores'),
-};
+const ONLY_THE_ESSENTIALS =
+  'Only the essential tools are listed. If you need one that is not, such as session.open or revert_subagent_run, ask your user to add its toolset to this server.';
+
+export function instructionsFor({ toolsets, spelling }: Listing): string {
+  const isShort = toolsets.every((one) => one === ESSENTIALS);
+  return spelt(isShort ? `${INSTRUCTIONS}\n${ONLY_THE_ESSENTIALS}` : INSTRUCTIONS, spelling);
+}
 
 export function workLoop(args: Record<string, string>, spelling: Spelling): GetPromptResult {
   const given = workLoopPrompt.arguments.flatMap(({ name }) => (args[name] ? [[name, args[name]]] : []));

@@ -1,9 +1,13 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import {
   abridged,
+  applyHarness,
   type Caller,
+  ESSENTIALS,
+  essentials,
   findOperation,
   inputSchemaOf,
+  listableToolsets,
   mayCall,
   type Operation,
   operations,
@@ -11,9 +15,11 @@ import {
   Refusal,
   toolsets,
   toolsetsOnRequest,
+  typesOf,
   underscored,
 } from '@synod/contracts';
 import type { Answer } from '../dispatcher.ts';
+import { readAnswer } from './long-answers.ts';
 
 const spellings = ['underscores', 'dots'] as const;
 export type Spelling = (typeof spellings)[number];
@@ -35,7 +41,8 @@ export function listingOf(query: string): Listing {
   const named = parameters.getAll('toolsets').flatMap((list) => list.split(/[,\s]+/).filter(Boolean));
   return {
     spelling: oneOf(spellings, 'names', parameters.get('names') || USUAL.spelling),
-    toolsets: named.length > 0 ? named.map((name) => oneOf(toolsets, 'toolsets', name)) : USUAL.toolsets,
+    toolsets:
+      named.length > 0 ? named.map((name) => oneOf(listableToolsets, 'toolsets', name)) : USUAL.toolsets,
   };
 }
 
@@ -52,32 +59,74 @@ function oneOf<Value extends string>(values: readonly Value[], parameter: string
 /** Names the operations in a text as they are listed, since a model can call only what it sees. */
 export function spelt(text: string, spelling: Spelling): string {
   if (spelling === 'dots') return text;
-  return text.replace(/\b[a-z_]+\.[a-z_]+\b/g, (word) => (findOperation(word) ? underscored(word) : word));
+  return text.replace(/\b[a-z_]+\.[a-z_]+\b/g, (word) =>
+    findOperation(word) || word === readAnswer.name ? underscored(word) : word,
+  );
 }
+
+/** The most that Claude Code lets a tool ask for. Without it, a result over 50,000 characters goes to a file. */
+const MAY_BE_LONG = { 'anthropic/maxResultSizeChars': 500_000 };
+
+/** The tools that describe the parts of a harness are not among the essentials, so an example stands in for them. */
+const EXAMPLE_HARNESS =
+  '{key: review, roles: {writer: {instructions: Be brief.}}, nodes: {draft: {type: agent_task, role: writer, config: {prompt: "Write on {{ input.topic }}"}}, ok: {type: human_gate}, done: {type: end}}, edges: [{from: draft, to: ok}, {from: ok, to: done}]}';
+
+type Spelt = Record<Spelling, Tool>;
 
 /** Every tool in both spellings. It is built when it is first listed, so that a start does not wait for it. */
 export class ToolTable {
-  private entries?: ({ op: Operation } & Record<Spelling, Tool>)[];
+  private entries?: { op: Operation; whole?: Spelt; essential?: Spelt }[];
 
-  list(caller: Caller, listing: Listing): Tool[] {
-    this.entries ??= operations.map((op) => {
-      const dots = toolOf(op);
-      return { op, dots, underscores: JSON.parse(spelt(JSON.stringify(dots), 'underscores')) as Tool };
+  list(caller: Pick<Caller, 'roles'>, { toolsets, spelling }: Listing): Tool[] {
+    this.entries ??= [
+      ...operations.map((op) => {
+        const tool = toolOf(op);
+        const unlisted = essentials.get(op);
+        return { op, whole: bothSpellings(tool), essential: unlisted && bothSpellings(lean(tool, unlisted)) };
+      }),
+      { op: readAnswer, essential: bothSpellings(toolOf(readAnswer)) },
+    ];
+    return this.entries.flatMap(({ op, whole, essential }) => {
+      const tool = (toolsets.includes(op.toolset) && whole) || (toolsets.includes(ESSENTIALS) && essential);
+      return tool && mayCall(caller, op) ? [tool[spelling]] : [];
     });
-    return this.entries
-      .filter(({ op }) => listing.toolsets.includes(op.toolset) && mayCall(caller, op))
-      .map((entry) => entry[listing.spelling]);
   }
 }
 
+function bothSpellings(dots: Tool): Spelt {
+  return { dots, underscores: JSON.parse(spelt(JSON.stringify(dots), 'underscores')) };
+}
+
 function toolOf(op: Operation): Tool {
+  const outputSchema = outputSchemaOf(op);
+  const types = Object.values(outputSchema.properties).flatMap(typesOf);
+  const mayBeLong = op.readOnly || types.includes('array') || types.includes('object');
   return {
     name: op.name,
     description: op.description,
     inputSchema: inputSchemaOf(op),
-    outputSchema: outputSchemaOf(op),
+    outputSchema,
     annotations: { readOnlyHint: op.readOnly === true },
+    ...(mayBeLong && { _meta: MAY_BE_LONG }),
   };
+}
+
+/** A tool as the essentials list it. */
+function lean(tool: Tool, unlisted: readonly string[]): Tool {
+  const listed = Object.entries(tool.inputSchema.properties ?? {}).filter(
+    ([name]) => !unlisted.includes(name),
+  );
+  const properties = Object.fromEntries(listed);
+  if (tool.name === applyHarness.name) {
+    const description = `A harness as YAML or JSON, such as ${EXAMPLE_HARNESS}. A refusal lists each mistake, with the choices.`;
+    properties.document = { type: 'string', description };
+  }
+  // Every name and id has the same bounds on its length, which no model comes near.
+  const text = JSON.stringify({ ...tool.inputSchema, properties }).replaceAll(
+    ',"minLength":1,"maxLength":256',
+    '',
+  );
+  return { ...tool, inputSchema: JSON.parse(text) };
 }
 
 export type ToolResult = {

@@ -13,6 +13,7 @@ import { runnersServing } from '../../runners/sight.ts';
 import { holdOn } from '../../teams/budgets.ts';
 import { leaseOf } from '../lookup.ts';
 import type { Lease, Run } from '../state.ts';
+import { nextActionFor } from '../views/guidance.ts';
 import { recordedView } from '../views/run-view.ts';
 import { demandWait, waitsOf } from '../views/waiting-on.ts';
 
@@ -50,7 +51,7 @@ export async function runViewOf(
   const wanted = hold
     ? [hold]
     : demands.map((demand) => demandWait(demand, claimers, runnersServing(runners.live, demand.needs)));
-  return {
+  const standing = {
     ...view,
     leases: heard.map(({ lease, heartbeat }) => ({
       work_item_id: lease.item.id,
@@ -62,6 +63,7 @@ export async function runViewOf(
     })),
     waiting_on: [...wanted, ...known],
   };
+  return { ...standing, next_action: nextActionFor(standing) };
 }
 
 async function askForClaimers(

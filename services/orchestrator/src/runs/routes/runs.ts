@@ -34,6 +34,7 @@ import { sendSignal } from '../nodes/wait.ts';
 import { retry } from '../retry/retry.ts';
 import type { Run } from '../state.ts';
 import { pause, resume } from '../tree/pause.ts';
+import { compactView } from '../views/guidance.ts';
 import { stepView } from '../views/run-view.ts';
 import { runNamedBy } from './admission.ts';
 import { untilTreeFollows } from './children.ts';
@@ -129,5 +130,6 @@ async function get(
         isLast || needsNoAgent(run.status) ? snapshotOf(run, env.clock.now()) : undefined,
       ),
   );
-  return runViewOf(orchestrator, target.org, snapshot);
+  const view = await runViewOf(orchestrator, target.org, snapshot);
+  return input.compact ? compactView(view) : view;
 }

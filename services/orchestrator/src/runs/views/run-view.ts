@@ -91,7 +91,10 @@ function stepsInView({ steps, latest, running }: Run): Step[] {
 }
 
 /** The parts of the run view that the events alone give. */
-export function recordedView(run: Run, nowMs: number): Omit<RunView, 'leases' | 'waiting_on'> {
+export function recordedView(
+  run: Run,
+  nowMs: number,
+): Omit<RunView, 'leases' | 'waiting_on' | 'next_action'> {
   const { harness_id, harness_key, version_id, version, title, priority, by, at_ms, trace_id, input } =
     run.created;
   const { cost_micro_usd, ...usage } = usageOf(run);

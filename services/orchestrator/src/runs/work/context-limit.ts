@@ -5,7 +5,10 @@ import {
   jsonBytes,
   jsonPage,
   limits,
+  pointerTo,
+  READ_THE_REST,
   truncate,
+  valueAt,
   type WorkContext,
 } from '@synod/contracts';
 import { type Part, withoutKeys } from './context-policy.ts';
@@ -18,27 +21,8 @@ const STAND_IN_BYTES = 2000;
 /** A list up to this size costs less to send to every element than to ask for. */
 const SHARED_LIST_CHARS = 16 * 1024;
 const SEE = 'work.read_context';
-const READ_THE_REST = `The parts that omitted names are cut short; ${SEE} reads them.`;
 /** The work cannot be done without these, so they are given room first. */
 const ESSENTIAL: (keyof WorkContext)[] = ['prompt', 'item', 'deliberation'];
-
-export function pointerTo(path: (string | undefined)[]): string {
-  return path
-    .map((key) => (key === undefined ? '' : `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`))
-    .join('');
-}
-
-/** What a part has at a path, unless the policy hides it. */
-export function valueAt({ value, hidden }: Part, path: string[]): Json | undefined {
-  let found: Json | undefined = value;
-  for (const key of path) {
-    if (Array.isArray(found)) found = /^\d+$/.test(key) ? found[Number(key)] : undefined;
-    else
-      found =
-        isJsonObject(found) && Object.hasOwn(found, key) && !hidden?.includes(key) ? found[key] : undefined;
-  }
-  return found;
-}
 
 /** Puts `parts` into `frame`, whole while the limit has room, smallest first. The rest are cut short and marked. */
 export function fitted(frame: WorkContext, parts: Part[]): WorkContext {
@@ -84,7 +68,7 @@ function withoutLongLists(whole: Part, omitted: Omission[]): Part {
   let part = whole;
   for (const path of whole.lists ?? []) {
     const { hidden } = part;
-    const list = valueAt(part, path);
+    const list = valueAt(part.value, path, hidden);
     if (!Array.isArray(list) || !jsonPage(list, SHARED_LIST_CHARS, { hidden }).next) continue;
     omitted.push({ part: pointerTo([...part.path, ...path]), reason: 'for_each_list' });
     part = { ...part, value: replaced(part.value, path, previewOf(list, hidden)), bytes: undefined };

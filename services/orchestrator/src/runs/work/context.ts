@@ -1,18 +1,20 @@
 import {
-  checkCursor,
   type Input,
   isJsonObject,
   type Json,
   jsonPage,
+  keysOf,
   type Output,
+  placeOf,
   Refusal,
   type readWorkContext,
+  valueAt,
   type WorkContext,
 } from '@synod/contracts';
 import { workspaceFor } from '../code/views.ts';
 import type { Lease, Run, Step } from '../state.ts';
-import { fitted, pointerTo, valueAt } from './context-limit.ts';
-import { type Part, withinMaxTokens } from './context-policy.ts';
+import { fitted } from './context-limit.ts';
+import { type Part, withinMaxTokens, withoutKeys } from './context-policy.ts';
 import { HAND_IN_CODE } from './instructions.ts';
 import { feedbackFor, stepsShownTo } from './sight.ts';
 
@@ -28,22 +30,29 @@ export function readContext(
   lease: Lease,
   { part: pointer, cursor, max_chars }: Pick<Input<typeof readWorkContext>, 'part' | 'cursor' | 'max_chars'>,
 ): Output<typeof readWorkContext> {
-  const from = checkCursor(cursor, /^\d{1,9}(\.\d{1,9})*$/)
-    ?.split('.')
-    .map(Number);
-  for (const part of wholeContext(run, lease).parts) {
-    const start = pointerTo(part.path);
-    if (!`${pointer}/`.startsWith(`${start}/`)) continue;
-    const keys = pointer.slice(start.length).split('/').slice(1);
-    const value = valueAt(
-      part,
-      keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
+  const from = placeOf(cursor);
+  const { frame, parts } = wholeContext(run, lease);
+  const path = keysOf(pointer);
+  const holder = parts.find((part) => part.path.every((key, at) => key === path[at]));
+  const value = holder
+    ? valueAt(holder.value, path.slice(holder.path.length), holder.hidden)
+    : valueAt(withSection(frame, parts, path[0]), path);
+  if (value === undefined || path.length === 0)
+    throw new Refusal(
+      'not_found',
+      'The context has no such part.',
+      'Pass a part that context.omitted names.',
     );
-    if (value === undefined) break;
-    const { text, next } = jsonPage(value, max_chars, { from, hidden: part.hidden });
-    return { text, next_cursor: next?.join('.') ?? null };
-  }
-  throw new Refusal('not_found', 'The context has no such part.', 'Pass a part that context.omitted names.');
+  const { text, next } = jsonPage(value, max_chars, { from, hidden: holder?.hidden });
+  return { text, next_cursor: next?.join('.') ?? null };
+}
+
+/** The frame, with one of its sections of outputs filled in. */
+function withSection(frame: WorkContext, parts: Part[], section = ''): Json {
+  const outputs = parts
+    .filter(({ path }) => path[0] === section)
+    .map(({ path, value, hidden = [] }) => [path[1], withoutKeys(value, hidden)]);
+  return { ...frame, ...(outputs.length > 0 && { [section]: Object.fromEntries(outputs) }) } as Json;
 }
 
 /** Whether a text stands anywhere in the context, be it in a part that one answer has no room for. */
