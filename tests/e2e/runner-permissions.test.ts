@@ -23,8 +23,8 @@ const innerServices = serviceNames.filter((name) => name !== 'gateway');
 const closed = {
   publish: [
     ...innerServices.flatMap((name) => [
-      `synod.service.${name}.roll_call`,
-      `synod.service.${name}.replica.1`,
+      `synod.service.${name}.v2.roll_call`,
+      `synod.service.${name}.v2.replica.1`,
     ]),
     'synod.service.gateway.presence',
     'synod.commit.run.default.1',

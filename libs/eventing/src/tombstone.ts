@@ -3,10 +3,10 @@ import type { Commit, StreamRef, Tombstone } from './ports/event-store.ts';
 
 const ERASED = 'Erased';
 
-/** A commit without its place. To a release that knows no tombstones it is an unknown event, so that leaves the stream alone. */
+/** A commit without its place. Its schema version makes a release that knows no tombstones leave the stream alone. */
 export function tombstoneContent(tombstone: Tombstone): Omit<Commit, keyof StreamRef | 'version' | 'id'> {
   const event = { type: ERASED, ...tombstone };
-  return { schema_version: 1, at_ms: tombstone.erased_at_ms, actor: SYSTEM_ACTOR, events: [event] };
+  return { schema_version: 2, at_ms: tombstone.erased_at_ms, actor: SYSTEM_ACTOR, events: [event] };
 }
 
 export function tombstoneOf({ events: [event] }: Pick<Commit, 'events'>): Tombstone | undefined {

@@ -48,5 +48,12 @@ export type HarnessEvent = z.infer<typeof harnessEvent>;
 
 /** One stream holds a harness and all of its versions. */
 export const harnessStream: StreamKind<HarnessEvent> = streamKind('harness', harnessEvent, [
-  { HarnessProtected: 'new', VersionRetired: 'new', SectionSet: 'new', HarnessMoved: 'new' },
+  {
+    // Release 0.1.0 would start such a version without the settings that it does not know.
+    VersionPublished: 'new',
+    HarnessProtected: 'new',
+    VersionRetired: 'new',
+    SectionSet: 'new',
+    HarnessMoved: 'new',
+  },
 ]);

@@ -247,6 +247,8 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
     ...treeAdded,
     ...callsAdded,
     ...pullRequestsAdded,
+    // Its document may have settings that 0.1.0 would overlook, such as a limit on concurrency.
+    RunCreated: 'new',
     StepCompleted: 'new',
     RunRetried: 'new',
     RunClockChanged: 'new',

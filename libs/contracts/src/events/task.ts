@@ -44,7 +44,7 @@ export const taskEvent = z.discriminatedUnion('type', [
 ]);
 export type TaskEvent = z.infer<typeof taskEvent>;
 
-export const taskStream: StreamKind<TaskEvent> = streamKind('task', taskEvent);
+export const taskStream: StreamKind<TaskEvent> = streamKind('task', taskEvent, [{ TaskRecovered: 'new' }]);
 
 export const threadEvent = z.discriminatedUnion('type', [
   event('ThreadPlaced', { runner_id: z.string(), runner: z.string() }),

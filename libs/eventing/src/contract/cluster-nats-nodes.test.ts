@@ -76,7 +76,7 @@ describe.skipIf(!(await canStartPrivateServers()))('a NATS cluster of three', ()
 
     // Replies go to an inbox for each connection, and a replica has a subject for each.
     const routes = new Set();
-    admin.subscribe('synod.service.builder.replica.*', {
+    admin.subscribe('synod.service.builder.*.replica.*', {
       callback: (_, { subject, reply }) => routes.add(subject).add(reply.replace(/\.\d+$/, '')),
     });
     const outcomes = new Set();

@@ -4,6 +4,12 @@ import type { StreamRef } from '../../ports/event-store.ts';
 
 const NAMESPACE = /^[a-z0-9][a-z0-9_-]{0,62}$/i;
 
+/**
+ * Raised by a release that changes what services say to each other. During an upgrade each replica then calls only
+ * those that understand it, where an older one might overlook a new filter or a caller's team.
+ */
+const PROTOCOL = 2;
+
 /** Every name that Synod uses on NATS. */
 export class Subjects {
   /** What every requester's inbox begins with. */
@@ -28,16 +34,16 @@ export class Subjects {
 
   /** Replicas say here that they are alive. */
   presence(service: ServiceName): string {
-    return `${this.namespace}.service.${service}.presence`;
+    return `${this.service(service)}.presence`;
   }
 
   /** A requester that knows no replica asks here. */
   rollCall(service: ServiceName): string {
-    return `${this.namespace}.service.${service}.roll_call`;
+    return `${this.service(service)}.roll_call`;
   }
 
   replica(service: ServiceName, id: string): string {
-    return `${this.namespace}.service.${service}.replica.${id}`;
+    return `${this.service(service)}.replica.${id}`;
   }
 
   broadcast(topic: string): string {
@@ -53,6 +59,11 @@ export class Subjects {
   /** The JetStream stream that keeps a category's notices. */
   stream(category: string): string {
     return `${this.namespace}_commits_${token(category)}`;
+  }
+
+  /** A gateway takes only public calls, from runners of any release, so its address never changes. */
+  private service(name: ServiceName): string {
+    return `${this.namespace}.service.${name}${name === 'gateway' ? '' : `.v${PROTOCOL}`}`;
   }
 }
 
