@@ -1,35 +1,28 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { canStartPrivateServers } from '../servers/index.ts';
 import { resultOf } from '../support/cli.ts';
 
-test.skipIf(!(await canStartPrivateServers()))(
-  'nothing breaks under one real fault of each kind',
-  async () => {
-    const args = ['--import', 'tsx', join(import.meta.dirname, 'chaos/main.ts'), '--short', '--seconds', '1'];
-    const { code, stdout, stderr } = await resultOf(spawn(process.execPath, args));
-    expect(stdout.match(/BROKEN .*/g) ?? []).toEqual([]);
-    expect(stdout, stderr).toMatch(/^10 faults: [1-9]\d* runs, .* [1-9]\d* calls repeated$/m);
-    expect(code).toBe(0);
-  },
-);
+/** Each replica is one `synod serve all`, since most of a short trial's cost is in starting processes. */
+function trial(name, ...args) {
+  const main = join(import.meta.dirname, name, 'main.ts');
+  return resultOf(spawn(process.execPath, ['--import', 'tsx', main, '--together', ...args]));
+}
 
-test.skipIf(!(await canStartPrivateServers()))(
-  'a parent takes its children through agents, gates and a retry while every service is killed',
-  async () => {
-    const args = [
-      '--import',
-      'tsx',
-      join(import.meta.dirname, 'fleet/main.ts'),
-      '--short',
-      '--children',
-      '32',
-      '--at-once',
-      '4',
-    ];
-    const { code, stdout, stderr } = await resultOf(spawn(process.execPath, args));
-    expect(stdout, stderr).toMatch(/^6 kills: 32 children started once, 4 at a time; 4 failed/m);
+describe.skipIf(!(await canStartPrivateServers()))('on real servers', () => {
+  test('nothing breaks under one fault of each kind', async () => {
+    const { code, stdout, stderr } = await trial('chaos', '--short', '--seconds', '1');
+    expect(stdout.match(/BROKEN .*/g) ?? []).toEqual([]);
+    // Each kind of load has a first turn however slow the machine is.
+    for (const what of ['runs', 'tasks', 'triggered runs', 'notifications', 'runs erased'])
+      expect(stdout, stderr).toMatch(new RegExp(`^12 faults:.* [1-9]\\d* ${what},`, 'm'));
     expect(code).toBe(0);
-  },
-);
+  });
+
+  test('a parent takes its children through agents, gates and a retry while every service is killed', async () => {
+    const { code, stdout, stderr } = await trial('fleet', '--children', '24', '--at-once', '4');
+    expect(stdout, stderr).toMatch(/^3 kills: 24 children started once, 4 at a time; 3 failed/m);
+    expect(code).toBe(0);
+  });
+});

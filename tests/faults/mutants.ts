@@ -14,6 +14,8 @@ const safeguards = {
   },
   /** A deleted session's blobs then get only the one try of the call that deletes it. */
   erasure: { from: /erasureAt\(nowMs\w* \+ ERASE_AGAIN_MS\)/g, to: '...[]' },
+  /** A delivery that comes again, or a time that is tried again, then starts another run. */
+  once: { from: /(?<=key: streamKeyOf\w*\(trigger_id\w*, \.\.\.names\w*)\)/g, to: ', Math.random())' },
   /** The ledger then books again whatever a replica reads again. */
   marks: { from: /posting\w*\.version > mark\w*\.version/g, to: 'true' },
   /** A cancel then stops at the run that it was meant for. */

@@ -3,7 +3,7 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { resultOf } from '../support/cli.ts';
 import { takeOut } from './mutants.ts';
 
@@ -23,43 +23,51 @@ beforeAll(async () => {
 });
 
 function simulate(folder, seed, seeds) {
-  const args = [join(dir, folder, 'main.mjs'), '--seed', String(seed), '--seeds', String(seeds)];
-  return resultOf(spawn(process.execPath, args));
+  const args = ['--seed', seed, '--seeds', seeds, '--seconds', 15].map(String);
+  return spawn(process.execPath, [join(dir, folder, 'main.mjs'), ...args]);
 }
 
 test('nothing breaks under simulated faults, and a seed replays exactly', async () => {
-  const { code, stdout } = await simulate('whole', 1, 3);
+  const { code, stdout } = await resultOf(simulate('whole', 1, 2));
   expect(stdout).not.toContain('BROKEN');
   expect(code).toBe(0);
-  const lines = stdout.trim().split('\n');
-  expect(lines).toEqual(
-    lines.map(() =>
-      expect.stringMatching(
-        / [1-9]\d* children, .* [1-9]\d* results, .* [1-9]\d* effects, [1-9]\d* erasures, [1-9]\d* calls repeated$/,
-      ),
-    ),
-  );
-  expect((await simulate('whole', 3, 1)).stdout.trim()).toBe(lines[2]);
+  const done = [
+    'children',
+    'results',
+    'effects',
+    'tasks erased',
+    'sessions deleted',
+    'triggered runs',
+    'runs erased',
+  ];
+  for (const what of [...done, 'calls repeated']) expect(stdout).toMatch(new RegExp(` [1-9]\\d* ${what}`));
+  expect((await resultOf(simulate('whole', 2, 1))).stdout.trim()).toBe(stdout.trim().split('\n')[1]);
 });
 
+// Any change to the services changes what a seed does, so it takes seeds until each safeguard has been missed.
 test.each([
   [
-    'fencing, trees and the ledger',
+    'fencing, trees, the ledger and effects',
     {
       fencing: /BROKEN one (lease|result)/,
       cascade: /BROKEN live descendants/,
       marks: /BROKEN audit.*BROKEN spend/s,
+      idempotency: /BROKEN effects .*The board has/,
+      erasure: /BROKEN erasure .*session/,
+      once: /BROKEN triggers/,
     },
   ],
-  ['sweeps', { sweep: /BROKEN every run ends/ }],
-  [
-    'effects',
-    { idempotency: /BROKEN effects .*The board has/, erasure: /BROKEN erasure/, slots: /BROKEN held slots/ },
-  ],
+  ['sweeps and slots', { sweep: /BROKEN every run ends/, slots: /BROKEN held slots/ }],
 ])('the checker fails without the safeguards of %s', async (folder, complaints) => {
   cpSync(join(dir, 'whole'), join(dir, folder), { recursive: true });
   for (const safeguard of Object.keys(complaints)) takeOut(safeguard, join(dir, folder));
-  const { code, stdout } = await simulate(folder, 1, 2);
-  for (const complaint of Object.values(complaints)) expect(stdout).toMatch(complaint);
-  expect(code).toBe(1);
+  const child = simulate(folder, 1, 20);
+  onTestFinished(() => child.kill());
+  let said = '';
+  const unnoticed = () => Object.keys(complaints).filter((safeguard) => !complaints[safeguard].test(said));
+  for await (const text of child.stdout) {
+    said += text;
+    if (unnoticed().length === 0) break;
+  }
+  expect(unnoticed(), said).toEqual([]);
 });

@@ -1,4 +1,3 @@
-import { serviceNames } from '@synod/contracts';
 import type { LocalServer } from '../../servers/index.ts';
 import type { ServerProcess } from '../../support/cli.ts';
 import type { Site } from './site.ts';
@@ -46,16 +45,18 @@ function freezeServer(find: () => Promise<LocalServer>): Strike {
   };
 }
 
-function serviceFaults(site: Site): Fault[] {
-  return serviceNames.flatMap((service) =>
-    site.processes(service).flatMap((server, zone) => {
-      const target = `${service} ${zone + 1}`;
-      return [
-        { kind: 'kill a service', target, strike: killServices([server]) },
-        { kind: 'freeze a service', target, strike: signals([server], 'SIGSTOP', 'SIGCONT') },
-      ];
-    }),
-  );
+function processFaults(site: Site): Fault[] {
+  const both = (what: string, target: string, server: ServerProcess): Fault[] => [
+    { kind: `kill ${what}`, target, strike: killServices([server]) },
+    { kind: `freeze ${what}`, target, strike: signals([server], 'SIGSTOP', 'SIGCONT') },
+  ];
+  const servers = site.processes();
+  return [
+    ...servers.flatMap((server, at) =>
+      both('a service', `${server.command.args[1]} ${at < servers.length / 2 ? 1 : 2}`, server),
+    ),
+    ...both('the runner', 'with its agents', site.runner.process),
+  ];
 }
 
 function serverFaults({ mongo, nats }: Site): Fault[] {
@@ -96,7 +97,7 @@ export function faultsOf(site: Site): Fault[] {
     await killServices(site.processes())(lasts);
   };
   return [
-    ...serviceFaults(site),
+    ...processFaults(site),
     ...serverFaults(site),
     { kind: 'kill all services', target: 'both zones, and NATS 3, which stays down', strike: loseNats },
     { kind: 'partition', target: 'zone 2 from NATS', strike: partition },

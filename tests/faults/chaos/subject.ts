@@ -1,16 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SynodClient } from '@synod/client';
-import { unavailable } from '@synod/contracts';
+import { DEFAULT_ORG, Refusal, unavailable, webhookPath } from '@synod/contracts';
 import { systemClock } from '@synod/eventing';
-import { runCli, type ServerProcess } from '../../support/cli.ts';
+import { runCli, type ServerProcess, type Variables } from '../../support/cli.ts';
+import { placesWith } from '../../support/stored.ts';
+import { hookTrigger, type PostWebhook } from '../load/triggers.ts';
 import type { Random } from '../random.ts';
 import type { Subject } from '../trial/subject.ts';
 import type { Fault } from './faults.ts';
-import { type Site, SKEW_MS } from './site.ts';
+import { HOOK_SECRET, type Site, SKEW_MS } from './site.ts';
 
 const CALL_TIMEOUT_MS = 20_000;
 /** Lets the load meet a mended system between faults. */
-const CALM_MS = 1250;
+const CALM_MS = 1000;
+/** The longest gap between the tries of an effect. */
+const PATIENCE_MS = 300_000;
+/** A starved MongoDB may hold an election at any time, which ends a rebuild. */
+const REBUILD_TRIES = 3;
 
 export function callThrough(gateways: () => ServerProcess[], random: Random): Subject['call'] {
   return async (token, operation, args) => {
@@ -22,12 +28,50 @@ export function callThrough(gateways: () => ServerProcess[], random: Random): Su
   };
 }
 
-/** A real site, and the faults that it is to suffer one after another. */
-export function subjectOf(site: Site, faults: Fault[], faultMs: number, random: Random): Subject {
+export function postThrough(gateways: () => ServerProcess[], random: Random): PostWebhook {
+  return async (id) => {
+    const answer = await fetch(random.pick(gateways()).url + webhookPath(DEFAULT_ORG, hookTrigger.key), {
+      method: 'POST',
+      headers: { authorization: `Bearer ${HOOK_SECRET}`, 'idempotency-key': id },
+      body: JSON.stringify({ id }),
+      signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
+    })
+      .then(
+        (response) =>
+          response.json() as Promise<{ run_id?: string; error?: Parameters<typeof Refusal.from>[0] }>,
+      )
+      .catch(() => Promise.reject(unavailable('The gateway did not answer.')));
+    if (answer.error) throw Refusal.from(answer.error);
+    return answer.run_id ?? null;
+  };
+}
+
+/** What real clusters have in common as subjects. `variables` are those of their services. */
+export function realSubject(
+  variables: Variables,
+  random: Random,
+): Omit<Subject, 'call' | 'harm' | 'maxSkewMs'> {
   return {
     clock: systemClock,
     random,
-    adminToken: site.adminToken,
+    adminToken: variables.SYNOD_ADMIN_TOKEN ?? '',
+    patienceMs: PATIENCE_MS,
+    placesWith: (text) => placesWith(text, { dataDir: '', mongodbUrl: variables.SYNOD_MONGODB_URL }),
+
+    async rebuildViews() {
+      for (let tries = 1; ; tries++) {
+        const { code, stderr } = await runCli(['rebuild-views'], variables);
+        if (code === 0) return;
+        if (tries === REBUILD_TRIES) throw new Error(`synod rebuild-views failed: ${stderr}`);
+      }
+    },
+  };
+}
+
+/** A real site, and the faults that it is to suffer one after another. */
+export function subjectOf(site: Site, faults: Fault[], faultMs: number, random: Random): Subject {
+  return {
+    ...realSubject(site.variables, random),
     maxSkewMs: SKEW_MS,
     call: callThrough(() => site.processes('gateway'), random),
 
@@ -36,15 +80,11 @@ export function subjectOf(site: Site, faults: Fault[], faultMs: number, random: 
         await sleep(CALM_MS);
         console.log(`${kind}: ${target}`);
         await strike(() => sleep(faultMs));
-        const fallen = site.processes().filter(({ pid }) => pid === undefined);
-        if (!kind.startsWith('kill') && fallen[0]) throw new Error(`A service died:\n${fallen[0].log()}`);
+        const fallen = [...site.processes(), site.runner.process].find(({ pid }) => pid === undefined);
+        if (!kind.startsWith('kill') && fallen) throw new Error(`A process died:\n${fallen.log()}`);
         await site.revive();
+        await site.runner.process.start();
       }
-    },
-
-    async rebuildViews() {
-      const { code, stderr } = await runCli(['rebuild-views'], site.zones[0]?.access.variables);
-      if (code !== 0) throw new Error(`synod rebuild-views failed: ${stderr}`);
     },
   };
 }

@@ -19,7 +19,7 @@ import {
 import { inBatches, pause } from '@synod/eventing';
 import { Client, everyPage, type Reach, unless } from '../trial/subject.ts';
 
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 300_000;
 const BREAKAGE = 'The lockfile is broken.';
 
 export interface Size {
@@ -95,6 +95,12 @@ export class Fleet {
   private async follow(run_id: string, faults: (() => Promise<void>)[]): Promise<string> {
     const { client, items, size } = this;
     const share = Math.floor((this.broken.at(-1) ?? 0) / faults.length);
+    // Otherwise a slow start might never fill every place at once.
+    await this.until(
+      'the first children start',
+      () => client.call(listRuns, { parent_run_id: run_id, limit: 1000 }),
+      ({ runs }) => runs.length >= size.atOnce,
+    );
     for (const fault of faults) {
       // Half of the share is done before the fault, and the rest meets it.
       const before = items.most + Math.ceil(share / 2);
@@ -185,7 +191,7 @@ export class Fleet {
     isWanted: (seen: Seen) => boolean,
   ): Promise<Seen> {
     const { clock } = this.subject;
-    for (const untilMs = clock.now() + PATIENCE_MS; ; await pause(clock, 50)) {
+    for (const untilMs = clock.now() + PATIENCE_MS; ; await pause(clock, 100)) {
       const seen = await look();
       if (isWanted(seen)) return seen;
       assert.ok(

@@ -14,12 +14,15 @@ const options = z
   .object({
     children: z.coerce.number().int().min(24).max(8000).default(400),
     'at-once': z.coerce.number().int().min(1).default(40),
-    short: z.boolean().default(false),
+    together: z.boolean().default(false),
   })
-  .parse(parseArgs({ options: { children: text, 'at-once': text, short: { type: 'boolean' } } }).values);
+  .parse(parseArgs({ options: { children: text, 'at-once': text, together: { type: 'boolean' } } }).values);
 
 const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
-const deployment = new Deployment({ cluster: isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url }) });
+const deployment = new Deployment({
+  cluster: isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url }),
+  together: options.together,
+});
 
 function kill(name: string, processes: ServerProcess[]): () => Promise<void> {
   return async () => {
@@ -31,10 +34,13 @@ function kill(name: string, processes: ServerProcess[]): () => Promise<void> {
 
 try {
   await deployment.start();
-  const faults = serviceNames.flatMap((service) => {
+  const faults = (options.together ? [undefined] : serviceNames).flatMap((service) => {
     const replicas = deployment.processes(service);
-    const each = options.short ? [] : replicas.map((server, at) => kill(`${service} ${at + 1}`, [server]));
-    return [...each, kill(`every ${service}`, replicas)];
+    const name = service ?? 'replica';
+    return [
+      ...replicas.map((server, at) => kill(`${name} ${at + 1}`, [server])),
+      kill(`every ${name}`, replicas),
+    ];
   });
   const random = new Random(1);
   const { adminToken } = deployment.access;

@@ -1,6 +1,6 @@
 import { startBuilder } from '@synod/builder';
 import { startConnector } from '@synod/connector';
-import { relayCall, type ServiceName, serviceNames } from '@synod/contracts';
+import { relayCall, type ServiceName, serviceNames, triggerPrincipal } from '@synod/contracts';
 import { type Commit, callMethod, type Environment, pause } from '@synod/eventing';
 import { startGateway } from '@synod/gateway';
 import { startLeases } from '@synod/leases';
@@ -38,6 +38,7 @@ interface Slot {
 export class SimulatedCluster implements Subject {
   readonly adminToken = ADMIN_TOKEN;
   readonly maxSkewMs: number;
+  readonly patienceMs: number;
   private readonly weather: Weather;
   private readonly network: Network;
   private readonly database: Database;
@@ -53,6 +54,8 @@ export class SimulatedCluster implements Subject {
     private readonly log: Logger,
   ) {
     this.maxSkewMs = random.pick([0, 200, 5000]);
+    // What kept failing is tried again at gaps that have doubled throughout the storm.
+    this.patienceMs = 2 * (stormMs + LONGEST_FAULT_MS);
     this.weather = new Weather(random);
     this.network = new Network(random, this.weather);
     this.database = new Database(clock, random, this.weather);
@@ -83,8 +86,8 @@ export class SimulatedCluster implements Subject {
     await rebuildViews(this.outside);
   }
 
-  blobIds(): string[] {
-    return [...this.database.blobs.keys()];
+  async placesWith(text: string): Promise<string[]> {
+    return this.database.placesWith(text);
   }
 
   private strike(slot: Slot, forMs: number): void {
@@ -97,11 +100,13 @@ export class SimulatedCluster implements Subject {
   }
 
   /** Chance alone seldom ends a process in the moment between the two halves of an effect. */
-  private ambush(host: Host, { category, events }: Commit): void {
-    const isDelete = events.some(({ type }) => type === 'SessionDeleted');
-    if (!this.weather.isStormy || !(category === 'board' || isDelete)) return;
+  private ambush(host: Host, { category, events, actor }: Commit): void {
+    const isDelete = events.some(({ type }) => type === 'SessionDeleted' || type === 'Erased');
+    const isTriggered = category === 'run' && actor.principal.startsWith(triggerPrincipal(''));
+    if (!this.weather.isStormy || !(category === 'board' || isDelete || isTriggered)) return;
     const slot = this.slots.find((each) => each.host === host);
-    if (slot && this.random.chance(isDelete ? 0.1 : 0.3)) this.crash(slot, this.random.between(0, 500));
+    if (slot && this.random.chance(category === 'board' ? 0.3 : 0.1))
+      this.crash(slot, this.random.between(0, 500));
   }
 
   private crash(slot: Slot, downMs: number): void {

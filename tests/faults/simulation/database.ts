@@ -14,7 +14,7 @@ export class Database {
   private readonly events = new MemoryEvents();
   private readonly views = new MemoryViews();
   /** By id. The load has one organisation. */
-  readonly blobs = new Map<string, Uint8Array>();
+  private readonly blobs = new Map<string, Uint8Array>();
   private downUntilMs = 0;
 
   constructor(
@@ -25,6 +25,11 @@ export class Database {
 
   goDown(forMs: number): void {
     this.downUntilMs = this.scheduler.now() + forMs;
+  }
+
+  placesWith(text: string): string[] {
+    const blobs = [...this.blobs].filter(([, bytes]) => Buffer.from(bytes).includes(text));
+    return [...this.events.placesWith(text), ...this.views.placesWith(text), ...blobs.map(([id]) => id)];
   }
 
   /** `onStored` hears of each commit at the moment that it takes effect, before its writer does. */

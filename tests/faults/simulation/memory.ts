@@ -60,6 +60,12 @@ export class MemoryEvents {
       record.json = JSON.stringify({ org, category, key, version: index + 1, id: record.id, ...content });
   }
 
+  placesWith(text: string): string[] {
+    return [...this.streams].flatMap(([name, stored]) =>
+      stored.some(({ json }) => json.includes(text)) ? name : [],
+    );
+  }
+
   scan(category: string, cursor = '0'): Scan {
     const page = this.heads.get(category)?.slice(Number(cursor), Number(cursor) + SCAN_PAGE) ?? [];
     const latest = new Map(page.map((head) => [streamName(head), { ...head }]));
@@ -130,6 +136,12 @@ export class MemoryViews {
 
   remove<Body>(view: View<Body>, refs: RowRef[]): void {
     for (const ref of refs) this.tableOf(view).delete(keyOf(ref));
+  }
+
+  placesWith(text: string): string[] {
+    return [...this.tables].flatMap(([name, table]) =>
+      [...table.values()].some(({ json }) => json.includes(text)) ? name : [],
+    );
   }
 
   private tableOf({ name }: { name: string }): Map<string, { version: number; json: string }> {

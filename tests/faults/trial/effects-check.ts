@@ -1,6 +1,6 @@
 import type { BoardNodeSummary, EventView, RunEvent } from '@synod/contracts';
 import { PLAN } from './harnesses.ts';
-import type { Violation } from './history-check.ts';
+import type { Violation } from './rules.ts';
 
 interface Unsettled {
   kind: string;

@@ -1,22 +1,6 @@
 import type { EventView, RunEvent } from '@synod/contracts';
 import { type Journal, receiptOf } from './journal.ts';
-
-export interface Violation {
-  rule:
-    | 'nothing lost'
-    | 'one result'
-    | 'one lease'
-    | 'every run ends'
-    | 'live descendants'
-    | 'held slots'
-    | 'effects'
-    | 'erasure'
-    | 'views'
-    | 'spend'
-    | 'audit'
-    | 'coded errors';
-  what: string;
-}
+import type { Violation } from './rules.ts';
 
 interface Facts {
   /** By receipt, each lease that was granted, and when it expired if it did. */

@@ -21,12 +21,18 @@ export class Journal {
   readonly runIds: string[] = [];
   readonly leases: ToldLease[] = [];
   readonly approvals: { run_id: string; approval_id: string }[] = [];
-  readonly deletedSessions: string[] = [];
-  readonly sessionTokens: Record<string, ToldSpend> = {};
+  /** The tokens of tasks and sessions, by their agent and their id. */
+  readonly jobTokens: Record<string, Record<string, ToldSpend>> = {};
   /** Each acknowledged change that is audited, by its operation and its target. */
   readonly changes: string[] = [];
   /** Errors that no fault excuses. */
   readonly surprises: string[] = [];
+
+  spendOf(agent: string, jobId: string): ToldSpend {
+    this.jobTokens[agent] ??= {};
+    this.jobTokens[agent][jobId] ??= { sent: 0, accepted: 0 };
+    return this.jobTokens[agent][jobId];
+  }
 
   granted({ run_id, work_item_id, lease_expires_at }: Claim, agentId: string): ToldLease {
     const safeUntilMs = Date.parse(lease_expires_at);

@@ -2,32 +2,48 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   type AuditEntry,
   advanceRun,
+  cancelSubagentRun,
   type EventView,
   findOperation,
+  fireTrigger,
   idAmong,
   isAudited,
   listAudit,
   openSession,
+  putConnection,
+  putSubscription,
+  putTrigger,
   type RunEventOf,
   reportUsage,
 } from '@synod/contracts';
-import type { Violation } from './history-check.ts';
 import { type Journal, receiptOf, type ToldSpend } from './journal.ts';
-import type { Client, Reach } from './subject.ts';
+import { breaking, type Violation } from './rules.ts';
+import type { Client, Reach, Subject } from './subject.ts';
 
 /** One call of these may change nothing, and another the same thing again. Any other change happens once to its thing. */
-const REPEATABLE = [advanceRun.name, openSession.name];
+const REPEATABLE = [
+  advanceRun,
+  openSession,
+  cancelSubagentRun,
+  putTrigger,
+  fireTrigger,
+  putConnection,
+  putSubscription,
+].map(({ name }) => name);
 const nameOf = (action: string, target: string | null | undefined): string => `${action} of ${target}`;
 
 /** Notes each acknowledged change in the journal. */
-export function notingChanges(subject: Reach, journal: Journal): Reach {
+export function notingChanges(subject: Subject, journal: Journal): Reach {
   const { clock, random, adminToken } = subject;
+  /** The arguments of calls, which stay the same object through a call's tries. */
+  const unaudited = new WeakSet<object>();
   return {
     ...{ clock, random, adminToken },
     async call(token, operation, args) {
+      if (subject.mayNotAudit?.()) unaudited.add(args);
       const answer = await subject.call(token, operation, args);
       const op = findOperation(operation);
-      if (op && isAudited(op, args) && !REPEATABLE.includes(operation))
+      if (op && isAudited(op, args) && !REPEATABLE.includes(operation) && !unaudited.has(args))
         journal.changes.push(nameOf(operation, idAmong(answer)));
       return answer;
     },
@@ -53,15 +69,20 @@ export class Follower {
 export async function readLedger(client: Client): Promise<{ entries: AuditEntry[]; spend: Spend }> {
   const reader = new Follower();
   await reader.turn(client);
-  const { rows } = await client.call(reportUsage, { group_by: ['harness'] });
-  const tokensOf = (isOfRuns: boolean): number =>
-    rows.reduce((sum, { harness, tokens }) => sum + ((harness !== null) === isOfRuns ? tokens : 0), 0);
-  return { entries: reader.entries, spend: { runs: tokensOf(true), sessions: tokensOf(false) } };
+  const { rows } = await client.call(reportUsage, { group_by: ['harness', 'agent'] });
+  const spend: Spend = {};
+  for (const { harness, agent, tokens } of rows) {
+    const spender = harness === null ? String(agent) : RUNS;
+    spend[spender] = (spend[spender] ?? 0) + tokens;
+  }
+  return { entries: reader.entries, spend };
 }
 
-/** In tokens. */
-type Spend = Record<'runs' | 'sessions', number>;
+/** In tokens: of all runs, and of the tasks or sessions of each agent. */
+type Spend = Record<string, number>;
+const RUNS = 'runs';
 
+/** `followed` was read last, so it may go further. */
 export function checkEntries(journal: Journal, entries: AuditEntry[], followed: AuditEntry[]): Violation[] {
   const counts = new Map(journal.changes.map((change) => [change, 0]));
   for (const { action, target } of entries) {
@@ -71,9 +92,9 @@ export function checkEntries(journal: Journal, entries: AuditEntry[], followed: 
   const faults = [...counts].flatMap(([change, count]) =>
     count === 1 ? [] : `${change} has ${count} entries.`,
   );
-  if (!isDeepStrictEqual(followed, entries))
+  if (!isDeepStrictEqual(followed.slice(0, entries.length), entries))
     faults.push(`A follower saw ${followed.length} entries, which are not the ${entries.length} listed.`);
-  return faults.map((what) => ({ rule: 'audit', what }));
+  return breaking('audit', faults);
 }
 
 /** Only where an answer was lost does an agent not know whether its last report counts. There, the history says. */
@@ -86,16 +107,19 @@ export function checkSpend(journal: Journal, histories: EventView[][], spend: Sp
       : `${receipt} has ${counted} tokens stored.`;
   });
   const reported = [...stored.values()].reduce((sum, tokens) => sum + tokens, 0);
-  if (spend.runs !== reported)
-    faults.push(`Agents reported ${reported} tokens, and the report has ${spend.runs}.`);
+  if ((spend[RUNS] ?? 0) !== reported)
+    faults.push(`Agents reported ${reported} tokens, and the report has ${spend[RUNS]}.`);
 
-  const sum = (which: keyof ToldSpend): number =>
-    Object.values(journal.sessionTokens).reduce((all, told) => all + told[which], 0);
-  if (spend.sessions < sum('accepted') || spend.sessions > sum('sent'))
-    faults.push(
-      `Sessions reported ${sum('accepted')} to ${sum('sent')} tokens, and the report has ${spend.sessions}.`,
-    );
-  return faults.map((what) => ({ rule: 'spend', what }));
+  for (const [agent, jobs] of Object.entries(journal.jobTokens)) {
+    const sum = (which: keyof ToldSpend): number =>
+      Object.values(jobs).reduce((all, told) => all + told[which], 0);
+    const counted = spend[agent] ?? 0;
+    if (counted < sum('accepted') || counted > sum('sent'))
+      faults.push(
+        `The ${agent} reported ${sum('accepted')} to ${sum('sent')} tokens, and the report has ${counted}.`,
+      );
+  }
+  return breaking('spend', faults);
 }
 
 /** Each lease's last total, by its receipt. */

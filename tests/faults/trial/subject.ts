@@ -9,13 +9,17 @@ export interface Subject {
   adminToken: string;
   /** How far any service's clock may be from the clients'. */
   maxSkewMs: number;
+  /** How long a mended Synod may make no progress. */
+  patienceMs: number;
   /** One try, through any gateway. Whatever goes wrong on the way is the refusal `unavailable`. */
   call(token: string, operation: string, args: object): Promise<unknown>;
   /** Does harm, and resolves once all of it is mended. */
   harm(): Promise<void>;
   rebuildViews(): Promise<void>;
-  /** The ids of all blobs. An erasure is due a minute after its delete, so only a simulated Synod is asked. */
-  blobIds?(): string[];
+  /** The parts of the store whose bytes hold a text. */
+  placesWith(text: string): Promise<string[]>;
+  /** Whether a call may now reach a release that keeps no audit log. */
+  mayNotAudit?(): boolean;
 }
 
 /** All that a client needs of it. */
@@ -28,7 +32,7 @@ export class Client {
   constructor(
     private readonly subject: Reach,
     private readonly token: string,
-    private readonly giveUp: AbortSignal,
+    private readonly giveUp?: AbortSignal,
   ) {}
 
   async call<Op extends Operation>(op: Op, args: Arguments<Op>): Promise<Output<Op>> {
@@ -37,7 +41,7 @@ export class Client {
       try {
         return (await this.subject.call(this.token, op.name, args)) as Output<Op>;
       } catch (error) {
-        if (!isRefusal(error, 'unavailable') || this.giveUp.aborted) throw error;
+        if (!isRefusal(error, 'unavailable') || this.giveUp?.aborted) throw error;
       }
       await pause(clock, random.between(50, 500));
     }

@@ -9,10 +9,10 @@ import {
   type JsonObject,
   releaseWork,
 } from '@synod/contracts';
-import { pause } from '@synod/eventing';
-import { PLAN } from './harnesses.ts';
-import { type Journal, spending, type ToldLease } from './journal.ts';
-import type { Client, Subject } from './subject.ts';
+import { isErased, pause } from '@synod/eventing';
+import { PLAN } from '../trial/harnesses.ts';
+import { type Journal, spending, type ToldLease } from '../trial/journal.ts';
+import type { Client, Subject } from '../trial/subject.ts';
 
 const LEASE_SEC = 2;
 const LEASE_MS = LEASE_SEC * 1000;
@@ -36,7 +36,7 @@ export class Agent {
     while (answer?.claimed) {
       const claim = answer as Claim;
       answer = await this.workOn(claim, this.journal.granted(claim, this.request.agent_id)).catch((error) => {
-        if (!isRefusal(error, 'lease.lost')) throw error;
+        if (!isRefusal(error, 'lease.lost') && !isErased(error)) throw error;
         return undefined;
       });
     }
