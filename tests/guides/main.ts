@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { findOrFetchBinary } from '../servers/binaries.ts';
 import { builtCli, repositoryRoot } from '../support/cli.ts';
 import { missingLines, scriptOf, stepsOf } from './script.ts';
 
@@ -40,6 +41,9 @@ async function follow(name: string, home: string): Promise<string[]> {
     return faults.length > 0 ? [[step.commands, printed, ...faults].join('\n')] : [];
   });
 }
+
+// Now, since a guide's shell has none of the settings that a download may need.
+await findOrFetchBinary('gitea');
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : GUIDES) {
   const home = mkdtempSync(join(tmpdir(), 'synod-guide-'));
