@@ -14,7 +14,15 @@ const CHECK_STATES = { pending: 'pending', passed: 'success', failed: 'failure' 
 export interface GiteaForge extends TestForge {
   /** Lets `stranger` write to one repository, and makes Synod's user its admin. Otherwise that may only write. */
   invite(repository: string): Promise<void>;
+  turnOffPullRequests(repository: string): Promise<void>;
   stop(): Promise<void>;
+}
+
+/** Gitea tries each push's merge in the background. Only its refusal to merge tells that it is still at it. */
+export async function mergeOnGitea(post: (wish: object) => Promise<unknown>): Promise<void> {
+  const isBusy = (error: Error): Promise<true> =>
+    error.message.includes('try again later') ? sleep(100, true) : Promise.reject(error);
+  while (await post({ Do: 'merge', force_merge: true }).catch(isBusy));
 }
 
 /** A real Gitea, behind a proxy. It has no rate limits of its own, so they are the proxy's. */
@@ -98,13 +106,8 @@ export async function startGiteaForge({
       }),
     comment: (repository, number, by, body) =>
       users[by].api('POST', `/repos/${repository}/issues/${number}/comments`, { body }),
-    async merge(repository, number) {
-      // Gitea tries each push's merge in the background. Only this refusal tells that it is still at it.
-      const isBusy = (error: Error): Promise<true> =>
-        error.message.includes('try again later') ? sleep(100, true) : Promise.reject(error);
-      const path = `/repos/${repository}/pulls/${number}/merge`;
-      while (await api('POST', path, { Do: 'merge', force_merge: true }).catch(isBusy));
-    },
+    merge: (repository, number) =>
+      mergeOnGitea((wish) => api('POST', `/repos/${repository}/pulls/${number}/merge`, wish)),
   };
 
   return {
@@ -118,6 +121,7 @@ export async function startGiteaForge({
       await api('PUT', `/repos/${repository}/collaborators/${stranger.name}`, { permission: 'write' });
       await api('PUT', `/repos/${repository}/collaborators/${bot.name}`, { permission: 'admin' });
     },
+    turnOffPullRequests: (repository) => api('PATCH', `/repos/${repository}`, { has_pull_requests: false }),
     async stop() {
       front.stop();
       await server.stop();

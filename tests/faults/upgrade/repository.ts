@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mergeOnGitea } from '../../forges/gitea.ts';
 import type { GiteaUser } from '../../servers/gitea.ts';
 
 export interface Pull {
@@ -16,14 +17,19 @@ const PATIENCE_MS = 20 * 60_000;
 /** People make one call at a time between them, so that sixty who wait leave Gitea time for Synod. */
 let lastCall: Promise<unknown> = Promise.resolve();
 
+/** A large fleet takes long, so patience runs from when any wait last began or ended. */
+let progressMs = 0;
+
 /** Resolves to the first answer that is neither undefined nor false. */
 export async function until<Found>(
   what: string,
   look: () => Promise<Found | undefined | false>,
 ): Promise<Found> {
-  for (const endMs = performance.now() + PATIENCE_MS; performance.now() < endMs; await sleep(POLL_MS)) {
+  for (progressMs = performance.now(); performance.now() - progressMs < PATIENCE_MS; await sleep(POLL_MS)) {
     const found = await look();
-    if (found !== undefined && found !== false) return found;
+    if (found === undefined || found === false) continue;
+    progressMs = performance.now();
+    return found;
   }
   throw new Error(`Waited in vain for ${what}.`);
 }
@@ -94,14 +100,7 @@ export class Repository {
     );
   }
 
-  /** Gitea refuses while it is still trying the merge. */
-  async merge({ number }: Pull): Promise<void> {
-    await until(`the merge of ${this.name}`, () =>
-      this.api('POST', `/pulls/${number}/merge`, { Do: 'merge' })
-        .catch((error: Error) => {
-          if (!/ with 405/.test(error.message)) throw error;
-        })
-        .then((answer) => answer === null),
-    );
+  merge({ number }: Pull): Promise<void> {
+    return mergeOnGitea((wish) => this.api('POST', `/pulls/${number}/merge`, wish));
   }
 }
