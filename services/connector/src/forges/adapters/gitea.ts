@@ -1,6 +1,13 @@
 import type { Check } from '@synod/contracts';
 import type { Line } from '../../connections/line.ts';
-import { type Author, type Comment, type Forge, type PullRequest, type Send, unless } from './forge.ts';
+import { type Author, type Forge, type PullRequest, type Send, unless } from './forge.ts';
+import {
+  type Pull as CommonPull,
+  commentOf,
+  pullRequestOf,
+  type User,
+  verdictsAmong,
+} from './github-like.ts';
 
 const PAGE_SIZE = 50;
 const DRAFT = 'WIP: ';
@@ -13,17 +20,10 @@ const CHECK_STATES: Record<string, Check['state']> = {
   skipped: 'skipped',
 };
 
-type User = { id: number; login: string } | null;
 type Repo = { full_name: string; topics?: string[] | null; archived: boolean; empty: boolean };
 type Team = { id: number; units_map: Record<string, string> | null };
 type Side = { label: string; sha: string; repo_id: number };
-type Pull = {
-  number: number;
-  html_url: string;
-  state: 'open' | 'closed';
-  body: string;
-  draft: boolean;
-  merged: boolean;
+type Pull = Omit<CommonPull, 'head' | 'base'> & {
   mergeable: boolean;
   merge_base: string;
   head: Side;
@@ -143,21 +143,21 @@ export function gitea(line: Line, send: Send, owner: string): Forge {
       const closed = await call<Pull[]>('GET', `${pulls}?state=closed&sort=recentupdate&limit=10`);
       return [...open, ...closed]
         .filter(({ head, base }) => head.label === branch && head.repo_id === base.repo_id)
-        .map((pull) => pullRequestOf(repository, pull));
+        .map((pull) => pullOf(repository, pull));
     },
     async pullRequest(repository, number) {
       const pull = await call<Pull>('GET', `/repos/${repository}/pulls/${number}`);
       // Neither is a draft mergeable, nor one that is being checked.
       const mayClash = !pull.mergeable && !pull.draft && pull.merge_base !== pull.base.sha;
       return {
-        ...pullRequestOf(repository, pull),
+        ...pullOf(repository, pull),
         conflict: mayClash ? 'perhaps' : 'no',
         checks: () => checksOf(repository, pull.head.sha),
       };
     },
     async open(repository, { branch, base, title, body, draft }) {
       const wanted = { head: branch, base, title: draft ? DRAFT + title : title, body };
-      return pullRequestOf(repository, await call('POST', `/repos/${repository}/pulls`, wanted));
+      return pullOf(repository, await call('POST', `/repos/${repository}/pulls`, wanted));
     },
     rewrite: (pull, { title, body }) =>
       call('PATCH', pullPath(pull), { title: pull.isDraft ? DRAFT + title : title, body }),
@@ -180,23 +180,16 @@ export function gitea(line: Line, send: Send, owner: string): Forge {
       return unknown;
     },
 
-    reviews: async (pull) =>
-      (await submittedReviews(pull))
-        .filter(({ state }) => state === 'APPROVED' || state === 'REQUEST_CHANGES')
-        .map(({ id, user, state, commit_id }) => ({
-          id: String(id),
-          author: authorOf(user),
-          verdict: state === 'APPROVED' ? 'approved' : 'changes_requested',
-          isStale: commit_id !== pull.head_sha,
-        })),
+    reviews: async (pull) => verdictsAmong(await submittedReviews(pull), pull),
     async comments(pull) {
-      const comments = (await call<Note[]>('GET', `${issuePath(pull)}/comments`)).map(commentOf);
+      const talk = await call<Note[]>('GET', `${issuePath(pull)}/comments`);
+      const comments = talk.map((note) => commentOf(String(note.id), note, note.created_at));
       for (const review of await submittedReviews(pull)) {
-        comments.push({ ...commentOf({ ...review, created_at: review.submitted_at }), id: `r${review.id}` });
+        comments.push(commentOf(`r${review.id}`, review, review.submitted_at));
         if (review.comments_count === 0) continue;
         for (const note of await call<LineNote[]>('GET', `${pullPath(pull)}/reviews/${review.id}/comments`))
           comments.push({
-            ...commentOf(note),
+            ...commentOf(String(note.id), note, note.created_at),
             path: note.path,
             line: note.position || note.original_position,
           });
@@ -211,24 +204,11 @@ export function gitea(line: Line, send: Send, owner: string): Forge {
   };
 }
 
-function pullRequestOf(repository: string, pull: Pull): PullRequest {
-  return {
-    repository,
-    number: pull.number,
-    url: pull.html_url,
-    state: pull.merged ? 'merged' : pull.state,
-    branch: pull.head.label,
-    base: pull.base.label,
-    head_sha: pull.head.sha,
-    body: pull.body,
-    isDraft: pull.draft,
-  };
-}
-
-function authorOf(user: User): Author {
-  return { id: user?.id ?? 0, name: user?.login ?? '' };
-}
-
-function commentOf({ id, user, body, created_at }: Note): Comment {
-  return { id: String(id), author: authorOf(user), at: created_at, path: null, line: null, body };
+/** A side's `ref` stops naming its branch once that is deleted, and its `label` does not. */
+function pullOf(repository: string, { head, base, ...pull }: Pull): PullRequest {
+  return pullRequestOf(repository, {
+    ...pull,
+    head: { ref: head.label, sha: head.sha },
+    base: { ref: base.label },
+  });
 }

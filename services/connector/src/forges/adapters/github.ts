@@ -1,7 +1,8 @@
 import type { Check } from '@synod/contracts';
 import type { Line } from '../../connections/line.ts';
-import { type Author, type Comment, type Forge, type PullRequest, type Send, unless } from './forge.ts';
+import { type Forge, type PullRequest, type Send, unless } from './forge.ts';
 import type { Installation } from './github-app.ts';
+import { commentOf, pullRequestOf, verdictsAmong } from './github-like.ts';
 import { octokit } from './octokit.ts';
 
 const PAGE_SIZE = 100;
@@ -17,18 +18,7 @@ const CONCLUSIONS: Record<string, Check['state']> = {
 };
 
 type Page = { page: number; per_page: number };
-type User = { id: number | bigint; login: string } | null;
 type Repo = { full_name: string; topics?: string[]; archived?: boolean; size?: number };
-type Pull = {
-  number: number;
-  html_url: string;
-  state: string;
-  merged_at: string | null;
-  body: string | null;
-  draft?: boolean;
-  head: { ref: string; sha: string };
-  base: { ref: string };
-};
 
 /** Each page's data. */
 async function pages<Data>(
@@ -190,15 +180,7 @@ export function github(line: Line, send: Send, owner: string, app?: Installation
       return unknown;
     },
 
-    reviews: async (pull) =>
-      (await reviewsOf(pull))
-        .filter(({ state }) => state === 'APPROVED' || state === 'CHANGES_REQUESTED')
-        .map(({ id, user, state, commit_id }) => ({
-          id: String(id),
-          author: authorOf(user),
-          verdict: state === 'APPROVED' ? 'approved' : 'changes_requested',
-          isStale: commit_id !== pull.head_sha,
-        })),
+    reviews: async (pull) => verdictsAmong(await reviewsOf(pull), pull),
     async comments(pull) {
       const issue = { ...partsOf(pull.repository), issue_number: pull.number };
       const talk = await pages((page) =>
@@ -248,26 +230,4 @@ function at(pull: Pick<PullRequest, 'repository' | 'number'>): {
   pull_number: number;
 } {
   return { ...partsOf(pull.repository), pull_number: pull.number };
-}
-
-function pullRequestOf(repository: string, pull: Pull): PullRequest {
-  return {
-    repository,
-    number: pull.number,
-    url: pull.html_url,
-    state: pull.merged_at ? 'merged' : pull.state === 'open' ? 'open' : 'closed',
-    branch: pull.head.ref,
-    base: pull.base.ref,
-    head_sha: pull.head.sha,
-    body: pull.body ?? '',
-    isDraft: pull.draft ?? false,
-  };
-}
-
-function authorOf(user: User): Author {
-  return { id: Number(user?.id ?? 0), name: user?.login ?? '' };
-}
-
-function commentOf(id: string, { user, body = '' }: { user: User; body?: string }, at: string): Comment {
-  return { id, author: authorOf(user), at, path: null, line: null, body };
 }
