@@ -9,15 +9,26 @@ export type ForgeType = (typeof forgeTypes)[number];
 
 const LONGEST_NAME = 255;
 
-/** A user, an organisation, or a GitLab group with its subgroups. It is safe in a path and in an address. */
-export function isOwnerName(text: string): boolean {
-  const isPart = (part: string): boolean => /^[\w.][\w.-]*$/.test(part) && !/^\.+$|\.git$/i.test(part);
-  return text.length <= LONGEST_NAME && text.split('/').every(isPart);
+function isNamePart(part: string): boolean {
+  return /^[\w.-]+$/.test(part) && !/^\.+$|\.git$/i.test(part);
 }
 
-/** `OWNER/NAME`. */
+/** A user, an organisation, or a GitLab group with its subgroups. It is safe in a path and in an address. */
+export function isOwnerName(text: string): boolean {
+  return (
+    text.length <= LONGEST_NAME && text.split('/').every((part) => isNamePart(part) && !part.startsWith('-'))
+  );
+}
+
+/** `OWNER/NAME`. Forges let the name start with a dash, which after its owner is never read as an option. */
 export function isRepositoryName(text: string): boolean {
-  return text.includes('/') && isOwnerName(text);
+  const slash = text.lastIndexOf('/');
+  return (
+    text.length <= LONGEST_NAME &&
+    slash > 0 &&
+    isOwnerName(text.slice(0, slash)) &&
+    isNamePart(text.slice(slash + 1))
+  );
 }
 
 /** A run's use of a repository. */

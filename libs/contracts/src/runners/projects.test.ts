@@ -8,6 +8,8 @@ const names = ['*', 'acme/*', 'acme/pay-*', 'acme/vault', 'local'];
 test.each([
   ['acme/shop', 'acme/*'],
   ['acme/group/shop', 'acme/*'],
+  ['acme/-x', 'acme/*'],
+  ['acme/.github', 'acme/*'],
   ['acme/pay-eu', 'acme/pay-*'],
   ['ACME/Vault', 'acme/vault'],
   ['other/shop', '*'],
@@ -22,7 +24,8 @@ test.each([
   'acme/',
   'acme//x',
   'acme/*',
-  'acme/-x',
+  '-acme/x',
+  'acme/-/x',
   'acme/vault.git',
   'acme/a b',
   'acme/%2e',

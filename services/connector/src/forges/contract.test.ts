@@ -116,7 +116,7 @@ describe.each([
 
   test("the default branch, a protected one and that of a person's pull request are taken", async () => {
     const { people, step } = await connect(forgeAt);
-    const repository = 'acme/taken';
+    const repository = 'acme/-Taken.js';
     await people.addRepository(repository);
     await people.push(repository, 'release', 'a.txt');
     await people.protect(repository, 'release');
@@ -251,4 +251,13 @@ test('on Gitea, a plain comment is heard from a member of a team that writes, an
   expect(await ending()).toMatchObject({ event: 'closed', comments: [{ body: 'Of the team.' }] });
   await forge.invite(repository);
   expect((await ending()).comments).toMatchObject([{ body: 'Invited.' }]);
+});
+
+test('on Gitea, a repository whose pull requests are turned off is not said to be missing', async () => {
+  const { forge, people, step } = await connect(realGitea);
+  await people.addRepository('acme/no-pulls');
+  await forge.turnOffPullRequests('acme/no-pulls');
+  expect(await step(callCheckBranch, branchOf('acme/no-pulls'))).toMatchObject(
+    refused('forge.refused', 'turned on'),
+  );
 });

@@ -43,7 +43,7 @@ test("an App's git credential opens one repository's code, and its own token is 
   expect((await poll()).sighting).toBeDefined();
 });
 
-test.each(['acme/../x', 'acme/shop/pulls', 'acme/shop?x', 'shop', 'acme/-x', 'acme/x.git'])(
+test.each(['acme/../x', 'acme/shop/pulls', 'acme/shop?x', 'shop', '-acme/x', 'acme/x.git'])(
   'the name %s reaches no forge',
   async (repository) => {
     const { forge, ask, put } = await onGitHub();

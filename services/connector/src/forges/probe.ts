@@ -16,7 +16,7 @@ export async function probeForge(forges: Forges, line: Line): Promise<void> {
       : new Refusal(
           'connection.failed',
           error.message,
-          'The url is the address that people browse.',
+          "Check the connection's type, and that its url is the forge's home page, without an owner.",
           details,
         );
   }

@@ -46,7 +46,14 @@ export async function checkBranch(forge: Forge, wanted: RunBranch): Promise<Call
   if (wanted.branch === default_branch) return taken(wanted, 'is its default branch');
   const branch = await unless([404], forge.branch(wanted.repository, wanted.branch));
   if (branch && !branch.mayPush) return taken(wanted, 'is protected');
-  const { own, rival } = await find(forge, wanted);
+  const pulls = await unless([404], find(forge, wanted));
+  if (!pulls) {
+    // The repository has just answered, so it is not what is missing.
+    const lack = wanted.number === undefined ? 'its pull requests' : `the pull request #${wanted.number}`;
+    const message = `${wanted.repository} does not show ${lack}. Check that pull requests are turned on there, and that the connection's account may use them.`;
+    return { result: 'refused', failure: { code: 'forge.refused', message } };
+  }
+  const { own, rival } = pulls;
   if (!own && rival) return taken(wanted, `belongs to ${rival.url}`);
   const answer = {
     default_branch,

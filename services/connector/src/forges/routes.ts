@@ -45,7 +45,7 @@ export function forgeRoutes(
         'owner' in request
           ? [request.owner, request.owner]
           : [request.repository, ownerOf(request.repository)];
-      if (!isOwnerName(subject) || !mayOwn(line, owner))
+      if (!mayOwn(line, owner) || !('owner' in request || isRepositoryName(subject)))
         return { result: 'refused', failure: { code: 'forge.not_found', message: notAName(subject) } };
       try {
         return await perform(await forges.open(line, owner, timeout_sec * 1000 * PATIENT_SHARE), request);

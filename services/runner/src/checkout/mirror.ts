@@ -6,12 +6,19 @@ import { abridged, gitId } from '@synod/contracts';
 import { MissingCode, WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, type GitResult, withoutCredentials } from '../workspace/git.ts';
 import { newScratchPath, removeFolder } from '../workspace/scratch.ts';
+import { forgeRefusal } from './forge-refusal.ts';
 import { commitOf, createGitFolder, writeEmptyCommit } from './objects.ts';
 import type { Source } from './source.ts';
 
 export interface Tip {
   commit: string;
   branch?: string;
+}
+
+/** What git said of a fetch or a clone that failed. */
+interface Complaint {
+  address: string;
+  stderr: string;
 }
 
 const ABBREVIATED_COMMIT = /^[0-9a-f]{7,64}$/;
@@ -59,6 +66,7 @@ export class Mirror {
       const { exitCode, stderr } = await this.online.attempt(['clone', ...options, '--', address, partial]);
       if (exitCode !== 0) {
         await removeFolder(partial);
+        this.checkNotRefused([{ address, stderr }]);
         throw new MissingCode(
           `${this.places()} could not be cloned. Check the address and ${this.credentials()}. git said: ${stderr}`,
         );
@@ -107,13 +115,16 @@ export class Mirror {
 
   /** What `ref` means at the remotes. */
   async fetchRef(ref: string): Promise<Tip> {
-    const complaints: string[] = [];
+    const complaints: Complaint[] = [];
     for (const remote of FETCHABLE_REF.test(ref) ? this.source.remotes.values() : []) {
       const commit = await this.fetchOne(remote, ref, complaints);
       if (commit !== undefined) return { commit, branch: await this.branchAt(commit, ref) };
     }
-    const message =
-      ref === 'HEAD'
+    this.checkNotRefused(complaints);
+    const isOutOfReach = complaints.some(({ stderr }) => stderr.includes('unable to access'));
+    const message = isOutOfReach
+      ? `${JSON.stringify(abridged(ref))} could not be looked up in ${this.places()}. Check the address and ${this.credentials()}.`
+      : ref === 'HEAD'
         ? `There is no commit at HEAD in ${this.places()}. Make a first commit, or name a branch as \`ref\`.`
         : `${JSON.stringify(abridged(ref))} names no commit in ${this.places()}. Commit or push it, or name another \`ref\`.`;
     throw new WorkspaceFailure('workspace.unavailable', message + said(complaints));
@@ -126,13 +137,12 @@ export class Mirror {
 
   /** The head that a branch has on the forge right now, if it exists. Null stands for the default branch. */
   async fetchBranch(name: string | null): Promise<string | undefined> {
-    const complaints: string[] = [];
+    const complaints: Complaint[] = [];
     const ref = name === null ? 'HEAD' : `refs/heads/${name}`;
     const commit = await this.fetchOne(this.forgeAddress, ref, complaints);
-    if (commit !== undefined || complaints[0]?.includes("couldn't find remote ref")) return commit;
-    throw new MissingCode(
-      `${ref} could not be fetched from ${this.forgeAddress}. Check the connection's credential.${said(complaints)}`,
-    );
+    if (commit !== undefined || complaints[0]?.stderr.includes("couldn't find remote ref")) return commit;
+    this.checkNotRefused(complaints);
+    throw new MissingCode(`${ref} could not be fetched from ${this.forgeAddress}.${said(complaints)}`);
   }
 
   /** Gets a commit from the source, and keeps it. */
@@ -142,10 +152,11 @@ export class Mirror {
     if (await commitOf(this.git, `refs/pins/${commit}`)) return;
     if (commit === (await writeEmptyCommit(this.git))) return this.keep(commit);
     await this.refresh();
-    const complaints: string[] = [];
+    const complaints: Complaint[] = [];
     for (const address of this.addresses()) {
       if ((await this.fetchOne(address, commit, complaints)) === commit) return;
     }
+    this.checkNotRefused(complaints);
     throw new MissingCode(
       `The commit ${commit} could not be fetched from ${this.places()}. Push it there, or check ${this.credentials()}.${said(complaints)}`,
     );
@@ -159,6 +170,13 @@ export class Mirror {
     return ref?.replace(/^refs\/(heads|remotes\/origin)\//, '');
   }
 
+  /** Every runner gets the same credential, so a forge's no is not worth waiting out. */
+  private checkNotRefused(complaints: Complaint[]): void {
+    const { address, stderr = '' } = complaints.find(({ address }) => address === this.source.forge) ?? {};
+    const refusal = forgeRefusal(`${address} could not be read.`, stderr);
+    if (refusal) throw refusal;
+  }
+
   private async branchAt(commit: string, ref: string): Promise<string | undefined> {
     await this.refresh();
     const name = ref === 'HEAD' ? await this.defaultBranch() : ref.replace(/^refs\/heads\//, '');
@@ -168,7 +186,7 @@ export class Mirror {
     return undefined;
   }
 
-  private async fetchOne(address: string, ref: string, complaints: string[]): Promise<string | undefined> {
+  private async fetchOne(address: string, ref: string, complaints: Complaint[]): Promise<string | undefined> {
     const landing = `refs/landing/${randomUUID()}`;
     const direct = await this.fetchFrom(address, `${ref}:${landing}`);
     let commit = await commitOf(this.git, landing);
@@ -176,7 +194,7 @@ export class Mirror {
     if (commit === undefined && ABBREVIATED_COMMIT.test(ref) && (await this.fetchAll(address))) {
       commit = await commitOf(this.git, ref);
     }
-    if (commit === undefined) complaints.push(direct.stderr.split('\n')[0] ?? '');
+    if (commit === undefined) complaints.push({ address, stderr: direct.stderr });
     else await this.keep(commit, `delete ${landing}\n`);
     return commit;
   }
@@ -213,7 +231,7 @@ export class Mirror {
   }
 }
 
-function said(complaints: string[]): string {
-  const last = complaints.at(-1);
+function said(complaints: Complaint[]): string {
+  const last = complaints.at(-1)?.stderr.split('\n')[0];
   return last ? ` git said: ${last}` : '';
 }

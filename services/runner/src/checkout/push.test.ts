@@ -231,14 +231,33 @@ test('an LFS file is pushed as a pointer, and its content goes to the forge', as
   expect(read(run.user.clone(run.bare, '--branch', BRANCH), 'new.bin')).toBe('new\0');
 });
 
-test('a submodule stays a link, and a change inside it is refused', async () => {
-  const prepare = (user, folder) => user.addSubmodule(folder, user.repository({ 'b.txt': 'b\n' }), 'lib');
-  const run = await given({}, { prepare });
+const withSubmodule = {
+  prepare: (user, folder) => user.addSubmodule(folder, user.repository({ 'b.txt': 'b\n' }), 'lib'),
+};
+
+test('a submodule stays a link, and a change inside it is refused whole and stays with the run', async () => {
+  const run = await given({}, withSubmodule);
   await run.write({ 'a.txt': 'one\n' });
-  await run.push();
+  const { head_sha } = await run.push();
   expect(run.onForge('diff', '--name-only', 'main', BRANCH)).toBe('a.txt');
-  await run.write({ 'lib/b.txt': 'changed\n' });
-  await expect(run.tryPush()).rejects.toMatchObject({ details: { submodules: ['lib'] } });
+  await run.write({ 'a.txt': 'two\n', 'lib/b.txt': 'changed\n' });
+  await expect(run.tryPush()).rejects.toMatchObject({
+    code: 'workspace.conflict',
+    message: expect.stringMatching(/changed files in the submodule lib.*nothing was pushed/),
+    details: { submodules: ['lib'] },
+  });
+  expect(run.onForge('rev-parse', BRANCH)).toBe(head_sha);
+  expect((await run.runner.join(run.code)).patch.toString()).toMatch(/^\+two$.*^\+changed$/ms);
+});
+
+test.each([
+  ['moved', (user, folder) => user.git(folder, 'mv', 'lib', 'new')],
+  ['added', (user, folder) => user.git(folder, 'submodule', 'add', user.repository({ c: 'c' }), 'new')],
+])('a submodule that is %s is not pushed as plain files', async (_how, change) => {
+  const run = await given({}, withSubmodule);
+  await run.write((folder) => void change(run.user, folder));
+  await expect(run.tryPush()).rejects.toMatchObject({ details: { submodules: ['new'] } });
+  expect(run.onForge('branch', '--list', BRANCH)).toBe('');
 });
 
 test('past cache_bytes a mirror is evicted, but never while it is in use, and the run goes on', async () => {

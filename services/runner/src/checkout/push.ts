@@ -1,8 +1,9 @@
 import { MOST_PATHS, type PushedBranch, type PushOrder, type PushResult } from '@synod/contracts';
 import { WorkspaceFailure } from '../workspace/failure.ts';
 import { fields } from '../workspace/git.ts';
-import { listed, shown } from '../workspace/paths.ts';
+import { listed, shown, toRaw } from '../workspace/paths.ts';
 import type { CommitsConfig } from '../workspace/project.ts';
+import { forgeRefusal } from './forge-refusal.ts';
 import { conflict, type History } from './history.ts';
 import { pushLfs, withLfsPointers } from './lfs.ts';
 import type { Mirror } from './mirror.ts';
@@ -10,6 +11,7 @@ import type { MirroredPart } from './mirrors.ts';
 import { gitlinksIn } from './objects.ts';
 import { flatten, foldersOf, ownTree, submodulesOf } from './parts.ts';
 import { protectedAmong } from './protected-paths.ts';
+import { declarationsOf } from './source.ts';
 import { copyFromRepository } from './stand-in.ts';
 
 export interface PushPlan extends PushOrder {
@@ -87,6 +89,7 @@ export class Push {
       (await history.git.attempt(['merge-base', '--is-ancestor', commit, anchor])).exitCode === 0;
     const known = isMerged ? await history.treeOf(anchor) : (await history.merge(anchor, commit)).tree;
     const { tree, ids } = await withLfsPointers(history, known, await this.treeWithLinksOf(known));
+    await this.checkNoNewSubmodule(known, tree);
     if (!isMerged) await this.checkResolved(tree, anchor);
     await this.checkPaths(earlier === undefined ? await this.forkPoint() : known, tree);
     return { anchor, merged: isMerged ? [] : [commit], tree, lfsIds: ids };
@@ -127,14 +130,27 @@ export class Push {
     const before = await foldersOf(history, await flatten(history, parts), parts);
     const after = await foldersOf(history, start, parts);
     const changed = parts.slice(1).filter((part) => after.has(part) && after.get(part) !== before.get(part));
-    if (changed.length > 0) {
-      const submodules = changed.map(({ path }) => path);
-      const message = `The run has changed files in the submodule ${listed(submodules)}, which a pull request to this repository cannot hold. Run it on the submodule's own repository.`;
-      throw new WorkspaceFailure('workspace.conflict', message, { submodules });
-    }
+    refuseSubmodules(
+      'changed files in',
+      changed.map(({ path }) => path),
+      "Make that change in the submodule's own repository",
+    );
     const links = await gitlinksIn(history.git, known);
     const commits = new Map(submodulesOf(top, parts).map(([path, part]) => [part.path, links.get(path)]));
     return ownTree(history, top, after, ({ path, commit }) => commits.get(path) ?? commit);
+  }
+
+  /** One that was added or moved is in the run's code as plain files, and would be pushed as a copy. */
+  private async checkNoNewSubmodule(known: string, tree: string): Promise<void> {
+    const { history } = this.code;
+    const [before, after] = [
+      await declarationsOf(history.git, known),
+      await declarationsOf(history.git, tree),
+    ];
+    const fresh = [...after.keys()].filter((path) => !before.has(path));
+    const changes = fresh.length > 0 ? await history.changes(known, tree) : [];
+    const copied = fresh.filter((folder) => changes.some(({ path }) => path.startsWith(`${toRaw(folder)}/`)));
+    refuseSubmodules('added or moved', copied, 'Have a person commit that');
   }
 
   private async checkResolved(tree: string, anchor: string): Promise<void> {
@@ -206,10 +222,17 @@ export class Push {
     );
     if (exitCode === 0) return undefined;
     const reason = /\[remote rejected\].*/.exec(stdout.toString())?.[0];
-    const isBarred = /error: 40[13]|could not read Username|Authentication failed/.test(stderr);
-    return new WorkspaceFailure(
-      reason ? 'forge.refused' : isBarred ? 'forge.unauthorized' : 'workspace.unavailable',
-      `The branch ${this.plan.branch} could not be pushed. git said: ${[reason, stderr].filter(Boolean).join('\n')}`,
+    const failed = `The branch ${this.plan.branch} could not be pushed.`;
+    const said = [reason, stderr].filter(Boolean).join('\n');
+    return (
+      forgeRefusal(failed, said) ??
+      new WorkspaceFailure('workspace.unavailable', `${failed} git said: ${said}`)
     );
   }
+}
+
+function refuseSubmodules(done: string, submodules: string[], cure: string): void {
+  if (submodules.length === 0) return;
+  const message = `The run has ${done} the submodule ${listed(submodules)}, which its pull request cannot hold, so nothing was pushed. The run's patch has all of its changes. ${cure}, and retry from the step that wrote them.`;
+  throw new WorkspaceFailure('workspace.conflict', message, { submodules });
 }

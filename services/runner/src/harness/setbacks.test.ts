@@ -27,6 +27,8 @@ test('what another attempt would only meet again is not retried', () => {
   expect(isRetried(new WorkspaceFailure('workspace.conflict', 'A clash.'))).toBe(false);
   expect(isRetried(new Refusal('policy.denied', 'No.', 'Do without.'))).toBe(false);
   expect(isRetried(new WorkspaceFailure('workspace.unavailable', 'No such ref.'))).toBe(true);
+  expect(isRetried(new WorkspaceFailure('forge.refused', 'It is archived.'))).toBe(false);
+  expect(isRetried(new WorkspaceFailure('forge.unauthorized', 'The token is new.'))).toBe(true);
 });
 
 test("an agent's failure uses an attempt, an outage does not, and a bug is neither", () => {

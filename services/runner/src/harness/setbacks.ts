@@ -1,4 +1,4 @@
-import { type Arguments, type failWork, isRefusal } from '@synod/contracts';
+import { type Arguments, type failWork, isRefusal, type WorkspaceFailureCode } from '@synod/contracts';
 import type { ExecutorFailure } from '../executors/index.ts';
 import { WorkspaceFailure } from '../workspace/index.ts';
 import { type Backoff, exactly } from './delays.ts';
@@ -6,6 +6,8 @@ import { type Backoff, exactly } from './delays.ts';
 /** For a provider that names no delay. */
 const RATE_LIMIT_BACKOFF: Backoff = { firstSec: 15, longestSec: 600 };
 const DAY_SEC = 86_400;
+/** A forge's no is among these, since for a moment it may not know an App's new token. */
+const MAY_PASS: WorkspaceFailureCode[] = ['workspace.unavailable', 'forge.unauthorized', 'forge.not_found'];
 
 /** Ends an attempt with `work.fail`. */
 export class AttemptFailure extends Error {
@@ -46,7 +48,7 @@ export function setbackOf(error: unknown): Setback | undefined {
   if (error instanceof AttemptFailure || error instanceof Postponement) return error;
   if (error instanceof WorkspaceFailure) {
     const { message, code, details } = error;
-    return new AttemptFailure(message, { code, details, retryable: code === 'workspace.unavailable' });
+    return new AttemptFailure(message, { code, details, retryable: MAY_PASS.includes(code) });
   }
   if (!isRefusal(error)) return undefined;
   if (error.code === 'unavailable') return new Postponement('The runner lost touch with Synod.');

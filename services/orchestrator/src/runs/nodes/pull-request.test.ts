@@ -222,3 +222,17 @@ test('a clash on the branch may be retried as it is, since a person can have men
   run.retry();
   expect(run.passesOf('propose')).toEqual(['failed', 'running']);
 });
+
+test('a change to a submodule is retried only from the step that made it', () => {
+  const run = start({ write, propose: propose() });
+  change(run, 'one');
+  run.fail(claimPush(run), false, { code: 'workspace.conflict', details: { submodules: ['lib'] } });
+  expect(() => run.retry()).toThrow(
+    expect.objectContaining({
+      code: 'state.conflict',
+      details: expect.objectContaining({ from_nodes: ['write'] }),
+    }),
+  );
+  run.retry({ from_node: 'write' });
+  expect(run.claim(runner).node).toBe('write');
+});

@@ -40,6 +40,7 @@ export function checkMayHelp(run: Run, retried: RunEventOf<'RunRetried'>): void 
 
 function isRepeated(run: Run, error: Failure, retried: RunEventOf<'RunRetried'>): boolean {
   const { nodes = [], dropped_change_sets = [], ref, budget } = retried;
+  if (isOfSubmodule(error)) return ref === undefined && dropped_change_sets.length === 0;
   // What a run's code clashes with on a forge can change there.
   const isOnForge = run.code?.branch !== undefined || run.unrouted?.items[0]?.work.pushesCode;
   if (isClash(error) && !isOnForge) {
@@ -56,6 +57,11 @@ function isRepeated(run: Run, error: Failure, retried: RunEventOf<'RunRetried'>)
 /** A patch that one runner cannot apply has no `files`, and another runner may do better. */
 function isClash({ code, details }: Failure): boolean {
   return code === 'workspace.conflict' && details?.files !== undefined;
+}
+
+/** No push can hold a change to a submodule. */
+function isOfSubmodule({ code, details }: Failure): boolean {
+  return code === 'workspace.conflict' && details?.submodules !== undefined;
 }
 
 /** Called with each reaction in a retry's own commit. Its refusal undoes the whole commit. */
@@ -91,7 +97,8 @@ function futile(run: Run, failure: Failure): Refusal {
 
 /** The nodes whose work led to a failure. */
 function causesOf({ unrouted, code }: Run, failure: Failure): string[] {
-  if (code && isClash(failure)) return [...code.change_sets.values()].map(({ node }) => node);
+  if (code && (isClash(failure) || isOfSubmodule(failure)))
+    return [...code.change_sets.values()].map(({ node }) => node);
   return workBehind(unrouted ? [...unrouted.sources, ...(unrouted.read ?? [])] : []).map(
     ({ node }) => node.key,
   );
