@@ -27,9 +27,10 @@ try {
   upgrade = new Upgrade(synod, await castOf(gitea), 'acme');
   await upgrade.prepare(gitea.server.url, Math.ceil(repositories / 10));
   const startMs = performance.now();
-  const summary = await upgrade.run(repositories);
+  const seconds = (): number => Math.round((performance.now() - startMs) / 1000);
+  const summary = await upgrade.run(repositories, (line) => console.error(`${seconds()} s: ${line}`));
   await upgrade.checkNothingLeaked();
-  console.log(`${summary}, in ${Math.round((performance.now() - startMs) / 1000)} s`);
+  console.log(`${summary}, in ${seconds()} s`);
 } finally {
   await synod.detach();
   upgrade?.remove();

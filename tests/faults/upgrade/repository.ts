@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isRefusal } from '@synod/contracts';
 import { mergeOnGitea } from '../../forges/gitea.ts';
 import type { GiteaUser } from '../../servers/gitea.ts';
 
@@ -12,6 +13,8 @@ export interface Pull {
 }
 
 const POLL_MS = 500;
+const EAGER_WAITS = 3;
+const TURN_MS = 250;
 const PATIENCE_MS = 20 * 60_000;
 
 /** People make one call at a time between them, so that sixty who wait leave Gitea time for Synod. */
@@ -19,19 +22,29 @@ let lastCall: Promise<unknown> = Promise.resolve();
 
 /** A large fleet takes long, so patience runs from when any wait last began or ended. */
 let progressMs = 0;
+let waiting = 0;
 
-/** Resolves to the first answer that is neither undefined nor false. */
+/** Resolves to the first answer that is neither undefined nor false. A busy Synod's `unavailable` is no answer. */
 export async function until<Found>(
   what: string,
   look: () => Promise<Found | undefined | false>,
 ): Promise<Found> {
-  for (progressMs = performance.now(); performance.now() - progressMs < PATIENCE_MS; await sleep(POLL_MS)) {
-    const found = await look();
-    if (found === undefined || found === false) continue;
+  progressMs = performance.now();
+  waiting++;
+  try {
+    while (performance.now() - progressMs < PATIENCE_MS) {
+      const found = await look().catch((error: unknown) => {
+        if (!isRefusal(error, 'unavailable')) throw error;
+      });
+      if (found !== undefined && found !== false) return found;
+      // Many who wait take turns, or their looks would cost more than the upgrade.
+      await sleep(Math.max(POLL_MS, (waiting - EAGER_WAITS) * TURN_MS));
+    }
+    throw new Error(`Waited in vain for ${what}.`);
+  } finally {
     progressMs = performance.now();
-    return found;
+    waiting--;
   }
-  throw new Error(`Waited in vain for ${what}.`);
 }
 
 /** A repository on Gitea, as its maintainer works with it. */

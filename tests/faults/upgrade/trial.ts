@@ -129,7 +129,7 @@ export class Upgrade {
   }
 
   /** One start for `count` repositories, which meet the fates in turn. Throws at whatever does not hold. */
-  async run(count: number): Promise<string> {
+  async run(count: number, report: (line: string) => void = () => {}): Promise<string> {
     const { call } = this.synod.admin;
     const names = Object.keys(fates) as FateName[];
     const fleet: [Repository, FateName][] = [];
@@ -141,6 +141,7 @@ export class Upgrade {
         fate,
       ]);
     }
+    report(`Made ${count} repositories.`);
     const input = { owner: this.owner, package: 'zod@4' };
     const { run_id } = await call(startRun, { harness_id: 'fleet-to-merge', input });
     const children = async () => (await call(listRuns, { parent_run_id: run_id, limit: 1000 })).runs;
@@ -149,7 +150,12 @@ export class Upgrade {
       assert.equal(error ?? (await children()).find((child) => child.error)?.error, undefined);
       return status === 'completed';
     });
-    await Promise.all([ended, ...fleet.map(([repository, fate]) => this.play(repository, fates[fate]))]);
+    let played = 0;
+    const plays = fleet.map(async ([repository, fate]) => {
+      await this.play(repository, fates[fate]);
+      if (++played % 10 === 0) report(`${played} have met their fate.`);
+    });
+    await Promise.all([ended, ...plays]);
 
     const rows = await until('the list', async () => {
       const listed = await children();
