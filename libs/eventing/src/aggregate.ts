@@ -22,6 +22,8 @@ export interface Fold<State, Event extends DomainEvent> {
 export interface Aggregate<State, Event extends DomainEvent> extends Fold<State, Event> {
   /** What follows by itself from a state. It is asked until it has nothing, and it all goes in one commit. */
   react?(state: State, nowMs: number): Event[];
+  /** An event as notices carry it. Whatever folds this kind of stream from notices must not read what it leaves out. */
+  inNotice?(event: Event): Event;
   /** Roughly the bytes that a state holds, which bounds the cache. */
   weigh?(state: State): number;
   /**

@@ -116,14 +116,18 @@ function commit<State, Event extends DomainEvent>(
   const answer = command.answer(state, events);
   const idempotency =
     command.idempotency && keyed(command.idempotency, command.remember ? command.remember(state) : answer);
-  const { category, key } = folded.stream;
+  const { org, category, key } = folded.stream;
   folded.state = state;
   folded.version = origin.version;
   return {
     answer,
     commit: {
-      ...folded.stream,
-      ...origin,
+      org,
+      category,
+      key,
+      version: origin.version,
+      at_ms: nowMs,
+      actor,
       id: randomUUID(),
       schema_version: schemaVersionOf(aggregate.kind, events),
       operation: command.operation,

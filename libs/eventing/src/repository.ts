@@ -159,9 +159,12 @@ export class Repository<State, Event extends DomainEvent> {
   private async store(commits: Commit[]): Promise<number> {
     if (commits.length === 0) return 0;
     const stored = await fromStore(this.env.log, this.append(commits));
+    const { inNotice } = this.aggregate;
     for (const commit of commits.slice(0, stored)) {
       this.env.metrics.commits.inc({ category: commit.category });
-      this.env.bus.publish(commit);
+      this.env.bus.publish(
+        inNotice ? { ...commit, events: (commit.events as Event[]).map(inNotice) } : commit,
+      );
     }
     return stored;
   }

@@ -263,3 +263,25 @@ export const runStream: StreamKind<RunEvent> = streamKind('run', runEvent, [
     SignalUsed: 'new',
   },
 ]);
+
+/**
+ * An event as a notice carries it. Queues, lists and the ledger read none of a run's documents, prompts and outputs,
+ * so a step's notice is small however much an agent wrote.
+ */
+export function withoutValues(event: RunEvent): RunEvent {
+  switch (event.type) {
+    case 'RunCreated':
+      return { ...event, document: {}, input: {}, tree: undefined };
+    case 'RunCompleted':
+    case 'WorkItemCompleted':
+      return { ...event, output: {} };
+    case 'StepCompleted':
+      return { ...event, output: undefined };
+    case 'WorkItemOpened':
+      return { ...event, prompt: undefined };
+    case 'ElementsListed':
+      return { ...event, elements: [] };
+    default:
+      return event;
+  }
+}

@@ -1,7 +1,7 @@
 import type { ServiceName } from '@synod/contracts';
 import type { Commit, StreamHead, StreamRef } from './event-store.ts';
 
-/** News of a commit. A large one travels as its head alone, and is read from the store. */
+/** News of a commit, whose events are as its aggregate's `inNotice` leaves them. A large one travels as its head alone, and is read from the store. */
 export type Notice = Commit | StreamHead;
 
 export function isCommit(notice: Notice): notice is Commit {

@@ -1,4 +1,4 @@
-import { hasEnded, type RunEvent, runStream } from '@synod/contracts';
+import { hasEnded, type RunEvent, runStream, withoutValues } from '@synod/contracts';
 import type { Aggregate, EventOrigin } from '@synod/eventing';
 import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
@@ -28,6 +28,7 @@ export interface RunStream {
 
 export const runAggregate: Aggregate<RunStream, RunEvent> = {
   kind: runStream,
+  inNotice: withoutValues,
   initial: ({ key }) => ({ key }),
   evolve(stream, event, origin) {
     if (event.type === 'RunCreated') stream.run = createdRun(stream.key, event, origin);

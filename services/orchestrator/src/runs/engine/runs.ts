@@ -66,12 +66,14 @@ export class Runs {
     return this.repository.read(target.org, target.key, (stream) => look(runIn(stream, target)));
   }
 
-  change<Answer>(
-    target: Target,
-    { actor, decide, andThen, answer, ...rest }: Change<Answer>,
-  ): Promise<Answer> {
+  change<Answer>(target: Target, change: Change<Answer>): Promise<Answer> {
+    const { actor, decide, andThen, answer } = change;
     return this.repository.execute({
-      ...rest,
+      operation: change.operation,
+      audit: change.audit,
+      traceparent: change.traceparent,
+      idempotency: change.idempotency,
+      remember: change.remember,
       org: target.org,
       key: target.key,
       actor: typeof actor === 'function' ? (stream) => actor(runIn(stream, target)) : actor,

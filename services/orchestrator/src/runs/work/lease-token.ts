@@ -1,5 +1,4 @@
-import { randomBytes } from 'node:crypto';
-import { numberOf, Refusal } from '@synod/contracts';
+import { numberOf, Refusal, randomHex } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
 import type { Lease, LeaseEnd, Run, WorkItem } from '../state.ts';
 
@@ -10,7 +9,7 @@ export interface LeaseRef {
 }
 
 export function newLeaseSecret(): string {
-  return randomBytes(20).toString('hex');
+  return randomHex(20);
 }
 
 /** The token starts like its item's id, so it leads to the run and the item without a lookup. */
