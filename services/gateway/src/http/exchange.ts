@@ -111,12 +111,12 @@ export class Exchange {
   }
 
   /** Ends a response whose headers are written. */
-  end(text: string): void {
+  end(body: string | Buffer): void {
     const { response, request, draining } = this;
     // An idle connection would keep a stopping server open.
     const close = (): unknown => draining.aborted && request.socket.end();
-    if (text.length <= SLICE_BYTES) response.end(text, close);
-    else void this.write(Buffer.from(text)).then(() => response.end(close));
+    if (body.length <= SLICE_BYTES) response.end(body, close);
+    else void this.write(typeof body === 'string' ? Buffer.from(body) : body).then(() => response.end(close));
   }
 
   /** Counts what a library buffers for this response, until the response is over. */
@@ -136,16 +136,17 @@ export class Exchange {
       this.end(json);
       return;
     }
+    const body = Buffer.from(json);
     const headers = {
       'content-type': 'application/json',
-      'content-length': Buffer.byteLength(json),
+      'content-length': body.length,
       ...extra,
     };
     // An idle connection would keep a stopping server open, and bring its client back to it.
     if (this.draining.aborted) headers.connection = 'close';
     this.response.writeHead(status, headers);
-    if (this.request.complete) this.end(json);
-    else this.endAfterUpload(json);
+    if (this.request.complete) this.end(body);
+    else this.endAfterUpload(body);
   }
 
   /** `challenge` is the `WWW-Authenticate` header for a refusal that asks for a token. */
@@ -166,9 +167,9 @@ export class Exchange {
   }
 
   /** Closing on a client that is still sending resets its connection, and it would lose the answer. */
-  private endAfterUpload(json: string): void {
+  private endAfterUpload(body: Buffer): void {
     const { request, response } = this;
-    response.write(json);
+    response.write(body);
     const timer = setTimeout(() => response.destroy(), LINGER_MS).unref();
     finished(request.resume(), () => {
       clearTimeout(timer);

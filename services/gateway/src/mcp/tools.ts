@@ -145,3 +145,10 @@ export function toolResult(answer: Answer): ToolResult {
     structuredContent: answer.result,
   };
 }
+
+/** A result's text is the JSON of its structured content, which need not be written twice. */
+export function jsonOf(result: ToolResult): string {
+  if (!result.structuredContent) return JSON.stringify(result);
+  const rest = JSON.stringify({ ...result, structuredContent: undefined });
+  return `{"structuredContent":${result.content[0].text},${rest.slice(1)}`;
+}
