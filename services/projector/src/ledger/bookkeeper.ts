@@ -6,7 +6,6 @@ import {
   isStreamKind,
   ledgerStream,
   type RefusalEvent,
-  runStream,
   type SpendLine,
   type StreamKind,
   slotsStream,
@@ -62,13 +61,13 @@ interface Reading {
 
 /**
  * Copies audit entries and spend from every other stream into the ledger, at each sweep. It reads along with the
- * notices of runs, which are most of all commits, so that a sweep seldom has to fetch one.
+ * notices, so that a sweep seldom has to fetch a commit.
  */
 export class Bookkeeper implements Service {
   private readonly readings = new LRUCache<string, Reading>({ max: REMEMBERED_STREAMS });
   private readonly turns = new Turns();
   private sweepers: Sweeper[] = [];
-  private notices?: Subscription;
+  private watches: Subscription[] = [];
 
   constructor(
     private readonly env: Environment,
@@ -78,7 +77,7 @@ export class Bookkeeper implements Service {
   async start(): Promise<this> {
     // A commit that cannot be read now is met again by the sweep, which parks its stream.
     const hear = (notice: Notice): void => void (isCommit(notice) && this.hear(notice).catch(() => {}));
-    this.notices = this.env.bus.watch({ category: runStream.category }, hear);
+    this.watches = [...kinds.keys()].map((category) => this.env.bus.watch({ category }, hear));
     this.sweepers = await Promise.all(
       [...kinds.keys()].map((category) => {
         const consumer = `ledger_${category}`;
@@ -91,7 +90,7 @@ export class Bookkeeper implements Service {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.notices?.close(), ...this.sweepers.map((sweeper) => sweeper.stop())]);
+    await Promise.all([...this.watches.map((watch) => watch.close()), ...this.sweepers.map((sweeper) => sweeper.stop())]);
   }
 
   /** Books all that has been acknowledged so far. */
