@@ -39,24 +39,28 @@ function apply<State>(fold: Fold<State, DomainEvent>, folded: Folded<State>, com
   folded.version = commit.version;
 }
 
-/** Applies every stored commit that the state has not seen. */
+/** Applies every stored commit that the state has not seen. See `pagesOf` for `likelyVersion`. */
 export async function replay<State>(
   env: Pick<Environment, 'events' | 'log'>,
   fold: Fold<State, DomainEvent>,
   folded: Folded<State>,
+  likelyVersion?: number,
 ): Promise<void> {
-  for await (const commits of pagesOf(env, folded.stream, folded.version)) {
+  for await (const commits of pagesOf(env, folded.stream, folded.version, likelyVersion)) {
     for (const commit of commits) apply(fold, folded, commit);
   }
 }
 
-/** The stored commits after a version. */
+/** The stored commits after a version. To know where the stream is likely to end makes a short one cheaper to read. */
 export async function* pagesOf(
   env: Pick<Environment, 'events' | 'log'>,
   stream: StreamRef,
   afterVersion: number,
+  likelyVersion = Number.POSITIVE_INFINITY,
 ): AsyncIterable<Commit[]> {
-  for (let [version, limit] = [afterVersion, FIRST_PAGE_COMMITS]; ; ) {
+  // To ask for one more shows whether that is the end.
+  const first = Math.min(Math.max(likelyVersion - afterVersion, 0) + 1, FIRST_PAGE_COMMITS);
+  for (let [version, limit] = [afterVersion, first]; ; ) {
     const room = { bytes: PAGE_BLOB_BYTES };
     const commits = await fromStore(env.log, env.events.read(stream, version, limit, room));
     yield commits;

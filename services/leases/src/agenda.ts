@@ -13,6 +13,7 @@ import {
   runStream,
 } from '@synod/contracts';
 import type { EventOrigin, Fold, StreamRef, Tombstone } from '@synod/eventing';
+import { interned } from './interned.ts';
 import { placeOf } from './place.ts';
 
 /** What an offer asks of a claimer, and what a claimer may ask of it. */
@@ -61,8 +62,8 @@ export interface Agenda {
   priority: number;
   ended: boolean;
   entries: Map<string, AgendaEntry>;
-  /** The ids whose entries have changed or gone since they were last acted on. */
-  changed: Set<string>;
+  /** The ids whose entries have changed or gone since they were last acted on, if there are any. */
+  changed?: Set<string>;
 }
 
 export function emptyAgenda(stream: StreamRef, stream_id: string): Agenda {
@@ -74,14 +75,14 @@ export function emptyAgenda(stream: StreamRef, stream_id: string): Agenda {
     priority: 0,
     ended: false,
     entries: new Map(),
-    changed: new Set(),
+    changed: undefined,
   };
 }
 
 export function put(agenda: Agenda, id: string, entry: AgendaEntry | undefined): Agenda {
   if (entry) agenda.entries.set(id, entry);
   else agenda.entries.delete(id);
-  agenda.changed.add(id);
+  agenda.changed = (agenda.changed ?? new Set()).add(id);
   return agenda;
 }
 
@@ -123,7 +124,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
     case 'RunCreated':
       agenda.priority = event.priority;
       agenda.root_id = lineageOf(agenda.stream_id, event).root_run_id;
-      agenda.belonging = belongingOf(event);
+      agenda.belonging = interned(belongingOf(event));
       return agenda;
     case 'RunStatusChanged':
       agenda.ended = hasEnded(event.status);
@@ -132,7 +133,7 @@ function evolve(agenda: Agenda, event: RunEvent, { at_ms: atMs }: EventOrigin): 
       return setDeadline(agenda, agenda.stream_id, event.budget_ends_at_ms);
     case 'WorkItemOpened': {
       const { work_item_id, node, kind, requirements } = event;
-      const needs = { ...requirements, ...agenda.belonging };
+      const needs = interned({ ...requirements, ...agenda.belonging });
       const item = {
         work_item_id,
         run_id: agenda.stream_id,

@@ -1,9 +1,16 @@
 import type { Environment } from '@synod/eventing';
+import type { Needs } from './agenda.ts';
 import type { Matcher } from './matcher.ts';
+
+function countOffers(matcher: Matcher, isCounted: (needs: Needs) => boolean): number {
+  let count = 0;
+  for (const { needs } of matcher.claimable()) if (isCounted(needs)) count++;
+  return count;
+}
 
 /** Every replica knows every offer, so all of them report the same. */
 export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jobs', matcher: Matcher): void {
-  metrics.queueDepth.follow({ queue }, () => [...matcher.claimable()].length);
+  metrics.queueDepth.follow({ queue }, () => countOffers(matcher, () => true));
   metrics.queueAgeSeconds.follow({ queue }, () => {
     const nowMs = clock.now();
     let oldestMs = nowMs;
@@ -14,9 +21,5 @@ export function reportQueue({ metrics, clock }: Environment, queue: 'work' | 'jo
 
 /** What runners are scaled by. The depth of the queue would also count the work of outside agents. */
 export function reportRunnerWork({ metrics }: Environment, matcher: Matcher): void {
-  metrics.runnerWork.follow({}, () => {
-    let count = 0;
-    for (const { needs } of matcher.claimable()) if (needs.runner) count++;
-    return count;
-  });
+  metrics.runnerWork.follow({}, () => countOffers(matcher, ({ runner }) => runner !== undefined));
 }

@@ -9,16 +9,19 @@ interface Lane {
   party: string;
   /** The team's turn. */
   turn: string;
-  byRoot: Map<string, Share>;
-  byTurn: SortedMap<string, Share>;
+  /** Each root run's turn. It is at first its oldest offer's place, so runs of one item each go by age. */
+  byRoot: Map<string, string>;
+  /** The roots. */
+  byTurn: SortedMap<string, string>;
+  /** One tree holds those of all roots, since a tree for each would weigh more than its offers. */
+  offers: SortedMap<Slot, Offer>;
 }
 
-/** What one root run has in a lane. */
-interface Share {
-  root: string;
-  /** At first its oldest offer's place, so runs of one item each go by age. */
-  turn: string;
-  offers: SortedMap<string, Offer>;
+type Slot = Pick<Offer, 'root_id' | 'place'>;
+
+function byRootAndPlace(a: Slot, b: Slot): number {
+  if (a.root_id !== b.root_id) return a.root_id < b.root_id ? -1 : 1;
+  return a.place < b.place ? -1 : Number(a.place > b.place);
 }
 
 type Fits = (needs: Needs) => boolean;
@@ -36,7 +39,11 @@ export const POSITION_FORM = /^\d{4}\.\d{6}\.\d{4}\.\d{14}\.[\w.~]+$/;
 const laneNames = new WeakMap<Needs, string>();
 
 function laneNameOf({ needs, place }: Offer): string {
-  const name = laneNames.get(needs) ?? priorityIn(place) + JSON.stringify({ ...needs, excluded: [] });
+  const priority = priorityIn(place);
+  const known = laneNames.get(needs);
+  // Runs of different priorities may share their needs.
+  if (known?.startsWith(priority)) return known;
+  const name = priority + JSON.stringify({ ...needs, excluded: [] });
   laneNames.set(needs, name);
   return name;
 }
@@ -71,27 +78,27 @@ export class Queue {
         turn: place,
         byRoot: new Map(),
         byTurn: new SortedMap(),
+        offers: new SortedMap(undefined, byRootAndPlace),
       };
       this.lanes.set(name, lane);
     }
-    let share = lane.byRoot.get(root);
-    if (!share) {
-      share = { root, turn: place, offers: new SortedMap() };
-      lane.byRoot.set(root, share);
-      lane.byTurn.set(place, share);
+    if (!lane.byRoot.has(root)) {
+      lane.byRoot.set(root, place);
+      lane.byTurn.set(place, root);
     }
-    share.offers.set(place, offer);
+    lane.offers.set(offer, offer);
     if (openedAtIn(place) > this.newest) this.newest = openedAtIn(place);
   }
 
   remove(offer: Offer): void {
-    const { root_id, place } = offer;
+    const { root_id } = offer;
     const name = laneNameOf(offer);
     const lane = this.lanes.get(name);
-    const share = lane?.byRoot.get(root_id);
-    if (!lane || !share?.offers.delete(place) || share.offers.size > 0) return;
+    const turn = lane?.byRoot.get(root_id);
+    if (!lane || turn === undefined || !lane.offers.delete(offer)) return;
+    if (lane.offers.nextHigherKey({ root_id, place: '' })?.root_id === root_id) return;
     lane.byRoot.delete(root_id);
-    lane.byTurn.delete(share.turn);
+    lane.byTurn.delete(turn);
     if (lane.byRoot.size === 0) this.lanes.delete(name);
   }
 
@@ -116,11 +123,11 @@ export class Queue {
       if (lane.party !== party) continue;
       lane.turn = back;
       const { byRoot, byTurn } = lane;
-      const share = byRoot.get(offer.root_id);
-      if (!share) continue;
-      byTurn.delete(share.turn);
-      share.turn = back;
-      byTurn.set(back, share);
+      const turn = byRoot.get(offer.root_id);
+      if (turn === undefined) continue;
+      byTurn.delete(turn);
+      byRoot.set(offer.root_id, back);
+      byTurn.set(back, offer.root_id);
     }
     return offer;
   }
@@ -158,8 +165,8 @@ function* teamLines(teams: Group<Lane>[], accepts: Accepts): Generator<Line> {
 
 function* rootLines(lanes: Lane[], accepts: Accepts): Generator<Line> {
   const roots = new Set<string>();
-  const shares = lanes.map(({ byTurn }) => byTurn.values());
-  for (const { root, turn } of merged(shares, ({ turn }) => turn)) {
+  const turns = lanes.map(({ byTurn }) => byTurn.entries());
+  for (const [turn, root] of merged(turns, ([turn]) => turn)) {
     if (roots.has(root)) continue;
     roots.add(root);
     yield { turn, offers: offersOf(root, lanes, accepts) };
@@ -186,8 +193,15 @@ function* offersIn(lines: Iterable<Line>): Generator<Offer> {
 }
 
 function* offersOf(root: string, lanes: Lane[], accepts: Accepts): Generator<Offer> {
-  const byLane = lanes.flatMap(({ byRoot }) => byRoot.get(root)?.offers.values() ?? []);
+  const byLane = lanes.filter(({ byRoot }) => byRoot.has(root)).map((lane) => offersInLane(root, lane));
   for (const offer of merged(byLane, ({ place }) => place)) if (accepts(offer)) yield offer;
+}
+
+function* offersInLane(root_id: string, { offers }: Lane): Generator<Offer> {
+  for (const offer of offers.values({ root_id, place: '' })) {
+    if (offer.root_id !== root_id) return;
+    yield offer;
+  }
 }
 
 /** Merges sources that are each in the order of their keys. */

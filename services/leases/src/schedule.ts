@@ -1,6 +1,6 @@
 import { tryEffect } from '@synod/contracts';
 import { callMethod, Deadlines, type Environment, isOutage, type StreamRef } from '@synod/eventing';
-import type { Agenda, AgendaEntry, Offer } from './agenda.ts';
+import { type Agenda, type AgendaEntry, type Offer, put } from './agenda.ts';
 import { limitedTeam, type Matcher } from './matcher.ts';
 
 /** The least time between two calls about one deadline, should the orchestrator's clock lag ours. */
@@ -21,8 +21,8 @@ export class Schedule {
   private readonly times: Deadlines;
   /** Durations, by the monotonic clock. */
   private readonly delays: Deadlines;
-  /** The team of each live stream that has one. */
-  private readonly teams = new Map<string, string>();
+  /** The live streams that have a team, by their ids. */
+  private readonly ofTeams = new Map<string, Agenda>();
 
   constructor(
     private readonly env: Environment,
@@ -45,32 +45,32 @@ export class Schedule {
       stream,
       stream_id,
       belonging: { team },
+      changed = [],
     } = agenda;
+    agenda.changed = undefined;
     // Places are taken first and freed last, so that a commit which ends one lease and grants another frees none.
-    for (const id of agenda.changed) if (takesPlace(agenda.entries.get(id))) holds.take(stream.org, team, id);
-    for (const id of agenda.changed) {
+    for (const id of changed) if (takesPlace(agenda.entries.get(id))) holds.take(stream.org, team, id);
+    for (const id of changed) {
       this.matcher.withdraw(id);
       this.times.clear(id);
       this.delays.clear(id);
       const entry = agenda.entries.get(id);
       if (entry) this.plan(agenda, id, entry);
     }
-    for (const id of agenda.changed)
-      if (!takesPlace(agenda.entries.get(id))) holds.free(stream.org, team, id);
-    agenda.changed.clear();
-    if (team !== undefined && agenda.ended) this.teams.delete(`${stream.org}/${stream_id}`);
-    else if (team !== undefined) this.teams.set(`${stream.org}/${stream_id}`, team);
+    for (const id of changed) if (!takesPlace(agenda.entries.get(id))) holds.free(stream.org, team, id);
+    if (agenda.ended) this.ofTeams.delete(stream_id);
+    else if (team !== undefined) this.ofTeams.set(stream_id, agenda);
     if (agenda.ended) this.matcher.runEnded(stream.org, stream_id);
   }
 
   teamOf(org: string, streamId: string): string | undefined {
-    return this.teams.get(`${org}/${streamId}`);
+    const agenda = this.ofTeams.get(streamId);
+    return agenda?.stream.org === org ? agenda.belonging.team : undefined;
   }
 
   /** Takes back all that a parked stream had on offer or due. */
   drop(agenda: Agenda): void {
-    for (const id of agenda.entries.keys()) agenda.changed.add(id);
-    agenda.entries.clear();
+    for (const id of agenda.entries.keys()) put(agenda, id, undefined);
     this.update(agenda);
   }
 

@@ -74,8 +74,8 @@ export class Database {
         get: (view, refs) => read(() => views.get(view, refs)),
         list: (view, query) => read(() => views.list(view, query)),
         sum: (view, query) => read(() => views.sum(view, query)),
-        async *all(view) {
-          yield* await read(() => views.all(view));
+        async *all(view, idPrefix = '') {
+          yield* await read(() => views.all(view).filter(({ id }) => id.startsWith(idPrefix)));
         },
         remove: (view, refs) => write(() => views.remove(view, refs)),
       },

@@ -51,15 +51,24 @@ export function filterValues<Body>(view: View<Body>, { body }: Row<Body>): Recor
   return Object.fromEntries(entries);
 }
 
-/** Walks a view in the order of its keys, which writes do not change. */
+/** Walks a view in the order of its keys, which writes do not change, and leaps over ids that lack the prefix. */
 export async function* everyRow<Body>(
+  idPrefix: string,
   page: (afterKey: string, limit: number) => Promise<{ json: string }[]> | { json: string }[],
 ): AsyncIterable<Row<Body>> {
   for (let afterKey = ''; ; ) {
     const stored = await page(afterKey, PAGE_ROWS);
     const last = stored[PAGE_ROWS - 1];
-    if (last) afterKey = rowKey(JSON.parse(last.json));
-    yield* currentRows<Body>({}, stored);
+    if (last) afterKey = keyToGoOnFrom(JSON.parse(last.json), idPrefix);
+    yield* currentRows<Body>({}, stored).filter(({ id }) => id.startsWith(idPrefix));
     if (!last) return;
   }
+}
+
+function keyToGoOnFrom(last: RowRef, idPrefix: string): string {
+  const key = rowKey(last);
+  const start = rowKey({ org: last.org, id: idPrefix }).slice(0, -1);
+  if (key.startsWith(start)) return key;
+  // A hash sign sorts just after the quotation mark with which each of the organisation's ids begins.
+  return key < start ? start : `${last.org}/#`;
 }

@@ -9,7 +9,7 @@ import type { Parking } from './parking.ts';
 const SWEEP_GAP_MS = 1000;
 const SWEEPS_PER_CHECKPOINT = 5;
 /** Each head may cost a read of its whole stream. */
-const HEADS_AT_ONCE = 64;
+export const HEADS_AT_ONCE = 64;
 
 const sweepCursors: View<{ cursor: string }> = { name: 'sweep_cursors', filters: [] };
 

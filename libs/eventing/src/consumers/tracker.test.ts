@@ -109,6 +109,25 @@ describe('following streams', () => {
     expect((await start({ name: 'another' })).seen).toHaveProperty('ended');
   });
 
+  test('a restart writes no mark for a stream that has not moved', async () => {
+    const { env, start, store, sweep } = await setUp();
+    await Promise.all([store('still', 1, 'one'), store('moves', 1, 'one')]);
+    const first = await start();
+    await sweep(CHECKPOINT_SWEEPS);
+    await first.stop();
+    await store('moves', 2, 'two');
+
+    const written = [];
+    const views = Object.create(env.views);
+    views.put = (view, rows) => {
+      if (view.name === 'live_streams') written.push(...rows.map(({ id }) => id));
+      return env.views.put(view, rows);
+    };
+    await start({ views });
+    await sweep(CHECKPOINT_SWEEPS);
+    expect(written).toEqual(['notes/moves']);
+  });
+
   test('an outage of the store parks nothing, and loses nothing', async () => {
     const { env, start, store, sweep, parked } = await setUp();
     let isAway = false;

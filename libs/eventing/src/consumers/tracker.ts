@@ -8,7 +8,7 @@ import { applyNotices, type Folded, replay, unfolded } from '../replay.ts';
 import type { Environment, Service } from '../service.ts';
 import { Turns } from '../turns.ts';
 import { Parking } from './parking.ts';
-import { inBatches, startSweeper } from './sweeper.ts';
+import { HEADS_AT_ONCE, startSweeper } from './sweeper.ts';
 
 /** A sweep reports a stream again for some seconds after its last commit. This saves rereading it. */
 const REMEMBERED_IDLE_STREAMS = 30_000;
@@ -78,15 +78,14 @@ export class Tracker<State, Event extends DomainEvent> {
     await Promise.all(heads.map((head) => this.receive(head)));
   }
 
-  private receive(notice: Notice): Promise<void> {
+  private receive(notice: Notice, name = streamName(notice)): Promise<void> {
     const { fold } = this.tracking;
-    const name = streamName(notice);
     return this.turns.take(name, async () => {
       const known = this.live.get(name);
       if (notice.version <= (known?.version ?? this.idle.get(name) ?? 0)) return;
       const folded = known ?? unfolded(fold, notice);
       try {
-        if (!applyNotices(fold, folded, [notice])) await replay(this.env, fold, folded);
+        if (!applyNotices(fold, folded, [notice])) await replay(this.env, fold, folded, notice.version);
         // All of an erased stream is dropped in the end, and an old mark may outlast it.
         if (folded.version === 0) return this.forget(name, notice);
         this.keep(name, folded);
@@ -135,12 +134,20 @@ export class Tracker<State, Event extends DomainEvent> {
 
   private async restore(): Promise<void> {
     const heads: StreamHead[] = [];
-    for await (const { body } of this.env.views.all(liveStreams)) {
-      if (body.consumer !== this.tracking.name || !body.live) continue;
-      this.marked.add(streamName(body.head));
-      heads.push(body.head);
+    const load = (): Promise<unknown> => Promise.all(heads.splice(0).map((head) => this.restoreOne(head)));
+    for await (const { body } of this.env.views.all(liveStreams, `${this.tracking.name}/`)) {
+      if (body.live && heads.push(body.head) === HEADS_AT_ONCE) await load();
     }
-    await inBatches(heads, (batch) => this.receiveAll(batch));
+    await load();
+  }
+
+  private async restoreOne(head: StreamHead): Promise<void> {
+    const name = streamName(head);
+    this.marked.add(name);
+    await this.receive(head, name);
+    // A stream that has not moved has its mark already.
+    const mark = this.unmarked.get(name);
+    if (mark?.live && mark.head.version === head.version) this.unmarked.delete(name);
   }
 
   private async checkpoint(): Promise<void> {

@@ -27,6 +27,25 @@ onBothBackings((subject) => {
     expect(await versions(0, 0)).toEqual([]);
   });
 
+  test('short reads of many streams at once each give their own commits, also past a dropped part', async () => {
+    const streams = range(6).map(() => newStream());
+    for (const [length, stream] of streams.entries())
+      await subject.backing.events.appendInOrder(range(length).map((version) => commitOf(stream, version)));
+    await subject.backing.events.dropThrough({ ...streams[4], version: 1 });
+    await subject.backing.events.dropThrough({ ...streams[5], version: 3 });
+    const found = await Promise.all(streams.map((stream) => read(stream, 0, 2)));
+    expect(found.map((commits) => commits.map(({ version }) => version))).toEqual([
+      [],
+      [1],
+      [1, 2],
+      [1, 2],
+      [2, 3],
+      [4, 5],
+    ]);
+    for (const [at, commits] of found.entries())
+      for (const { key } of commits) expect(key).toBe(streams[at].key);
+  });
+
   test('a read sees every acknowledged append, while other reads are under way', async () => {
     const streams = range(8).map(() => newStream());
     await Promise.all(

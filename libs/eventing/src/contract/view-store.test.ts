@@ -184,6 +184,20 @@ onBothBackings((subject) => {
     expect(await listed(9)).toBe('d');
   });
 
+  test('all keeps to the ids with a prefix, among many others in each organisation', async () => {
+    const own = { name: unique(), filters: [] };
+    const rowsOf = (prefix, length) =>
+      ['acme', 'acme-2'].flatMap((org) =>
+        Array.from({ length }, (_, index) => ({ ...row(prefix + index), org })),
+      );
+    const wanted = rowsOf('b/', 3);
+    await subject.backing.views.put(own, [...rowsOf('a/', 210), ...wanted, ...rowsOf('b_c/', 400)]);
+    const seen = [];
+    for await (const each of subject.other.views.all(own, 'b/')) seen.push(each);
+    expect(seen).toHaveLength(wanted.length);
+    expect(seen).toEqual(expect.arrayContaining(wanted));
+  });
+
   test('all gives every row of every organisation once, while the view is written', async () => {
     const { views } = subject.backing;
     const own = { name: unique(), filters: [] };

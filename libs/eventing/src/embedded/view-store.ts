@@ -64,8 +64,8 @@ export class SqliteViewStore implements ViewStore {
     return sumRows(this.indexesOf(view), view, query);
   }
 
-  all<Body>(view: View<Body>): AsyncIterable<Row<Body>> {
-    return everyRow((afterKey, limit) =>
+  all<Body>(view: View<Body>, idPrefix = ''): AsyncIterable<Row<Body>> {
+    return everyRow(idPrefix, (afterKey, limit) =>
       this.sqlite.select<{ json: string }>(
         `SELECT json FROM ${this.tableOf(view)} WHERE key > ? ORDER BY key LIMIT ?`,
         [afterKey, limit],

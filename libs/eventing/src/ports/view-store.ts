@@ -86,7 +86,10 @@ export interface ViewStore {
   list<Body>(view: View<Body>, query: ListQuery<Body>): Promise<Row<Body>[]>;
   /** One for each group that has rows, in any order. The store adds them up, and sends no row. */
   sum<Body>(view: View<Body>, query: SumQuery<Body>): Promise<Sum[]>;
-  /** Every row of every organisation and revision, read a page at a time. The view may be written meanwhile. */
-  all<Body>(view: View<Body>): AsyncIterable<Row<Body>>;
+  /**
+   * Every row of every organisation and revision whose id starts with `idPrefix`, which is ASCII. They are read a
+   * page at a time, and the view may be written meanwhile.
+   */
+  all<Body>(view: View<Body>, idPrefix?: string): AsyncIterable<Row<Body>>;
   remove<Body>(view: View<Body>, refs: RowRef[]): Promise<void>;
 }

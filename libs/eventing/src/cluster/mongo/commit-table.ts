@@ -17,6 +17,10 @@ import { recordFormat, writeEach } from './database.ts';
 import type { DiskReserve } from './disk-reserve.ts';
 
 const TEXT = { id: 1, json: 1 };
+/** Reads of up to this many commits name each, and share a query. */
+const FEW_COMMITS = 16;
+/** Only bounds a shared query, to about 500 commits. */
+const GUESSED_COMMIT_BYTES = 16 * 1024;
 
 /** One document for each commit. Appends and look-ups each go in groups, one round trip at a time. */
 export class MongoCommitTable implements CommitTable {
@@ -24,6 +28,7 @@ export class MongoCommitTable implements CommitTable {
   private readonly probes = new Batcher((ids: string[]) => this.whichExist('_id', ids));
   private readonly keyProbes = new Batcher((keys: string[]) => this.whichExist('idempotency', keys));
   private readonly holders = new Batcher((ids: string[]) => this.holdersOf(ids));
+  private readonly shortReads = new Batcher((reads: string[][]) => this.documentsOf(reads));
   private readonly scanner: CommitScanner;
 
   private constructor(
@@ -63,6 +68,8 @@ export class MongoCommitTable implements CommitTable {
       );
       if (hasOwn && !hasNext) return [];
     }
+    const few = limit && limit <= FEW_COMMITS ? await this.readFew(stream, afterVersion, limit) : undefined;
+    if (few) return few;
     const range = { _id: { $gte: next, $lte: documentId(stream, LAST_VERSION) } };
     return (await this.commits.find(range, { projection: TEXT, sort: { _id: 1 }, limit }).toArray()).map(
       textOf,
@@ -100,6 +107,27 @@ export class MongoCommitTable implements CommitTable {
     await this.reserve.check();
     const duplicates = await writeEach(this.db, { insert: COMMITS, documents });
     return documents.map((_, index) => !duplicates.has(index));
+  }
+
+  /** Undefined unless the commits follow on from the version without a gap: they may lie past a part that was dropped. */
+  private async readFew(
+    stream: StreamRef,
+    afterVersion: number,
+    limit: number,
+  ): Promise<StoredText[] | undefined> {
+    const ids = Array.from({ length: limit }, (_, index) => documentId(stream, afterVersion + 1 + index));
+    const found = await this.shortReads.add(ids, limit * GUESSED_COMMIT_BYTES);
+    const followsOn = found.length > 0 && found.every(({ _id }, index) => _id === ids[index]);
+    return followsOn ? found.map(textOf) : undefined;
+  }
+
+  private async documentsOf(reads: string[][]): Promise<CommitDocument[][]> {
+    const ids = reads.flat();
+    const found = await this.commits
+      .find({ _id: { $in: ids } }, { projection: TEXT, batchSize: ids.length + 1 })
+      .toArray();
+    const byId = new Map(found.map((document) => [document._id, document]));
+    return reads.map((own) => own.flatMap((id) => byId.get(id) ?? []));
   }
 
   private async whichExist(field: '_id' | 'idempotency', values: string[]): Promise<boolean[]> {

@@ -72,8 +72,8 @@ export class MongoViewStore implements ViewStore {
     return sumRows(await this.indexesOf(view), view, query);
   }
 
-  all<Body>(view: View<Body>): AsyncIterable<Row<Body>> {
-    return everyRow((afterKey, limit) =>
+  all<Body>(view: View<Body>, idPrefix = ''): AsyncIterable<Row<Body>> {
+    return everyRow(idPrefix, (afterKey, limit) =>
       this.find(view, { _id: { $gt: afterKey } }, { sort: { _id: 1 }, limit }),
     );
   }
