@@ -7,13 +7,10 @@ import {
   type RunFilter,
   sortByTime,
 } from '@synod/contracts';
-import { type Backing, callOperation, type Row, systemClock } from '@synod/eventing';
-import { startProjector } from '@synod/projector';
+import { type Backing, callOperation, type Row } from '@synod/eventing';
 import { createdRow, runsView, type StoredRun } from '@synod/projector/run-rows';
-import { createMetrics } from '@synod/telemetry';
-import { backings, log } from './backings.ts';
-import { quantile, shown, table } from './report.ts';
 import type { Scenario } from './scenario.ts';
+import { backingSwitches, compareSizes } from './two-sizes.ts';
 
 const ORG = 'acme';
 const FLEET = 400;
@@ -54,64 +51,38 @@ function rowOf(number: number): Row<StoredRun> {
   return { org: ORG, id, version: 1, sort: sortByTime(at_ms, id), body: { ...row, status } };
 }
 
-/** The median time of each filter's list, at `runs` and at ten times that. */
-async function measure(backing: Backing, runs: number, calls: number): Promise<number[][]> {
-  const projector = await startProjector({ ...backing, clock: systemClock, log, metrics: createMetrics() });
-
-  async function medianMs({ as: roles = ['admin'], ...filter }: (typeof filters)[string]): Promise<number> {
-    const call = {
-      key: '',
-      operation: listRuns.name,
-      caller: { org: ORG, principal: 'ada', roles, groups: [] },
-    };
-    const times: number[] = [];
-    while (times.length < 2 * calls) {
-      const startMs = performance.now();
-      const page = await callOperation(backing.bus, listRuns, { ...filter, limit: PAGE }, call);
-      times.push(performance.now() - startMs);
-      if (page.runs.length !== PAGE) throw new Error(`${JSON.stringify(filter)} found ${page.runs.length}.`);
-    }
-    // The first half warms up.
-    return quantile(times.slice(calls), 0.5);
+async function fill({ views }: Backing, runs: number): Promise<void> {
+  for (let stored = 0; stored < runs; ) {
+    const length = Math.min(ROWS_AT_ONCE, runs - stored);
+    await views.put(
+      runsView,
+      Array.from({ length }, () => rowOf(stored++)),
+    );
   }
+}
 
-  const medians: number[][] = [];
-  try {
-    let stored = 0;
-    for (const size of [runs, 10 * runs]) {
-      while (stored < size) {
-        const length = Math.min(ROWS_AT_ONCE, size - stored);
-        await backing.views.put(
-          runsView,
-          Array.from({ length }, () => rowOf(stored++)),
-        );
-      }
-      const ofSize: number[] = [];
-      for (const filter of Object.values(filters)) ofSize.push(await medianMs(filter));
-      medians.push(ofSize);
-    }
-    return medians;
-  } finally {
-    await projector.stop();
-  }
+async function list(
+  { bus }: Backing,
+  { as: roles = ['admin'], ...filter }: (typeof filters)[string],
+): Promise<void> {
+  const call = {
+    key: '',
+    operation: listRuns.name,
+    caller: { org: ORG, principal: 'ada', roles, groups: [] },
+  };
+  const page = await callOperation(bus, listRuns, { ...filter, limit: PAGE }, call);
+  if (page.runs.length !== PAGE) throw new Error(`${JSON.stringify(filter)} found ${page.runs.length}.`);
 }
 
 /** What a filtered list costs the projector. The runs' rows are written directly, which is far quicker than running them. */
 export const scenario: Scenario<'runs' | 'calls'> = {
-  sizes: { runs: 10_000, calls: 100 },
-  async run({ runs, calls }) {
-    if (runs < 3 * FLEET) throw new Error(`--runs must be at least ${3 * FLEET}.`);
-    const rows: string[][] = [];
-    for (const [backing, on] of Object.entries(backings)) {
-      console.error(`Measuring: ${backing}...`);
-      const [small = [], large = []] = await on((opened) => measure(opened, runs, calls));
-      for (const [at, label] of Object.keys(filters).entries())
-        rows.push([
-          backing,
-          label,
-          ...[small[at], large[at], Number(large[at]) / Number(small[at])].map((figure) => shown(figure, 2)),
-        ]);
-    }
-    return table(['Backing', `A page of ${PAGE}, by`, `ms at ${runs}`, `ms at ${10 * runs}`, 'Ratio'], rows);
+  sizes: { runs: 10_000, calls: 200 },
+  switches: backingSwitches,
+  run(sizes, switches) {
+    if (sizes.runs < 3 * FLEET) throw new Error(`--runs must be at least ${3 * FLEET}.`);
+    const queries = Object.fromEntries(
+      Object.entries(filters).map(([label, filter]) => [label, (backing: Backing) => list(backing, filter)]),
+    );
+    return compareSizes({ heading: `A page of ${PAGE}, by`, fill, queries }, sizes, switches);
   },
 };

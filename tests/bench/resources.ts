@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from './report.ts';
 
 /** Linux counts a process's time in hundredths of a second. */
@@ -43,4 +44,18 @@ export function peakResidentMiB(pid: number): number {
 export function machineCpuMs(): number {
   const [, ...ticks] = /^cpu +(\d+) (\d+) (\d+) \d+ \d+ (\d+) (\d+) (\d+)/.exec(procFile('stat')) ?? [];
   return ticks.length > 0 ? sum(ticks.map(Number)) * TICK_MS : Number.NaN;
+}
+
+/** Sweeps read each commit a second time, 20 to 30 seconds after it was stored. */
+const REREAD_MS = 30_000;
+const WINDOW_MS = 5000;
+
+/** Waits until the sweeps are done with what is stored, and then for as long as the use of CPU keeps falling. */
+export async function untilSettled(processes: Record<string, number>): Promise<void> {
+  await sleep(REREAD_MS - WINDOW_MS);
+  for (let before = Number.POSITIVE_INFINITY; ; ) {
+    const used = sum(Object.values(await cpuMsDuring(processes, () => sleep(WINDOW_MS))));
+    if (!(used < 0.8 * before)) return;
+    before = used;
+  }
 }

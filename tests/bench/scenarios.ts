@@ -2,6 +2,7 @@ import type { Scenario } from './scenario.ts';
 
 /** By the name that `npm run bench -- NAME` takes. */
 export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = {
+  capacity: () => import('./capacity.ts'),
   checkouts: () => import('./checkouts.ts'),
   children: () => import('./children.ts'),
   cli: () => import('./cli.ts'),

@@ -11,6 +11,14 @@ export function withoutLoad({ load: _load, ...processes }: Processes): Processes
   return processes;
 }
 
+/** Those that run the services now. */
+export function processesOf(deployment: Deployment): Processes {
+  const names = deployment.processes().length > 1 ? serviceNames : [undefined];
+  return Object.fromEntries(
+    names.map((name) => [name ?? 'all', deployment.processes(name)[0]?.pid as number]),
+  );
+}
+
 /** A process for each service, or one for all. */
 export const layouts = ['services', 'serve all'] as const;
 export type Layout = (typeof layouts)[number];
@@ -48,15 +56,16 @@ export async function onStage<Result>(
   try {
     await deployment.start();
     const admin = callerOf(deployment.access.adminToken);
-    const services =
-      layout === 'services'
-        ? serviceNames.map((name) => [name, deployment.processes(name)[0]?.pid])
-        : [['all', deployment.processes()[0]?.pid]];
     const callerIn = async (org: string | undefined, ...roles: HeldRole[]): Promise<Caller> =>
       callerOf((await admin.call(createToken, { name: roles.join('-'), roles, org })).token);
     return await use({
       deployment,
-      processes: { ...Object.fromEntries(services), mongod: mongo.pid, nats: nats.pid, load: process.pid },
+      processes: {
+        ...processesOf(deployment),
+        mongod: mongo.pid as number,
+        nats: nats.pid as number,
+        load: process.pid,
+      },
       callerWith: (...roles) => callerIn(undefined, ...roles),
       callerIn,
     });

@@ -7,15 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { applyHarness, DEFAULT_ORG, putTrigger } from '@synod/contracts';
 import type { Caller } from './caller.ts';
 import { quantile, shown, sum, table } from './report.ts';
-import { cpuMsDuring, residentMiB } from './resources.ts';
+import { cpuMsDuring, residentMiB, untilSettled } from './resources.ts';
 import type { Scenario } from './scenario.ts';
 import { onStage, type Processes, withoutLoad } from './stage.ts';
 import { chainOf, HARNESS_KEY, inLanes } from './steps/load.ts';
 
 const SECRET = 'the-secret-of-the-benchmark';
 const SENDERS = 64;
-/** The sweepers look at a stream again for some seconds after its last commit. */
-const SETTLE_MS = 12_000;
 
 /** Percent of a core: in all, and for each process. */
 async function idleShares(processes: Processes, seconds: number): Promise<number[]> {
@@ -33,7 +31,7 @@ async function idleSchedules(
   count: number,
   seconds: number,
 ): Promise<string> {
-  await sleep(SETTLE_MS / 2);
+  await untilSettled(processes);
   const before = await idleShares(processes, seconds);
   const hour = (new Date().getUTCHours() + 12) % 24;
   let number = 0;
@@ -41,7 +39,7 @@ async function idleSchedules(
     const schedule = { cron: `${++number % 60} ${hour} * * *` };
     return operator.call(putTrigger, { key: `daily-${number}`, harness_id: HARNESS_KEY, schedule });
   });
-  await sleep(SETTLE_MS);
+  await untilSettled(processes);
   const after = await idleShares(processes, seconds);
   const added = after.map((share, at) => share - (before[at] ?? 0));
   const rows = [row('No schedules', before), row(`${count} schedules`, after), row('What they add', added)];
@@ -97,7 +95,7 @@ async function webhooks(operator: Caller, processes: Processes, count: number): 
 
 /** What schedules cost while none is due, and how fast signed webhooks start runs. */
 export const scenario: Scenario<'schedules' | 'seconds' | 'webhooks'> = {
-  sizes: { schedules: 10_000, seconds: 10, webhooks: 3000 },
+  sizes: { schedules: 10_000, seconds: 20, webhooks: 3000 },
   run: (sizes) =>
     onStage(async ({ callerWith, processes, deployment }) => {
       const operator = await callerWith('builder', 'operator');

@@ -1,17 +1,17 @@
-import { randomUUID } from 'node:crypto';
-import { type Arguments, newKey, reportUsage, runStream } from '@synod/contracts';
-import { type Backing, type Commit, callOperation, systemClock } from '@synod/eventing';
-import { startProjector } from '@synod/projector';
+import { type Arguments, dayOf, newKey, reportUsage, runStream } from '@synod/contracts';
+import { type Backing, callOperation, systemClock } from '@synod/eventing';
+import { Ledger, type Posting } from '@synod/projector/ledger';
 import { createMetrics } from '@synod/telemetry';
-import { backings, log } from './backings.ts';
-import { quantile, shown, table } from './report.ts';
+import { log } from './backings.ts';
 import type { Scenario } from './scenario.ts';
+import { backingSwitches, compareSizes } from './two-sizes.ts';
 
 const ORG = 'acme';
 const RUNS_AT_ONCE = 500;
 const DAY_MS = 86_400_000;
-/** They share no factor, so 3,300 runs in a row have every combination. */
+/** They share no factor, so 3,300 numbers in a row have every combination. */
 const [DAYS, TEAMS, MODELS, HARNESSES] = [25, 11, 4, 3];
+const GROUPS = DAYS * TEAMS * MODELS * HARNESSES;
 const TOKENS = 1000;
 
 const reports: Record<string, Arguments<typeof reportUsage>> = {
@@ -25,102 +25,60 @@ const reports: Record<string, Arguments<typeof reportUsage>> = {
   },
 };
 
-/** All of a run that bears on its spend, in one commit. */
-function runOf(number: number): Commit {
-  const at_ms = Date.UTC(2020, 0) + (number % DAYS) * DAY_MS;
-  const key = newKey(at_ms);
-  const lease = { work_item_id: `work_${key}_1`, attempt: 1 };
-  const events = [
-    {
-      type: 'RunCreated',
-      ...{
-        harness_id: 'harness_1',
-        harness_key: `harness-${number % HARNESSES}`,
-        title: null,
-        trace_id: key,
-      },
-      team: `team-${number % TEAMS}`,
-    },
-    {
-      type: 'LeaseGranted',
-      ...lease,
-      agent: { principal: 'ada', agent_id: 'ada' },
-      model: `model-${number % MODELS}`,
-    },
-    { type: 'UsageReported', ...lease, usage: { tokens: TOKENS, cost_micro_usd: 12_345, model_calls: 1 } },
-  ];
-  const stream = { org: ORG, category: runStream.category, key };
+/** What the bookkeeper posts for a run. */
+function postingOf(number: number, group: number): Posting {
+  const firstMs = Date.UTC(2020, 0);
+  const line = {
+    day: dayOf(firstMs + (group % DAYS) * DAY_MS),
+    team: `team-${group % TEAMS}`,
+    harness: `harness-${group % HARNESSES}`,
+    model: `model-${group % MODELS}`,
+    agent: 'ada',
+    project: null,
+    tokens: TOKENS,
+    cost_micro_usd: 12_345,
+    model_calls: 1,
+  };
   return {
-    ...stream,
+    source: { category: runStream.category, key: newKey(firstMs + number) },
     version: 1,
-    id: randomUUID(),
-    schema_version: 1,
-    at_ms,
-    actor: { principal: 'ada' },
-    events,
+    spend: [line],
   };
 }
 
-/** The median time of each report, at `runs` and at ten times that. */
-async function measure(backing: Backing, runs: number, calls: number): Promise<number[][]> {
-  const caller = { org: ORG, principal: 'ada', roles: ['viewer' as const], groups: [] };
-  const report = (args: Arguments<typeof reportUsage>) =>
-    callOperation(
-      backing.bus,
-      reportUsage,
-      { group_by: [], ...args },
-      { key: '', operation: reportUsage.name, caller },
+/** A group's runs come one after another, so that a booking rewrites few sums. */
+async function fill(backing: Backing, runs: number): Promise<void> {
+  const ledger = new Ledger({ ...backing, clock: systemClock, log, metrics: createMetrics() });
+  for (let first = 0; first < runs; first += RUNS_AT_ONCE) {
+    const numbers = Array.from({ length: Math.min(RUNS_AT_ONCE, runs - first) }, (_, index) => first + index);
+    await ledger.post(
+      ORG,
+      numbers.map((number) => postingOf(number, Math.floor((number * GROUPS) / runs))),
     );
-
-  const medians: number[][] = [];
-  let stored = 0;
-  for (const size of [runs, 10 * runs]) {
-    while (stored < size) {
-      const length = Math.min(RUNS_AT_ONCE, size - stored);
-      await Promise.all(Array.from({ length }, () => backing.events.append(runOf(stored++))));
-    }
-    // A projector has caught up by the time that it has started.
-    const projector = await startProjector({ ...backing, clock: systemClock, log, metrics: createMetrics() });
-    try {
-      const { total } = await report({});
-      if (total.tokens !== size * TOKENS) throw new Error(`${size} runs came to ${total.tokens} tokens.`);
-      const ofSize: number[] = [];
-      for (const args of Object.values(reports)) {
-        const times: number[] = [];
-        while (times.length < 2 * calls) {
-          const startMs = performance.now();
-          await report(args);
-          times.push(performance.now() - startMs);
-        }
-        // The first half warms up.
-        ofSize.push(quantile(times.slice(calls), 0.5));
-      }
-      medians.push(ofSize);
-    } finally {
-      await projector.stop();
-    }
   }
-  return medians;
 }
 
-/** What a report of usage costs. The runs' commits are stored directly, and the projector books them as any others. */
+async function report({ bus }: Backing, runs: number, args: Arguments<typeof reportUsage>): Promise<void> {
+  const caller = { org: ORG, principal: 'ada', roles: ['viewer' as const], groups: [] };
+  const call = { key: '', operation: reportUsage.name, caller };
+  const { total } = await callOperation(bus, reportUsage, { group_by: [], ...args }, call);
+  const isRight = args.team ? total.tokens > 0 : total.tokens === runs * TOKENS;
+  if (!isRight) throw new Error(`${runs} runs came to ${total.tokens} tokens.`);
+}
+
+/** What a report of usage costs. The runs' spend is posted to the ledger directly, which is far quicker than running them. */
 export const scenario: Scenario<'runs' | 'calls'> = {
   sizes: { runs: 10_000, calls: 20 },
-  switches: ['embedded', 'cluster'],
-  async run({ runs, calls }, switches) {
-    const groups = DAYS * TEAMS * MODELS * HARNESSES;
-    if (runs < groups)
-      throw new Error(`--runs must be at least ${groups}, so that both sizes have every group.`);
-    const rows: string[][] = [];
-    for (const [backing, on] of Object.entries(backings)) {
-      if (switches.size > 0 && !switches.has(backing.toLowerCase())) continue;
-      console.error(`Measuring: ${backing}...`);
-      const [small = [], large = []] = await on((opened) => measure(opened, runs, calls));
-      for (const [at, label] of Object.keys(reports).entries()) {
-        const figures = [small[at], large[at], Number(large[at]) / Number(small[at])];
-        rows.push([backing, label, ...figures.map((figure) => shown(figure, 2))]);
-      }
-    }
-    return table(['Backing', 'A report by', `ms at ${runs} runs`, `ms at ${10 * runs}`, 'Ratio'], rows);
+  switches: backingSwitches,
+  run(sizes, switches) {
+    if (sizes.runs < GROUPS)
+      throw new Error(`--runs must be at least ${GROUPS}, so that both sizes have every group.`);
+    const queries = Object.fromEntries(
+      Object.entries(reports).map(([label, args]) => [
+        label,
+        (backing: Backing, runs: number) => report(backing, runs, args),
+      ]),
+    );
+    return compareSizes({ heading: 'A report by', fill, queries }, sizes, switches);
   },
 };
