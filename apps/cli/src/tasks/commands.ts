@@ -80,7 +80,7 @@ export function list(
       { heading: 'ID', cell: ({ run_id }) => run_id },
       { heading: 'STATUS', cell: (task) => status(task.status) },
       { heading: 'AGENT', cell: (task) => task.agent },
-      { heading: 'NAME', cell: ({ task_name }) => task_name ?? '', isProse: true },
+      { heading: 'NAME', cell: (task) => task.task_name ?? task.prompt_excerpt ?? '', isProse: true },
       { heading: 'WHERE', cell: (task) => task.project ?? task.workspace, isProse: true },
       timeColumn('STARTED', ({ created_at }) => created_at),
       teamColumn,

@@ -4,6 +4,7 @@ import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
 import { shortId } from '../text/format.ts';
+import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { Opener } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
@@ -17,7 +18,17 @@ import { StartTaskDialog } from './start-dialog.tsx';
 const STATUSES: TaskStatus[] = ['QUEUED', 'RUNNING', 'COMPLETED', 'FAILED', 'CANCELLED', 'INTERRUPTED'];
 
 export function nameOf(task: TaskSummary): string {
-  return task.task_name ?? `Task ${shortId(task.run_id)}`;
+  return task.task_name ?? task.prompt_excerpt ?? `Task ${shortId(task.run_id)}`;
+}
+
+/** Agents give many tasks one name. */
+function nameAndPromptOf(task: TaskSummary): ReactNode {
+  return (
+    <>
+      {visible(nameOf(task))}{' '}
+      {task.task_name && <span className="muted">{visible(task.prompt_excerpt ?? '')}</span>}
+    </>
+  );
 }
 
 export function standingOf(task: TaskSummary): ReactNode {
@@ -29,10 +40,10 @@ export function durationOf({ started_at, ended_at }: TaskSummary): ReactNode {
 }
 
 const columns: Column<TaskSummary>[] = [
-  { heading: 'Task', width: '3fr', cell: nameOf },
+  { heading: 'Task', width: '5fr', cell: nameAndPromptOf },
   { heading: 'Status', width: '120px', cell: standingOf },
   { heading: 'Agent', width: '1fr', cell: ({ agent }) => agent },
-  { heading: 'Runner', width: '1fr', minor: true, cell: ({ runner }) => runner },
+  { heading: 'Runner', width: '1fr', cell: ({ runner }) => runner },
   { heading: 'Where', width: '2fr', minor: true, cell: ({ project, workspace }) => project ?? workspace },
   { heading: 'Started', width: '90px', cell: ({ created_at }) => <When at={created_at} /> },
   { heading: 'Duration', width: '90px', minor: true, cell: durationOf },

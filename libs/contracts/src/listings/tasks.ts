@@ -6,6 +6,17 @@ import { isoTime } from '../time.ts';
 
 type Queued = Extract<TaskEvent, { type: 'TaskQueued' }>;
 
+const EXCERPT_CHARACTERS = 100;
+
+function excerptOf(prompt: string): string {
+  const characters: string[] = [];
+  for (const [character] of prompt.trim().matchAll(/\s+|./gsu)) {
+    if (characters.length === EXCERPT_CHARACTERS) return `${characters.join('').trimEnd()}…`;
+    characters.push(character.trim() || ' ');
+  }
+  return characters.join('');
+}
+
 /** Reads by id and lists both make a task's summary with these two, so they agree. */
 export function queuedSummary(key: string, { order, team }: Queued, actor: Actor, atMs: number): TaskSummary {
   const { task_name, agent, project, workspace, profile, mode } = order;
@@ -13,6 +24,7 @@ export function queuedSummary(key: string, { order, team }: Queued, actor: Actor
     run_id: taskIdOf(key),
     status: 'QUEUED',
     task_name,
+    prompt_excerpt: excerptOf(order.prompt),
     agent_path: agentPathOf(task_name, key),
     agent,
     project,
