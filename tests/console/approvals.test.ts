@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { chain, settled, startRun, task, workOn } from '../e2e/steps/runs.ts';
 import { SlowProxy } from './support/proxy.ts';
-import { describeInBrowser, follow, press, region, shows } from './support/suite.ts';
+import { describeInBrowser, follow, operate, press, region, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 const REFUSED = /status of 409/;
@@ -18,7 +18,7 @@ describeInBrowser('approvals', (synod, open) => {
       runs.push(await startRun(synod, document, { title: `Alert in ${project}`, workspace: { project } }));
     const page = await open('/approvals');
     await shows(page.getByRole('link', { name: /Alert in mail/ }), document.key, '\nmail\n');
-    await page.getByLabel('Select all 3 listed').check();
+    await operate(page.getByLabel('Select all 3 listed'), 'Space');
     await expectUsable(page, 'inbox');
     await press(page, 'Approve selected');
     await press(page, 'Approve 3');
@@ -31,6 +31,14 @@ describeInBrowser('approvals', (synod, open) => {
     await press(page, 'Approve 3');
     await shows(page.getByRole('alert'), 'Alert in shop', 'already chose to reject');
     for (const run_id of runs.slice(1)) expect((await settled(synod, run_id)).output.option).toBe('scale');
+
+    await press(page, 'Dismiss');
+    const last = await startRun(synod, document, { title: 'False alarm' });
+    await operate(page.getByLabel('Select False alarm'), 'Space');
+    await press(page, 'Reject selected');
+    await press(page, 'Reject 1');
+    await page.getByRole('dialog').waitFor({ state: 'hidden' });
+    expect((await settled(synod, last)).error.code).toBe('approval.rejected');
   });
 
   test('a reworked request shows the earlier comment, and offers nothing to whoever cannot decide or has', async () => {
@@ -68,7 +76,7 @@ describeInBrowser('approvals', (synod, open) => {
     const page = await open('/');
     await shows(region(page, 'Needs you'), `${document.key} ${id}`);
     for (const list of ['Approvals', 'Runs']) {
-      await page.getByRole('navigation').getByRole('link', { name: list }).click();
+      await operate(page.getByRole('navigation').getByRole('link', { name: list }));
       await shows(page.getByRole('list', { name: list, exact: true }), id);
     }
   });
@@ -84,6 +92,7 @@ describeInBrowser('approvals', (synod, open) => {
     await page.getByLabel('Comment').fill('Not before Friday.');
     await follow(page, 'Board');
     await page.goBack();
+    expect(await page.getByLabel('Comment').inputValue()).toBe('Not before Friday.');
     const held = through.holdRequest('approval.decide');
     await press(page, 'Approve');
     await held.reached;

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { chain, startRun, task } from '../e2e/steps/runs.ts';
 import { SlowProxy } from './support/proxy.ts';
-import { describeInBrowser, press, region, shows } from './support/suite.ts';
+import { describeInBrowser, operate, press, region, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 const cardOf = (page, title) => page.getByRole('link', { name: new RegExp(`^${title} task`) });
 
 async function move(page, title, status) {
-  await cardOf(page, title).click();
+  await operate(cardOf(page, title));
   await page.getByLabel('Status').selectOption(status);
   await press(page, 'Move');
 }
@@ -23,7 +23,6 @@ describeInBrowser('the board', (synod, open) => {
     const page = await open('/board');
     await press(page, 'Review');
     await shows(page.getByRole('dialog'), 'From the run Plan the garden', 'Follows “Dig”.');
-    await expectUsable(page, 'plan');
     await press(page, 'Confirm');
     await press(page.getByRole('status').filter({ hasText: 'waits to be applied' }), 'Review');
     await press(page, 'Put on the board');
@@ -72,6 +71,7 @@ describeInBrowser('the board', (synod, open) => {
     await page.getByLabel('Title').fill('Fresh');
     await press(page, 'Add');
     await shows(region(page, 'Todo').getByRole('link').first(), 'Fresh');
+    await expect.poll(() => page.locator(':focus').allInnerTexts()).toEqual(['New node']);
     await move(page, 'Old', 'todo');
     await shows(region(page, 'Todo').locator('a').first(), 'Old');
   });

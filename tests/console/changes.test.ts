@@ -85,7 +85,7 @@ describeInBrowser('sending a change', (synod, open) => {
     expect(await retype('Still mine')).toBe('Mine');
 
     await page.goto(`${synod.urls[0]}/board#token=${other.token}`);
-    await shows(page.locator('.caller'), 'bo');
+    await page.locator('.caller', { hasText: 'bo' }).waitFor({ state: 'attached' });
     expect(await retype('Secret')).toBe('');
     await press(page, 'Sign out');
     expect(await page.evaluate('JSON.stringify(sessionStorage)')).not.toContain('Secret');

@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
 import { chain, startRun, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, headOf, nodeOf, press, region, rowsOf, shows } from './support/suite.ts';
+import {
+  describeInBrowser,
+  follow,
+  headOf,
+  nodeOf,
+  operate,
+  press,
+  region,
+  rowsOf,
+  shows,
+} from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('child runs', (synod, open) => {
@@ -40,13 +50,13 @@ describeInBrowser('child runs', (synod, open) => {
     expect(await rowsOf(page, 'Child runs').count()).toBe(1);
     await press(page, 'Pause');
     await page.getByLabel('Reason').fill('Release freeze');
-    await page.keyboard.press('Enter');
+    await press(page, 'Pause run');
     await shows(page.getByRole('main'), 'Paused by', 'Release freeze');
     await page.getByLabel('Children shown').selectOption('all');
     await expect.poll(() => rowsOf(page, 'Child runs').count()).toBe(4);
     await expectUsable(page, 'children');
 
-    await rowsOf(page, 'Child runs').getByRole('link', { name: 'Bump mailer' }).click();
+    await operate(rowsOf(page, 'Child runs').getByRole('link', { name: 'Bump mailer' }));
     await shows(page.getByRole('main'), 'It goes on when Upgrade zod is resumed.');
     await follow(page.locator('.facts.strip'), 'Upgrade zod');
     await shows(headOf(page), 'Upgrade zod');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'vitest';
 import { harnessOf, roleExecutor, scratchSpace, writes } from '../e2e/steps/coding.ts';
 import { settled, startRun } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, shows } from './support/suite.ts';
+import { describeInBrowser, follow, operate, shows } from './support/suite.ts';
 
 const scratch = scratchSpace();
 
@@ -21,7 +21,7 @@ describeInBrowser("a run's code", (synod, open) => {
     );
 
     const page = await open(`/runs/${run_id}`);
-    await page.getByText('Started from 1 uncommitted file').click();
+    await operate(page.getByText('Started from 1 uncommitted file'));
     await shows(page.getByRole('main'), 'mine.test.js');
     await follow(page, 'Changes');
     await shows(page.getByRole('main'), 'The run has not ended', 'not handed on', 'write: .env');

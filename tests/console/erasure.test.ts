@@ -12,6 +12,7 @@ describeInBrowser('erasure', (synod, open) => {
     await press(page, 'Erase run');
     await shows(page.getByRole('main'), 'This run has been erased.');
     expect(await page.getByText('Has a password').count()).toBe(0);
+    await expectUsable(page, 'erased');
   });
 
   test('retention is set for the organisation, and apart for a team', async () => {
@@ -26,10 +27,14 @@ describeInBrowser('erasure', (synod, open) => {
     await page.getByLabel('Runs', { exact: true }).fill('');
     await press(page, 'Set retention');
     await shows(page.getByRole('region', { name: 'Team legal' }), 'For ever');
-    await expectUsable(page);
+    await expectUsable(page, 'retention');
     expect(await synod.admin.call('admin.get_retention', {})).toMatchObject({
       runs_days: 90,
       teams: [{ team: 'legal', runs_days: null }],
     });
+
+    await press(page, 'Follow the organisation');
+    await press(page, 'Set retention');
+    await page.getByRole('region', { name: 'Team legal' }).waitFor({ state: 'detached' });
   });
 });

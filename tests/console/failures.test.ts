@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { cliOf } from '../e2e/steps/cli.ts';
 import { commit, harnessOf, nodeCommand, roleExecutor, scratchSpace, writes } from '../e2e/steps/coding.ts';
 import { chain, claimFrom, settled, startRun, task, workOn } from '../e2e/steps/runs.ts';
 import { describeInBrowser, follow, headOf, nodeOf, press, shows } from './support/suite.ts';
@@ -26,6 +27,7 @@ describeInBrowser('a run that did not complete', (synod, open) => {
     const run_id = await startRun(synod, document, { workspace: { project: 'shop' }, title: 'Add the cart' });
     await settled(synod, run_id);
 
+    expect((await cliOf(synod).run(['runs', 'get', run_id])).stdout).toContain('not ok 61');
     const page = await open(`/runs/${run_id}`);
     const notice = page.getByRole('alert').first();
     await shows(notice, 'Failed at tests', 'not ok 61');
@@ -44,8 +46,7 @@ describeInBrowser('a run that did not complete', (synod, open) => {
     await page.keyboard.press('Escape');
     await press(page, 'Retry');
     expect(await page.getByLabel('Move to').inputValue()).toBe(mended);
-    await expectUsable(page, 'retry');
-    await page.getByLabel('Move to').press('Enter');
+    await press(page, 'Retry run');
     await shows(headOf(page), 'Completed');
     await shows(page.getByRole('main'), `shop at ${mended.slice(0, 8)}`);
   });
@@ -58,6 +59,7 @@ describeInBrowser('a run that did not complete', (synod, open) => {
     const { token } = await synod.client('operator');
     const page = await open(`/runs/${run_id}`, { token, expected: /403/ });
     await shows(page.getByRole('alert'), 'owner rejected sign_off: Too long.');
+    await nodeOf(page, 'sign_off', 'Rejected').waitFor();
 
     await press(page, 'Retry');
     await press(page, 'Retry run');

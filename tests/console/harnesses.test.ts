@@ -1,6 +1,17 @@
 import { expect, test } from 'vitest';
 import { chain, claimFrom, settled, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, headOf, nodeOf, press, region, rowsOf, shows } from './support/suite.ts';
+import {
+  describeInBrowser,
+  follow,
+  headOf,
+  nodeOf,
+  operate,
+  press,
+  region,
+  rowsOf,
+  shows,
+} from './support/suite.ts';
+import { DESK } from './support/usable.ts';
 
 const DOCUMENT = `key: notes
 input_schema:
@@ -23,7 +34,7 @@ edges:
 
 describeInBrowser('harnesses', (synod, open) => {
   test('one is written, published, started, watched and approved without a reload', async () => {
-    const page = await open('/harnesses', { expected: /status of 422/ });
+    const page = await open('/harnesses', { expected: /status of 422/, viewport: DESK });
     await shows(page.getByRole('main'), 'No harnesses yet.');
     let loads = 0;
     page.on('load', () => loads++);
@@ -32,7 +43,7 @@ describeInBrowser('harnesses', (synod, open) => {
     const editor = page.getByLabel('Document');
     await editor.fill(DOCUMENT.replace('role: writer', 'role: writter'));
     await nodeOf(page, 'write', 'Error').waitFor();
-    await page.getByRole('button', { name: /^12:\d+ .*"writter"/ }).click();
+    await operate(page.getByRole('button', { name: /^12:\d+ .*"writter"/ }));
     expect(await editor.evaluate((area) => area.value.slice(area.selectionStart))).toMatch(/^role: writter/);
     expect(await page.getByRole('button', { name: 'Publish' }).isDisabled()).toBe(true);
     await editor.fill(DOCUMENT);
@@ -57,16 +68,16 @@ describeInBrowser('harnesses', (synod, open) => {
     await synod.admin.call('work.complete', { lease_token, output: { text: 'They turn.' }, usage });
     await nodeOf(page, 'gate', 'Waiting for user').waitFor();
     await shows(region(page, 'Budget used'), '$0.25', '1,234');
-    await nodeOf(page, 'write', 'Completed').click();
+    await operate(nodeOf(page, 'write', 'Completed'));
     await shows(region(page, 'write'), 'On tides.', 'They turn.');
 
-    await page.getByRole('link', { name: /^Approvals/ }).click();
-    await page.getByRole('link', { name: /Publish it\?/ }).click();
+    await operate(page.getByRole('link', { name: /^Approvals/ }));
+    await operate(page.getByRole('link', { name: /Publish it\?/ }));
     await shows(region(page, 'Subject'), 'They turn.');
     await page.getByLabel('Comment').fill('Reads well.');
     await press(page, 'Approve');
     await shows(region(page, 'Decision'), 'Approved', 'owner', 'Reads well.');
-    await page.getByRole('link', { name: /^notes / }).click();
+    await operate(page.getByRole('link', { name: /^notes / }));
     await nodeOf(page, 'finish', 'Completed').waitFor();
 
     expect(loads).toBe(0);
@@ -74,7 +85,7 @@ describeInBrowser('harnesses', (synod, open) => {
     expect([input, output]).toEqual([{ topic: 'tides', words: 80, tone: 'warm' }, { text: 'They turn.' }]);
   });
 
-  test('an edit outlives a reload, and its draft is compared and published', async () => {
+  test('an edit outlives a reload, and its draft is compared, published, archived and restored', async () => {
     const document = chain({ work: { ...task, config: { prompt: 'Be brief.' } } });
     await synod.publish(document);
     const page = await open(`/harnesses/${document.key}/edit`);
@@ -92,5 +103,10 @@ describeInBrowser('harnesses', (synod, open) => {
     expect(await synod.admin.call('harness.get', { harness_id: document.key })).toMatchObject({
       published_version: 2,
     });
+
+    await press(page, 'Archive');
+    await shows(headOf(page), 'Archived');
+    await press(page, 'Restore');
+    await shows(headOf(page), 'Live');
   });
 });

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { chain, claimFrom, startRun, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, press, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, follow, operate, press, region, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 const AGENT = '<b>bold</b>';
@@ -38,7 +38,7 @@ describeInBrowser('usage and audit', (synod, open) => {
     await page.getByLabel('Action').fill('council.start_run');
     await press(page, 'Filter');
     await expect.poll(() => rowsOf(page, 'Audit entries').count()).toBe(2);
-    await rowsOf(page, 'Audit entries').first().click();
+    await operate(rowsOf(page, 'Audit entries').getByRole('link').first());
     await shows(region(page, 'council.start_run'), 'payments', 'Version id');
     await expectUsable(page, 'audit');
     await follow(page, run_id);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chain, claimFrom, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, press, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, operate, press, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('many runs', (synod, open) => {
@@ -41,8 +41,8 @@ describeInBrowser('many runs', (synod, open) => {
     await page.getByLabel('Search runs').fill('');
     await press(page, 'More filters');
     await page.getByLabel('Label', { exact: true }).fill('fleet=may');
-    await page.keyboard.press('Enter');
-    await page.getByLabel('Select all 3 listed').press('Space');
+    await press(page, 'Apply');
+    await operate(page.getByLabel('Select all 3 listed'), 'Space');
     await expectUsable(page, 'runs');
 
     await press(page, 'Cancel 2 live');

@@ -1,24 +1,34 @@
 import { expect, test } from 'vitest';
 import { chain, startRun, task } from '../e2e/steps/runs.ts';
 import { sendJson, startReceiver } from '../support/index.ts';
-import { describeInBrowser, press, region, shows } from './support/suite.ts';
+import { describeInBrowser, follow, headOf, operate, press, region, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('notifications', (synod, open) => {
-  test('a subscription is made, shows why a delivery failed, and is deleted', async () => {
+  test('a subscription is made, shows why a delivery failed, and is edited and deleted', async () => {
     const { url } = await startReceiver((response) => sendJson(response, {}, 410));
     await synod.admin.call('connection.put', { key: 'hook', type: 'http', url });
-    const page = await open('/notifications');
+    // A refresh of its page may cross the deletion.
+    const page = await open('/notifications', { expected: /status of 404/ });
     await press(page, 'New subscription');
     await page.getByLabel('Key').fill('starts');
     await page.getByRole('dialog').getByLabel('Connection').selectOption('hook');
-    await page.getByLabel('Run started').check();
+    await operate(page.getByLabel('Run started'), 'Space');
     await press(page, 'Save');
     await shows(region(page, 'Settings'), 'run.started, approval.requested');
 
     await startRun(synod, chain({ a: task }));
     await shows(region(page, 'Deliveries'), 'run.started', 'The receiver answered with the status 410.');
     await expectUsable(page, 'subscription');
+    await follow(headOf(page), 'Notifications');
+    await shows(rowsOf(page, 'Subscriptions'), '1 failed');
+    await expectUsable(page, 'subscriptions');
+
+    await operate(rowsOf(page, 'Subscriptions').getByRole('link'));
+    await press(page, 'Edit');
+    await operate(page.getByLabel('Run failed'), 'Space');
+    await press(page, 'Save');
+    await shows(region(page, 'Settings'), 'run.failed');
     await press(page, 'Delete');
     await press(page, 'Delete subscription');
     await shows(page.getByRole('main'), 'No subscriptions yet.');

@@ -51,6 +51,7 @@ describeInBrowser('publishing', (synod, open) => {
     await shows(headOf(first), 'Live');
 
     await second.reload();
+    expect(await editorOf(second).inputValue()).toContain('Ship it?');
     await press(second, 'Publish');
     await shows(region(second, 'Conflict'), 'version 2 by bea', 'Cite the ticket.');
     await expectUsable(second, 'builder-conflict');
@@ -88,6 +89,7 @@ describeInBrowser('publishing', (synod, open) => {
     save.release();
     await shows(headOf(page), 'Unsaved', 'from version 2');
     await press(page, 'Discard changes');
+    await page.getByRole('dialog', { name: 'Discard your changes?' }).waitFor();
     await page.keyboard.press('Escape');
 
     through.loseAnswer('harness.apply');
@@ -102,8 +104,11 @@ describeInBrowser('publishing', (synod, open) => {
     await press(page, 'Sign out');
     await page.getByLabel('Token').fill((await synod.client('builder')).token);
     await press(page, 'Sign in');
-    await page.goto(`${through.url}/harnesses/slow/edit`);
     expect(await editorOf(page).inputValue()).toBe(await liveText('slow'));
+
+    await replaceIn(page, 'Rule 4.', 'A slip.');
+    await confirm(page, 'Discard changes', 'Discard');
+    await expect.poll(() => editorOf(page).inputValue()).toBe(await liveText('slow'));
   });
 
   test("a slip's own line comes first, and a misspelt field is a warning", async () => {
@@ -130,7 +135,7 @@ describeInBrowser('publishing', (synod, open) => {
     const page = await open('/harnesses/notes?tab=versions');
     await expect
       .poll(() => rowsOf(page, 'Versions').allInnerTexts())
-      .toEqual([/3\s+Draft\s+bot/, /2\s+Live/, /1\s+Replaced/].map((row) => expect.stringMatching(row)));
+      .toEqual([/3\s+Draft/, /2\s+Live/, /1\s+Replaced/].map((row) => expect.stringMatching(row)));
     await expectUsable(page, 'harness-versions');
     await follow(page, 'Open version 3');
     await shows(page.locator('.diff'), 'Be kind.', '+1\n', '−1\n');
@@ -165,7 +170,6 @@ describeInBrowser('publishing', (synod, open) => {
     await press(admin, 'Protection');
     await admin.getByLabel('Who may publish').selectOption('named');
     await admin.getByLabel('Publishers').fill(' cal \n\ngroup:platform');
-    await expectUsable(admin, 'harness-protection');
     await press(admin, 'Save');
     await shows(admin.getByRole('main'), 'cal, group:platform');
 

@@ -3,7 +3,7 @@ import { harnessOf, nodeCommand } from '../e2e/steps/coding.ts';
 import { chain, startRun } from '../e2e/steps/runs.ts';
 import { Repository } from '../faults/upgrade/repository.ts';
 import { startGitea } from '../servers/index.ts';
-import { describeInBrowser, press, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, operate, press, region, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('pull requests', (synod, open) => {
@@ -60,13 +60,13 @@ describeInBrowser('pull requests', (synod, open) => {
       await expectUsable(page, 'pull-requests');
 
       await press(page, 'Cancel');
-      await page.getByLabel('Also close the open pull requests').check();
+      await operate(page.getByLabel('Also close the open pull requests'), 'Space');
       await press(page, 'Cancel run');
       await expect.poll(() => shop.pulls()).toMatchObject([{ state: 'closed' }]);
       await shows(region(page, 'Children'), '#1 closed');
       // The feed of a run's events ends with the run.
       await expect.poll(() => page.reload().then(() => chart.innerText())).toContain('1 closed');
-      await rowsOf(page, 'Child runs').getByRole('link', { name: 'acme/shop' }).click();
+      await operate(rowsOf(page, 'Child runs').getByRole('link', { name: 'acme/shop' }));
       await shows(page.getByRole('main'), `${server.url}/acme/shop/pulls/1`);
     },
   );

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { harnessOf, letGo, nodeCommand, roleExecutor, scratchSpace, writes } from '../e2e/steps/coding.ts';
 import { startRun } from '../e2e/steps/runs.ts';
-import { queue, run, until, untilStatus } from '../e2e/steps/tasks.ts';
+import { queue, run, SHORT_SEC, until, untilStatus } from '../e2e/steps/tasks.ts';
 import { scriptExecutor } from '../support/index.ts';
 import { expectOnlyText, MARKUP } from './support/markup.ts';
-import { describeInBrowser, follow, headOf, press, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, follow, headOf, operate, press, region, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 const scratch = scratchSpace();
@@ -34,7 +34,7 @@ describeInBrowser('work on a runner', (synod, open) => {
     });
   });
 
-  test("a task's output shows as it comes, and its diff is read and reverted", async () => {
+  test("a task's output shows as it comes, its diff is read and reverted, and it is erased", async () => {
     const [workspace, signals] = [runner.workspace({ 'a.txt': 'old\n' }), scratch.folder()];
     const commit =
       'git init -qb main && git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m Begin';
@@ -45,7 +45,7 @@ describeInBrowser('work on a runner', (synod, open) => {
       mode: 'workspace-write',
       task_name: 'Renew',
     });
-    const page = await open('/runners');
+    const page = await open('/runners', { expected: /status of 404/ });
     await follow(region(page, 'test-runner'), run_id);
     await expectOnlyText(page.getByRole('log'));
 
@@ -57,7 +57,14 @@ describeInBrowser('work on a runner', (synod, open) => {
     await shows(headOf(page), 'Reverted');
     expect(readFileSync(join(workspace, 'a.txt'), 'utf8')).toBe('old\n');
     await follow(headOf(page), 'Tasks');
-    await shows(rowsOf(page, 'Tasks'), 'Renew', 'Reverted');
+    await shows(rowsOf(page, 'Tasks'), 'Renew', 'git init', 'Reverted');
+
+    await operate(rowsOf(page, 'Tasks').getByRole('link'));
+    await press(page, 'Erase');
+    await press(page, 'Erase task');
+    await shows(page.getByRole('main'), 'has been erased.');
+    await follow(page, 'Tasks');
+    await shows(page.getByRole('main'), 'No tasks yet.');
   });
 
   test.skipIf(!isLinux)('a task shows what its sandbox refused', async () => {
@@ -114,9 +121,10 @@ describeInBrowser('work on a runner', (synod, open) => {
     await page.goBack();
     await follow(page, 'Changes');
     await shows(page.locator('.line.added'), 'new');
+    await expectUsable(page, 'run-changes');
   });
 
-  test('a task is started here, its newest output stays in view, and an ignored file is no "no files"', async () => {
+  test('a task is started and cancelled here, its newest output stays in view, and an ignored file is no "no files"', async () => {
     const [workspace, signals] = [runner.workspace({ '.gitignore': '*.log\n' }), scratch.folder()];
     execFileSync('git', ['init', '-q'], { cwd: workspace });
     const page = await open('/tasks');
@@ -128,17 +136,20 @@ describeInBrowser('work on a runner', (synod, open) => {
     await page.getByLabel('Agent').selectOption('script');
     await page.getByLabel('Folder').fill(workspace);
     await page.getByLabel('Access').selectOption('workspace-write');
-    await expectUsable(page, 'new-task');
     await press(page, 'Start task');
 
     const log = page.getByRole('log');
     await shows(log, '399\n400');
-    const end = await log.locator('pre').evaluate((text) => text.getBoundingClientRect().bottom);
-    expect(end).toBeLessThan(page.viewportSize().height);
+    const [text, box] = [await log.locator('pre').boundingBox(), await log.boundingBox()];
+    expect(text.y + text.height).toBeLessThan(box.y + box.height);
+    expect(box.height).toBeLessThan(page.viewportSize().height);
     await expectUsable(page, 'task-running');
-    letGo(signals);
+    await press(page, 'Cancel');
+    await press(page, 'Cancel task');
     await shows(region(page, 'Changes'), 'x.log');
     expect(await region(page, 'Changes').innerText()).not.toMatch(/no files|0 files/);
+    await follow(headOf(page), 'Tasks');
+    await shows(rowsOf(page, 'Tasks').first(), "fs.writeFileSync('x.log'", 'Cancelled');
   });
 
   test('a diff has every file under its real name, and a revert that waits is seen, as is its backup', async () => {
@@ -179,7 +190,7 @@ describeInBrowser('work on a runner', (synod, open) => {
   });
 
   test('a runner that is killed stays, offline, with the task that it held, whose changes are not known', async () => {
-    const doomed = await synod.runner({ config: { name: 'doomed', lease_sec: 2 } });
+    const doomed = await synod.runner({ config: { name: 'doomed', lease_sec: SHORT_SEC } });
     const prompt = `fs.writeFileSync('a.txt', 'half'); console.log('Begun'); setInterval(() => {}, 1000);`;
     const task = { prompt, workspace: doomed.workspace(), mode: 'workspace-write', task_name: 'Half done' };
     await untilStatus(synod.admin, await queue(synod.admin, task), { status: 'RUNNING' });

@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
 import { debateAndVote, sit } from '../e2e/steps/council.ts';
 import { chain, claimFrom, settled, startRun, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, headOf, nodeOf, press, region, rowsOf, shows } from './support/suite.ts';
+import {
+  describeInBrowser,
+  follow,
+  headOf,
+  nodeOf,
+  operate,
+  press,
+  region,
+  rowsOf,
+  shows,
+} from './support/suite.ts';
+import { DESK } from './support/usable.ts';
 
 describeInBrowser('runs', (synod, open) => {
   test('a failed run is found by a filter, explained, retried and cancelled', async () => {
@@ -15,7 +26,7 @@ describeInBrowser('runs', (synod, open) => {
     await page.getByLabel('Status').selectOption('failed');
     await expect.poll(() => rowsOf(page, 'Runs').allInnerTexts()).toEqual([expect.stringMatching(/^Doomed/)]);
     expect(new URL(page.url()).search).toBe('?status=failed');
-    await rowsOf(page, 'Runs').click();
+    await operate(rowsOf(page, 'Runs').getByRole('link'));
     await shows(page.getByRole('alert'), 'The disk is full.');
 
     await press(page, 'Retry');
@@ -47,7 +58,7 @@ describeInBrowser('runs', (synod, open) => {
     await sit(synod.admin, run_id, ({ call }, seat) =>
       call('council.submit_critique', { proposal_id: ids[(seat + 1) % 3], body: `Doubt ${seat}.` }),
     );
-    const page = await open(`/runs/${run_id}`);
+    const page = await open(`/runs/${run_id}`, { viewport: DESK });
     await follow(page, 'debate, vote');
     await shows(page.getByRole('main'), 'The ballot of vote is open.');
     await sit(synod.admin, run_id, ({ call }, seat) =>
@@ -67,15 +78,17 @@ describeInBrowser('runs', (synod, open) => {
     expect(tops).toEqual([tops[0], tops[0], tops[0]]);
   });
 
-  test('a run that waits says for what, and is sent its signal', async () => {
+  test('a held run is started, says what it waits for, and is sent its signal', async () => {
     const wait = (config) => ({ type: 'wait', config });
     const nodes = {
       bare: wait({ signal: 'go' }),
       news: wait({ signal: 'news' }),
       pause: wait({ duration_sec: 3600 }),
     };
-    const run_id = await startRun(synod, chain(nodes));
+    const run_id = await startRun(synod, chain(nodes), { hold: true });
     const page = await open(`/runs/${run_id}`);
+    await press(page, 'Start');
+    await press(page, 'Start run');
     await press(page, 'Signal');
     await press(page, 'Send signal');
     await nodeOf(page, 'news', 'Waiting for signal').waitFor();
@@ -88,13 +101,25 @@ describeInBrowser('runs', (synod, open) => {
     expect(steps[1].output.payload).toEqual({ version: 2 });
   });
 
-  test('a group shows the prompt of each of its items', async () => {
+  test('a group shows the prompt of each of its items, and the focus brings a far node into view', async () => {
     const config = { for_each: 'input.questions', prompt: 'Answer: {{ item }}' };
-    const document = chain({ ask: { ...task, type: 'parallel_group', config } });
+    const later = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`then_${n}`, task]));
+    const document = chain({ ask: { ...task, type: 'parallel_group', config }, ...later });
     const run_id = await startRun(synod, document, { input: { questions: ['Why?', 'How?'] } });
     const page = await open(`/runs/${run_id}`);
-    await nodeOf(page, 'ask').click();
+    await operate(nodeOf(page, 'ask'));
     await shows(region(page, 'ask'), 'item 1\nAnswer: Why?', 'item 2\nAnswer: How?');
+
+    await nodeOf(page, 'then_10').focus();
+    await page.keyboard.press('Tab');
+    const frame = region(page, 'Graph');
+    async function overhang() {
+      // The browser scrolls the picture to the focus, and the next frame undoes that.
+      await page.evaluate('new Promise((end) => requestAnimationFrame(() => requestAnimationFrame(end)))');
+      const [node, all] = [await frame.locator('.node:focus').boundingBox(), await frame.boundingBox()];
+      return Math.max(all.y - node.y, node.y + node.height - (all.y + all.height));
+    }
+    await expect.poll(overhang).toBeLessThanOrEqual(0);
   });
 
   test('a viewer is offered no decision, and a rejection ends the run', async () => {

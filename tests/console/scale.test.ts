@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chain, listAll, settled, startRun } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, headOf, press, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, follow, headOf, operate, press, region, rowsOf, shows } from './support/suite.ts';
 
 /** A page of a few rows has some hundreds. */
 const MOST_ELEMENTS = 1500;
@@ -36,7 +36,7 @@ describeInBrowser('at scale', (synod, open) => {
     await shows(headOf(page), 'Completed');
     await press(page, 'These are the first and the latest steps. Show all 2000');
     await scrollToRow(page, 'Steps', 2000);
-    await rowsOf(page, 'Steps').nth(-3).click();
+    await operate(rowsOf(page, 'Steps').nth(-3).getByRole('link'));
     await shows(region(page, 'count').getByRole('region', { name: 'Output' }), '999');
     expect(await elementsIn(page)).toBeLessThan(MOST_ELEMENTS);
 
@@ -48,8 +48,8 @@ describeInBrowser('at scale', (synod, open) => {
   });
 
   test('a long list of runs is read a page at a time, and only the rows in view are drawn', async () => {
-    // More rows than the page may have elements.
-    const length = MOST_ELEMENTS + 100;
+    // The console reads 200 at a time.
+    const length = 250;
     const { key, version_id } = await synod.publish(
       chain({ only: { type: 'transform', config: { expression: '{}' } } }),
     );
@@ -62,7 +62,10 @@ describeInBrowser('at scale', (synod, open) => {
       }),
     );
     await expect
-      .poll(async () => (await listAll(synod.admin, 'council.list_runs', 'runs', { harness_id: key })).length)
+      .poll(
+        async () => (await listAll(synod.admin, 'council.list_runs', 'runs', { harness_id: key })).length,
+        { interval: 500 },
+      )
       .toBe(length);
 
     const page = await open(`/runs?harness=${key}`);
@@ -70,6 +73,6 @@ describeInBrowser('at scale', (synod, open) => {
     expect(await rowsOf(page, 'Runs').first().getAttribute('aria-setsize')).toBe('-1');
     await scrollToRow(page, 'Runs', length);
     await shows(rowsOf(page, 'Runs').last(), 'The oldest');
-    expect(await elementsIn(page)).toBeLessThan(MOST_ELEMENTS);
+    expect(await rowsOf(page, 'Runs').count()).toBeLessThan(50);
   });
 });

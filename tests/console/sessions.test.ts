@@ -5,7 +5,7 @@ import { ScriptedAgent, script } from '../acp-agent/index.ts';
 import { letGo, scratchSpace } from '../e2e/steps/coding.ts';
 import { expectOnlyText, MARKUP } from './support/markup.ts';
 import { LOST, SlowProxy } from './support/proxy.ts';
-import { describeInBrowser, headOf, press, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, headOf, operate, press, region, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 const scratch = scratchSpace();
@@ -39,12 +39,15 @@ describeInBrowser('sessions', (synod, open) => {
     };
     const ask = { ask: 'What should CI do?', schema: { type: 'object', properties } };
     await call('prompt', {
-      text: script({ say: MARKUP }, { write: 'a.txt', content: 'new\n' }, { run: 'rm -r docs' }, ask),
+      text: script({ say: MARKUP }, { write: 'a.txt', content: 'new\n' }, { run: 'rm -r docs' }, ask, {
+        ask: 'Anything else?',
+        schema: { type: 'object', properties: {} },
+      }),
     });
     const page = await open('/sessions');
     await shows(rowsOf(page, 'Sessions'), 'Needs approval');
     await expectUsable(page, 'sessions');
-    await rowsOf(page, 'Sessions').click();
+    await operate(rowsOf(page, 'Sessions').getByRole('link'));
     await expectOnlyText(region(page, 'Transcript'));
     await shows(region(page, 'Approval').locator('.diff'), 'old', 'new');
 
@@ -61,17 +64,20 @@ describeInBrowser('sessions', (synod, open) => {
     });
     await page.getByRole('button', { name: 'Approve' }).dblclick();
     const next = region(page, 'Approval').filter({ hasText: 'rm -r docs' });
-    await next.getByRole('button', { name: 'Reject' }).click();
+    await press(next, 'Reject');
     await shows(next, 'Rejected');
     expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('new\n');
 
     await shows(region(page, 'Question'), 'Lint each package');
-    for (const name of ['Build', 'Lint', 'mac']) await page.getByRole('checkbox', { name }).press('Space');
+    for (const name of ['Build', 'Lint', 'mac']) await operate(page.getByRole('checkbox', { name }), 'Space');
     await page.reload();
     await region(page, 'Question').waitFor();
     await expectUsable(page, 'session');
     await press(page, 'Answer');
     await shows(region(page, 'Transcript'), '"checks":["lint","build"],"systems":["mac"]');
+    const last = region(page, 'Question').filter({ hasText: 'Anything else?' });
+    await press(last, 'Decline');
+    await shows(last, 'Declined');
   });
 
   test('one is opened here, a message whose answer was lost is said once, and closing asks and can be undone', async () => {
@@ -135,7 +141,7 @@ describeInBrowser('sessions', (synod, open) => {
     await call('status', { wait_ms: 30_000 });
     await call('prompt', { text: script({ together: [{ run: 'make deploy' }, { calls: 110 }] }) });
     await page.getByRole('button', { name: /^Show earlier/ }).waitFor();
-    await press(page, 'Approve');
+    await press(page, 'Allow for this session');
     await shows(headOf(page), 'Idle');
   });
 });

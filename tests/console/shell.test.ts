@@ -75,10 +75,7 @@ describeInBrowser('the shell', (synod, open) => {
   test("on a phone no page is wider than the screen, and the theme is the system's until one is chosen", async () => {
     const long = { ...gated(), name: 'long'.repeat(40) };
     const run_id = await startRun(synod, long, { title: 'wide'.repeat(60) });
-    const page = await open(`/runs/${run_id}`, {
-      viewport: { width: 360, height: 740 },
-      colorScheme: 'dark',
-    });
+    const page = await open(`/runs/${run_id}`, { colorScheme: 'dark' });
     const isDark = () =>
       page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).background)) < 128);
     await page.getByRole('button', { name: 'Theme: system' }).waitFor();

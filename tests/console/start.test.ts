@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chain, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, press, shows } from './support/suite.ts';
+import { describeInBrowser, operate, press, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('the form that starts a run', (synod, open) => {
@@ -31,7 +31,6 @@ describeInBrowser('the form that starts a run', (synod, open) => {
       input_schema: { properties: { words: { type: 'integer', default: 300 }, topic } },
     });
     await shows(page.getByRole('dialog'), `Start ${document.key} v1`, 'v2 is now the live version.');
-    await expectUsable(page, 'start-newer');
     await press(page, 'Use v2');
     await page.getByLabel('words').waitFor();
     expect(await started(page)).toMatchObject({
@@ -78,7 +77,7 @@ describeInBrowser('the form that starts a run', (synod, open) => {
   test('takes as JSON what its fields cannot say', async () => {
     const page = await openForm(chain({ work: task }, { input_schema }));
     await page.getByLabel('order').fill('7');
-    await page.getByLabel('Enter as JSON').press('Space');
+    await operate(page.getByLabel('Enter as JSON'), 'Space');
     const whole = page.getByLabel('Input');
     expect(JSON.parse(await whole.inputValue())).toMatchObject({ order: 7 });
     const input = { order: 7, note: '', reason: ' ', tags: ['two\nlines'], extra: null, unlisted: true };

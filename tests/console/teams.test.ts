@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chain, task } from '../e2e/steps/runs.ts';
-import { describeInBrowser, follow, press, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, follow, operate, press, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('teams and tokens', (synod, open) => {
@@ -12,25 +12,29 @@ describeInBrowser('teams and tokens', (synod, open) => {
     await press(page, 'Save');
     await shows(rowsOf(page, 'Teams'), 'payments', '$12.50 a month', '$0.00');
     await expectUsable(page, 'teams');
+    await operate(rowsOf(page, 'Teams').getByRole('link'));
+    await page.getByLabel('Budget in US dollars').fill('20');
+    await press(page, 'Save');
+    await shows(rowsOf(page, 'Teams'), '$20.00 a month');
 
     await follow(page, 'Tokens');
     await press(page, 'New token');
     await page.getByLabel('Name', { exact: true }).fill('deploy-bot');
-    await page.getByLabel('operator', { exact: true }).check();
+    await operate(page.getByLabel('operator', { exact: true }), 'Space');
     await page.getByRole('dialog').getByLabel('Teams').fill('paymnets');
     await shows(page.getByRole('dialog'), 'Did you mean "payments"?');
     await page.getByRole('dialog').getByLabel('Teams').fill('payments');
-    await expectUsable(page, 'new-token');
     await press(page, 'Create token');
     const secret = await page.getByRole('dialog', { name: 'Token created' }).locator('code').innerText();
     expect(await synod.withToken(secret).call('auth.whoami', {})).toMatchObject({
       roles: ['operator@payments'],
     });
-    await page.keyboard.press('Escape');
-    await page.getByRole('link', { name: /^deploy-bot/ }).click();
+    await press(page, 'Close');
+    await operate(page.getByRole('link', { name: /^deploy-bot/ }));
     await press(page, 'Revoke');
     await press(page, 'Revoke token');
     await shows(rowsOf(page, 'Tokens').first(), 'deploy-bot', 'Revoked');
+    await expectUsable(page, 'tokens');
     expect(await page.content()).not.toContain(secret);
   });
 

@@ -2,7 +2,7 @@ import { test } from 'vitest';
 import { debateAndVote, sit } from '../e2e/steps/council.ts';
 import { chain, claimFrom, settled, startRun, task } from '../e2e/steps/runs.ts';
 import { expectOnlyText, MARKUP, SCRIPT_LINK } from './support/markup.ts';
-import { describeInBrowser, follow, nodeOf, rowsOf } from './support/suite.ts';
+import { describeInBrowser, follow, nodeOf, operate, rowsOf } from './support/suite.ts';
 
 describeInBrowser("agents' text", (synod, open) => {
   test('stays text in a run, its events and artifacts, an approval and the board', async () => {
@@ -21,14 +21,14 @@ describeInBrowser("agents' text", (synod, open) => {
 
     const page = await open('/runs');
     await expectOnlyText(rowsOf(page, 'Runs'));
-    await rowsOf(page, 'Runs').click();
-    await nodeOf(page, 'work').click();
+    await operate(rowsOf(page, 'Runs').getByRole('link'));
+    await operate(nodeOf(page, 'work'));
     await expectOnlyText(page.getByRole('region', { name: 'Output' }), 3);
     await follow(page, 'Events');
-    await page.getByText('WorkItemCompleted').click();
+    await operate(page.locator('summary', { hasText: 'WorkItemCompleted' }));
     await expectOnlyText(page.getByRole('region', { name: 'Data' }), 3);
     await follow(page, 'Artifacts');
-    await page.getByText('page.html').first().click();
+    await operate(page.locator('summary', { hasText: 'page.html' }).first());
     await expectOnlyText(page.locator('details', { hasText: 'page.html' }).first());
     await follow(page, 'Review');
     await expectOnlyText(page.getByRole('region', { name: 'Subject' }), 3);

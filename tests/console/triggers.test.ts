@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { chain } from '../e2e/steps/runs.ts';
 import { BEARER, deliver, firingsOf, putWebhook } from '../e2e/steps/triggers.ts';
-import { describeInBrowser, headOf, press, region, rowsOf, shows } from './support/suite.ts';
+import { describeInBrowser, headOf, operate, press, region, rowsOf, shows } from './support/suite.ts';
 import { expectUsable } from './support/usable.ts';
 
 describeInBrowser('triggers', (synod, open) => {
@@ -9,10 +9,11 @@ describeInBrowser('triggers', (synod, open) => {
     const settings = { input: '{"id": event.body.id}', labels: { source: 'tracker' } };
     const { key, url } = await putWebhook(synod, chain({ gate: { type: 'human_gate' } }), settings);
     await deliver(url, {}, BEARER);
-    const page = await open('/triggers');
+    // A refresh of its page may cross the deletion.
+    const page = await open('/triggers', { expected: /status of 404/ });
     await shows(rowsOf(page, 'Triggers'), key, 'Failed');
     await expectUsable(page, 'triggers');
-    await rowsOf(page, 'Triggers').click();
+    await operate(rowsOf(page, 'Triggers').getByRole('link'));
     await shows(region(page, 'Firings'), 'There is no key "id"');
     await shows(region(page, 'Settings'), new URL(url).pathname);
 

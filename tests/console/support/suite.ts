@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, inject, onTestFinished } from 'v
 import { describeOnBothBackings, type SuiteOptions } from '../../support/suite.ts';
 import type { Synod } from '../../support/synod.ts';
 import { type Chromium, launch } from './chromium.ts';
+import { expectDialogUsable, expectInReach, PHONE } from './usable.ts';
 
 export interface Visit extends BrowserContextOptions {
   /** By default the suite's admin's; null for none. */
@@ -13,7 +14,7 @@ export interface Visit extends BrowserContextOptions {
   through?: { url: string };
 }
 
-/** Opens a path in a new browser context, which is closed when the test ends. Two people are two calls. */
+/** Opens a path on a phone's screen, in a browser context that ends with the test. Two people are two calls. */
 export type Open = (path: string, visit?: Visit) => Promise<Page>;
 
 /** Whatever goes wrong in a page: errors, warnings, breaches of its security policy, alerts and outside requests. */
@@ -44,7 +45,7 @@ export function describeInBrowser(
     (synod: Synod): Open =>
     async (path, { token = synod.admin.token, expected, through, ...profile } = {}) => {
       const origin = through?.url ?? (synod.urls[0] as string);
-      const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, ...profile });
+      const context = await browser.newContext({ viewport: PHONE, ...profile });
       const page = await context.newPage();
       const faults = watch(page, origin);
       onTestFinished(async () => {
@@ -69,8 +70,19 @@ export async function shows(part: Locator, ...texts: string[]): Promise<void> {
   for (const text of texts) await expect.poll(() => part.innerText()).toContain(text);
 }
 
+/** Works a control by keyboard, once a finger could too. On the way it checks the other controls, and their dialog. */
+export async function operate(control: Locator, key: 'Enter' | 'Space' = 'Enter'): Promise<void> {
+  await control.click({ trial: true });
+  await expectInReach(control.page());
+  const title = await control
+    .page()
+    .evaluate(() => [...document.querySelectorAll('dialog:modal > h2')].at(-1)?.textContent);
+  if (title) await expectDialogUsable(control.page(), title);
+  await control.press(key);
+}
+
 export function press(within: Page | Locator, name: string): Promise<void> {
-  return within.getByRole('button', { name, exact: true }).click();
+  return operate(within.getByRole('button', { name, exact: true }));
 }
 
 /** The page's title, status and actions. */
@@ -93,5 +105,5 @@ export function rowsOf(page: Page, list: string): Locator {
 }
 
 export function follow(within: Page | Locator, name: string): Promise<void> {
-  return within.getByRole('link', { name, exact: true }).click();
+  return operate(within.getByRole('link', { name, exact: true }));
 }

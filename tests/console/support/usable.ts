@@ -1,53 +1,78 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import axe from 'axe-core';
+import type axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
+import { outOfReach } from './reach.ts';
 
-const PHONE = { width: 360, height: 740 };
-const UNFADED = 'button { opacity: 1 !important; transition: none !important }';
+export const PHONE = { width: 360, height: 740 };
+export const DESK = { width: 1360, height: 860 };
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+/** The rules whose verdict can change with the theme or the width. */
+const ABOUT_LOOKS = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable'];
 
 /** A page looks the same on either backing, so each is checked once. */
 const checked = new Set<string>();
 
-async function faultsIn(page: Page, options: axe.RunOptions): Promise<string[]> {
+function isFirstSightOf(name: string): boolean {
+  const key = `${expect.getState().testPath} ${name}`;
+  return !checked.has(key) && Boolean(checked.add(key));
+}
+
+/** Runs in the page. Of a page with a dialog, only that can be used. */
+async function seriousFaults(runOnly: string[] | undefined): Promise<string[]> {
   // A colour that is still fading in would be judged half way.
-  await page.evaluate(
-    'document.getAnimations().forEach((one) => one.effect.getTiming().iterations === 1 && one.finish())',
-  );
+  for (const one of document.getAnimations()) if (one.effect?.getTiming().iterations === 1) one.finish();
   // A button that is off is faded, and exempt. One that came on while axe ran would be judged by its faded colour.
-  await page.evaluate(`(document.adoptedStyleSheets = [new CSSStyleSheet()])[0].replaceSync('${UNFADED}')`);
-  const run = `axe.run(${JSON.stringify({ ...options, resultTypes: ['violations'] })}).then((all) => all.violations)`;
-  const violations: axe.Result[] = await page.evaluate(run);
-  await page.evaluate('document.adoptedStyleSheets = []');
+  const unfaded = new CSSStyleSheet();
+  unfaded.replaceSync('button { opacity: 1 !important; transition: none !important }');
+  document.adoptedStyleSheets = [unfaded];
+  const layer = [...document.querySelectorAll('dialog:modal')].at(-1) ?? document;
+  const { run } = (window as unknown as { axe: typeof axe }).axe;
+  const { violations } = await run(layer, { runOnly, resultTypes: ['violations'] });
+  document.adoptedStyleSheets = [];
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
 }
 
-/**
- * The page as it stands has no fault that axe calls serious, in either theme, and fits a phone.
- * With SYNOD_TEST_SCREENSHOTS, pictures of it are saved in that folder under `name`.
- */
-export async function expectUsable(page: Page, name: string): Promise<void> {
-  const key = `${expect.getState().testPath} ${name}`;
-  if (checked.has(key)) return;
-  checked.add(key);
+/** With SYNOD_TEST_SCREENSHOTS, a picture is saved in that folder too. */
+async function expectNoFault(page: Page, name: string, runOnly?: string[]): Promise<void> {
   const folder = process.env.SYNOD_TEST_SCREENSHOTS;
-  const picture = async (view: string): Promise<unknown> =>
-    folder && page.screenshot({ path: join(folder, `${name}-${view}.png`), fullPage: true });
-  const desk = page.viewportSize() ?? PHONE;
-  if (await page.evaluate('!window.axe')) await page.evaluate(axe.source);
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+  if (await page.evaluate('!window.axe')) await page.evaluate(`${AXE};0`);
+  expect.soft(await page.evaluate(seriousFaults, runOnly), name).toEqual([]);
+}
 
-  await picture('light');
-  expect.soft(await faultsIn(page, {}), `${name}, light`).toEqual([]);
+async function expectNoFaultInTheDark(page: Page, name: string): Promise<void> {
   await page.emulateMedia({ colorScheme: 'dark' });
-  await page.setViewportSize(PHONE);
-  await expect
-    .poll(() => page.evaluate('document.documentElement.scrollWidth'), { message: `${name}, on a phone` })
-    .toBe(PHONE.width);
-  await picture('phone');
-  const runOnly = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable'];
-  expect.soft(await faultsIn(page, { runOnly }), `${name}, dark and on a phone`).toEqual([]);
+  await expectNoFault(page, `${name}-dark`, ABOUT_LOOKS);
   await page.emulateMedia({ colorScheme: null });
-  await page.setViewportSize(desk);
+}
+
+/** Every control that is on offer is in the tab order, and within the width of the screen. */
+export function expectInReach(page: Page): Promise<void> {
+  return expect.poll(() => page.evaluate(outOfReach), { message: page.url() }).toEqual([]);
+}
+
+/** The page as it stands has no fault that axe calls serious: light on a desk, and dark on a phone, which it fits. */
+export async function expectUsable(page: Page, name: string): Promise<void> {
+  if (!isFirstSightOf(name)) return;
+  const before = page.viewportSize() ?? PHONE;
+  await page.setViewportSize(DESK);
+  await expectNoFault(page, `${name}-light`);
+  await page.setViewportSize(PHONE);
+  await expectInReach(page);
+  await expectNoFaultInTheDark(page, name);
+  await page.setViewportSize(before);
+}
+
+/** The dialog with this title, which is the top one, has no fault that axe calls serious in either theme. */
+export async function expectDialogUsable(page: Page, title: string): Promise<void> {
+  const name = `dialog-${title.split(/\W+/, 3).filter(Boolean).join('-').toLowerCase()}`;
+  if (!isFirstSightOf(name)) return;
+  await expectNoFault(page, `${name}-light`);
+  await expectNoFaultInTheDark(page, name);
 }

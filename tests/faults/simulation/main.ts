@@ -26,7 +26,7 @@ function seedGlobals(random: Random): void {
   Math.random = () => random.fraction();
   crypto.getRandomValues = (array) => {
     wasRefilled = true;
-    const bytes = array as Uint8Array;
+    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
     for (let index = 0; index < bytes.length; index++) bytes[index] = random.between(0, 255);
     return array;
   };

@@ -25,7 +25,7 @@ function runOf({ run_title, run_id }: ApprovalRow): string {
 const columns: Column<ApprovalRow>[] = [
   { heading: 'Request', width: '3fr', cell: ({ message }) => message },
   { heading: 'Run', width: '2fr', cell: runOf },
-  { heading: 'Harness', width: '1.2fr', minor: true, cell: ({ harness_key }) => harness_key },
+  { heading: 'Harness', width: '1.2fr', cell: ({ harness_key }) => harness_key },
   { heading: 'Project', width: '1fr', cell: ({ project }) => project },
   { heading: 'Status', width: '110px', cell: ({ status }) => <Status of={status} /> },
   { heading: 'For', width: '100px', minor: true, cell: approversOf },

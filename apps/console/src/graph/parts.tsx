@@ -1,15 +1,38 @@
-import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position } from '@xyflow/react';
-import type { ReactNode } from 'react';
+import {
+  type Edge,
+  type EdgeProps,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+  useReactFlow,
+} from '@xyflow/react';
+import type { FocusEvent, ReactNode } from 'react';
 import { visible } from '../text/visible.ts';
 import { StatusMark, toneOf } from '../ui/status.tsx';
 import type { NodeState } from './graph.tsx';
-import type { Layout } from './layout.ts';
-import type { OutlineNode } from './outline.ts';
+import { type Layout, NODE_SIZE } from './layout.ts';
 
-export type StepNode = Node<{ node: OutlineNode; state?: NodeState; isSelected: boolean; select?(): void }>;
+export type StepNode = Node<{
+  node: Layout['nodes'][number];
+  state?: NodeState;
+  isSelected: boolean;
+  select?(): void;
+}>;
 export type StepEdge = Edge<{ edge: Layout['edges'][number]; isTaken: boolean }>;
 
 export function NodeBox({ data: { node, state, isSelected, select } }: NodeProps<StepNode>): ReactNode {
+  const { getViewport, setCenter } = useReactFlow();
+  /** The keyboard cannot drag the picture, and the browser cannot scroll it. */
+  function reveal({ currentTarget: button }: FocusEvent<HTMLElement>): void {
+    const frame = button.closest('.graph');
+    if (!frame || !button.matches(':focus-visible')) return;
+    const { x, y, zoom } = getViewport();
+    const [left, top] = [x + node.x * zoom, y + node.y * zoom];
+    const [right, bottom] = [left + NODE_SIZE.width * zoom, top + NODE_SIZE.height * zoom];
+    if (left < 0 || top < 0 || right > frame.clientWidth || bottom > frame.clientHeight)
+      void setCenter(node.x + NODE_SIZE.width / 2, node.y + NODE_SIZE.height / 2, { zoom });
+  }
   return (
     <>
       <Handle type="target" position={Position.Left} isConnectable={false} />
@@ -20,6 +43,7 @@ export function NodeBox({ data: { node, state, isSelected, select } }: NodeProps
         aria-pressed={isSelected}
         title={node.key}
         onClick={select}
+        onFocus={reveal}
       >
         {state && <StatusMark of={state.status} />}
         <span className="grow">

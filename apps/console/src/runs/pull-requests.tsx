@@ -44,7 +44,6 @@ export function withPullRequest<Run extends RunSummary>(
   return columns.toSpliced(2, 0, {
     heading: 'Pull request',
     width: '130px',
-    minor: true,
     cell: ({ pull_request }) => pull_request && <Standing of={pull_request} />,
   });
 }
