@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { readFile, rm } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { declarations } from '@synod/client/declarations';
 import { build } from 'esbuild';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
@@ -36,3 +37,27 @@ await build({
   },
   logLevel: 'warning',
 });
+
+// `synod/client` is a bundle of its own, so that it shares no chunk with a server.
+await build({
+  absWorkingDir: here,
+  entryPoints: { client: fileURLToPath(import.meta.resolve('@synod/client/published')) },
+  outdir,
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  plugins: [
+    {
+      // To a bundler each schema is a call with effects, so it would keep them all.
+      name: 'only the contracts in use',
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) => ({
+          path: join(resolveDir, path),
+          sideEffects: false,
+        })),
+    },
+  ],
+  logLevel: 'warning',
+});
+await writeFile(join(outdir, 'client.d.ts'), declarations());

@@ -35,6 +35,7 @@ test.each([
   ],
   [fenced('sh', 'cd there\nA="b c" npx synod dev \\\n  --prot 1'), /^5: .*unknown option '--prot'/],
   [fenced('console', '$ true && synod serve'), /missing required argument/],
+  [fenced('ts examples/workers/worker.mts', 'await wrok();'), /^4: This is not what/],
   ['    synod dev --port http', /^3: .*0 to 65535/],
   ['Run `synod devv`.', /^3: synod has no command devv/],
   ['Run `synod dev [--prot N]`.', /synod dev has no option --prot/],

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { argumentReader, findOperation } from '@synod/contracts';
 import { readHarness } from '@synod/harness';
 import { type Command, CommanderError } from 'commander';
@@ -7,6 +8,7 @@ import { inertProgram, nameOf } from '../reference/program.ts';
 import { type CodeBlock, type Excerpt, readPage } from './markdown.ts';
 import { commandsIn, type ShellCommand } from './shell.ts';
 
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const SHELLS = ['sh', 'bash', 'shell', 'console'];
 
 function thrownBy(line: number, attempt: () => unknown): Excerpt[] {
@@ -32,9 +34,17 @@ function commandFaults({ line, words: [program, ...args] }: ShellCommand): Excer
   return program === 'curl' && name && json?.startsWith('{') ? argumentFaults(line, name, json) : [];
 }
 
+/** Code that CI runs from a file is shown as it stands there. */
+function excerptFaults({ line, text }: CodeBlock, path: string): Excerpt[] {
+  const file = resolve(ROOT, path);
+  if (!existsSync(file)) return [{ line, text: `There is no file ${path}.` }];
+  return readFileSync(file, 'utf8').includes(text) ? [] : [{ line, text: `This is not what ${path} has.` }];
+}
+
 function blockFaults(block: CodeBlock): Excerpt[] {
   const { line, text, info } = block;
   const [language = 'sh', operation] = info;
+  if (operation?.includes('/')) return excerptFaults(block, operation);
   if (SHELLS.includes(language)) return commandsIn(block).flatMap(commandFaults);
   if (language === 'json' && operation) return argumentFaults(line, operation, text);
   const isHarness = language === 'yaml' && /^key:/m.test(text) && /^nodes:/m.test(text);

@@ -9,7 +9,7 @@ const REPORT = 'Zeile "eins"\t語 😀\r\n'.repeat(3000);
 /** Each page of a read, all of which must fit. */
 async function pagesOf(agent, tool, args) {
   const pages = [];
-  for (let cursor; cursor !== null; cursor = pages.at(-1).next_cursor) {
+  for (let cursor: unknown; cursor !== null; cursor = pages.at(-1).next_cursor) {
     pages.push(await agent.call(tool, { ...args, cursor }));
     expect(jsonBytes(pages.at(-1))).toBeLessThanOrEqual(FITS);
   }

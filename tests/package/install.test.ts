@@ -7,6 +7,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { repositoryRoot, ServerProcess } from '../support/cli.ts';
 import { connectMcp } from '../support/mcp.ts';
 import { copyWorkingTree, run } from './shell.ts';
+import { expectWorkersToWork } from './workers/workers.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'synod-package-'));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
@@ -38,11 +39,8 @@ async function expectToRunAHarness(project) {
   onTestFinished(() => server.stop('SIGKILL'));
   await server.start();
 
-  const agent = await connectMcp(
-    '2.x',
-    `${server.url}/mcp`,
-    readFileSync(join(data, 'agent-token'), 'utf8').trim(),
-  );
+  const token = readFileSync(join(data, 'agent-token'), 'utf8').trim();
+  const agent = await connectMcp('2.x', `${server.url}/mcp`, token);
   const { run_id } = await agent.call('council_start_run', {
     harness_id: 'fan-out',
     input: { questions: ['A?', 'B?'] },
@@ -56,6 +54,7 @@ async function expectToRunAHarness(project) {
     output: { summary: 'a and b' },
   });
   await agent.sdk.close();
+  await expectWorkersToWork(project, server, token);
   expect(await server.stop('SIGTERM')).toBe(0);
 }
 
@@ -70,11 +69,11 @@ test('the demo takes a fork, a loop and a gate to completed, and a council to th
   );
 });
 
-test('installed from npm pack, it runs a harness', async () => {
+test('installed from npm pack, it runs a harness, and its workers work', async () => {
   const { stdout } = await run(repositoryRoot, 'npm', 'pack', '--json', '--pack-destination', scratch);
   const [{ filename, files }] = JSON.parse(stdout);
   expect(files.map(({ path }) => path)).toContain('harness.schema.json');
-  expect(files.filter(({ path }) => path.endsWith('.ts'))).toEqual([]);
+  expect(files.filter(({ path }) => /(?<!\.d)\.ts$/.test(path))).toEqual([]);
 
   const project = await installInto('from-pack', join(scratch, filename));
   expect(readdirSync(join(project, 'node_modules'))).not.toContain('mongodb');
@@ -82,6 +81,6 @@ test('installed from npm pack, it runs a harness', async () => {
 });
 
 // npm installs every development dependency for this, so it also shows that a clean clone builds.
-test('installed from a git URL, it runs a harness', async () => {
+test('installed from a git URL, it runs a harness, and its workers work', async () => {
   await expectToRunAHarness(await installInto('from-git', `git+${pathToFileURL(await snapshot())}`));
 });
