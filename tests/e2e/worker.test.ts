@@ -6,8 +6,6 @@ import { patientServer } from '../support/http.ts';
 import { describeOnBothBackings } from '../support/index.ts';
 import { chain, historyOf, settled, startRun, task } from './steps/runs.ts';
 
-const eager = { ...task, config: { retry: { max_attempts: 9, backoff_sec: 0 } } };
-
 describeOnBothBackings("the client library's loop", (synod) => {
   async function workOn(options, handler) {
     const errors = [];
@@ -20,7 +18,13 @@ describeOnBothBackings("the client library's loop", (synod) => {
 
   test('whatever goes wrong in a handler fails its attempt, and the next is told', async () => {
     const output_schema = { type: 'object', required: ['text'] };
-    const run_id = await startRun(synod, chain({ draft: eager }, { roles: { worker: { output_schema } } }));
+    const run_id = await startRun(
+      synod,
+      chain(
+        { draft: task },
+        { roles: { worker: { output_schema } }, policies: { retry: { max_attempts: 9 } } },
+      ),
+    );
     const told = [];
     const turns = [
       () => Promise.reject(new Error('The model is down.')),
@@ -53,7 +57,7 @@ describeOnBothBackings("the client library's loop", (synod) => {
   });
 
   test('an error that is not retryable fails the step at once', async () => {
-    const run_id = await startRun(synod, chain({ draft: eager }));
+    const run_id = await startRun(synod, chain({ draft: task }));
     await workOn({ run_id }, () => Promise.reject(Object.assign(new Error('No.'), { retryable: false })));
     expect(await settled(synod, run_id)).toMatchObject({ error: { code: 'work.failed' } });
   });
