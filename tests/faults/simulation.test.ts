@@ -47,17 +47,23 @@ test('nothing breaks under simulated faults, and a seed replays exactly', async 
 // Any change to the services changes what a seed does, so it takes seeds until each safeguard has been missed.
 test.each([
   [
-    'fencing, trees, the ledger and effects',
+    'fencing, trees and the ledger',
     {
       fencing: /BROKEN one (lease|result)/,
       cascade: /BROKEN live descendants/,
       marks: /BROKEN audit.*BROKEN spend/s,
+    },
+  ],
+  ['sweeps', { sweep: /BROKEN every run ends/ }],
+  [
+    'effects and triggers',
+    {
+      slots: /BROKEN held slots/,
       idempotency: /BROKEN effects .*The board has/,
       erasure: /BROKEN erasure .*session/,
       once: /BROKEN triggers/,
     },
   ],
-  ['sweeps and slots', { sweep: /BROKEN every run ends/, slots: /BROKEN held slots/ }],
 ])('the checker fails without the safeguards of %s', async (folder, complaints) => {
   cpSync(join(dir, 'whole'), join(dir, folder), { recursive: true });
   for (const safeguard of Object.keys(complaints)) takeOut(safeguard, join(dir, folder));

@@ -5,10 +5,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { describeOnBothBackings } from '../support/index.ts';
-import { anyPlace, damaged } from './damage.ts';
+import { damaged } from './damage.ts';
 import { fuzzing } from './length.ts';
-import { oddText } from './values.ts';
+import { mistyped, YAML_MARKS } from './typing.ts';
 import { Witness } from './witness.ts';
+import { GARBLED } from './wording.ts';
 
 const folder = new URL('../../examples/', import.meta.url);
 const examples = readdirSync(folder)
@@ -44,58 +45,7 @@ policies:
 `;
 const texts = [...examples, rarities];
 
-const mark = fc.constantFrom(
-  ...[
-    ': ',
-    '- ',
-    '? ',
-    '[',
-    ']',
-    '{',
-    '}',
-    ',',
-    '#',
-    '|',
-    '>+9',
-    '\t',
-    '\n',
-    '\n  ',
-    '\n---\n',
-    '\n...\n',
-    '%YAML 1.1\n',
-  ],
-  ...[
-    '&a ',
-    '*a',
-    '<<: ',
-    '! ',
-    '!!int ',
-    '!!set ',
-    '!!binary ',
-    '!!map ',
-    '~',
-    '.nan',
-    '0x',
-    '{{',
-    '}}',
-    '.?',
-    '```',
-  ],
-);
-const edit = fc.record({
-  at: anyPlace,
-  cut: fc.constantFrom(0, 0, 1, 5, 40),
-  put: fc.oneof(mark, oddText, fc.constant('')),
-});
-
-function edited(text, { at, cut, put }) {
-  const place = at % (text.length + 1);
-  return text.slice(0, place) + put + text.slice(place + cut);
-}
-
-const byText = fc
-  .tuple(fc.constantFrom(...texts), fc.array(edit, { minLength: 1, maxLength: 3 }))
-  .map(([text, edits]) => edits.reduce(edited, text));
+const byText = mistyped(texts, YAML_MARKS);
 const byStructure = fc
   .tuple(
     damaged(texts.map((text) => parse(text))),
@@ -117,7 +67,7 @@ test('a mutated file gets errors that say where, or else compiles and survives a
   const property = fc.property(source, (text) => {
     const { valid, errors, warnings, document } = readHarness(text);
     for (const { code, message, hint, line } of [...errors, ...warnings]) {
-      expect(`${message} ${hint}`).not.toMatch(/undefined|\[object|is not a function|Cannot read/);
+      expect(`${message} ${hint}`).not.toMatch(GARBLED);
       if (code !== 'limit.exceeded') expect(line).toBeGreaterThan(0);
     }
     if (valid) compileHarness(document);

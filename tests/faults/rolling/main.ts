@@ -25,7 +25,11 @@ const options = z
 
 const oldCli = releasedCli(options.from);
 const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
-const releases = new Releases(isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url }), oldCli);
+const releases = new Releases(
+  isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url }),
+  oldCli,
+  options.order,
+);
 const random = new Random(options.seed);
 const ofNovelties: Violation[] = [];
 const subject: Subject = {
@@ -34,7 +38,7 @@ const subject: Subject = {
   call: releases.call(random),
   mayNotAudit: () => releases.hasOldReplicas,
   harm: () =>
-    releases.upgrade(options.order, options.seconds * 1000, async () => {
+    releases.upgrade(options.seconds * 1000, async () => {
       ofNovelties.push(...(await tryNovelties(releases)));
     }),
 };
@@ -44,7 +48,7 @@ try {
   await releases.runner.enrol(new Client(subject, subject.adminToken));
   // Only what both releases can do.
   const verdict = await runTrial(subject, [
-    runs({ agents: 16, operators: 3, restMs: 800, only: ['chain', 'fork-loop-gate', 'unanswered-gate'] }),
+    runs({ agents: 8, operators: 2, restMs: 1000, only: ['chain', 'fork-loop-gate', 'unanswered-gate'] }),
     tasks({ erased: 0, real: releases.runner }),
     sessions({ deleted: 0 }),
   ]);

@@ -8,7 +8,8 @@ import { callThrough } from '../chaos/subject.ts';
 import type { Random } from '../random.ts';
 import type { Subject } from '../trial/subject.ts';
 
-export const orders = ['by-hand', 'helm'] as const;
+export const orders = ['helm', 'by-hand', 'together'] as const;
+type Order = (typeof orders)[number];
 
 interface Step {
   what: string;
@@ -30,17 +31,23 @@ export class Releases {
 
   constructor(
     cluster: IsolatedCluster,
-    private readonly oldCli: string,
+    oldCli: string,
+    private readonly order: Order,
   ) {
-    this.current = new Deployment({ cluster });
+    const together = order === 'together';
+    this.current = new Deployment({ cluster, together });
     this.variables = this.current.access.variables;
-    this.old = new Deployment({ cluster, settings: { SYNOD_ADMIN_TOKEN: this.current.access.adminToken } });
+    this.old = new Deployment({
+      cluster,
+      together,
+      settings: { SYNOD_ADMIN_TOKEN: this.current.access.adminToken },
+    });
     for (const { command } of this.old.processes()) command.bin = oldCli;
     this.runner = new NotingRunner(this.variables);
     const { command } = this.runner.process;
     // It has no sandbox to turn off.
     Object.assign(command, {
-      bin: this.oldCli,
+      bin: oldCli,
       args: command.args.slice(0, command.args.indexOf('--sandbox')),
     });
   }
@@ -51,7 +58,9 @@ export class Releases {
 
   async startOld(): Promise<void> {
     const services = serviceNames.filter((name) => name !== 'connector');
-    await Promise.all(services.flatMap((name) => this.old.processes(name).map((server) => server.start())));
+    await Promise.all(
+      [...new Set(services.flatMap((name) => this.old.processes(name)))].map((server) => server.start()),
+    );
   }
 
   /** As a load balancer does. The answer `internal` is worth a repeat only from an old gateway. */
@@ -75,12 +84,8 @@ export class Releases {
   }
 
   /** `meanwhile` runs while both releases have a replica of everything. */
-  async upgrade(
-    order: (typeof orders)[number],
-    stepMs: number,
-    meanwhile: () => Promise<void>,
-  ): Promise<void> {
-    const [first, second] = order === 'helm' ? this.stepsOfHelm() : this.stepsByHand();
+  async upgrade(stepMs: number, meanwhile: () => Promise<void>): Promise<void> {
+    const [first, second] = this.steps();
     const take = async (steps: Step[]): Promise<void> => {
       for (const { what, start = [], stop = [] } of steps) {
         await sleep(stepMs);
@@ -104,6 +109,13 @@ export class Releases {
     await this.current.remove();
   }
 
+  private steps(): [Step[], Step[]] {
+    if (this.order === 'helm') return this.stepsOfHelm();
+    if (this.order === 'by-hand') return this.stepsByHand();
+    // Each replica is one `synod serve all`.
+    return [[this.replacing([...serviceNames], 0)], [this.replacing([...serviceNames], 1)]];
+  }
+
   private stepsByHand(): [Step[], Step[]] {
     const inner = (release: Deployment): ServerProcess[] =>
       innerServices.flatMap((name) => release.processes(name));
@@ -125,8 +137,9 @@ export class Releases {
   }
 
   private replacing(services: ServiceName[], replica: number): Step {
-    const of = (release: Deployment): ServerProcess[] =>
-      services.flatMap((name) => release.processes(name)[replica] ?? []);
+    const of = (release: Deployment): ServerProcess[] => [
+      ...new Set(services.flatMap((name) => release.processes(name)[replica] ?? [])),
+    ];
     return {
       what: `Replace replica ${replica + 1} of ${services.join(', ')}`,
       start: of(this.current),

@@ -12,6 +12,7 @@ import { type Clock, countdown } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { CallOptions, Line } from '../connections/line.ts';
 import { jsonIn } from '../outbound/redaction.ts';
+import { checked } from './adapters/checked.ts';
 import { type Forge, ForgeError, type Send } from './adapters/forge.ts';
 import { gitea } from './adapters/gitea.ts';
 import { github } from './adapters/github.ts';
@@ -49,7 +50,20 @@ export class Forges {
    * in all, since work that started over each time might never end. `timeoutMs` is for each call.
    */
   async open(line: Line, owner: string, patienceMs: number, timeoutMs?: number): Promise<Forge> {
-    const sender = (account: string): Send => this.sender(line, account, patienceMs, timeoutMs);
+    return checked(
+      await this.adapter(line, owner, (account) => this.sender(line, account, patienceMs, timeoutMs)),
+    );
+  }
+
+  allowanceOf(line: Line, owner: string): Allowance {
+    return this.allowanceFor(line, accountOf(line, owner));
+  }
+
+  stop(): void {
+    for (const end of this.waits) end();
+  }
+
+  private async adapter(line: Line, owner: string, sender: (account: string) => Send): Promise<Forge> {
     const send = sender(accountOf(line, owner));
     if (line.connection.type === 'gitea') return gitea(line, send, owner);
     // Gitbeaker is large, and most connectors never need it.
@@ -64,14 +78,6 @@ export class Forges {
         throw passingTrouble("GitHub turned the App's token down.");
       });
     return github(line, forgetting, owner, app);
-  }
-
-  allowanceOf(line: Line, owner: string): Allowance {
-    return this.allowanceFor(line, accountOf(line, owner));
-  }
-
-  stop(): void {
-    for (const end of this.waits) end();
   }
 
   private allowanceFor(line: Line, account: string): Allowance {

@@ -31,9 +31,12 @@ test("an early renewal's late answer does not shorten the lease", async () => {
   expect(ends).toEqual([]);
 });
 
-test('a lease that Synod calls lost ends once, and is closed', async () => {
-  const { lease, ends } = given();
-  await lease.renew(() => Promise.reject(new Refusal('lease.lost', 'Over.', '')));
-  await vi.advanceTimersByTimeAsync(60_000);
-  expect([ends, lease.closed.aborted]).toEqual([['lost'], true]);
-});
+test.each(['lease.lost', 'not_found'])(
+  'a lease whose renewal gets %s ends once, and is closed',
+  async (code) => {
+    const { lease, ends } = given();
+    await lease.renew(() => Promise.reject(new Refusal(code, 'Over.', '')));
+    await vi.advanceTimersByTimeAsync(60_000);
+    expect([ends, lease.closed.aborted]).toEqual([['lost'], true]);
+  },
+);

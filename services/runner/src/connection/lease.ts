@@ -88,7 +88,8 @@ export class Lease {
         return answer;
       });
     } catch (error) {
-      if (!isRefusal(error, 'lease.lost')) throw error;
+      // A run may be cancelled and erased between two renewals.
+      if (!isRefusal(error, 'lease.lost', 'not_found')) throw error;
       this.lose();
       return undefined;
     }
