@@ -1,4 +1,5 @@
 import {
+  caseCodes,
   ESSENTIALS,
   essentials,
   failureCodes,
@@ -112,6 +113,9 @@ export function errorsPage(): string {
     '## Harness warnings',
     'These are listed in `warnings`, and do not keep a harness from being published.',
     meanings(harnessWarningCodes),
+    '## Case errors',
+    '`synod harness test` reports these, and the `document` errors above for a case file that is malformed.',
+    meanings(caseCodes),
   ]);
 }
 

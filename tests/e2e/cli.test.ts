@@ -81,7 +81,7 @@ describe('a command that is given files', () => {
     ];
     expect(await runCli(['harness', 'validate', missing, example])).toEqual({
       code: 1,
-      stdout: `${example} is valid.\n`,
+      stdout: `${example} is valid.\n  The worst case of a run: any number of work items, and any cost.\n`,
       stderr: `synod: Cannot read ${missing}. There is no such file.\n`,
     });
   });

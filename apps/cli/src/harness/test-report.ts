@@ -64,7 +64,7 @@ export function summaryLines(reports: FileReport[], untaken: Located[]): Line[] 
     failed === 0 && cases.length > 0 && toned('green', `${counted(cases.length, 'case')} passed.`),
     unread > 0 && toned('red', `${counted(unread, 'file')} could not be run.`),
     untaken.length > 0 && toned('yellow', `No case took ${counted(untaken.length, 'edge')}.`),
-    untaken.length === 0 && cases.length > 0 && 'Every edge was taken.',
+    untaken.length + unread === 0 && 'Every edge was taken.',
   ].filter((sentence) => sentence !== false);
   return [
     '',

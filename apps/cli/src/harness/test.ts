@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { HarnessProblem } from '@synod/contracts';
 import {
   type CaseFile,
@@ -79,14 +80,24 @@ async function testFile(
     root.isTested = true;
     const documents = children.map(({ document }) => document);
 
-    const cases = read.cases.map((one) => {
+    const cases: FileReport['cases'] = [];
+    for (const one of read.cases) {
+      // A case never waits, so Ctrl-C is heard only between two.
+      await setImmediate();
+      context.invocation.stop.throwIfAborted();
       const startMs = performance.now();
       const { errors, run, taken } = playCase(one, read, root.document, documents);
       for (const harness of [root, ...children])
         for (const edge of taken.get(harness.document) ?? []) harness.taken.set(JSON.stringify(edge), edge);
       const duration_ms = Math.round(performance.now() - startMs);
-      return { name: one.name, passed: errors.length === 0, errors: within(file, errors), run, duration_ms };
-    });
+      cases.push({
+        name: one.name,
+        passed: errors.length === 0,
+        errors: within(file, errors),
+        run,
+        duration_ms,
+      });
+    }
     return { file, errors: [], cases };
   } catch (error) {
     if (error instanceof Unreadable) return { file, errors: error.errors, cases: [] };

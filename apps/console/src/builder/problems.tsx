@@ -1,17 +1,22 @@
-import type { HarnessProblem, HarnessValidation } from '@synod/contracts';
+import type { HarnessProblem, HarnessValidation, WorstCase } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { counted } from '../text/format.ts';
+import { counted, dollars } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Card } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import { Some } from '../ui/text.tsx';
 
 interface Props {
-  validation: HarnessValidation;
+  validation: HarnessValidation & { worst_case?: WorstCase };
   onOpen(problem: HarnessProblem): void;
 }
 
-export function Problems({ validation: { valid, errors, warnings }, onOpen }: Props): ReactNode {
+function worstCaseText({ work_items, cost_usd }: WorstCase): string {
+  const items = work_items === null ? 'any number of work items' : counted(work_items, 'work item');
+  return `The worst case of a run: ${items}, and ${cost_usd === null ? 'any cost' : dollars(cost_usd)}.`;
+}
+
+export function Problems({ validation: { valid, errors, warnings, worst_case }, onOpen }: Props): ReactNode {
   const verdict = (
     <span className="row" role="status">
       {valid ? (
@@ -44,6 +49,7 @@ export function Problems({ validation: { valid, errors, warnings }, onOpen }: Pr
             </button>
           )}
         </Some>
+        {worst_case && <p className="padded muted">{worstCaseText(worst_case)}</p>}
       </div>
     </Card>
   );

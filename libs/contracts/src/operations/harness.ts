@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { forTeam, id, idempotencyKey, longText, name, nextCursor, onlyTeam, paging } from '../fields.ts';
 import { builds, DOCUMENT_FORM, documentText, harnessId, reads, versionId } from '../harness/arguments.ts';
-import { harnessProblem, harnessValidation } from '../harness/problem.ts';
+import { harnessProblem, harnessValidation, worstCase } from '../harness/problem.ts';
 import { harnessChange, harnessSummary, harnessView, versionRef, versionSummary } from '../harness/views.ts';
 import { jsonObject } from '../json.ts';
 import { operation } from '../operation.ts';
@@ -40,12 +40,16 @@ export const checkHarness = operation({
   ...reads,
   name: 'harness.validate',
   description:
-    'List every error and warning of a harness, without changing anything. Give either version_id or document.',
+    'List every error and warning of a harness, and the most that a run can cost, without changing anything. Give either version_id or document.',
   input: z.strictObject({
     version_id: versionId.optional(),
     document: documentText.optional().describe('YAML or JSON text, as for harness.apply.'),
   }),
-  output: harnessValidation,
+  output: harnessValidation.extend({
+    worst_case: worstCase
+      .optional()
+      .describe('For a valid harness: the most that one run can use, with its children.'),
+  }),
 });
 
 export const createHarness = operation({

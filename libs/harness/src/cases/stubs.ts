@@ -4,6 +4,7 @@ import {
   type Json,
   jsonObject,
   jsonValue,
+  nearest,
   submitProposal,
   watchEvent,
   workspaceFailureCode,
@@ -127,6 +128,7 @@ const RIVALS = [
   ['fail', 'expire'],
   ['output', 'steps'],
   ['usage', 'steps'],
+  ['after_sec', 'steps'],
   ['winner', 'votes'],
   ...ANSWERS.flatMap((answer) => [
     [answer, 'fail'],
@@ -220,7 +222,17 @@ function checkStub(
   const example = `Write it as ${exampleStubFor(node)}.`;
   if (!isJsonObject(stub)) return [invalidStub(path, `${formatPath(path)} must be a map.`, example)];
   const malformed = checkSettings(shape, stub, path);
-  if (malformed.length > 0) return malformed.map((finding) => ({ ...finding, code: 'case.stub_invalid' }));
+  if (malformed.length > 0) {
+    // With none of a stub's keys, it is most likely the answer itself.
+    const isBare = Object.keys(stub).every(
+      (key) => !nearest(key, Object.keys(shape.shape)) && !(key in shape.shape),
+    );
+    return malformed.map((finding) => ({
+      ...finding,
+      code: 'case.stub_invalid',
+      ...(isBare && { hint: example }),
+    }));
+  }
 
   const has = (key: string): boolean => Object.hasOwn(stub, key);
   const [one, other] = RIVALS.find((pair) => pair.every(has)) ?? [];

@@ -20,6 +20,7 @@ import {
   readHarness,
   renderMermaid,
   validateHarness,
+  worstCaseOf,
 } from '@synod/harness';
 import { streamOfHarness, streamOfQuery, type VersionQuery } from '../address.ts';
 import { type Found, findHarness, queryVersion } from '../harness/lookup.ts';
@@ -94,6 +95,7 @@ export function readRoutes(harnesses: Harnesses): Route[] {
         valid,
         errors,
         warnings: [...warnings, ...(await treeWarnings(harnesses, call.caller, reading.document))],
+        worst_case: valid && reading.document ? worstCaseOf(reading.document) : undefined,
       };
     }),
   ];

@@ -90,9 +90,11 @@ function start(parent: PlayedRun, order: Order, request: NonNullable<Order['star
       : parent.stubFor<'child_run'>(step, request.index);
   if (!created || !stub.steps) {
     const report = reportFrom(stub, step, document);
-    stage.after(stub.after_sec, () => {
+    const end = (): void => {
       if (!childOf(run, order.run_id).isAbandoned) parent.commit(hearReport(run, order.run_id, report));
-    });
+    };
+    // Not before the parent has heard of its start.
+    stage.next(() => stage.after(stub.after_sec, end));
     return AT_WORK;
   }
   checkNesting(parent, document, stub);

@@ -30,12 +30,12 @@ export function decideOn(played: PlayedRun, approval: Approval): void {
     option,
     comment,
     decided_by,
-    after_sec = 0,
+    after_sec,
     expire,
     path,
   } = played.stubFor<'human_gate'>(step);
   if (expire) return;
-  stage.at(Date.parse(approval.view.requested_at) + Math.ceil(after_sec * 1000), () => {
+  const decideAll = (): void => {
     while (approval.view.status === 'pending' && !isOverdue(approval, stage.nowMs)) {
       const { approval_id, decisions, min_approvals } = approval.view;
       const closes = decision === 'reject' || decisions.length + 1 >= min_approvals;
@@ -45,7 +45,8 @@ export function decideOn(played: PlayedRun, approval: Approval): void {
       const decided = asStubbed(step, path, () => decide(run, input, caller, stage.nowMs));
       played.commit(decided, { principal: caller.principal });
     }
-  });
+  };
+  stage.after(after_sec, decideAll, Date.parse(approval.view.requested_at));
 }
 
 export function signal(

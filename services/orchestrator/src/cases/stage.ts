@@ -42,8 +42,16 @@ export class Stage {
     else this.agenda.set(atMs, [action]);
   }
 
-  after(seconds: number | undefined, action: () => void): void {
-    this.at(this.nowMs + Math.ceil((seconds ?? 0) * 1000), action);
+  /** Behind all that is due now. */
+  next(action: () => void): void {
+    this.at(this.nowMs, action);
+  }
+
+  /** An answer that takes no time is given at once, so that it keeps its place in the order of asking. */
+  after(seconds: number | undefined, action: () => void, sinceMs = this.nowMs): void {
+    const dueMs = sinceMs + Math.ceil((seconds ?? 0) * 1000);
+    if (dueMs <= this.nowMs) action();
+    else this.at(dueMs, action);
   }
 
   /** Moves the clock from each thing to the next, until none is left or `isOver`. */
@@ -111,7 +119,7 @@ export class PlayedRun {
 }
 
 /** The keys of a JSON Pointer, or of a path such as `flow_nodes[0].title`. */
-export function keysIn(path: string): string[] {
+function keysIn(path: string): string[] {
   return path.startsWith('/')
     ? path
         .split('/')

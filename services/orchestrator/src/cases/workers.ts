@@ -9,7 +9,7 @@ import {
 import { sha256 } from '@synod/eventing';
 import type { StubOf } from '@synod/harness';
 import { reportUsage } from '../runs/budget/usage.ts';
-import { type HandedCode, pin } from '../runs/code/hand-in.ts';
+import { checkCode, type HandedCode, pin } from '../runs/code/hand-in.ts';
 import { diffOf } from '../runs/code/heads.ts';
 import { leaseOf } from '../runs/lookup.ts';
 import type { Code, Lease, Step, WorkItem } from '../runs/state.ts';
@@ -55,8 +55,7 @@ export function work(played: PlayedRun, item: WorkItem): void {
     const { output, ...code } = item === item.step.join ? joined(played, item.step) : pushed(item.step);
     played.commit(completeItem(run, lease, { output, ...code }, stage.nowMs));
   } else if (stub.expire) played.commit(reportUsage(lease, stub.usage));
-  else if (stub.after_sec) stage.after(stub.after_sec, () => answer(played, lease, stub));
-  else answer(played, lease, stub);
+  else stage.after(stub.after_sec, () => answer(played, lease, stub));
 }
 
 function answer(played: PlayedRun, lease: Lease, stub: WorkStub): void {
@@ -73,9 +72,11 @@ function answer(played: PlayedRun, lease: Lease, stub: WorkStub): void {
   const output = takeTurn(played, lease, stub) ?? outputOf(step, stub);
   // What a seat says may pass a limit of the run, which then ends.
   if (lease.ended) return;
+  const handed = changed(played, lease, stub);
+  asStubbed(step, [...stub.path, 'changed_files'], () => checkCode(run, lease, handed));
   const completed = asStubbed(step, [...stub.path, 'output'], () => {
     checkPayload(output, 'The output');
-    return completeItem(run, lease, { output, usage, ...changed(played, lease, stub) }, stage.nowMs);
+    return completeItem(run, lease, { output, usage, ...handed }, stage.nowMs);
   });
   played.commit(completed, lease.agent);
 }

@@ -37,11 +37,11 @@ export function respond(played: PlayedRun, event: RunEvent): void {
     case 'ApprovalEscalated': {
       const approval = approvalOf(run, event.approval_id);
       deadline(approval.expires_at_ms);
-      stage.after(0, () => decideOn(played, approval));
+      stage.next(() => decideOn(played, approval));
       break;
     }
     case 'WaitStarted':
-      stage.after(0, () => signal(played, event));
+      stage.next(() => signal(played, event));
       break;
     case 'EffectRequested': {
       const effect = run.effects.get(event.effect_id);
@@ -72,8 +72,7 @@ function carryOut(played: PlayedRun, effect: Effect): void {
     played.commit([{ type: 'EffectSettled', effect_id: effect.id, outcome: 'done' }, ...reply.events()]);
     if (effect.kind === REPORT) reportToParent(played);
   };
-  if (reply.after_sec) stage.after(reply.after_sec, settle);
-  else settle();
+  stage.after(reply.after_sec, settle);
 }
 
 function replyTo(played: PlayedRun, effect: Effect): Reply | undefined {
