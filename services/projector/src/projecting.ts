@@ -164,7 +164,8 @@ export class Projecting {
     this.cache.delete(streamName(first));
     const before = folded.version;
     try {
-      if (!applyNotices(this.projection, folded, notices)) await replay(this.env, this.projection, folded);
+      if (!applyNotices(this.projection, folded, notices))
+        await replay(this.env, this.projection, folded, notices.at(-1)?.version);
       const rows = folded.version > before ? await this.rowsAfter(folded, before) : [];
       if (first.version === 1 && isCommit(first)) for (const row of rows.flat()) row.is_new = true;
       return [{ folded, rows }];

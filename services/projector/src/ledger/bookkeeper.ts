@@ -90,7 +90,10 @@ export class Bookkeeper implements Service {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([...this.watches.map((watch) => watch.close()), ...this.sweepers.map((sweeper) => sweeper.stop())]);
+    await Promise.all([
+      ...this.watches.map((watch) => watch.close()),
+      ...this.sweepers.map((sweeper) => sweeper.stop()),
+    ]);
   }
 
   /** Books all that has been acknowledged so far. */
@@ -141,7 +144,7 @@ export class Bookkeeper implements Service {
   private readTo(stream: StreamRef, version = Number.POSITIVE_INFINITY): Promise<Reading> {
     return this.advance(stream, async (reading) => {
       if (reading.version >= version) return;
-      for await (const commits of pagesOf(this.env, stream, reading.version)) {
+      for await (const commits of pagesOf(this.env, stream, reading.version, version)) {
         for (const commit of commits) await readOn(reading, commit);
       }
     });
