@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { countdown, systemClock } from './clock.ts';
+import { countdown, repeat, systemClock } from './clock.ts';
 import { ManualClock } from './testing/index.ts';
 
 const HOUR_MS = 3_600_000;
@@ -23,4 +23,16 @@ test("the system's monotonic time does not go back with its wall clock", () => {
   onTestFinished(() => void vi.useRealTimers());
   expect(systemClock.now()).toBe(before.wallMs - HOUR_MS);
   expect(systemClock.monotonic()).toBeGreaterThanOrEqual(before.monotonicMs);
+});
+
+test('tasks of one period run on the same beats, whenever they began', async () => {
+  const clock = new ManualClock();
+  const beats = [];
+  for (const name of ['early', 'late']) {
+    onTestFinished(repeat(clock, 1000, async () => void beats.push(`${name} ${clock.monotonic()}`)));
+    clock.advance(300);
+  }
+  await clock.turn(400);
+  await clock.turn(1000);
+  expect(beats).toEqual(['early 1000', 'late 1000', 'early 2000', 'late 2000']);
 });

@@ -30,18 +30,13 @@ export function pause(clock: Clock, delayMs: number): Promise<void> {
 /** A timer may fire a moment early, and must not then take the same beat again. */
 const EARLY_MS = 5;
 
-/** The time until the next whole multiple of `periodMs`. What a process does on one beat shares a wake-up and a query. */
-export function untilBeat(clock: Clock, periodMs: number): number {
-  return periodMs + EARLY_MS - ((clock.monotonic() + EARLY_MS) % periodMs);
-}
-
-/** Runs `task`, which must not throw, with a gap between its turns. Stopping waits for a turn in progress. */
-export function repeat(
-  clock: Clock,
-  gapMs: number | (() => number),
-  task: () => Promise<void>,
-): () => Promise<void> {
-  const arm = (): (() => void) => clock.after(typeof gapMs === 'number' ? gapMs : gapMs(), run);
+/**
+ * Runs `task`, which must not throw, at each whole multiple of `periodMs` that finds its last turn over. So what a
+ * process does on one beat shares a wake-up and a query. Stopping waits for a turn in progress.
+ */
+export function repeat(clock: Clock, periodMs: number, task: () => Promise<void>): () => Promise<void> {
+  const arm = (): (() => void) =>
+    clock.after(periodMs + EARLY_MS - ((clock.monotonic() + EARLY_MS) % periodMs), run);
   let stopped = false;
   let turn = Promise.resolve();
   let cancel = arm();

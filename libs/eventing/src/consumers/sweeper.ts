@@ -1,5 +1,5 @@
 import { DEFAULT_ORG } from '@synod/contracts';
-import { pause, repeat, untilBeat } from '../clock.ts';
+import { pause, repeat } from '../clock.ts';
 import type { StreamHead } from '../ports/event-store.ts';
 import type { View } from '../ports/view-store.ts';
 import type { Environment, Service } from '../service.ts';
@@ -103,11 +103,7 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Swee
 
   for (await attempt(begin); failing; await attempt(begin)) await pause(env.clock, SWEEP_GAP_MS);
   return {
-    stop: repeat(
-      env.clock,
-      () => untilBeat(env.clock, SWEEP_GAP_MS),
-      () => attempt(turn),
-    ),
+    stop: repeat(env.clock, SWEEP_GAP_MS, () => attempt(turn)),
     sweep: async () => void (await scans.take('scan', scan)),
   };
 }

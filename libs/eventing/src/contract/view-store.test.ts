@@ -64,6 +64,15 @@ onBothBackings((subject) => {
     expect(await list()).toBe('ab');
   });
 
+  test('a wrong guess that a row is new changes nothing of that', async () => {
+    const guessed = (...of) => ({ ...row(...of), is_new: true });
+    await put(guessed('a', { status: 'first' }, 2), guessed('b'), guessed('b', {}, 2));
+    await put(guessed('a', { status: 'older' }, 1));
+    expect(await get('a')).toEqual([row('a', { status: 'first' }, 2)]);
+    await put(guessed('a', { status: 'newer' }, 3));
+    expect([await get('a'), await get('b')]).toEqual([[row('a', { status: 'newer' }, 3)], [row('b', {}, 2)]]);
+  });
+
   test('when two processes create a row at once, the higher version stays', async () => {
     const ids = Array.from({ length: 300 }, (_, index) => String(index));
     await Promise.all([
