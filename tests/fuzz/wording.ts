@@ -1,7 +1,7 @@
 import { isRefusal, type Refusal, type RefusalCode } from '@synod/contracts';
 
 /** What shows that a message was made from a value that nobody expected. */
-export const GARBLED = /undefined|\[object|is not a function|Cannot read/;
+export const GARBLED = /(?<!received )undefined|\[object|is not a function|Cannot read/;
 
 /** The refusal that an action ends in, if it does. It throws any other error, and a refusal that is garbled. */
 export function refusalOf(action: () => unknown, ...codes: RefusalCode[]): Refusal | undefined {

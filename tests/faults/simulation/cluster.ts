@@ -101,12 +101,13 @@ export class SimulatedCluster implements Subject {
 
   /** Chance alone seldom ends a process in the moment between the two halves of an effect. */
   private ambush(host: Host, { category, events, actor }: Commit): void {
-    const isDelete = events.some(({ type }) => type === 'SessionDeleted' || type === 'Erased');
-    const isTriggered = category === 'run' && actor.principal.startsWith(triggerPrincipal(''));
-    if (!this.weather.isStormy || !(category === 'board' || isDelete || isTriggered)) return;
-    const slot = this.slots.find((each) => each.host === host);
-    if (slot && this.random.chance(category === 'board' ? 0.3 : 0.1))
-      this.crash(slot, this.random.between(0, 500));
+    if (!this.weather.isStormy) return;
+    const has = (wanted: string): boolean => events.some(({ type }) => type === wanted);
+    const isRare = category === 'board' || has('SessionDeleted');
+    const isCommon =
+      has('Erased') || (category === 'run' && actor.principal.startsWith(triggerPrincipal('')));
+    const slot = (isRare || isCommon) && this.slots.find((each) => each.host === host);
+    if (slot && this.random.chance(isRare ? 0.4 : 0.05)) this.crash(slot, this.random.between(0, 500));
   }
 
   private crash(slot: Slot, downMs: number): void {
