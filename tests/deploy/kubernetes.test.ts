@@ -200,10 +200,8 @@ describe.skipIf(!programs)('on a real API server', () => {
 
       let archive: Buffer | undefined;
       const backup = mongodbScript(kubelet, 'backup').then(({ stdout }) => (archive = stdout));
-      const write = async () => {
-        while (!archive) await start();
-      };
-      await Promise.all([backup, write()]);
+      const writes = expect.poll(() => start().then(() => archive !== undefined)).toBe(true);
+      await Promise.all([backup, writes]);
       const lost = await start();
       await expect(mongodbScript(kubelet, 'restore', archive)).rejects.toThrow('Synod is still connected');
       await expect(mongodbScript(kubelet, 'restore', archive.subarray(0, -99))).rejects.toThrow(

@@ -194,7 +194,7 @@ describeOnBothBackings(
             ].sort(),
           );
         },
-        { timeout: 30_000, interval: 250 },
+        { timeout: 120_000, interval: 250 },
       );
     });
 

@@ -7,6 +7,7 @@ import { describeOnBothBackings, expectRefusal, repositoryRoot } from '../suppor
 import { cliOf } from './steps/cli.ts';
 import { harnessOf, nodeCommand } from './steps/coding.ts';
 import { settled, startRun } from './steps/runs.ts';
+import { SHORT_SEC } from './steps/tasks.ts';
 import { firingsOf, HOOK_SECRET } from './steps/triggers.ts';
 import { startTripwire } from './steps/tripwire.ts';
 
@@ -138,7 +139,7 @@ describeOnBothBackings(
     test('kills after the commit, after the push and around the opening leave one branch, pull request and commit', async () => {
       const repository = await add('kills');
       await Promise.all(upgrade.runners.map(({ process }) => process.stop()));
-      const { process } = await upgrade.addRunner({ name: 'mortal', lease_sec: 3 });
+      const { process } = await upgrade.addRunner({ name: 'mortal', lease_sec: SHORT_SEC });
       const killRunner = () => process.stop('SIGKILL').then(() => process.start());
       const killConnector = () => synod.kill('connector').then(() => synod.restart());
       const springs = [];
@@ -162,5 +163,5 @@ describeOnBothBackings(
       await upgrade.checkNothingLeaked();
     });
   },
-  { apart: true },
+  { apart: ['connector'] },
 );

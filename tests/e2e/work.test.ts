@@ -3,6 +3,7 @@ import { afterEach, beforeAll, expect, test } from 'vitest';
 import { SlowProxy } from '../console/support/proxy.ts';
 import { describeOnBothBackings, expectRefusal } from '../support/index.ts';
 import { chain, claimFrom, historyOf, listAll, settled, startRun, task, workOn } from './steps/runs.ts';
+import { SHORT_SEC } from './steps/tasks.ts';
 
 describeOnBothBackings('work', (synod) => {
   let worker = synod.admin;
@@ -219,8 +220,8 @@ describeOnBothBackings('work', (synod) => {
 
   test('heartbeats keep a lease past the expiry of a silent one, and are not events', async () => {
     const [beating, silent] = [await start(chain({ a: task })), await start(chain({ a: task }))];
-    const { lease_token } = await claimFrom(worker, beating, { lease_sec: 4 });
-    await claimFrom(worker, silent, { lease_sec: 5 });
+    const { lease_token } = await claimFrom(worker, beating, { lease_sec: SHORT_SEC });
+    await claimFrom(worker, silent, { lease_sec: SHORT_SEC + 1 });
     const events = await historyOf(synod, beating);
     await expect
       .poll(

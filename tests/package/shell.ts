@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { repositoryRoot } from '../support/cli.ts';
 
@@ -32,4 +32,19 @@ export async function copyWorkingTree(target: string): Promise<void> {
   for (const file of stdout.split('\0').filter((name) => name && existsSync(join(repositoryRoot, name)))) {
     cpSync(join(repositoryRoot, file), join(target, file));
   }
+  await addAddresses(join(target, 'package-lock.json'));
+}
+
+/** The lockfile names no registry. Without a package's address, npm reads the list of all its versions to find it. */
+async function addAddresses(lockfile: string): Promise<void> {
+  const registry = (await run(repositoryRoot, 'npm', 'config', 'get', 'registry')).stdout.trim();
+  const lock: { packages: Record<string, Record<string, string>> } = JSON.parse(
+    readFileSync(lockfile, 'utf8'),
+  );
+  for (const [path, locked] of Object.entries(lock.packages)) {
+    const name = locked.name ?? path.replace(/.*node_modules\//, '');
+    if (locked.integrity)
+      locked.resolved ??= `${registry.replace(/\/$/, '')}/${name}/-/${basename(name)}-${locked.version}.tgz`;
+  }
+  writeFileSync(lockfile, JSON.stringify(lock));
 }

@@ -19,7 +19,7 @@ export type Variables = Record<string, string>;
 const LIFELINE =
   'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume()';
 
-/** A test's process is gone before optimised code would pay for its compiling. The benchmark's run as users' do. */
+/** Most of a test's processes are gone before optimised code would pay for its compiling. The benchmark's run as users' do. */
 const SHORT_LIVED = process.env.VITEST ? ['--no-opt', '--single-threaded-gc', '--min-semi-space-size=8'] : [];
 
 function spawnCli(
@@ -27,10 +27,11 @@ function spawnCli(
   args: string[],
   variables: Variables,
   stderr: number | 'pipe',
-  user?: ServerCommand['user'],
+  { user, lasting }: Pick<ServerCommand, 'user' | 'lasting'> = {},
 ): ChildProcess {
+  const flags = lasting ? [] : SHORT_LIVED;
   // Nothing is inherited, so that a developer's own SYNOD_* settings never reach a test.
-  return spawn(user?.node ?? process.execPath, [...SHORT_LIVED, '--import', LIFELINE, bin, ...args], {
+  return spawn(user?.node ?? process.execPath, [...flags, '--import', LIFELINE, bin, ...args], {
     env: variables,
     uid: user?.uid,
     gid: user?.uid,
@@ -68,6 +69,8 @@ export interface ServerCommand {
   portless?: boolean;
   /** Another user to run it as, and a Node that they may run. It takes root. */
   user?: { uid: number; node: string };
+  /** It serves a whole test run. */
+  lasting?: boolean;
 }
 
 /** `synod dev`, `serve` or `runner`. A server takes a free port at its first start, and the same one after that. */
@@ -86,10 +89,10 @@ export class ServerProcess {
   /** Resolves once it is ready. It does nothing while the process runs. */
   async start(): Promise<void> {
     if (this.child) return;
-    const { args, variables = {}, logFile, bin = builtCli(), portless, user } = this.command;
+    const { args, variables = {}, logFile, bin = builtCli(), portless } = this.command;
     const log = openSync(logFile, 'a');
     const port = portless ? [] : ['--port', this.url ? new URL(this.url).port : '0'];
-    const child = spawnCli(bin, [...args, ...port], variables, log, user);
+    const child = spawnCli(bin, [...args, ...port], variables, log, this.command);
     closeSync(log);
     this.child = child;
     this.stdout = '';

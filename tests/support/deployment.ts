@@ -32,6 +32,8 @@ export interface DeploymentPlan {
   /** With `together`, the services that have processes of their own all the same. */
   apart?: readonly ServiceName[];
   settings?: Variables;
+  /** It serves a whole test run. */
+  lasting?: boolean;
 }
 
 /** The built CLI, running: `synod dev`, or each service's replicas as processes of their own. */
@@ -48,6 +50,7 @@ export class Deployment {
     together,
     apart = together ? [] : serviceNames,
     settings,
+    lasting,
   }: DeploymentPlan) {
     const variables = {
       // With this, the default data folder is the deployment's own.
@@ -64,7 +67,7 @@ export class Deployment {
       ...settings,
     };
     const server = (name: string, args: string[]): ServerProcess =>
-      new ServerProcess({ args, variables, logFile: join(this.dir, `${name}.log`) });
+      new ServerProcess({ args, variables, lasting, logFile: join(this.dir, `${name}.log`) });
     const serve = (...names: string[]): ServerProcess[] =>
       Array.from({ length: replicas }, (_, replica) => server(`${names[0]}-${replica}`, ['serve', ...names]));
 

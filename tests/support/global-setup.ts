@@ -44,6 +44,7 @@ async function start(servers: ProvidedContext['servers']): Promise<Started> {
       const deployment = new Deployment({
         cluster: backing === 'cluster' ? isolatedCluster(servers) : undefined,
         together: true,
+        lasting: true,
       });
       started.push(deployment);
       await deployment.start();

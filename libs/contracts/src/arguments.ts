@@ -13,11 +13,13 @@ export type ArgumentReader<Op extends Operation = Operation> = (args: unknown) =
 
 type Problem = { path: string; message: string; nearest?: string };
 
-/** Takes arguments as models really send them. Building a reader is the costly part, so keep it. */
+/** Takes arguments as models really send them. A reader's first call is the costly one, so keep it. */
 export function argumentReader<Op extends Operation>(op: Op): ArgumentReader<Op> {
-  const schema = inputSchemaOf(op);
-  const normalise = normaliserOf(schema, '');
+  let schema: PortableSchema | undefined;
+  let normalise: ReturnType<typeof normaliserOf> | undefined;
   return (args) => {
+    schema ??= inputSchemaOf(op);
+    normalise ??= normaliserOf(schema, '');
     const normalised = normalise(args ?? {});
     const parsed = tryParse(op.input, normalised);
     if (parsed.success) return parsed.data as Input<Op>;
