@@ -7,8 +7,10 @@ const servers = 'tests/servers/global-setup.ts';
 
 /** The timeouts only end a hang, so they leave room for a slow and busy machine. */
 const patient = { testTimeout: 300_000, hookTimeout: 300_000, expect: { poll: { timeout: 60_000 } } };
+/** Every core is taken, so threads that help with garbage only add their cost. */
+const execArgv = ['--single-threaded-gc', '--min-semi-space-size=16'];
 /** Safe as no test replaces a module, and it saves loading them anew for each file. */
-const sharingModules = { ...patient, isolate: false };
+const sharingModules = { ...patient, execArgv, isolate: false };
 const onDeployments = { ...sharingModules, globalSetup: [servers, 'tests/support/global-setup.ts'] };
 
 /** The projects with a few long files start first, so that no core waits for one of them at the end. */
@@ -56,6 +58,7 @@ export default defineConfig({
           name: 'faults',
           include: ['tests/faults/*.test.ts'],
           ...patient,
+          execArgv,
           testTimeout: 600_000,
         },
       },

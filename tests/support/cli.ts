@@ -20,7 +20,10 @@ const LIFELINE =
   'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume()';
 
 /** Most of a test's processes are gone before optimised code would pay for its compiling. The benchmark's run as users' do. */
-const SHORT_LIVED = process.env.VITEST ? ['--no-opt', '--single-threaded-gc', '--min-semi-space-size=8'] : [];
+function flagsFor(lasting = false): string[] {
+  if (!process.env.VITEST) return [];
+  return [...(lasting ? [] : ['--no-opt']), '--single-threaded-gc', '--min-semi-space-size=8'];
+}
 
 function spawnCli(
   bin: string,
@@ -29,9 +32,8 @@ function spawnCli(
   stderr: number | 'pipe',
   { user, lasting }: Pick<ServerCommand, 'user' | 'lasting'> = {},
 ): ChildProcess {
-  const flags = lasting ? [] : SHORT_LIVED;
   // Nothing is inherited, so that a developer's own SYNOD_* settings never reach a test.
-  return spawn(user?.node ?? process.execPath, [...flags, '--import', LIFELINE, bin, ...args], {
+  return spawn(user?.node ?? process.execPath, [...flagsFor(lasting), '--import', LIFELINE, bin, ...args], {
     env: variables,
     uid: user?.uid,
     gid: user?.uid,

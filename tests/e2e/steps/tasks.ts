@@ -4,7 +4,7 @@ import { NAME_PROCESS } from '../../support/processes.mjs';
 
 export { isRunning } from '../../support/processes.mjs';
 
-export const PATIENTLY = { timeout: 60_000, interval: 50 };
+export const PATIENTLY = { timeout: 60_000, interval: 100 };
 /** For a lease or a limit whose end a test waits for. What must happen within it has time to, also on a busy machine. */
 export const SHORT_SEC = 6;
 
