@@ -4,6 +4,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { killDescendants } from './descendants.ts';
 
 export const repositoryRoot = fileURLToPath(new URL('../..', import.meta.url));
 export const version: string = JSON.parse(readFileSync(join(repositoryRoot, 'package.json'), 'utf8')).version;
@@ -118,6 +119,12 @@ export class ServerProcess {
     const exited = once(this.child, 'exit');
     this.child.kill(signal);
     return (await exited)[0];
+  }
+
+  /** Kills it, and resolves once its agents have gone too, so that none writes to a folder that is being removed. */
+  async end(): Promise<void> {
+    if (this.pid !== undefined) await killDescendants(this.pid);
+    await this.stop('SIGKILL');
   }
 
   log(): string {

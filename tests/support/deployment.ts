@@ -108,7 +108,7 @@ export class Deployment {
   }
 
   async remove(): Promise<void> {
-    await this.killAll();
+    await Promise.all(this.processes().map((server) => server.end()));
     rmSync(this.dir, { recursive: true, force: true });
     await this.cluster?.remove();
   }

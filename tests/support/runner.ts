@@ -79,7 +79,7 @@ export class TestRunner {
   }
 
   async remove(): Promise<void> {
-    await this.process.stop('SIGKILL');
+    await this.process.end();
     rmSync(this.home, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -17,6 +17,9 @@ export interface Visit extends BrowserContextOptions {
 /** Opens a path on a phone's screen, in a browser context that ends with the test. Two people are two calls. */
 export type Open = (path: string, visit?: Visit) => Promise<Page>;
 
+/** It only ends a hang. */
+const PATIENCE_MS = 90_000;
+
 /** Whatever goes wrong in a page: errors, warnings, breaches of its security policy, alerts and outside requests. */
 function watch(page: Page, origin: string): string[] {
   const faults: string[] = [];
@@ -46,6 +49,7 @@ export function describeInBrowser(
     async (path, { token = synod.admin.token, expected, through, ...profile } = {}) => {
       const origin = through?.url ?? (synod.urls[0] as string);
       const context = await browser.newContext({ viewport: PHONE, ...profile });
+      context.setDefaultTimeout(PATIENCE_MS);
       const page = await context.newPage();
       const faults = watch(page, origin);
       onTestFinished(async () => {

@@ -46,6 +46,13 @@ test('an abort ends the program', async () => {
   expect(await outcome).toContain('SIGTERM');
 });
 
+test('so does one that comes while it is being started', async () => {
+  const stop = new AbortController();
+  const outcome = shell('exec sleep 600', { signal: stop.signal }).catch(String);
+  stop.abort();
+  expect(await outcome).toContain('SIGTERM');
+});
+
 test('a missing program or folder is named', async () => {
   await expect(runTool('/no/such/program', [], { cwd: '/', env: {} })).rejects.toThrow('/no/such/program');
   await expect(shell('', { cwd: '/no/such/folder' })).rejects.toThrow('/no/such/folder does not exist');

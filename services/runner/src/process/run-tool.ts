@@ -62,6 +62,7 @@ async function resultOf(child: ChildProcess, { input, signal }: ToolCall): Promi
   const stop = (): void => void child.kill();
   running.add(child);
   signal?.addEventListener('abort', stop);
+  if (signal?.aborted) stop();
   try {
     const [stdout, stderr] = await Promise.all([read(child.stdout), read(child.stderr), feed(child, input)]);
     const [exitCode, endedBy] = await closed;
