@@ -16,7 +16,7 @@ const onDeployments = { ...sharingModules, globalSetup: [servers, 'tests/support
 /** The projects with a few long files start first, so that no core waits for one of them at the end. */
 class LongFilesFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const order = ['package', 'deploy', 'faults', 'contract', 'e2e', 'console', 'unit'];
+    const order = ['package', 'deploy', 'faults', 'e2e', 'contract', 'console', 'unit'];
     const rankOf = ({ project }: TestSpecification): number => order.indexOf(project.name);
     return (await super.sort(files)).sort((one, other) => rankOf(one) - rankOf(other));
   }
