@@ -47,6 +47,7 @@ describeInBrowser('harnesses', (synod, open) => {
     expect(await editor.evaluate((area) => area.value.slice(area.selectionStart))).toMatch(/^role: writter/);
     expect(await page.getByRole('button', { name: 'Publish' }).isDisabled()).toBe(true);
     await editor.fill(DOCUMENT);
+    await shows(page.getByRole('main'), 'The worst case of a run: 1 work item, and any cost.');
     await press(page, 'Publish');
 
     await press(page, 'Start a run');
