@@ -43,7 +43,7 @@ export function decideOn(played: PlayedRun, approval: Approval): void {
       if (!caller) return;
       const input = { approval_id, decision, option, comment };
       const decided = asStubbed(step, path, () => decide(run, input, caller, stage.nowMs));
-      played.commit(decided, { principal: caller.principal });
+      played.commit(decided, caller);
     }
   };
   stage.after(after_sec, decideAll, Date.parse(approval.view.requested_at));
