@@ -34,12 +34,7 @@ const taskSummary = z.object({
   run_id: z.string(),
   status: taskStatus,
   task_name: z.string().nullable(),
-  prompt_excerpt: z
-    .string()
-    .optional()
-    .describe(
-      "The prompt's start, on one line. In a list, a task of 0.1.0 has it once the views are rebuilt.",
-    ),
+  prompt_excerpt: z.string().optional().describe("The prompt's start, on one line."),
   agent_path: z.string(),
   agent: z.string(),
   project: z.string().nullable(),

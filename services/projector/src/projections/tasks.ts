@@ -12,6 +12,7 @@ import type { Projection } from '../projection.ts';
 export const tasksView: View<TaskSummary> = {
   name: 'tasks',
   filters: ['started_by', 'team', 'status', 'agent', 'project'],
+  revision: 1,
 };
 
 export const taskProjection: Projection<{ key: string; summary?: TaskSummary }, TaskEvent> = {
