@@ -103,7 +103,7 @@ spec:
               app.kubernetes.io/component: runner
       containers:
         - name: runner
-          image: "synod-runner:0.1.0"
+          image: "synod-runner:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

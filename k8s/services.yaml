@@ -191,7 +191,7 @@ spec:
               app.kubernetes.io/component: gateway
       containers:
         - name: gateway
-          image: "synod:0.1.0"
+          image: "synod:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -305,7 +305,7 @@ spec:
               app.kubernetes.io/component: builder
       containers:
         - name: builder
-          image: "synod:0.1.0"
+          image: "synod:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -405,7 +405,7 @@ spec:
               app.kubernetes.io/component: orchestrator
       containers:
         - name: orchestrator
-          image: "synod:0.1.0"
+          image: "synod:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -506,7 +506,7 @@ spec:
               app.kubernetes.io/component: leases
       containers:
         - name: leases
-          image: "synod:0.1.0"
+          image: "synod:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -607,7 +607,7 @@ spec:
               app.kubernetes.io/component: projector
       containers:
         - name: projector
-          image: "synod:0.1.0"
+          image: "synod:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -708,7 +708,7 @@ spec:
               app.kubernetes.io/component: connector
       containers:
         - name: connector
-          image: "synod:0.1.0"
+          image: "synod:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

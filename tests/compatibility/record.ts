@@ -13,6 +13,7 @@ import {
   listRuns,
   listSessions,
   listSubagentRuns,
+  putTrigger,
   revokeToken,
   startRun,
 } from '@synod/contracts';
@@ -56,11 +57,21 @@ async function makeHistory(admin: TestClient, runner: MockRunner): Promise<void>
     memory: new Memory(),
   });
   const { lease_token } = await startLeased(admin, 'large');
-  await admin.call(completeWork, { lease_token, output: LARGE_OUTPUT });
+  await admin.call(completeWork, {
+    lease_token,
+    output: LARGE_OUTPUT,
+    usage: { tokens: 1200, cost_usd: 0.25 },
+  });
+  await admin.call(putTrigger, {
+    key: 'yearly',
+    harness_id: 'gate',
+    schedule: { cron: '0 0 1 1 *' },
+    enabled: false,
+  });
 
   await sleep(SETTLE_MS);
-  for (const { run_id, status } of (await admin.call(listRuns, {})).runs) {
-    if (!hasEnded(status)) await admin.call(cancelRun, { run_id });
+  for (const { run_id, status, parent_run_id } of (await admin.call(listRuns, {})).runs) {
+    if (!hasEnded(status) && !parent_run_id) await admin.call(cancelRun, { run_id });
   }
   for (const { run_id, status } of (await admin.call(listSubagentRuns, {})).runs) {
     if (status !== 'COMPLETED') await admin.call(forceCancelSubagentRun, { run_id });
@@ -101,7 +112,12 @@ try {
   for (const backing of ['embedded', 'cluster'] as const) {
     const cluster = backing === 'cluster' ? isolatedCluster(servers) : undefined;
     // The scene plays its runner only after each call has returned.
-    const deployment = new Deployment({ cluster, replicas: 1, settings: { SYNOD_MAX_WAIT_MS: '1000' } });
+    const deployment = new Deployment({
+      cluster,
+      replicas: 1,
+      together: true,
+      settings: { SYNOD_MAX_WAIT_MS: '1000' },
+    });
     const fixture = await record(backing, deployment).finally(() => deployment.remove());
     writeFixture(version, backing, fixture);
     console.log(`${version} on ${backing}: ${fixture.readings.length} readings.`);
