@@ -149,7 +149,9 @@ describe.skipIf(!programs)('the chart', () => {
 
   test("a runner's NATS permissions are those of the manual", () => {
     const permissionsIn = (path) => /permissions: \{[^}]*\}/.exec(read(path))[0].split(/\s+/);
-    expect(permissionsIn('deploy/helm/synod/files/nats.conf')).toEqual(permissionsIn('docs/runners/runners.md'));
+    expect(permissionsIn('deploy/helm/synod/files/nats.conf')).toEqual(
+      permissionsIn('docs/runners/runners.md'),
+    );
   });
 
   test.each([
