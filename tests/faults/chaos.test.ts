@@ -10,7 +10,8 @@ function trial(name, ...args) {
   return resultOf(spawn(process.execPath, ['--import', 'tsx', main, '--together', ...args]));
 }
 
-describe.skipIf(!(await canStartPrivateServers()))('on real servers', () => {
+// A trial gives up by itself when nothing moves, so the time limit can leave room for a starved machine.
+describe.skipIf(!(await canStartPrivateServers()))('on real servers', { timeout: 1_200_000 }, () => {
   test('nothing breaks under one fault of each kind', async () => {
     const { code, stdout, stderr } = await trial('chaos', '--short', '--seconds', '1');
     expect(stdout.match(/BROKEN .*/g) ?? []).toEqual([]);

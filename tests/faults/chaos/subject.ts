@@ -56,6 +56,7 @@ export function realSubject(
     random,
     adminToken: variables.SYNOD_ADMIN_TOKEN ?? '',
     patienceMs: PATIENCE_MS,
+    onLongWait: (seen) => console.error(`Still waiting: ${JSON.stringify(seen)?.slice(0, 600)}`),
     placesWith: (text) => placesWith(text, { dataDir: '', mongodbUrl: variables.SYNOD_MONGODB_URL }),
 
     async rebuildViews() {

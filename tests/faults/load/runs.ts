@@ -11,7 +11,7 @@ import { pause } from '@synod/eventing';
 import type { Load, Scene } from '../trial/activity.ts';
 import { harnesses } from '../trial/harnesses.ts';
 import { breaking, type Violation } from '../trial/rules.ts';
-import { unless } from '../trial/subject.ts';
+import { eachOf, unless } from '../trial/subject.ts';
 import { belowTree, LEAF_SLOTS, leaf, meddleWith, tree } from '../trial/trees.ts';
 import { Agent } from './agent.ts';
 
@@ -87,7 +87,7 @@ export function runs({ agents, operators, restMs, only }: RunsPlan): Load {
       serving: [...working, approve],
       async settle() {
         const patience = scene.patience();
-        for (const run_id of journal.runIds) await checker.awaitEnd(run_id, patience);
+        await eachOf(journal.runIds, (run_id) => checker.awaitEnd(run_id, patience));
         return only ? [] : checkSlots(scene);
       },
       counts: () => ({

@@ -11,7 +11,7 @@ import { pause } from '@synod/eventing';
 import type { Load } from '../trial/activity.ts';
 import { spending } from '../trial/journal.ts';
 import { breaking, type Violation } from '../trial/rules.ts';
-import { everyPage, unless } from '../trial/subject.ts';
+import { eachOf, everyPage, unless } from '../trial/subject.ts';
 import { checkBytesAreGone } from './erasures.ts';
 import { FOLDER, ScriptedRunner } from './runner.ts';
 
@@ -117,9 +117,8 @@ export function sessions({ deleted, isHurried }: SessionsPlan): Load {
         (paging) => scene.admin.call(listSessions, paging),
         ({ sessions }) => sessions.map(({ session }) => session),
       );
-      const violations: Violation[] = [];
-      for (const session of isDeleted.keys()) violations.push(...(await inspect(session, new Set(listed))));
-      return violations;
+      const ids = new Set(listed);
+      return (await eachOf(isDeleted.keys(), (session) => inspect(session, ids))).flat();
     }
 
     return {

@@ -18,7 +18,7 @@ import { pause } from '@synod/eventing';
 import type { Load } from '../trial/activity.ts';
 import { spending } from '../trial/journal.ts';
 import { breaking, type Violation } from '../trial/rules.ts';
-import { everyPage, unless } from '../trial/subject.ts';
+import { eachOf, everyPage, unless } from '../trial/subject.ts';
 import { checkBytesAreGone } from './erasures.ts';
 import { FOLDER, ScriptedRunner } from './runner.ts';
 
@@ -179,14 +179,14 @@ export function tasks({ erased, real }: TasksPlan): Load {
         'one result',
         [...listed.keys()].map((id) => !queued.has(id) && `Nobody was told of the task ${id}.`),
       );
-      for (const [run_id, { name, isErased }] of queued) {
+      const ofEach = await eachOf(queued, async ([run_id, { name, isErased }]) => {
         const isReported = reported.has(name);
         const found = await find(run_id);
         const started = [...starts, ...(real?.starts() ?? [])].filter((each) => each === name);
         const told = { run_id, name, isErased, isReported, starts: started.length };
-        violations.push(...checkTask(told, found, listed.get(run_id)));
-      }
-      return violations;
+        return checkTask(told, found, listed.get(run_id));
+      });
+      return [...violations, ...ofEach.flat()];
     }
 
     /** On a starved machine even a sound runner loses a lease now and then, so it gets one task after another. */

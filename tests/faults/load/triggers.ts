@@ -12,7 +12,7 @@ import {
 import { pause } from '@synod/eventing';
 import type { Load } from '../trial/activity.ts';
 import { breaking, type Violation } from '../trial/rules.ts';
-import { everyPage, unless } from '../trial/subject.ts';
+import { eachOf, everyPage, unless } from '../trial/subject.ts';
 
 const GAP_SEC = 3;
 const harness = { key: 'triggered', nodes: { done: { type: 'end' } }, edges: [] };
@@ -125,7 +125,7 @@ export function triggers(post?: PostWebhook): Load {
         await admin.call(putTrigger, { ...clockTrigger, enabled: false });
         const patience = scene.patience();
         const fired = await patience.until(look, (seen) => checkFired(seen).length === 0);
-        for (const { run_id } of fired.runs) await checker.awaitEnd(run_id, patience);
+        await eachOf(fired.runs, ({ run_id }) => checker.awaitEnd(run_id, patience));
         started = fired.runs.length;
         return [
           ...breaking('triggers', [!isAlive(latest) && 'The schedule has stopped.']),

@@ -13,12 +13,11 @@ import {
   type RunSummary,
   triggerPrincipal,
 } from '@synod/contracts';
-import { inBatches } from '@synod/eventing';
 import { checkEffects, type EffectsRecord, effectsIn } from './effects-check.ts';
 import { readLedger } from './ledger-check.ts';
 import type { Patience } from './patience.ts';
 import type { Rule, Violation } from './rules.ts';
-import { type Client, everyPage } from './subject.ts';
+import { type Client, eachOf, everyPage } from './subject.ts';
 import { childrenIn } from './trees.ts';
 
 /** Follows runs to their ends through the public operations, and holds the lists and the board against them. */
@@ -75,7 +74,7 @@ export class Checker {
       this.read.set(run_id, history);
       this.effects.set(run_id, effectsIn(history));
     };
-    await inBatches(runIds, (some) => Promise.all(some.map(read)));
+    await eachOf(runIds, read);
   }
 
   /** Those of every run that has been awaited. */

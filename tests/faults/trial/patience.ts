@@ -1,6 +1,7 @@
 import { type Clock, pause } from '@synod/eventing';
 
 const GAP_MS = 500;
+const LOOKS_IN_A_LONG_WAIT = 8;
 
 /**
  * Waits for what a mended Synod must do by itself. Its time runs only once the harm is over, and starts again
@@ -13,6 +14,7 @@ export class Patience {
     private readonly clock: Clock,
     private readonly mended: AbortSignal,
     private readonly longestMs: number,
+    private readonly onLongWait?: (seen: unknown) => void,
   ) {}
 
   /** Resolves to what it saw last, wanted or not. */
@@ -25,6 +27,7 @@ export class Patience {
       }
       if (this.mended.aborted) this.untilMs ??= this.clock.now() + this.longestMs;
       if (this.clock.now() >= (this.untilMs ?? Number.POSITIVE_INFINITY)) return seen;
+      if (this.mended.aborted && looks % LOOKS_IN_A_LONG_WAIT === 0) this.onLongWait?.(seen);
       await pause(this.clock, GAP_MS * Math.min(looks, 6));
     }
   }

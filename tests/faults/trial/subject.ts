@@ -1,5 +1,5 @@
 import { type Arguments, isRefusal, type Operation, type Output, type RefusalCode } from '@synod/contracts';
-import { type Clock, pause } from '@synod/eventing';
+import { type Clock, inBatches, pause } from '@synod/eventing';
 import type { Random } from '../random.ts';
 
 /** A Synod on trial, simulated or real. */
@@ -11,6 +11,8 @@ export interface Subject {
   maxSkewMs: number;
   /** How long a mended Synod may make no progress. */
   patienceMs: number;
+  /** Is told now and then what a wait sees, while that is not what it wants. */
+  onLongWait?(seen: unknown): void;
   /** One try, through any gateway. Whatever goes wrong on the way is the refusal `unavailable`. */
   call(token: string, operation: string, args: object): Promise<unknown>;
   /** Does harm, and resolves once all of it is mended. */
@@ -54,6 +56,16 @@ export function unless(...codes: RefusalCode[]): (error: unknown) => undefined {
     if (isRefusal(error, ...codes)) return undefined;
     throw error;
   };
+}
+
+/** Makes many calls, some at a time. */
+export async function eachOf<Entry, Result>(
+  entries: Iterable<Entry>,
+  call: (entry: Entry) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  await inBatches([...entries], async (some) => results.push(...(await Promise.all(some.map(call)))));
+  return results;
 }
 
 /** Every entry of a paged list. */

@@ -25,7 +25,8 @@ export async function runTrial(subject: Subject, loads: Load[]): Promise<Verdict
   const noting = notingChanges(subject, journal);
   const admin = new Client(noting, subject.adminToken);
   const clients = [admin];
-  const patience = (dueMs = 0): Patience => new Patience(clock, mended.signal, dueMs + subject.patienceMs);
+  const patience = (dueMs = 0): Patience =>
+    new Patience(clock, mended.signal, dueMs + subject.patienceMs, subject.onLongWait);
   const checker = new Checker(admin, patience);
 
   async function clientOf(role: Role): Promise<Client> {
