@@ -1,4 +1,5 @@
-import { findProgram, runTool, type Variables } from '../process/index.ts';
+import { execa } from 'execa';
+import { findProgram, type Variables } from '../process/index.ts';
 import type { CommitsConfig } from '../workspace/project.ts';
 
 /** Why commits could not be signed. Found at the start, it costs no agent's work. */
@@ -10,10 +11,11 @@ export async function signingProblem(
   const program = findProgram('ssh-keygen', variables);
   if (program === undefined)
     return "commits.signing_key needs ssh-keygen on the runner's PATH. Install OpenSSH's client.";
-  const { exitCode, stderr } = await runTool(program, ['-y', '-P', '', '-f', signing_key], {
-    cwd: process.cwd(),
-    env: {},
+  const { failed, stderr } = await execa(program, ['-y', '-P', '', '-f', signing_key], {
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
   });
-  if (exitCode === 0) return undefined;
+  if (!failed) return undefined;
   return `commits.signing_key must be a private SSH key without a passphrase, which only the runner's user can read. ssh-keygen said: ${stderr.split('\n').at(-1)}`;
 }

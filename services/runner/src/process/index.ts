@@ -20,5 +20,4 @@ export {
 export { findProgram } from './find-program.ts';
 export { LineSplitter } from './lines.ts';
 export { runToEnd } from './run-to-end.ts';
-export { runTool, type ToolCall, type ToolResult } from './run-tool.ts';
 export { Tail } from './tail.ts';

@@ -1,16 +1,28 @@
 import { devNull } from 'node:os';
-import { findProgram, runTool, type ToolCall, type ToolResult, type Variables } from '../process/index.ts';
+import { Readable } from 'node:stream';
+import { execa } from 'execa';
+import { findProgram, type Variables } from '../process/index.ts';
 import { WorkspaceFailure } from './failure.ts';
 
-export interface GitCall extends Partial<ToolCall> {
+export interface GitCall {
+  cwd?: string;
+  env?: Variables;
   config?: Readonly<Record<string, string>>;
   /** Config that may hold a credential, and so stays off the command line. */
   secretConfig?: Readonly<Record<string, string>>;
+  input?: Uint8Array | AsyncIterable<Uint8Array>;
+  /** Takes the output, which then never passes through memory. */
+  outputFile?: string;
+  signal?: AbortSignal;
   /** Keeps the user's git config and environment, which hold the credentials for a remote. */
   asUser?: boolean;
 }
 
-export type GitResult = ToolResult;
+export interface GitResult {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
 
 /** What `git lfs install` writes. */
 export const LFS_FILTER = {
@@ -23,6 +35,8 @@ export const LFS_FILTER = {
 /** A repository's config could name a program for a fetch, which a partial clone starts by itself. */
 export const ONLY_READS: GitCall = { env: { GIT_ALLOW_PROTOCOL: 'none', GIT_NO_LAZY_FETCH: '1' } };
 
+const MAX_OUTPUT_BYTES = 1024 ** 3;
+const BYTES = { objectMode: false };
 const NO_SIDE_EFFECTS = {
   'core.hooksPath': devNull,
   'core.fsmonitor': 'false',
@@ -66,22 +80,39 @@ export class Git {
   async attempt(args: readonly string[], own: GitCall = {}): Promise<GitResult> {
     const call = this.with(own).defaults;
     const config = Object.entries({ ...NO_SIDE_EFFECTS, ...call.config });
-    const env = { ...this.inherited(call), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...call.env };
-    const result = await runTool(
+    const result = await execa(
       this.program(),
       [...config.flatMap((pair) => ['-c', pair.join('=')]), ...args],
       {
-        ...call,
         cwd: call.cwd ?? '/',
-        env: withConfig(env, call.secretConfig),
+        env: withConfig(
+          { ...this.inherited(call), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...call.env },
+          call.secretConfig,
+        ),
+        extendEnv: false,
+        ...(call.input === undefined
+          ? { stdin: 'ignore' }
+          : { input: call.input instanceof Uint8Array ? call.input : Readable.from(call.input, BYTES) }),
+        stdout: call.outputFile === undefined ? 'pipe' : { file: call.outputFile },
+        buffer: { stdout: call.outputFile === undefined },
+        encoding: 'buffer',
+        stripFinalNewline: false,
+        maxBuffer: MAX_OUTPUT_BYTES,
+        cancelSignal: call.signal,
+        reject: false,
       },
-    ).catch((error: Error) => {
-      call.signal?.throwIfAborted();
-      const cause = withoutCredentials(error.message);
-      throw new WorkspaceFailure('workspace.unavailable', `git ${args[0]} did not finish: ${cause}`);
-    });
+    );
     call.signal?.throwIfAborted();
-    return { ...result, stderr: withoutCredentials(result.stderr) };
+    const stderr = withoutCredentials(
+      Buffer.from(result.stderr ?? [])
+        .toString()
+        .trim(),
+    );
+    if (result.exitCode === undefined || (result.failed && result.exitCode === 0)) {
+      const cause = withoutCredentials(result.originalMessage || stderr);
+      throw new WorkspaceFailure('workspace.unavailable', `git ${args[0]} did not finish: ${cause}`);
+    }
+    return { exitCode: result.exitCode, stdout: Buffer.from(result.stdout ?? []), stderr };
   }
 
   /** For commands that print nothing, or fail, where there is no answer. */
