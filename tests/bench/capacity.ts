@@ -109,17 +109,16 @@ async function measure(
     'CPU ms a scrape of leases': Number(scrapes.pid) / SCRAPES,
     'Idle, % of a core': (100 * (await total(() => sleep(IDLE_MS)))) / IDLE_MS,
   };
-  console.error(figures);
   await deployment.killAll();
   return figures;
 }
 
 /** What live runs cost, each with an open work item and a waiting timer. They are copies of one real run. */
 export const scenario: Scenario<'few' | 'runs' | 'sample' | 'heap-mib'> = {
-  sizes: { few: 5000, runs: 1_000_000, sample: 1000, 'heap-mib': 4096 },
+  sizes: { few: 10_000, runs: 1_000_000, sample: 3000, 'heap-mib': 4096 },
   run({ few, runs, sample, 'heap-mib': heapMiB }) {
-    if (few < 2 * sample || runs < 2 * few)
-      throw new Error('--few must be at least twice --sample, and --runs at least twice --few.');
+    if (few <= 2 * sample || runs < 2 * few)
+      throw new Error('--few must be above twice --sample, and --runs at least twice --few.');
     const settings = { NODE_OPTIONS: `--max-old-space-size=${heapMiB}` };
     return onStage(
       async (stage) => {

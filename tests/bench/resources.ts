@@ -47,15 +47,17 @@ export function machineCpuMs(): number {
 }
 
 /** Sweeps read each commit a second time, 20 to 30 seconds after it was stored. */
-const REREAD_MS = 30_000;
+const CALM_MS = 30_000;
 const WINDOW_MS = 5000;
+/** Of a core. It is several times an idle cluster's, and well below that of one with a backlog. */
+const BUSY_SHARE = 0.2;
+const SETTLE_WITHIN_MS = 600_000;
 
-/** Waits until the sweeps are done with what is stored, and then for as long as the use of CPU keeps falling. */
+/** Waits until the processes have worked off their backlog, and the sweeps are done with what that stored. */
 export async function untilSettled(processes: Record<string, number>): Promise<void> {
-  await sleep(REREAD_MS - WINDOW_MS);
-  for (let before = Number.POSITIVE_INFINITY; ; ) {
-    const used = sum(Object.values(await cpuMsDuring(processes, () => sleep(WINDOW_MS))));
-    if (!(used < 0.8 * before)) return;
-    before = used;
+  for (let [calmMs, waitedMs] = [0, 0]; calmMs < CALM_MS; waitedMs += WINDOW_MS) {
+    if (waitedMs > SETTLE_WITHIN_MS) throw new Error('The processes stay busy, with nothing to do.');
+    const usedMs = sum(Object.values(await cpuMsDuring(processes, () => sleep(WINDOW_MS))));
+    calmMs = usedMs > BUSY_SHARE * WINDOW_MS ? 0 : calmMs + WINDOW_MS;
   }
 }
