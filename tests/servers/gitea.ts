@@ -34,6 +34,10 @@ DISABLE_SSH = true
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 30000
+[queue]
+TYPE = channel
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [security]
 INSTALL_LOCK = true
 [cron.update_checker]

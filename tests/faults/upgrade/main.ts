@@ -18,7 +18,7 @@ await putBubblewrapOnPath();
 const gitea = await startGitea();
 const [mongo, nats] = backing === 'cluster' ? await Promise.all([startMongo(), startNats()]) : [];
 const cluster = mongo && nats && isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url });
-const [deployment, synod] = [new Deployment({ cluster }), new Synod(backing)];
+const [deployment, synod] = [new Deployment({ cluster, together: true }), new Synod(backing)];
 let upgrade: Upgrade | undefined;
 
 try {
