@@ -3,7 +3,7 @@ import { isAmong } from './identity.ts';
 import { jsonBytes } from './limits.ts';
 import type { ApprovalView, EarlierDecision } from './operations/approvals.ts';
 import { isoTime } from './time.ts';
-import { truncate } from './truncation.ts';
+import { firstChars, truncate } from './truncation.ts';
 
 const EARLIER_DECISIONS = 20;
 const LISTED_SUBJECT_BYTES = 64 * 1024;
@@ -98,7 +98,7 @@ export function listedApproval(approval: ApprovalView): ApprovalView {
 }
 
 function shortened(text: string): string {
-  return text.slice(0, LISTED_TEXT_LENGTH).replace(/\p{Cs}$/u, '');
+  return firstChars(text, LISTED_TEXT_LENGTH);
 }
 
 function withShortComment<Made extends { comment: string | null }>(made: Made): Made {

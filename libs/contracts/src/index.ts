@@ -48,6 +48,7 @@ export * from './listings/tasks.ts';
 export * from './listings/triggers.ts';
 export * from './method.ts';
 export * from './methods.ts';
+export * from './money.ts';
 export * from './nearest.ts';
 export * from './none-named.ts';
 export * from './notifications.ts';

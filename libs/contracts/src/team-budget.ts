@@ -1,3 +1,4 @@
+import { microUsd } from './money.ts';
 import type { TeamBudget } from './operations/teams.ts';
 import { isoTime } from './time.ts';
 
@@ -14,7 +15,7 @@ export function periodOf(period: TeamBudget['period'], atMs: number): { from_ms:
 
 /** In whole millionths, as spend is summed, so that 80 cents are 80% of a dollar. */
 function hasReached({ max_cost_usd }: TeamBudget, spentUsd: number, percent: number): boolean {
-  return Math.round(spentUsd * 1e6) * 100 >= Math.round(max_cost_usd * 1e6) * percent;
+  return microUsd(spentUsd) * 100 >= microUsd(max_cost_usd) * percent;
 }
 
 /** The percentages of a budget to warn of. A team that has spent nothing needs no warning, even with a budget of 0. */
@@ -28,7 +29,7 @@ const dollars = new Intl.NumberFormat('en-US', {
   maximumFractionDigits: 4,
 });
 
-export function describeSpend(team: string, { max_cost_usd, period }: TeamBudget, spentUsd: number): string {
+function describeSpend(team: string, { max_cost_usd, period }: TeamBudget, spentUsd: number): string {
   return `The team ${team} has spent ${dollars.format(spentUsd)} of its ${dollars.format(max_cost_usd)} for the ${period}.`;
 }
 

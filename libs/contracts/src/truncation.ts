@@ -66,6 +66,11 @@ export function jsonPage(
   return { text, next };
 }
 
+/** The start of a text, which never ends in half of a surrogate pair. */
+export function firstChars(text: string, maxChars: number): string {
+  return text.slice(0, maxChars).replace(/\p{Cs}$/u, '');
+}
+
 /** A stand-in for a value that is too large: the start of its JSON text, in about `maxBytes`. */
 export function truncate(value: Json, maxBytes: number, hidden?: readonly string[]): JsonObject {
   const room = Math.max(0, maxBytes - MARK_BYTES);
@@ -75,7 +80,7 @@ export function truncate(value: Json, maxBytes: number, hidden?: readonly string
   for (let over = 1; over > 0 && length > 0; length -= Math.ceil(Math.max(over, 0) / 6)) {
     over = Buffer.byteLength(JSON.stringify(text.slice(0, length))) - 2 - room;
   }
-  return { truncated: true, preview: text.slice(0, length).replace(/\p{Cs}$/u, '') };
+  return { truncated: true, preview: firstChars(text, length) };
 }
 
 /** The largest size that each value may keep so that all fit in `total`. Small values stay whole. */
@@ -95,5 +100,5 @@ export function withoutMiddle(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   const gap = '\n…\n';
   const each = Math.floor((maxChars - gap.length) / 2);
-  return `${text.slice(0, each).replace(/\p{Cs}$/u, '')}${gap}${text.slice(-each).replace(/^\p{Cs}/u, '')}`;
+  return `${firstChars(text, each)}${gap}${text.slice(-each).replace(/^\p{Cs}/u, '')}`;
 }

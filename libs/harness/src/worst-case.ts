@@ -1,5 +1,12 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { isJsonObject, type Json, type JsonObject, type WorstCase } from '@synod/contracts';
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  MICRO_USD,
+  microUsd,
+  type WorstCase,
+} from '@synod/contracts';
 import { compileHarness } from './compile.ts';
 import type { HarnessDocument } from './document/shape.ts';
 import { compileExpression } from './expression/expression.ts';
@@ -7,7 +14,6 @@ import type { AgentWork, Expression, Harness, HarnessNode, NodeOf } from './mode
 import { type Field, fieldOf } from './validation/uses.ts';
 
 const UNBOUNDED = Number.POSITIVE_INFINITY;
-const MICRO_USD = 1_000_000;
 
 /** One thing that a run uses up, in whole units. */
 interface Measure {
@@ -131,7 +137,7 @@ export function worstCaseOf(valid: HarnessDocument): WorstCase {
   const costOf: Measure['ofItem'] = ({ role }, { type }) =>
     type === 'command' || type === 'pull_request'
       ? 0
-      : times(max_attempts, Math.round((role.reserve?.cost_usd ?? UNBOUNDED) * MICRO_USD));
+      : times(max_attempts, microUsd(role.reserve?.cost_usd ?? UNBOUNDED));
   return {
     work_items: mostOf(harness, { limit: 'max_work_items', per: 1, ofItem: () => 1 }),
     cost_usd: mostOf(harness, { limit: 'max_cost_usd', per: MICRO_USD, ofItem: costOf }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MICRO_USD } from '../money.ts';
 import type { SessionProgress } from '../sessions/fields.ts';
 import { isoTime } from '../time.ts';
 
@@ -44,5 +45,5 @@ export function spentInSession(before: SessionProgress | undefined, now: Session
     return to < from ? to : to - from;
   };
   const tokens = rise('input_tokens') + rise('output_tokens');
-  return { tokens, cost_micro_usd: rise('cost_usd', 1e6), model_calls: 0 };
+  return { tokens, cost_micro_usd: rise('cost_usd', MICRO_USD), model_calls: 0 };
 }

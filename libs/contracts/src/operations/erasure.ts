@@ -35,7 +35,7 @@ export const eraseTask = operation({
 export const retentionFields = ['runs_days', 'tasks_days', 'sessions_days', 'audit_days'] as const;
 export type RetentionField = (typeof retentionFields)[number];
 
-export const MOST_RETENTION_DAYS = 36_500;
+const MOST_RETENTION_DAYS = 36_500;
 const days = z.number().int().min(1).max(MOST_RETENTION_DAYS).nullable().optional();
 const kept = z.number().nullable().describe('Null is for ever.');
 

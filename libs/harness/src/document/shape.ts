@@ -79,7 +79,7 @@ export const harnessKey = key.refine(
   'must not look like a harness id',
 );
 
-export const concurrencyShape = z.object({
+const concurrencyShape = z.object({
   key: template.optional(),
   limit: count.max(10_000).optional(),
   when_full: whenFull.optional(),

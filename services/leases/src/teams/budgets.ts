@@ -1,6 +1,7 @@
 import {
   budgetShortage,
   evolveTeams,
+  MICRO_USD,
   periodOf,
   type Team,
   type TeamBudget,
@@ -120,7 +121,7 @@ export class Budgets {
     const idOf = ({ team, budget }: Watched): string => teamSpendId(team.key, budget.period, nowMs);
     const refs = batch.map((watched) => ({ org: watched.org, id: idOf(watched) }));
     const rows = await this.env.views.get(teamSpendView, refs);
-    const spent = new Map(rows.map(({ org, id, body }) => [`${org}/${id}`, body.cost_micro_usd / 1e6]));
+    const spent = new Map(rows.map(({ org, id, body }) => [`${org}/${id}`, body.cost_micro_usd / MICRO_USD]));
     for (const watched of batch) {
       if (this.watched.get(`${watched.org}/${watched.team.key}`) !== watched) continue;
       watched.spent_usd = spent.get(`${watched.org}/${idOf(watched)}`) ?? 0;

@@ -2,12 +2,12 @@ import {
   type ChildReport,
   keyOf,
   limits,
+  microUsd,
   type PublishedVersion,
   type RunEvent,
   type RunEventOf,
 } from '@synod/contracts';
 import { childKeyOf, type HarnessDocument, invalidStub, type NodeOf, type StubOf } from '@synod/harness';
-import { microUsd } from '../runs/budget/usage.ts';
 import { compiled } from '../runs/engine/compiled.ts';
 import { createChild, obey } from '../runs/engine/obey.ts';
 import { childOf, stepOf } from '../runs/lookup.ts';

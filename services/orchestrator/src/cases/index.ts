@@ -5,6 +5,7 @@ import {
   hasEnded,
   isRefusal,
   type Json,
+  MICRO_USD,
   millisecondsOf,
   type RunEvent,
   type RunStatus,
@@ -21,7 +22,6 @@ import {
   toValidation,
 } from '@synod/harness';
 import { usageOf } from '../runs/budget/limits.ts';
-import { MICRO_USD } from '../runs/budget/usage.ts';
 import { workspaceOf } from '../runs/code/workspace.ts';
 import { compiled } from '../runs/engine/compiled.ts';
 import { createRun } from '../runs/engine/lifecycle.ts';

@@ -24,7 +24,7 @@ const LAST_RETRY_MS = 5 * 60_000;
 /** Tries that reach outside mostly wait. */
 export const TRIES_AT_ONCE = { inAll: 256, perOrg: 32 };
 /** Tries that wait for other systems have places of their own, so that one which hangs holds up nothing else. */
-export const OUTBOUND_AT_ONCE = { inAll: 2048, perOrg: 512, perLane: 32 };
+const OUTBOUND_AT_ONCE = { inAll: 2048, perOrg: 512, perLane: 32 };
 /** An effect's commit may take a whole share of the processor, and other calls must get in between. */
 export const COMMITS_AT_ONCE = { inAll: 4, perOrg: 2 };
 /** Each reads whole streams. */

@@ -27,7 +27,7 @@ import {
 import pLimit from 'p-limit';
 
 /** How long an id that was erased by age still says so, and its idempotency key stays taken. */
-export const REMEMBER_MS = 7 * 86_400_000;
+const REMEMBER_MS = 7 * 86_400_000;
 /** Each is a whole state in memory. */
 const STREAMS_AT_ONCE = 8;
 const FORGOTTEN_AT_ONCE = 200;

@@ -1,6 +1,7 @@
 import {
   budgetShortage,
   isRefusal,
+  MICRO_USD,
   Refusal,
   SYSTEM_ACTOR,
   TEAMS_KEY,
@@ -41,7 +42,7 @@ export async function spentBy(
     ),
   );
   const micros = new Map(rows.map((row) => [row?.id, row?.body.cost_micro_usd]));
-  return new Map(sums.map(({ key, id }) => [key, (micros.get(id) ?? 0) / 1e6]));
+  return new Map(sums.map(({ key, id }) => [key, (micros.get(id) ?? 0) / MICRO_USD]));
 }
 
 /** Refuses a new task or prompt of a team that has spent its budget. */

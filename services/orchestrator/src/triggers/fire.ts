@@ -5,6 +5,7 @@ import {
   type FiringView,
   firingRow,
   firingsView,
+  firstChars,
   isoTime,
   isRefusal,
   type JsonObject,
@@ -70,7 +71,7 @@ export function onceFor({ trigger_id }: Trigger, ...names: (string | number)[]):
 }
 
 export function noRun(outcome: Result['outcome'], reason: string, code?: string): Result {
-  return { outcome, run_id: null, reason: reason.slice(0, REASON_CHARS).replace(/\p{Cs}$/u, ''), code };
+  return { outcome, run_id: null, reason: firstChars(reason, REASON_CHARS), code };
 }
 
 /** Starts or signals a run if the occasion leads to one, and records what came of it. It is safe to repeat. */

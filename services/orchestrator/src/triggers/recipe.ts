@@ -1,4 +1,5 @@
 import {
+  firstChars,
   type Input,
   isJsonObject,
   isoTime,
@@ -62,10 +63,7 @@ function compile(written: Written): Recipe {
 
     const start: JsonObject = { input: payload };
     // A sender's long text is no reason to lose its run.
-    if (written.title)
-      start.title = title(event)
-        .slice(0, TITLE_CHARS)
-        .replace(/\p{Cs}$/u, '');
+    if (written.title) start.title = firstChars(title(event), TITLE_CHARS);
     if (labels.length > 0)
       start.labels = Object.fromEntries(labels.map(([name, render]) => [name, render(event)]));
     if (written.project)

@@ -4,6 +4,7 @@ import {
   type Input,
   limitExceeded,
   limits,
+  MICRO_USD,
   type Output,
   type Reach,
   Refusal,
@@ -53,7 +54,7 @@ export async function report(
 }
 
 function spendOf({ cost_micro_usd, tokens, model_calls }: Usage): Spend {
-  return { cost_usd: cost_micro_usd / 1e6, tokens, model_calls };
+  return { cost_usd: cost_micro_usd / MICRO_USD, tokens, model_calls };
 }
 
 function inOrder(a: Report['rows'][number], b: Report['rows'][number]): number {

@@ -2,6 +2,7 @@ import { json } from 'node:stream/consumers';
 import {
   type DomainEvent,
   dayOf,
+  microUsd,
   type RunEvent,
   runStream,
   type SessionEvent,
@@ -62,7 +63,7 @@ function taskSpender(stores: Stores, org: string): Spender<TaskEvent> {
     const usage = event.usage ?? report?.findings.usage;
     if (!usage) return undefined;
     const { tokens, cost_usd, model_calls = 0 } = usage;
-    const rise = riseOf(counted, { tokens, cost_micro_usd: Math.round((cost_usd ?? 0) * 1e6), model_calls });
+    const rise = riseOf(counted, { tokens, cost_micro_usd: microUsd(cost_usd ?? 0), model_calls });
     counted = plus(counted, rise);
     const model = report?.findings.model ?? names.model;
     return isNothing(rise) ? undefined : { ...names, model, day: dayOf(atMs), ...rise };

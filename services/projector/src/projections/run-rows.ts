@@ -1,5 +1,6 @@
 import {
   type Failure,
+  firstChars,
   isoTime,
   jsonBytes,
   type Labels,
@@ -91,7 +92,7 @@ export function listedRun({
 
 /** A long message loses its middle, since a traceback ends with its cause. */
 export function listedError({ code, message, details }: Failure): Failure {
-  const start = message.slice(0, ERROR_CHARS / 2).replace(/\p{Cs}$/u, '');
+  const start = firstChars(message, ERROR_CHARS / 2);
   const end = message.slice(-ERROR_CHARS / 2).replace(/^\p{Cs}/u, '');
   return {
     code,

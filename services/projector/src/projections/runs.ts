@@ -7,6 +7,7 @@ import {
   hasEnded,
   isoTime,
   listedApproval,
+  MICRO_USD,
   type RunEvent,
   requestedApproval,
   runIdOf,
@@ -46,7 +47,7 @@ function change(rows: RunRows, fields: Partial<StoredRun>): RunRows {
 
 function spend(rows: RunRows, microUsd: number): RunRows {
   rows.cost_micro_usd += microUsd;
-  return change(rows, { cost_usd: rows.cost_micro_usd / 1e6 });
+  return change(rows, { cost_usd: rows.cost_micro_usd / MICRO_USD });
 }
 
 function runIn({ key, run }: RunRows): StoredRun {

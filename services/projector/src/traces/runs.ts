@@ -2,6 +2,7 @@ import {
   type EffectEvent,
   type EndedAttempt,
   isUnreported,
+  MICRO_USD,
   type RunEvent,
   type RunEventOf,
   runIdOf,
@@ -328,7 +329,7 @@ class RunStory implements SpanStory<RunEvent> {
 function usageAttributes({ tokens, cost_micro_usd, model_calls }: Usage): Attributes {
   return {
     'synod.usage.tokens': tokens,
-    'synod.usage.cost_usd': cost_micro_usd / 1e6,
+    'synod.usage.cost_usd': cost_micro_usd / MICRO_USD,
     'synod.usage.model_calls': model_calls,
   };
 }

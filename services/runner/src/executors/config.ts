@@ -31,7 +31,6 @@ const mcpServer = z
     ({ command, env, url, headers }) => (command ? !url && !headers : url && !env),
     'expected either a command, which may have env, or a url, which may have headers',
   );
-export type McpServerConfig = z.infer<typeof mcpServer>;
 
 const executorConfig = z.strictObject({
   /** Left out, it is the entry's name, or `command` for an entry that has one. */

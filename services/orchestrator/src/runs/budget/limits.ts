@@ -3,12 +3,12 @@ import {
   type BudgetLimit,
   budgetLimits,
   type Failure,
+  MICRO_USD,
   Refusal,
   type TreeUsage,
 } from '@synod/contracts';
 import type { Run } from '../state.ts';
 import { activeMsAt } from './active-time.ts';
-import { MICRO_USD } from './usage.ts';
 
 /** How each limit is measured. Amounts are whole numbers inside, `per` to the limit's own unit. */
 const meters: Record<BudgetLimit, { per: number; used(run: Run, nowMs: number): number }> = {

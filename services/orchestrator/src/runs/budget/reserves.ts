@@ -1,8 +1,7 @@
-import type { Failure, RunEvent, TreeUsage, Usage } from '@synod/contracts';
+import { type Failure, microUsd, type RunEvent, type TreeUsage, type Usage } from '@synod/contracts';
 import { leaseOf, workOf } from '../lookup.ts';
 import type { Run, Step, WorkItem } from '../state.ts';
 import { budgetFailure, OverBudget, roomIn } from './limits.ts';
-import { microUsd } from './usage.ts';
 
 const measures = { max_tokens: 'tokens', max_cost_usd: 'cost_micro_usd' } as const;
 type ReservedLimit = keyof typeof measures;

@@ -1,12 +1,6 @@
-import type { RunEvent, Usage, UsageReport } from '@synod/contracts';
+import { microUsd, type RunEvent, type Usage, type UsageReport } from '@synod/contracts';
 import { attemptOf } from '../lookup.ts';
 import type { Lease } from '../state.ts';
-
-export const MICRO_USD = 1_000_000;
-
-export function microUsd(usd: number): number {
-  return Math.round(usd * MICRO_USD);
-}
 
 /** A report is the lease's total so far, so repeating one adds nothing, and none can lower it. */
 function totalAfter(lease: Pick<Lease, 'usage'>, report: UsageReport): Usage {

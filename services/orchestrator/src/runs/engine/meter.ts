@@ -1,7 +1,6 @@
-import { hasEnded, type RunEvent } from '@synod/contracts';
+import { hasEnded, MICRO_USD, type RunEvent } from '@synod/contracts';
 import type { Metrics } from '@synod/telemetry';
 import type { CommitMeter } from '../../metering/metered.ts';
-import { MICRO_USD } from '../budget/usage.ts';
 import { itemOf } from '../lookup.ts';
 import type { RunStream } from './aggregate.ts';
 

@@ -2,11 +2,13 @@ import {
   abridged,
   checkPayload,
   type Failure,
+  firstChars,
   isJsonObject,
   isRefusal,
   type Json,
   jsonBytes,
   limits,
+  MICRO_USD,
   type RunEvent,
   type RunEventOf,
   runIdOf,
@@ -16,7 +18,6 @@ import {
 import { sha256 } from '@synod/eventing';
 import { ExpressionError, type NodeOf, type Scope } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
-import { MICRO_USD } from '../budget/usage.ts';
 import { limitFailure } from '../limit-failure.ts';
 import type { Run, Siblings, Step } from '../state.ts';
 import { completeStep, failStep, refOf, StepFailure } from '../steps/closing.ts';
@@ -111,7 +112,7 @@ function nextChildId(run: Run, nowMs: number): string {
 function settingsOrError(node: Node, scope: Scope): Settings {
   const names: Pick<Settings, 'title' | 'labels'> = {};
   try {
-    if (node.title) names.title = cut(node.title.render(scope), TITLE_CHARS);
+    if (node.title) names.title = firstChars(node.title.render(scope), TITLE_CHARS);
     if (node.labels.length > 0)
       names.labels = Object.fromEntries(node.labels.map(({ name, value }) => [name, value.render(scope)]));
     return { ...names, ...settingsOf(node, scope) };
@@ -143,10 +144,6 @@ function settingsOf(node: Node, scope: Scope): Settings {
   return { input, workspace };
 }
 
-function cut(text: string, chars: number): string {
-  return text.slice(0, chars).replace(/\p{Cs}$/u, '');
-}
-
 function failuresOf({ failed }: Siblings): { index: number; run_id: string; error: Failure | null }[] {
   return [...failed]
     .sort((a, b) => a.index - b.index)
@@ -163,7 +160,7 @@ function failureOf({ for_each, max_failures }: Node, siblings: Siblings): Failur
   const failures = failuresOf(siblings);
   const named = failures.slice(0, FAILURES_NAMED).map(({ error, ...child }) => ({
     ...child,
-    error: error && { code: error.code, message: cut(error.message, MESSAGE_CHARS) },
+    error: error && { code: error.code, message: firstChars(error.message, MESSAGE_CHARS) },
   }));
   const first = `${named[0]?.run_id}: ${named[0]?.error?.message}`;
   const message = for_each

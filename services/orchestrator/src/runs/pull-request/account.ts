@@ -1,3 +1,4 @@
+import { MICRO_USD } from '@synod/contracts';
 import type { Run, WorkItem } from '../state.ts';
 
 const MOST_NAMED = 20;
@@ -30,7 +31,7 @@ function agentOf({ work, leases, completion, step }: WorkItem): string[] {
 }
 
 function costOf({ usage, children }: Run): string {
-  const usd = (usage.cost_micro_usd + children.usage.cost_micro_usd) / 1e6;
+  const usd = (usage.cost_micro_usd + children.usage.cost_micro_usd) / MICRO_USD;
   const amount = `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
   return usage.unreported + children.usage.unreported > 0 ? `at least ${amount}` : amount;
 }

@@ -22,17 +22,13 @@ import { createChild, obey, type Parent } from '../engine/obey.ts';
 import { runTarget, type Target } from '../engine/runs.ts';
 import { childOf } from '../lookup.ts';
 import type { Run } from '../state.ts';
+import { runIn } from '../steps/effects.ts';
 import { nextOrders, type Order, pendingDelivery } from '../tree/orders.ts';
 import { hearReport, reportOf } from '../tree/reports.ts';
 
 /** How long a call waits for a tree to follow it. The rest of the tree follows afterwards. */
 const FOLLOW_MS = 5000;
 const CACHED_TREES_BYTES = 32 * 1024 * 1024;
-
-function runIn({ run }: RunStream): Run {
-  if (!run) throw new Error('A stream without a run has an effect.');
-  return run;
-}
 
 export function deliverOrders(orchestrator: Orchestrator): EffectKind<RunStream, RunEvent> {
   const treeOf = pinnedTrees(orchestrator);

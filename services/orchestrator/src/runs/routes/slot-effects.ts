@@ -10,6 +10,7 @@ import type { RunStream } from '../engine/aggregate.ts';
 import { cancel, failRun } from '../engine/lifecycle.ts';
 import { runTarget } from '../engine/runs.ts';
 import type { Run } from '../state.ts';
+import { runIn } from '../steps/effects.ts';
 
 // A run and the stream of its concurrency key tell each other by effects, so no crash comes between the two.
 
@@ -93,11 +94,6 @@ export function slotEffects({ slots, runs }: Orchestrator): EffectHost<Slots, Sl
       ),
     },
   };
-}
-
-function runIn({ run, key }: RunStream): Run {
-  if (!run) throw new Error(`The stream ${key} has effects but no run.`);
-  return run;
 }
 
 function slotsKeyIn(stream: RunStream): string {

@@ -23,6 +23,12 @@ export function ownerOf(run: Run, { args }: Effect): Step | undefined {
   return typeof args?.step_id === 'string' ? stepOf(run, args.step_id) : undefined;
 }
 
+/** The run of a stream that has an effect. */
+export function runIn({ run, key }: { run?: Run; key: string }): Run {
+  if (!run) throw new Error(`The stream ${key} has effects but no run.`);
+  return run;
+}
+
 export function runAndStep({ run }: { run?: Run }, effect: Effect): [Run, Step] {
   const step = run && ownerOf(run, effect);
   if (!run || !step) throw new Error(`The effect ${effect.id} has no step.`);

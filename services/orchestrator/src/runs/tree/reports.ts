@@ -41,7 +41,7 @@ function progressOf(run: Run): ChildProgress {
   };
 }
 
-export function pendingReport(run: Run): Effect | undefined {
+function pendingReport(run: Run): Effect | undefined {
   return [...run.effects.values()].find(({ kind }) => kind === REPORT);
 }
 

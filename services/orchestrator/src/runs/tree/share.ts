@@ -1,7 +1,6 @@
-import type { Budget, TreeUsage } from '@synod/contracts';
+import { type Budget, MICRO_USD, microUsd, type TreeUsage } from '@synod/contracts';
 import { budgetFailure, OverBudget, roomIn } from '../budget/limits.ts';
 import { reservedIn } from '../budget/reserves.ts';
-import { MICRO_USD, microUsd } from '../budget/usage.ts';
 import type { Run } from '../state.ts';
 import { NO_USAGE, sharedLimits } from './state.ts';
 

@@ -1,5 +1,6 @@
 import {
   fairShare,
+  firstChars,
   hasEnded,
   isoTime,
   type Json,
@@ -9,13 +10,13 @@ import {
   limits,
   lineageOf,
   listedApproval,
+  MICRO_USD,
   type RunView,
   type StepView,
   truncate,
 } from '@synod/contracts';
 import { activeMsAt } from '../budget/active-time.ts';
 import { usageOf } from '../budget/limits.ts';
-import { MICRO_USD } from '../budget/usage.ts';
 import { changeSetIdsOf } from '../code/views.ts';
 import type { Run, Step } from '../state.ts';
 
@@ -68,7 +69,7 @@ export function stepViews(steps: Step[]): StepView[] {
     if (!error) return view;
     if (errorRoom >= 0) errorRoom -= jsonBytes(error);
     if (errorRoom >= 0 || !jsonPage(error as Json, 2 * ERROR_PREVIEW_CHARS).next) return view;
-    const message = error.message.slice(0, ERROR_PREVIEW_CHARS).replace(/\p{Cs}$/u, '');
+    const message = firstChars(error.message, ERROR_PREVIEW_CHARS);
     view.error = {
       code: error.code,
       message,

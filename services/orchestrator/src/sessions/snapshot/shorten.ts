@@ -1,11 +1,11 @@
-import { type Json, jsonBytes, type SessionItem, truncate } from '@synod/contracts';
+import { firstChars, type Json, jsonBytes, type SessionItem, truncate } from '@synod/contracts';
 
 /** A snapshot is often read by a model, whose context one large file would fill. */
 const LONGEST_MESSAGE = 32_000;
 const LONGEST_DETAIL = 4000;
 
 function cut(text: string, length: number): string {
-  return text.length <= length ? text : text.slice(0, length).replace(/\p{Cs}$/u, '');
+  return text.length <= length ? text : firstChars(text, length);
 }
 
 function cutValue(value: Json | undefined): Json | undefined {
