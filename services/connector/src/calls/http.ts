@@ -8,7 +8,7 @@ import {
 } from '@synod/contracts';
 import type { Clock, Route } from '@synod/eventing';
 import type { Connections } from '../connections/connections.ts';
-import { jsonIn } from '../outbound/redaction.ts';
+import { jsonIn } from '../outbound/json.ts';
 import { retryAfterMs } from '../outbound/retry-after.ts';
 import { stepCallRoute } from './step-calls.ts';
 

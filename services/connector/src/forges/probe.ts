@@ -2,7 +2,8 @@ import { Refusal } from '@synod/contracts';
 import type { Line } from '../connections/line.ts';
 import { TEST_TIMEOUT_MS } from '../connections/routes.ts';
 import { ForgeError } from './adapters/forge.ts';
-import { type Forges, failureOf } from './forges.ts';
+import { failureOf } from './failures.ts';
+import type { Forges } from './forges.ts';
 
 /** For `connection.test`: asks a forge whose credential this is. A refusal's `details.status` is the forge's. */
 export async function probeForge(forges: Forges, line: Line): Promise<void> {

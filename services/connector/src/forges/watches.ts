@@ -5,7 +5,8 @@ import { resultOf } from '../calls/step-calls.ts';
 import type { Connections } from '../connections/connections.ts';
 import type { Line } from '../connections/line.ts';
 import { ForgeError } from './adapters/forge.ts';
-import { type Forges, failureOf, ownerOf } from './forges.ts';
+import { failureOf } from './failures.ts';
+import { type Forges, ownerOf } from './forges.ts';
 import { look } from './sighting.ts';
 
 const DEFAULT_POLL_SEC = 30;

@@ -12,8 +12,9 @@ import {
   type View,
 } from '@synod/eventing';
 import { ExpressionError } from '@synod/harness';
+import type { Announcer } from './announcer.ts';
 import { KEEP_DELIVERY_MS, type Outbox, type Parcel } from './outbox.ts';
-import type { Announcement, Announcer, Source } from './sources.ts';
+import type { Announcement, Source } from './sources.ts';
 import { compileFilter, type Subscription, type Subscriptions } from './subscriptions.ts';
 
 /** A row's version is the last commit of a stream whose deliveries are in the outbox. */

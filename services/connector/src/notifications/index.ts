@@ -1,12 +1,13 @@
 import type { Environment, Route, Service } from '@synod/eventing';
 import type { Connections } from '../connections/connections.ts';
 import type { Secrets } from '../secrets.ts';
+import { Announcer } from './announcer.ts';
 import { Collector } from './collector.ts';
 import { Courier } from './courier.ts';
 import { Outbox } from './outbox.ts';
 import { subscriptionRoutes } from './routes.ts';
 import { Sender } from './sender.ts';
-import { Announcer, sources } from './sources.ts';
+import { sources } from './sources.ts';
 import { Subscriptions } from './subscriptions.ts';
 
 /** Collectors put events in the outbox, and the courier takes them to their receivers. No call waits for either. */

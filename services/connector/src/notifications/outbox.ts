@@ -1,6 +1,6 @@
 import { type DeliveryView, isoTime, type NotificationType, sortByTime } from '@synod/contracts';
 import { type Environment, fromStore, type Row, type View } from '@synod/eventing';
-import type { EventRef } from './sources.ts';
+import type { EventRef } from './announcer.ts';
 
 export const KEEP_DELIVERY_MS = 7 * 86_400_000;
 const SHOWN = 100;

@@ -5,9 +5,9 @@ import type { Connections } from '../connections/connections.ts';
 import type { Use } from '../connections/rules.ts';
 import { retryAfterMs } from '../outbound/retry-after.ts';
 import { type Secrets, unusableSecret } from '../secrets.ts';
+import type { Announcer } from './announcer.ts';
 import type { Parcel } from './outbox.ts';
 import { slackMessage } from './slack.ts';
-import type { Announcer } from './sources.ts';
 
 const TIMEOUT_MS = 15_000;
 /** Slack takes one message a second. */

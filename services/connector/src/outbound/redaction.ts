@@ -1,5 +1,6 @@
-import { type Json, limits, nestsDeeperThan, parseJson, Redactor } from '@synod/contracts';
+import { Redactor } from '@synod/contracts';
 import type { OutboundReply } from './client.ts';
+import { jsonIn } from './json.ts';
 
 /** A shorter piece of a secret, or of its encoding, would blot out ordinary text. */
 const SHORTEST_PIECE = 8;
@@ -41,16 +42,6 @@ export function redactorOf(secrets: readonly string[]): Redactor {
       ...base64Forms(value),
     ]);
   return new Redactor([...secrets, ...forms.filter((form) => form.length >= SHORTEST_PIECE)], 1);
-}
-
-/** Undefined for text that is not JSON, or nests too deep to be walked. */
-export function jsonIn(text: string): Json | undefined {
-  try {
-    const value = parseJson(text);
-    return nestsDeeperThan(value, limits.nesting_levels.max) ? undefined : value;
-  } catch {
-    return undefined;
-  }
 }
 
 function textOf(body: Uint8Array, contentType: string | null): string {
