@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { labelOption, limitOption, names } from './options.ts';
-import { given, moment } from './run-filter.ts';
+import { given, labelOption, limitOption, moment, names } from './options.ts';
 
 const FOLLOW_EXAMPLE = 'synod audit export --follow --cursor-file audit.cursor';
 

@@ -42,6 +42,18 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError('It must be a whole number and a unit, such as 90s, 15m, 12h or 30d.');
 }
 
+/** A shell variable that is not set must not widen what a filter takes. */
+export function given(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}
+
+export function moment(text: string): string {
+  if (/^\d{1,4}[smhd]$/.test(text)) return new Date(Date.now() - seconds(text) * 1000).toISOString();
+  if (/^\d{4}-/.test(given(text).trim())) return text;
+  throw new InvalidArgumentError('It must be an age such as 90m, 2h or 7d, a day, or a time with its zone.');
+}
+
 /** For an option that can be repeated, or given a list with commas. */
 export function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((name) => name.trim())];
@@ -101,9 +113,9 @@ export function fieldOption(): Option {
 export function labelOption(description: string): Option {
   return new Option('-l, --label <name=value>', `${description} Repeatable.`).argParser(
     (text, earlier: Record<string, string> = {}) => {
-      const given = pairs(text, Object.entries(earlier));
-      const labels = Object.fromEntries(given);
-      if (given.every(([name, value]) => labels[name] === value)) return labels;
+      const entries = pairs(text, Object.entries(earlier));
+      const labels = Object.fromEntries(entries);
+      if (entries.every(([name, value]) => labels[name] === value)) return labels;
       throw new InvalidArgumentError('That label is given already, and a run has only one value for it.');
     },
   );

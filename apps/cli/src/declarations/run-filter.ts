@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { choiceOption, labelOption, seconds, teamOption } from './options.ts';
+import { choiceOption, given, labelOption, moment, teamOption } from './options.ts';
 
 const STATUSES = [
   'queued',
@@ -10,18 +10,6 @@ const STATUSES = [
   'failed',
   'cancelled',
 ];
-
-/** A shell variable that is not set must not widen what a filter takes. */
-export function given(text: string): string {
-  if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
-  return text;
-}
-
-export function moment(text: string): string {
-  if (/^\d{1,4}[smhd]$/.test(text)) return new Date(Date.now() - seconds(text) * 1000).toISOString();
-  if (/^\d{4}-/.test(given(text).trim())) return text;
-  throw new InvalidArgumentError('It must be an age such as 90m, 2h or 7d, a day, or a time with its zone.');
-}
 
 /** Otherwise the last value would win, and a cancel would take runs that an earlier one ruled out. */
 function once(option: Option): Option {

@@ -1,4 +1,4 @@
-import { type Actor, isRefusal, type RunEvent, SYSTEM_ACTOR } from '@synod/contracts';
+import { type Actor, isRefusal, keysOf, type RunEvent, SYSTEM_ACTOR } from '@synod/contracts';
 import { applyDecision, SortedMap } from '@synod/eventing';
 import {
   type Finding,
@@ -120,12 +120,7 @@ export class PlayedRun {
 
 /** The keys of a JSON Pointer, or of a path such as `flow_nodes[0].title`. */
 function keysIn(path: string): string[] {
-  return path.startsWith('/')
-    ? path
-        .split('/')
-        .slice(1)
-        .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
-    : path.split(/[.[\]]/).filter(Boolean);
+  return path.startsWith('/') ? keysOf(path) : path.split(/[.[\]]/).filter(Boolean);
 }
 
 /** Where a refusal's first violation lies, in the value that is written at `path`. */
