@@ -56,9 +56,10 @@ export interface Operation<
   /**
    * A change is audited unless it is of the work loop, or this is false. Its entry has the ids, numbers and switches
    * among its arguments. `details` adds fields of its input or output, which must not be free text, and `target`
-   * names the argument that stands for the thing if that has no id.
+   * names the argument that stands for the thing if that has no id. `team` names the one that holds its team, if
+   * neither its events nor the answer do.
    */
-  audit?: false | { target?: string; details?: readonly string[] };
+  audit?: false | { target?: string; team?: string; details?: readonly string[] };
   input: Input;
   /** For one that waits without taking `wait_ms`. The gateway caps this and passes it on as `wait_ms`. */
   waitsMs?(input: z.output<Input>): number;

@@ -44,7 +44,7 @@ export function idAmong(args: unknown): string | undefined {
 
 export function pendingAudit(op: Operation, input: object): PendingAudit | undefined {
   if (!isAudited(op, input)) return undefined;
-  const { target, details: fields } = op.audit || {};
+  const { target, team, details: fields } = op.audit || {};
   const args = fieldsOf(input);
   const facts = Object.entries(args).filter(
     ([field, value]) =>
@@ -52,9 +52,13 @@ export function pendingAudit(op: Operation, input: object): PendingAudit | undef
       !NO_FACTS.has(field) &&
       (fields?.includes(field) || isId(field, value) || ['number', 'boolean'].includes(typeof value)),
   );
-  const named = target === undefined ? undefined : args[target];
+  const textOf = (field?: string): string | undefined => {
+    const value = field === undefined ? undefined : args[field];
+    return typeof value === 'string' ? value : undefined;
+  };
   return {
-    target: typeof named === 'string' ? named : undefined,
+    target: textOf(target),
+    team: textOf(team),
     details: Object.fromEntries(facts),
     fields,
   };

@@ -40,6 +40,15 @@ test("an entry has a call's ids, numbers and switches, and none of its words", (
   expect(idAmong(null)).toBeUndefined();
 });
 
+test("a change to a team's budget is among that team's entries", () => {
+  const input = { key: 'payments', budget: { max_cost_usd: 500, period: 'month' } };
+  expect(auditFacts(pendingAudit(findOperation('team.put'), input), input, 'teams_all')).toEqual({
+    target: 'payments',
+    team: 'payments',
+    details: { budget: input.budget },
+  });
+});
+
 test("a session's totals add only their rise, or all of them if the agent counts anew", () => {
   const at = (cost_usd, input_tokens) => ({ usage: { cost_usd, input_tokens } });
   expect(spentInSession(undefined, at(0.1, 5))).toMatchObject({ cost_micro_usd: 100_000, tokens: 5 });

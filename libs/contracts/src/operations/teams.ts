@@ -27,7 +27,7 @@ export type ListedTeam = z.infer<typeof listedTeam>;
 
 export const putTeam = operation({
   name: 'team.put',
-  audit: { target: 'key', details: ['budget', 'max_leases'] },
+  audit: { target: 'key', team: 'key', details: ['budget', 'max_leases'] },
   description:
     "Create a team, or change its name, budget or cap. What is left out stays, and null removes it. A role such as operator@KEY makes a token the team's member.",
   toolset: 'governance',
