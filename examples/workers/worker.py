@@ -8,7 +8,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 import urllib.error
 import urllib.request
 import uuid
@@ -49,8 +48,8 @@ def call(operation: str, arguments: dict) -> dict:
         raise Refusal("unavailable", f"Synod did not answer: {error}") from None
 
 
-def insist(operation: str, arguments: dict) -> dict:
-    """Repeats a call through an outage, or until a person has approved it."""
+def insist(operation: str, arguments: dict, stop: threading.Event = threading.Event()) -> dict:
+    """Repeats a call through an outage, or until a person has approved it. Once `stop` is set, it gives up with {}."""
     pause_sec = 0.1
     while True:
         try:
@@ -60,7 +59,8 @@ def insist(operation: str, arguments: dict) -> dict:
                 raise
             if pause_sec == 0.1:
                 print(refusal, file=sys.stderr)
-        time.sleep(pause_sec * random.uniform(0.5, 1))
+        if stop.wait(pause_sec * random.uniform(0.5, 1)):
+            return {}
         pause_sec = min(pause_sec * 2, 5)
 
 
@@ -108,8 +108,8 @@ def main() -> None:
     warned = None
     while not stop.is_set():
         # With a key, a claim whose answer was lost gets the same item when it is repeated.
-        item = insist("work.claim", {**claim, "wait_ms": WAIT_SEC * 1000, "idempotency_key": str(uuid.uuid4())})
-        if item["claimed"]:
+        item = insist("work.claim", {**claim, "wait_ms": WAIT_SEC * 1000, "idempotency_key": str(uuid.uuid4())}, stop)
+        if item.get("claimed"):
             attempt(item)
             continue
         if item.get("warning", warned) != warned:
