@@ -141,7 +141,7 @@ describe('synod harness test', () => {
       writeFileSync(join(folder, 'tests/note.yaml'), text);
       return testIn(folder, ...options, 'tests/note.yaml');
     }
-    const whole = cases + more.replace(/^(?=.)/gm, '  ');
+    const whole = cases + more;
     expect(await run(cases)).toMatchObject({ code: 0, stdout: first });
     expect(await run(cases, '--strict')).toMatchObject({ code: 1, stdout: first });
     expect(await run(whole, '--strict')).toMatchObject({ code: 0, stdout: second });

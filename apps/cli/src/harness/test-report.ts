@@ -63,7 +63,7 @@ export function summaryLines(reports: FileReport[], untaken: Located[]): Line[] 
     failed > 0 && toned('red', `${failed} of ${counted(cases.length, 'case')} failed.`),
     failed === 0 && cases.length > 0 && toned('green', `${counted(cases.length, 'case')} passed.`),
     unread > 0 && toned('red', `${counted(unread, 'file')} could not be run.`),
-    untaken.length > 0 && toned('yellow', `No case took ${counted(untaken.length, 'edge')}.`),
+    untaken.length > 0 && toned('yellow', `${counted(untaken.length, 'edge')} went untaken.`),
     untaken.length + unread === 0 && 'Every edge was taken.',
   ].filter((sentence) => sentence !== false);
   return [

@@ -74,3 +74,8 @@ test('however many steps run, the footer keeps room for what a person must do', 
   expect(footer).toHaveLength(8);
   expect(footer.slice(3, 5)).toEqual(['  and 397 more', '? Ship?']);
 });
+
+test('a change to the pull request reads as a sentence about the run', () => {
+  const { lines } = told([['PullRequestChanged', { state: 'merged', head_sha: 'ea3d2df0123' }]]);
+  expect(lines).toEqual(['run sees its pull request merged at ea3d2df']);
+});

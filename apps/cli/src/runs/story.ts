@@ -174,7 +174,7 @@ export class Story {
       }
       case 'PullRequestChanged': {
         const standing = event.failing ? 'failing' : event.state;
-        return { subject: 'run', text: `its pull request is ${standing} at ${event.head_sha.slice(0, 7)}` };
+        return { subject: 'run', text: `sees its pull request ${standing} at ${event.head_sha.slice(0, 7)}` };
       }
       case 'WatchHindered': {
         const subject = this.active.get(event.step_id)?.name ?? event.node;

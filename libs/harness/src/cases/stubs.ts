@@ -227,11 +227,10 @@ function checkStub(
     const isBare = Object.keys(stub).every(
       (key) => !nearest(key, Object.keys(shape.shape)) && !(key in shape.shape),
     );
-    return malformed.map((finding) => ({
-      ...finding,
-      code: 'case.stub_invalid',
-      ...(isBare && { hint: example }),
-    }));
+    const hint = EXAMPLES[node.type]
+      ? example
+      : `Put the answer under output, as in ${node.key}: { output: { ${Object.keys(stub)[0]}: … } }.`;
+    return malformed.map((finding) => ({ ...finding, code: 'case.stub_invalid', ...(isBare && { hint }) }));
   }
 
   const has = (key: string): boolean => Object.hasOwn(stub, key);

@@ -324,6 +324,12 @@ describe('mistakes', () => {
     expect(problems(play(document, steps))).toEqual([problem]);
   });
 
+  test('an output in place of a stub is told where it belongs', () => {
+    expect(play(only('agent_task'), { it: { text: 'hi' } }).errors).toMatchObject([
+      { hint: 'Put the answer under output, as in it: { output: { text: … } }.' },
+    ]);
+  });
+
   test('an input that a server would refuse fails the case', () => {
     const document = only('agent_task', {}, { input_schema: { properties: { n: { type: 'number' } } } });
     expect(problems(play(document, { it: {} }, { input: { n: 'one' } }))).toEqual([
