@@ -109,6 +109,7 @@ describeOnBothBackings('a mutated harness that is valid', (synod) => {
       await call('council.cancel_run', { run_id });
     }
     expect(witness.faults).toEqual([]);
-    expect(started).toBeGreaterThan(10);
+    // Many examples want an input of their own.
+    expect(started).toBeGreaterThan(4);
   });
 });

@@ -48,7 +48,7 @@ try {
   await releases.runner.enrol(new Client(subject, subject.adminToken));
   // Only what both releases can do.
   const verdict = await runTrial(subject, [
-    runs({ agents: 8, operators: 2, restMs: 1000, only: ['chain', 'fork-loop-gate', 'unanswered-gate'] }),
+    runs({ agents: 16, operators: 2, restMs: 3000, only: ['chain', 'fork-loop-gate', 'unanswered-gate'] }),
     tasks({ erased: 0, real: releases.runner }),
     sessions({ deleted: 0 }),
   ]);
