@@ -4,7 +4,7 @@ import { beforeAll, test } from 'vitest';
 import { claimFrom, settled } from '../e2e/steps/runs.ts';
 import { repositoryRoot } from '../support/cli.ts';
 import { describeInBrowser, follow, nodeOf, operate, press, region, shows } from './support/suite.ts';
-import { expectDialogUsable, expectUsable } from './support/usable.ts';
+import { expectUsable } from './support/usable.ts';
 
 const EXAMPLE = readFileSync(join(repositoryRoot, 'examples/review-with-rework.yaml'), 'utf8');
 const NOTE = '## Version 2.4\n\n- Interrupted uploads **resume**.\n- `upload.retries` is gone.';
@@ -50,7 +50,6 @@ describeInBrowser('every page', (synod, open) => {
     await follow(page, 'Artifacts');
     await check('run-artifacts', 'writer.md');
     await page.keyboard.press('?');
-    await expectDialogUsable(page, await page.getByRole('dialog').getByRole('heading').innerText());
     await press(page, 'Close');
     await follow(page, 'Review');
     await check('approval', 'Interrupted uploads resume.');

@@ -78,10 +78,7 @@ export async function shows(part: Locator, ...texts: string[]): Promise<void> {
 export async function operate(control: Locator, key: 'Enter' | 'Space' = 'Enter'): Promise<void> {
   await control.click({ trial: true });
   await expectInReach(control.page());
-  const title = await control
-    .page()
-    .evaluate(() => [...document.querySelectorAll('dialog:modal > h2')].at(-1)?.textContent);
-  if (title) await expectDialogUsable(control.page(), title);
+  await expectDialogUsable(control.page());
   await control.press(key);
 }
 

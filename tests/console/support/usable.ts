@@ -16,8 +16,7 @@ const ABOUT_LOOKS = ['color-contrast', 'link-in-text-block', 'scrollable-region-
 /** A page looks the same on either backing, so each is checked once. */
 const checked = new Set<string>();
 
-function isFirstSightOf(name: string): boolean {
-  const key = `${expect.getState().testPath} ${name}`;
+function isFirstSightOf(key: string): boolean {
   return !checked.has(key) && Boolean(checked.add(key));
 }
 
@@ -59,7 +58,7 @@ export function expectInReach(page: Page): Promise<void> {
 
 /** The page as it stands has no fault that axe calls serious: light on a desk, and dark on a phone, which it fits. */
 export async function expectUsable(page: Page, name: string): Promise<void> {
-  if (!isFirstSightOf(name)) return;
+  if (!isFirstSightOf(`${expect.getState().testPath} ${name}`)) return;
   const before = page.viewportSize() ?? PHONE;
   await page.setViewportSize(DESK);
   await expectNoFault(page, `${name}-light`);
@@ -69,10 +68,26 @@ export async function expectUsable(page: Page, name: string): Promise<void> {
   await page.setViewportSize(before);
 }
 
-/** The dialog with this title, which is the top one, has no fault that axe calls serious in either theme. */
-export async function expectDialogUsable(page: Page, title: string): Promise<void> {
-  const name = `dialog-${title.split(/\W+/, 3).filter(Boolean).join('-').toLowerCase()}`;
-  if (!isFirstSightOf(name)) return;
-  await expectNoFault(page, `${name}-light`);
-  await expectNoFaultInTheDark(page, name);
+/** Runs in the page. Dialogs that only ask are all drawn by one component, so they share a name. */
+function nameOfTopDialog(): string | undefined {
+  const dialog = [...document.querySelectorAll('dialog:modal')].at(-1);
+  if (dialog?.querySelector(':scope > form') && !dialog.querySelector('form > :not(p, .row)'))
+    return 'question';
+  const labels = [...(dialog?.querySelectorAll('label, dt, .button') ?? [])].map((one) => one.textContent);
+  return (
+    dialog &&
+    labels
+      .join(' ')
+      .toLowerCase()
+      .replace(/[^a-z]+/g, '-')
+      .slice(0, 120)
+  );
+}
+
+/** The top dialog, if there is one, has no fault that axe calls serious in either theme. */
+export async function expectDialogUsable(page: Page): Promise<void> {
+  const name = await page.evaluate(nameOfTopDialog);
+  if (!name || !isFirstSightOf(name)) return;
+  await expectNoFault(page, `dialog-${name}-light`);
+  await expectNoFaultInTheDark(page, `dialog-${name}`);
 }
