@@ -39,7 +39,8 @@ describe.each(cases)('what %s stored (%s)', (release, backing) => {
     await deployment.start();
     await synod.attach(deployment.access, { own: deployment });
     // The data is a copy, as after a restore. Since 0.2.0 a store can tell, and suspends its tokens.
-    if (release !== '0.1.0') await synod.withToken(deployment.access.adminToken).call('admin.resume_tokens', {});
+    if (release !== '0.1.0')
+      await synod.withToken(deployment.access.adminToken).call('admin.resume_tokens', {});
   });
 
   afterAll(async () => {
