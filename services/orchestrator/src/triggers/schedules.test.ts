@@ -46,9 +46,9 @@ async function scheduled(schedule, from = '2030-01-01T00:00:30Z') {
   for (const { stop } of services) onTestFinished(stop);
   for (const category of ['trigger', 'firing', 'run']) {
     bus.watch({ category }, ({ org, key, events }) => {
-      for (const { type, effect_id, due_at_ms, input } of events) {
+      for (const { type, effect_id, due_at_ms, title } of events) {
         if (type === 'EffectRequested') due.set({ org, category, key, effect_id }, due_at_ms);
-        if (type === 'RunCreated') runs.push(input.at);
+        if (type === 'RunCreated') runs.push(title);
       }
     });
   }
@@ -63,7 +63,7 @@ async function scheduled(schedule, from = '2030-01-01T00:00:30Z') {
     call(putTrigger, {
       key: 'report',
       harness_id: 'report',
-      input: '{"at": event.scheduled_at}',
+      title: '{{ event.scheduled_at }}',
       schedule,
       ...more,
     });
@@ -193,7 +193,7 @@ test('an expression that fails is the reason of its firing, and the schedule goe
 async function interrupted(left) {
   const scene = await scheduled({ cron: '0 * * * *' });
   const { env, put } = scene;
-  await put({ schedule: undefined, input: '{}', webhook: { verify: 'bearer', secret: 'hook' } });
+  await put({ schedule: undefined, title: undefined, webhook: { verify: 'bearer', secret: 'hook' } });
   const append = env.events.appendInOrder.bind(env.events);
   env.events.appendInOrder = (commits) =>
     left-- > 0 ? append(commits) : Promise.reject(unavailable('Gone.'));
