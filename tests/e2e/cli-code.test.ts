@@ -59,7 +59,9 @@ describeOnBothBackings('the CLI, on tasks and code', (synod) => {
     expect((await watching.ended).code).toBe(3);
     await expect
       .poll(async () => fieldsIn(await cli.ok(['tasks', 'list', '--status', 'cancelled'])))
-      .toEqual([[id, 'CANCELLED', 'script', '', 'shop', expect.any(String)]]);
+      .toEqual([
+        [id, 'CANCELLED', 'script', expect.stringMatching(/^const child = .*…$/), 'shop', expect.any(String)],
+      ]);
   });
 
   test("a run's patch reaches git byte for byte, whatever its files hold", async () => {

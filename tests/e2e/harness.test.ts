@@ -216,6 +216,7 @@ describeOnBothBackings('Harnesses', (synod) => {
       versions: _versions,
       protection: _protection,
       may_publish: _may,
+      input_schema: _schema,
       ...summary
     } = await call('harness.get', { harness_id: 'listed' });
     await expect.poll(() => listed({})).toEqual(summary);

@@ -39,7 +39,8 @@ export function checkSession(
   const stored = found.items.map(({ id }) => id).filter((id) => items.includes(id));
   return breaking('sessions', [
     found.state !== 'CLOSED' && `${session} is still ${found.state}.`,
-    !isListed && `${session} is not listed.`,
+    // A session whose agent never started leaves the list as it closes.
+    !isListed && items.length > 0 && `${session} is not listed.`,
     stored.join() !== [...new Set(items)].join() && `${session} has [${stored}] of the items [${items}].`,
   ]);
 }
