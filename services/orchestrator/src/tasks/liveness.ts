@@ -60,5 +60,6 @@ async function giveUp(
   const { tail, usage } = heartbeat;
   const reportId =
     tail || usage ? await tasks.reports.store(target.org, target.key, reportOf(heartbeat)) : null;
-  return tasks.change(target, author, (task) => abandon(task, lease, reportId, usage));
+  const ending = tasks.change(target, author, (task) => abandon(task, lease, reportId, usage));
+  return reportId === null ? ending : tasks.reports.naming({ org: target.org, id: reportId }, ending);
 }
