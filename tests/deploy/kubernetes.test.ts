@@ -9,6 +9,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { chain, claimFrom, historyOf, listAll, task, workOn } from '../e2e/steps/runs.ts';
 import { run } from '../e2e/steps/tasks.ts';
 import { Authority } from '../servers/index.ts';
+import { isQuick } from '../support/cli.ts';
 import { scriptExecutor } from '../support/runner.ts';
 import { ApiServer } from './support/api-server.ts';
 import { type Image, replayImages } from './support/images.ts';
@@ -186,73 +187,76 @@ describe.skipIf(!programs)('on a real API server', () => {
       expect(await kubelet.pod('other-synod-runner').stop()).toBe(0);
     });
 
-    test('is backed up while it works, and restored into a new release with the defaults', async () => {
-      const before = admin();
-      const { token } = await before.call('admin.create_token', { name: 'agent', roles: ['worker'] });
-      const document = JSON.stringify(chain({ first: task, second: task }));
-      const { version_id } = await before.call('harness.apply', { document });
-      const start = async () => (await before.call('council.start_run', { version_id })).run_id;
-      const run_id = await start();
-      const { lease_token } = await claimFrom(clientOf(kubelet, token), run_id);
-      const content = randomBytes(2_500_000);
-      const { artifact_id } = await before.upload({ run_id, name: 'data.bin' }, content);
-      const history = await historyOf({ admin: before }, run_id);
+    test.skipIf(isQuick)(
+      'is backed up while it works, and restored into a new release with the defaults',
+      async () => {
+        const before = admin();
+        const { token } = await before.call('admin.create_token', { name: 'agent', roles: ['worker'] });
+        const document = JSON.stringify(chain({ first: task, second: task }));
+        const { version_id } = await before.call('harness.apply', { document });
+        const start = async () => (await before.call('council.start_run', { version_id })).run_id;
+        const run_id = await start();
+        const { lease_token } = await claimFrom(clientOf(kubelet, token), run_id);
+        const content = randomBytes(2_500_000);
+        const { artifact_id } = await before.upload({ run_id, name: 'data.bin' }, content);
+        const history = await historyOf({ admin: before }, run_id);
 
-      let archive: Buffer | undefined;
-      const backup = mongodbScript(kubelet, 'backup').then(({ stdout }) => (archive = stdout));
-      const writes = expect.poll(() => start().then(() => archive !== undefined)).toBe(true);
-      await Promise.all([backup, writes]);
-      const lost = await start();
-      await expect(mongodbScript(kubelet, 'restore', archive)).rejects.toThrow('Synod is still connected');
-      await expect(mongodbScript(kubelet, 'restore', archive.subarray(0, -99))).rejects.toThrow(
-        'not a whole',
-      );
-      expect(await before.call('council.get_run', { run_id: lost })).toMatchObject({ run_id: lost });
+        let archive: Buffer | undefined;
+        const backup = mongodbScript(kubelet, 'backup').then(({ stdout }) => (archive = stdout));
+        const writes = expect.poll(() => start().then(() => archive !== undefined)).toBe(true);
+        await Promise.all([backup, writes]);
+        const lost = await start();
+        await expect(mongodbScript(kubelet, 'restore', archive)).rejects.toThrow('Synod is still connected');
+        await expect(mongodbScript(kubelet, 'restore', archive.subarray(0, -99))).rejects.toThrow(
+          'not a whole',
+        );
+        expect(await before.call('council.get_run', { run_id: lost })).toMatchObject({ run_id: lost });
 
-      const newSecret = newSecrets();
-      await api.createNamespace('restored');
-      await api.create(secret('restored', 'synod', newSecret));
-      await api.install('restored', 'synod', {});
-      const restored = new Kubelet(api, 'restored', images, dir);
-      onTestFinished(() => restored.stop());
-      await restored.start('synod-mongodb', 'synod-nats');
-      await restored.start(...servicePods);
-      const other = JSON.stringify(chain({ only: task }));
-      const replaced = await clientOf(restored, newSecret['admin-token']).call('harness.apply', {
-        document: other,
-      });
+        const newSecret = newSecrets();
+        await api.createNamespace('restored');
+        await api.create(secret('restored', 'synod', newSecret));
+        await api.install('restored', 'synod', {});
+        const restored = new Kubelet(api, 'restored', images, dir);
+        onTestFinished(() => restored.stop());
+        await restored.start('synod-mongodb', 'synod-nats');
+        await restored.start(...servicePods);
+        const other = JSON.stringify(chain({ only: task }));
+        const replaced = await clientOf(restored, newSecret['admin-token']).call('harness.apply', {
+          document: other,
+        });
 
-      for (const code of await Promise.all(servicePods.map((name) => restored.pod(name).stop())))
-        expect(code).toBe(0);
-      await restored.pod('synod-nats').stop();
-      await restored.start('synod-nats');
-      expect(String((await mongodbScript(restored, 'restore', archive)).stdout)).toContain('suspended');
-      await restored.start(...servicePods);
-      await restored.start('synod-runner');
+        for (const code of await Promise.all(servicePods.map((name) => restored.pod(name).stop())))
+          expect(code).toBe(0);
+        await restored.pod('synod-nats').stop();
+        await restored.start('synod-nats');
+        expect(String((await mongodbScript(restored, 'restore', archive)).stdout)).toContain('suspended');
+        await restored.start(...servicePods);
+        await restored.start('synod-runner');
 
-      const [after, agent] = [clientOf(restored, newSecret['admin-token']), clientOf(restored, token)];
-      expect(await historyOf({ admin: after }, run_id)).toEqual(history);
-      expect(content.equals(await buffer(await after.download(artifact_id)))).toBe(true);
-      await expect(after.call('council.get_run', { run_id: lost })).rejects.toMatchObject({
-        code: 'not_found',
-      });
-      await expect(
-        after.call('council.start_run', { version_id: replaced.version_id }),
-      ).rejects.toMatchObject({ code: 'not_found' });
-      await expect(agent.call('auth.whoami')).rejects.toThrow('suspended');
-      await after.call('admin.resume_tokens');
-      await expect.poll(() => agent.call('auth.whoami')).toMatchObject({ principal: 'agent' });
-      await agent.call('work.complete', { lease_token, output: {} });
-      await workOn(agent, run_id);
-      const listed = () => listAll(after, 'council.list_runs', 'runs');
-      await expect.poll(listed).toContainEqual(expect.objectContaining({ run_id, status: 'completed' }));
+        const [after, agent] = [clientOf(restored, newSecret['admin-token']), clientOf(restored, token)];
+        expect(await historyOf({ admin: after }, run_id)).toEqual(history);
+        expect(content.equals(await buffer(await after.download(artifact_id)))).toBe(true);
+        await expect(after.call('council.get_run', { run_id: lost })).rejects.toMatchObject({
+          code: 'not_found',
+        });
+        await expect(
+          after.call('council.start_run', { version_id: replaced.version_id }),
+        ).rejects.toMatchObject({ code: 'not_found' });
+        await expect(agent.call('auth.whoami')).rejects.toThrow('suspended');
+        await after.call('admin.resume_tokens');
+        await expect.poll(() => agent.call('auth.whoami')).toMatchObject({ principal: 'agent' });
+        await agent.call('work.complete', { lease_token, output: {} });
+        await workOn(agent, run_id);
+        const listed = () => listAll(after, 'council.list_runs', 'runs');
+        await expect.poll(listed).toContainEqual(expect.objectContaining({ run_id, status: 'completed' }));
 
-      // No list is ahead of the events, as one could be in a dump without the oplog.
-      const { stdout } = await restored.pod('synod-projector').exec(['synod', 'rebuild-views']);
-      expect(stdout.toString()).toContain('removed: 0');
-    });
+        // No list is ahead of the events, as one could be in a dump without the oplog.
+        const { stdout } = await restored.pod('synod-projector').exec(['synod', 'rebuild-views']);
+        expect(stdout.toString()).toContain('removed: 0');
+      },
+    );
 
-    test('carries its revocations into a backup that is restored over it', async () => {
+    test.skipIf(isQuick)('carries its revocations into a backup that is restored over it', async () => {
       const create = (name) => admin().call('admin.create_token', { name, org: 'acme', roles: ['viewer'] });
       const [kept, leaked] = [await create('kept'), await create('leaked')];
       const { stdout: archive } = await mongodbScript(kubelet, 'backup');

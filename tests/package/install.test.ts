@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { repositoryRoot, ServerProcess } from '../support/cli.ts';
+import { isQuick, repositoryRoot, ServerProcess } from '../support/cli.ts';
 import { connectMcp } from '../support/mcp.ts';
 import { copyWorkingTree, run } from './shell.ts';
 import { expectWorkersToWork } from './workers/workers.ts';
@@ -81,6 +81,6 @@ test('installed from npm pack, it runs a harness, and its workers work', async (
 });
 
 // npm installs every development dependency for this, so it also shows that a clean clone builds.
-test('installed from a git URL, it runs a harness, and its workers work', async () => {
+test.skipIf(isQuick)('installed from a git URL, it runs a harness, and its workers work', async () => {
   await expectToRunAHarness(await installInto('from-git', `git+${pathToFileURL(await snapshot())}`));
 });

@@ -9,6 +9,9 @@ import { killDescendants } from './descendants.ts';
 export const repositoryRoot = fileURLToPath(new URL('../..', import.meta.url));
 export const version: string = JSON.parse(readFileSync(join(repositoryRoot, 'package.json'), 'utf8')).version;
 
+/** CI's selection, which leaves out what it has no time for. */
+export const isQuick = process.env.SYNOD_TEST_BACKING === 'quick';
+
 /** The test run's own build, which `global-setup.ts` names, or else the usual one. */
 export function builtCli(): string {
   return join(process.env.SYNOD_TEST_BUILD ?? join(repositoryRoot, 'apps/cli/dist'), 'synod.js');

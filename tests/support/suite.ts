@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { type ServiceName, serviceNames } from '@synod/contracts';
 import { afterAll, beforeAll, beforeEach, describe, expect, inject } from 'vitest';
 import { isolatedCluster } from '../servers/index.ts';
-import type { Variables } from './cli.ts';
+import { isQuick, type Variables } from './cli.ts';
 import { type BackingName, Deployment, type DeploymentAccess } from './deployment.ts';
 import { followLogs, isErrorLine } from './logs.ts';
 import { Synod } from './synod.ts';
@@ -54,7 +54,7 @@ const ABOUT_THE_BACKING = [
 
 function isUnderTest(backing: BackingName): boolean {
   if (!(backing in inject('deployments'))) return false;
-  if (backing === 'embedded' || process.env.SYNOD_TEST_BACKING !== 'quick') return true;
+  if (backing === 'embedded' || !isQuick) return true;
   const path = expect.getState().testPath ?? '';
   return basename(dirname(path)) === 'e2e' && ABOUT_THE_BACKING.includes(basename(path, '.test.ts'));
 }
