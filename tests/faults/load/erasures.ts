@@ -6,13 +6,14 @@ import { unless } from '../trial/subject.ts';
 import { tree } from '../trial/trees.ts';
 
 const SECRET = 'A secret of a run that is erased.';
+/** What was being written as a thing was erased or deleted is erased this much later. */
+const ERASED_AFTER_MS = 60_000;
 
 export async function checkBytesAreGone(
   { subject, patience }: Pick<Scene, 'subject' | 'patience'>,
   text: string,
-  dueMs = 0,
 ): Promise<Violation[]> {
-  const places = await patience(dueMs).until(
+  const places = await patience(ERASED_AFTER_MS).until(
     () => subject.placesWith(text),
     (seen) => seen.length === 0,
   );

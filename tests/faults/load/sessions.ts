@@ -17,8 +17,6 @@ import { FOLDER, ScriptedRunner } from './runner.ts';
 
 const AGENT = 'talker';
 const SECRET = 'A secret of a session that is deleted.';
-/** What was being written as a session was deleted is erased this much later. */
-const ERASED_AFTER_MS = 60_000;
 
 export interface ToldSession {
   session: string;
@@ -126,7 +124,7 @@ export function sessions({ deleted, isHurried }: SessionsPlan): Load {
       asking: [converse, converse],
       serving: [() => runner.listen(), host, host],
       settle: () => scene.patience().until(inspectAll, (violations) => violations.length === 0),
-      check: async () => (isHurried ? [] : checkBytesAreGone(scene, SECRET, ERASED_AFTER_MS)),
+      check: async () => (isHurried ? [] : checkBytesAreGone(scene, SECRET)),
       counts: () => ({
         sessions: isDeleted.size,
         'sessions deleted': [...isDeleted.values()].filter(Boolean).length,

@@ -63,7 +63,7 @@ export class Database {
         purge: (...args) => write(() => events.purge(...args)),
         dropThrough: () => Promise.reject(new Error('Nothing in a simulation is old enough to be dropped.')),
         scrub: () => write(() => undefined),
-        isStray: () => read(() => false),
+        streamOfStray: () => read(() => undefined),
         ping: () => read(() => undefined),
       },
       views: {

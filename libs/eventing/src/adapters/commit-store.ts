@@ -120,12 +120,13 @@ export class CommitStore implements EventStore {
     return this.writes.track(() => this.table.scrub());
   }
 
-  async isStray(blob: BlobRef): Promise<boolean> {
+  async streamOfStray(blob: BlobRef): Promise<StreamRef | undefined> {
     const content = blob.id.startsWith(BLOB_PREFIX) && (await this.blobs.open(blob));
-    if (!content) return false;
-    const commit: Commit = JSON.parse((await buffer(content)).toString());
-    const [holder] = await this.table.read(commit, commit.version - 1, 1);
-    return holder?.id !== commit.id || holder.json !== null;
+    if (!content) return undefined;
+    const { org, category, key, version, id }: Commit = JSON.parse((await buffer(content)).toString());
+    const stream = { org, category, key };
+    const [holder] = await this.table.read(stream, version - 1, 1);
+    return holder?.id === id && holder.json === null ? undefined : stream;
   }
 
   ping(): Promise<void> {

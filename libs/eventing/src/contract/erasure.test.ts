@@ -236,7 +236,8 @@ onBothBackings((subject) => {
       const [kept, stray] = [stored, lost].map(({ id }) => ({ org: stream.org, id: `commit_${sha256(id)}` }));
       await events.append(stored);
       await blobs.put(stray, Buffer.from(JSON.stringify(lost)));
-      expect([await events.isStray(kept), await events.isStray(stray)]).toEqual([false, true]);
+      expect(await events.streamOfStray(kept)).toBeUndefined();
+      expect(await events.streamOfStray(stray)).toEqual(stream);
     });
   });
 });

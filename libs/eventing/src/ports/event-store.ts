@@ -53,6 +53,8 @@ export interface Tombstone {
     is_lasting: boolean;
     /** The streams that go with it, once they are known. */
     parts?: StreamRef[];
+    /** Set once all of it has been cleared: when to do that again, for writes that were still on their way. */
+    again_at_ms?: number;
   };
 }
 
@@ -110,8 +112,8 @@ export interface EventStore {
   /** Makes sure that no file of the store has what was purged or erased, as far as the database lets a client. */
   scrub(): Promise<void>;
 
-  /** Whether this is the blob of a large commit that was never stored. */
-  isStray(blob: BlobRef): Promise<boolean>;
+  /** If this is the blob of a large commit that is not stored, the stream that it was meant for. */
+  streamOfStray(blob: BlobRef): Promise<StreamRef | undefined>;
 
   /** Throws unless the store can take writes. */
   ping(): Promise<void>;

@@ -78,7 +78,7 @@ export class EffectDriver {
 
   constructor(
     private readonly env: Environment,
-    private readonly eraser?: { finish(stream: StreamRef): Promise<void> },
+    private readonly eraser?: { finish(stream: StreamRef): Promise<number | null> },
   ) {
     for (const result of ['done', 'failed']) env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result }, 0);
   }
@@ -104,17 +104,17 @@ export class EffectDriver {
   }
 
   /** A sealed stream takes no event, so a failure is not recorded. The lease manager just asks again. */
-  private async erase(stream: StreamRef): Promise<null> {
+  private async erase(stream: StreamRef): Promise<number | null> {
     const { eraser, env } = this;
     if (!eraser) throw unavailable('This orchestrator erases nothing.');
     try {
-      await this.places.erasures.take(stream.org, () => eraser.finish(stream));
+      const dueAtMs = await this.places.erasures.take(stream.org, () => eraser.finish(stream));
+      if (dueAtMs === null) env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result: 'done' });
+      return dueAtMs;
     } catch (error) {
       env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result: 'failed' });
       throw error;
     }
-    env.metrics.effectTries.inc({ kind: ERASURE_EFFECT, result: 'done' });
-    return null;
   }
 }
 

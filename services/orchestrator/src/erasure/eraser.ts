@@ -26,6 +26,10 @@ import {
 } from '@synod/eventing';
 import pLimit from 'p-limit';
 
+/** This long after a stream took its last change, any write that began before has landed, or never will. */
+export const ERASE_AGAIN_MS = 60_000;
+/** Housekeeping has looked at any blob that is older. */
+const UNCOLLECTED_MS = 2 * 3_600_000;
 /** How long an id that was erased by age still says so, and its idempotency key stays taken. */
 const REMEMBER_MS = 7 * 86_400_000;
 /** Each is a whole state in memory. */
@@ -54,10 +58,14 @@ export type Origin = Partial<Pick<Commit, 'actor' | 'traceparent' | 'operation' 
 /**
  * The one way in which anything is erased. `begin` seals a stream with a pending tombstone, which `leases` takes for
  * an effect that is due. `finish` is that effect: it may be cut off anywhere, and run on two replicas at once.
+ *
+ * A blob or an artifact that was on its way as the stream was sealed may land after the clearing. So a lasting erasure,
+ * which may come the moment that a thing ends, stays pending and clears everything a second time. Any other is of a
+ * thing that has long been at rest.
  */
 export class Eraser {
   private readonly kinds = new Map<string, Erasable>();
-  private readonly finishing = new Map<string, Promise<void>>();
+  private readonly finishing = new Map<string, Promise<number | null>>();
 
   constructor(private readonly env: Environment) {}
 
@@ -78,8 +86,8 @@ export class Eraser {
     return { tombstone: folded.erased, isNew };
   }
 
-  /** Resolves once the stream has no pending tombstone. */
-  finish(stream: StreamRef): Promise<void> {
+  /** Does what is due. Resolves with when the rest is, or with null once the stream has no pending tombstone. */
+  finish(stream: StreamRef): Promise<number | null> {
     const name = streamName(stream);
     const finishing =
       this.finishing.get(name) ?? this.carryOut(stream).finally(() => this.finishing.delete(name));
@@ -101,27 +109,31 @@ export class Eraser {
     }
   }
 
-  private async carryOut(stream: StreamRef): Promise<void> {
-    const { env } = this;
+  private async carryOut(stream: StreamRef): Promise<number | null> {
+    const { clock, events, log } = this.env;
     const root = await this.load(stream);
     const { pending, ...done } = root.erased ?? { erased_at_ms: 0, last_version: 0 };
-    if (!pending) return;
-    const parts = pending.parts ?? (await this.gather(root));
+    if (!pending) return null;
+    const { is_lasting, again_at_ms } = pending;
+    if (again_at_ms !== undefined && clock.now() < again_at_ms) return again_at_ms;
+
+    const parts = await this.withLookedUp(root.stream, pending.parts ?? (await this.gather(root)));
     // Parts are found by way of states and rows that are about to go, so a later try needs them written down.
-    if (
-      !pending.parts &&
-      parts.length > 0 &&
-      !(await this.append(root, { ...done, pending: { ...pending, parts } }))
-    )
+    const hasNewParts = parts.length > (pending.parts?.length ?? 0);
+    if (hasNewParts && !(await this.append(root, { ...done, pending: { ...pending, parts } })))
       return this.carryOut(stream);
 
     const heads: StreamHead[] = [];
     await inBatches(parts, async (batch) => heads.push(...(await this.purge(batch))));
     await this.purge([root.stream]);
-    if (pending.is_lasting) await fromStore(env.log, env.events.scrub());
+    if (again_at_ms !== undefined) await fromStore(log, this.removeStrayCommits([root.stream, ...parts]));
+    if (is_lasting) await fromStore(log, events.scrub());
     else await this.remember([...heads, { ...root.stream, version: root.version + 1 }]);
-    // A conflict is with a rival that has come as far.
-    await this.append(root, done);
+
+    const isLast = !is_lasting || again_at_ms !== undefined;
+    const rest = isLast ? undefined : { is_lasting, parts, again_at_ms: clock.now() + ERASE_AGAIN_MS };
+    if (!(await this.append(root, { ...done, pending: rest }))) return this.carryOut(stream);
+    return rest?.again_at_ms ?? null;
   }
 
   /** Seals each part before it looks for that one's parts, so that none is added behind its back. */
@@ -136,9 +148,15 @@ export class Eraser {
       );
       level = below.flat();
     }
-    const { org, category } = root.stream;
-    const keys = [root.stream, ...parts].filter((part) => part.category === category).map(({ key }) => key);
-    return parts.concat((await this.kindOf(root.stream).partsOfAll?.(org, keys)) ?? []);
+    return parts;
+  }
+
+  /** Adds the parts that no state names. */
+  private async withLookedUp(root: StreamRef, known: StreamRef[]): Promise<StreamRef[]> {
+    const keys = [root, ...known].filter(({ category }) => category === root.category).map(({ key }) => key);
+    const found = (await this.kindOf(root).partsOfAll?.(root.org, keys)) ?? [];
+    const names = new Set(known.map(streamName));
+    return known.concat(found.filter((part) => !names.has(streamName(part))));
   }
 
   /** The ledger and the views see each stream whole for the last time. Resolves to the streams' heads. */
@@ -160,6 +178,18 @@ export class Eraser {
       if (erased) await fromStore(log, events.purge(stream, erased));
     });
     return heads;
+  }
+
+  /** The blob of a large commit that was never stored is named by nothing, so only its content tells whose it is. */
+  private async removeStrayCommits(streams: StreamRef[]): Promise<void> {
+    const { blobs, events, clock } = this.env;
+    const names = new Set(streams.map(streamName));
+    for await (const blob of blobs.storedIn({ fromMs: clock.now() - UNCOLLECTED_MS, toMs: clock.now() })) {
+      if (blob.org !== streams[0]?.org) continue;
+      // One that cannot be read may be anyone's, and must not hold this erasure up.
+      const owner = await events.streamOfStray(blob).catch(() => undefined);
+      if (owner && names.has(streamName(owner))) await blobs.remove(blob);
+    }
   }
 
   private async remember(heads: StreamHead[]): Promise<void> {

@@ -60,6 +60,5 @@ async function giveUp(
   const { tail, usage } = heartbeat;
   const reportId =
     tail || usage ? await tasks.reports.store(target.org, target.key, reportOf(heartbeat)) : null;
-  const ending = tasks.change(target, author, (task) => abandon(task, lease, reportId, usage));
-  return reportId === null ? ending : tasks.reports.naming({ org: target.org, id: reportId }, ending);
+  return tasks.change(target, author, (task) => abandon(task, lease, reportId, usage));
 }

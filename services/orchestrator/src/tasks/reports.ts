@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { noFindings, type TaskFindings, type TaskLogs } from '@synod/contracts';
-import { type BlobRef, type Environment, fromStore, isErased, sha256 } from '@synod/eventing';
+import { type BlobRef, type Environment, fromStore, sha256 } from '@synod/eventing';
 import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Task } from './state.ts';
 
@@ -47,16 +47,6 @@ export class Reports {
     const id = prefixOf(key) + sha256(text).slice(0, 16);
     await fromStore(this.env.log, this.env.blobs.put({ org, id }, Buffer.from(text)));
     return id;
-  }
-
-  /** Waits for the commit that is to name a new report. An erasure that came between the two may have missed the report. */
-  async naming<Result>(blob: BlobRef, commit: Promise<Result>): Promise<Result> {
-    try {
-      return await commit;
-    } catch (error) {
-      if (isErased(error)) await fromStore(this.env.log, this.env.blobs.remove(blob));
-      throw error;
-    }
   }
 
   async of(org: string, { end }: Task): Promise<Report> {

@@ -75,7 +75,7 @@ async function followRun(
   } catch (error) {
     if (!isErased(error)) throw error;
     const stream = artifacts.repository.streamOf(org, keyOf(artifact_id) as string);
-    await eraser.begin(stream, true);
+    await eraser.begin(stream, false);
     await eraser.finish(stream);
     throw error;
   }

@@ -38,7 +38,7 @@ export async function collectStrayBlobs(
 async function isStray({ env, artifacts, tasks, sessions }: Orchestrator, blob: BlobRef): Promise<boolean> {
   const { org, id } = blob;
   const key = keyOf(id);
-  if (key === undefined) return env.events.isStray(blob);
+  if (key === undefined) return (await env.events.streamOfStray(blob)) !== undefined;
   // The ledger may still have to read the blobs of what is being erased, so those are left to the erasure.
   const isGone = async (category: string): Promise<boolean> => {
     const [first] = await env.events.read({ org, category, key }, 0, 1);

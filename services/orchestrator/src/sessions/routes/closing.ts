@@ -14,6 +14,7 @@ import {
 } from '@synod/contracts';
 import { handle, preparing, type Route, type Signals } from '@synod/eventing';
 import type { EffectHost } from '../../effects/driver.ts';
+import { ERASE_AGAIN_MS } from '../../erasure/eraser.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { runnerOf } from '../placement.ts';
 import { abandonSession, close, requestClose } from '../rules/lifecycle.ts';
@@ -23,8 +24,6 @@ import type { SessionStream } from '../state/stream.ts';
 import { Visit } from '../visit.ts';
 import { CONFIRM_MS, Wait } from '../wait.ts';
 
-/** By then, any write that began before a delete is over, and so is any repeat of the delete. */
-const ERASE_AGAIN_MS = 60_000;
 const LONGEST_NATIVE_DELETE_MS = 30_000;
 
 type Deletion = Omit<Output<typeof deleteSession>, 'session'>;

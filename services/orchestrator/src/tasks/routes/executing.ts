@@ -85,11 +85,9 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
         tasks.reports.store(target.org, target.key, report),
         shareWithOwner(orchestrator, call, held, uploads),
       ]);
-      const ending = tasks.change(target, authorOf(call), (task) =>
+      await tasks.change(target, authorOf(call), (task) =>
         finish(task, lease_token, { status, error, report_id, changes_known, usage }),
       );
-      const isRepeat = held.end?.report_id === report_id;
-      await (isRepeat ? ending : tasks.reports.naming({ org: target.org, id: report_id }, ending));
       return {};
     }),
 
