@@ -2,6 +2,8 @@ import { method } from './method.ts';
 
 /** A tombstone that is pending counts as this effect of its stream. */
 export const ERASURE_EFFECT = 'erasure';
+/** This long after a stream took its last change, any write that began before has landed, or never will. */
+export const ERASE_AGAIN_MS = 60_000;
 
 /** The kinds of stream that are erased by age. */
 export const retainedCategories = ['run', 'task', 'session', 'firing'] as const;

@@ -1,4 +1,4 @@
-import { cancelRun, eraseRun, getRun, hasEnded, isRefusal, startRun } from '@synod/contracts';
+import { cancelRun, ERASE_AGAIN_MS, eraseRun, getRun, hasEnded, isRefusal, startRun } from '@synod/contracts';
 import { isErased, pause } from '@synod/eventing';
 import type { Load, Scene } from '../trial/activity.ts';
 import { breaking, type Violation } from '../trial/rules.ts';
@@ -6,14 +6,12 @@ import { unless } from '../trial/subject.ts';
 import { tree } from '../trial/trees.ts';
 
 const SECRET = 'A secret of a run that is erased.';
-/** What was being written as a thing was erased or deleted is erased this much later. */
-const ERASED_AFTER_MS = 60_000;
 
 export async function checkBytesAreGone(
   { subject, patience }: Pick<Scene, 'subject' | 'patience'>,
   text: string,
 ): Promise<Violation[]> {
-  const places = await patience(ERASED_AFTER_MS).until(
+  const places = await patience(ERASE_AGAIN_MS).until(
     () => subject.placesWith(text),
     (seen) => seen.length === 0,
   );

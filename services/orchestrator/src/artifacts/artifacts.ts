@@ -136,7 +136,7 @@ export class Artifacts {
 
   /** Lets these principals read an artifact, such as a delegate the log of its task. Repeating it is harmless. */
   async share(org: string, id: string, readers: string[], actor: Actor, team?: string): Promise<void> {
-    const key = keyIn(id);
+    const key = artifactKeyOf(id);
     if (key === undefined) throw noSuchArtifact(id);
     await this.repository.execute({
       org,
@@ -151,7 +151,7 @@ export class Artifacts {
   }
 
   async load(org: string, id: string): Promise<Artifact | undefined> {
-    const key = keyIn(id);
+    const key = artifactKeyOf(id);
     return key === undefined ? undefined : this.repository.read(org, key, (artifact) => artifact);
   }
 
@@ -162,13 +162,14 @@ export class Artifacts {
 
   /** The bytes from `start` up to `end`, or all. It refuses with `not_found`, also for a link. */
   async open(org: string, id: string, range?: { start: number; end: number }): Promise<Readable> {
-    const content = keyIn(id) && (await fromStore(this.env.log, this.env.blobs.open({ org, id }, range)));
+    const content =
+      artifactKeyOf(id) && (await fromStore(this.env.log, this.env.blobs.open({ org, id }, range)));
     if (!content) throw noSuchArtifact(id);
     return content;
   }
 }
 
-function keyIn(id: string): string | undefined {
+export function artifactKeyOf(id: string): string | undefined {
   const key = keyOf(id);
   return key !== undefined && artifactIdOf(key) === id ? key : undefined;
 }

@@ -1,6 +1,6 @@
 import { limits } from '@synod/contracts';
+import { openTestEnvironment } from '@synod/eventing/testing';
 import { expect, test } from 'vitest';
-import { openEnvironment } from '../testing/environment.ts';
 import { Board } from './board.ts';
 import { createNode, updateNode } from './nodes.ts';
 import { boardAggregate } from './state.ts';
@@ -18,7 +18,7 @@ const plan = {
 };
 
 test("a run's plan lands once, whichever replicas apply it and however often", async () => {
-  const env = await openEnvironment();
+  const env = await openTestEnvironment();
   const replica = () => new Board(env);
   const answers = await Promise.all(
     [replica(), replica(), replica()].map((board) => board.applyRunPlan(plan)),
@@ -33,7 +33,7 @@ test("a run's plan lands once, whichever replicas apply it and however often", a
 });
 
 test("a plan may refer only to the nodes of its own organisation's board", async () => {
-  const board = new Board(await openEnvironment());
+  const board = new Board(await openTestEnvironment());
   const entries = [{ title: 'Next', depends_on: (await board.applyRunPlan(plan)).node_ids }];
   const invalid = { code: 'task_plan.invalid' };
   await expect(board.checkReferences('acme', entries)).resolves.toBeUndefined();

@@ -1,6 +1,6 @@
 import type { RunEvent } from '@synod/contracts';
 import type { Effect } from '../effects/state.ts';
-import { ASK_FOR_SLOT, takeSlot } from '../runs/concurrency/turns.ts';
+import { ASK_FOR_SLOT, takeSlot } from '../runs/concurrency.ts';
 import { applyDueDeadlines } from '../runs/engine/deadlines.ts';
 import { approvalOf, itemOf } from '../runs/lookup.ts';
 import { APPLY_PLAN } from '../runs/nodes/flow-nodes.ts';

@@ -53,6 +53,19 @@ export type EffectKind<State, Event> =
 /** One that has nothing to record yet gives the time of its next try instead, which is not stored. */
 type Act<State, Event> = () => Promise<Settle<State, Event> | { again_at_ms: number }>;
 
+/** One that is never undone and leaves nothing to record. `act` runs later, so the state must not change in place. */
+export function simpleEffect<State, Event>(
+  act: (state: State, effect: Effect, stream: StreamRef) => Promise<unknown>,
+): EffectKind<State, Event> {
+  return {
+    isNeverUndone: true,
+    prepare: (state, effect, stream) => async () => {
+      await act(state, effect, stream);
+      return () => [];
+    },
+  };
+}
+
 /** A kind of stream that has effects. */
 export interface EffectHost<State, Event extends DomainEvent> {
   repository: Repository<State, Event | EffectEvent>;

@@ -1,5 +1,6 @@
 import {
   artifactIdOf,
+  ERASE_AGAIN_MS,
   ERASURE_EFFECT,
   erasureMethods,
   ledgerMethods,
@@ -12,7 +13,6 @@ import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { Artifacts } from '../artifacts/artifacts.ts';
 import { startOrchestrator } from '../index.ts';
-import { ERASE_AGAIN_MS } from './eraser.ts';
 
 const org = 'acme';
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import {
   DEFAULT_ORG,
   type DomainEvent,
+  ERASE_AGAIN_MS,
   erasureMethods,
   ledgerMethods,
   sortByTime,
@@ -26,8 +27,6 @@ import {
 } from '@synod/eventing';
 import pLimit from 'p-limit';
 
-/** This long after a stream took its last change, any write that began before has landed, or never will. */
-export const ERASE_AGAIN_MS = 60_000;
 /** Housekeeping has looked at any blob that is older. */
 const UNCOLLECTED_MS = 2 * 3_600_000;
 /** How long an id that was erased by age still says so, and its idempotency key stays taken. */

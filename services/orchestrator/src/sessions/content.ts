@@ -1,7 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { type SessionPart, sessionIdOf } from '@synod/contracts';
 import { type Environment, fromStore, inBatches } from '@synod/eventing';
-import type { Pack } from './pack.ts';
 
 /** A blob was removed between the look at a session and the read: its parts were replaced, or deleted. */
 export class Vanished extends Error {
@@ -63,5 +62,28 @@ export class Content {
     return buffer(content).catch((cause: unknown) => {
       throw new Vanished(`The blob ${blob} broke off.`, { cause });
     });
+  }
+}
+
+/** JSON values laid end to end, to be stored as one blob. */
+export class Pack {
+  private readonly pieces: Buffer[] = [];
+  private length = 0;
+
+  constructor(readonly blob: string) {}
+
+  get isEmpty(): boolean {
+    return this.length === 0;
+  }
+
+  add(value: unknown): SessionPart {
+    const piece = Buffer.from(JSON.stringify(value));
+    this.pieces.push(piece);
+    this.length += piece.length;
+    return { blob: this.blob, start: this.length - piece.length, end: this.length };
+  }
+
+  bytes(): Buffer {
+    return Buffer.concat(this.pieces);
   }
 }

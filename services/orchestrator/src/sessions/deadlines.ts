@@ -1,19 +1,16 @@
 import { SYSTEM_ACTOR } from '@synod/contracts';
+import type { JobTarget } from '../jobs.ts';
 import { expiryOf } from '../liveness/heartbeats.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { abandonSession, PICKUP_MS } from './rules/lifecycle.ts';
 import type { Session } from './state/session.ts';
-import type { SessionTarget } from './target.ts';
 
 const author = { actor: SYSTEM_ACTOR };
 
 /** Closes a session whose runner is gone. Resolves to when to look next, if ever. */
-export async function closeIfAbandoned(
-  orchestrator: Orchestrator,
-  named: SessionTarget,
-): Promise<number | null> {
+export async function closeIfAbandoned(orchestrator: Orchestrator, named: JobTarget): Promise<number | null> {
   const { env, sessions } = orchestrator;
-  const target: SessionTarget = { ...named, evenIfDeleted: true };
+  const target: JobTarget = { ...named, evenIfDeleted: true };
   const judged = await sessions.read(target);
   const judgedAtMs = env.clock.now();
   const dueAtMs = await dueTimeOf(orchestrator, target.org, judged);

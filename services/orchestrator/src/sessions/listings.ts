@@ -1,15 +1,15 @@
 import { everyTeamOf, type SessionListing, sessionIdOf, sessionRowOf, sessionsView } from '@synod/contracts';
 import { type Environment, fromStore, type ListQuery, type Row, type View } from '@synod/eventing';
+import { type JobTarget, jobTarget } from '../jobs.ts';
 import type { Session } from './state/session.ts';
-import { type SessionTarget, sessionTarget } from './target.ts';
 
 const PAGE = 500;
 const view: View<SessionListing> = sessionsView;
 
 type Query = Omit<ListQuery<SessionListing>, 'descending'>;
 
-export function targetOf({ org, id }: Row<SessionListing>): SessionTarget {
-  return sessionTarget(everyTeamOf(org), sessionIdOf(id));
+export function targetOf({ org, id }: Row<SessionListing>): JobTarget {
+  return jobTarget('session', everyTeamOf(org), sessionIdOf(id));
 }
 
 /** Finds sessions, the latest active first. Their streams then say what is true of them. */
@@ -26,8 +26,8 @@ export class Listings {
     return fromStore(this.env.log, this.env.views.list(view, { ...query, descending: true }));
   }
 
-  async open(org: string, where: Query['where']): Promise<SessionTarget[]> {
-    const targets: SessionTarget[] = [];
+  async open(org: string, where: Query['where']): Promise<JobTarget[]> {
+    const targets: JobTarget[] = [];
     let after: string | undefined;
     do {
       const rows = await this.page({ org, where: { ...where, standing: 'open' }, after, limit: PAGE });

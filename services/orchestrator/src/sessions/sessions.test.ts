@@ -20,9 +20,9 @@ import { openTestEnvironment, storeCommit } from '@synod/eventing/testing';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { startOrchestrator } from '../index.ts';
+import { jobTarget } from '../jobs.ts';
 import { PICKUP_MS } from './rules/lifecycle.ts';
 import { Sessions } from './sessions.ts';
-import { sessionTarget } from './target.ts';
 import { CONFIRM_MS } from './wait.ts';
 
 const org = 'acme';
@@ -50,7 +50,7 @@ async function open() {
     ]);
     const session = sessionIdOf(key);
     const sessions = new Sessions(env);
-    await sessions.listings.writeAhead(org, await sessions.read(sessionTarget({ org }, session)));
+    await sessions.listings.writeAhead(org, await sessions.read(jobTarget('session', { org }, session)));
     return session;
   }
 

@@ -1,4 +1,4 @@
-import { guard, isOwnedFor, isRefusal, type SessionEvent } from '@synod/contracts';
+import { isRefusal, type SessionEvent } from '@synod/contracts';
 import {
   type Author,
   type Environment,
@@ -7,23 +7,22 @@ import {
   preparing,
   Repository,
 } from '@synod/eventing';
-import { Content, Vanished } from './content.ts';
+import { guardJob, type JobTarget } from '../jobs.ts';
+import { Content, type Pack, Vanished } from './content.ts';
 import { Listings } from './listings.ts';
-import type { Pack } from './pack.ts';
 import { Marks } from './snapshot/marks.ts';
 import type { Session } from './state/session.ts';
 import { type SessionStream, sessionAggregate } from './state/stream.ts';
-import type { SessionTarget } from './target.ts';
+import { SessionView } from './views.ts';
 import type { Wait } from './wait.ts';
 
 const MOST_READS = 5;
 
 export type Decide = (session: Session, nowMs: number, stream: SessionStream) => SessionEvent[];
 
-function sessionIn({ session }: SessionStream, target: SessionTarget): Session {
-  if (!session || !isOwnedFor(target.owner, session.listing) || (session.deleted && !target.evenIfDeleted))
-    throw target.missing();
-  guard(target, session.listing.team, target.missing);
+function sessionIn({ session }: SessionStream, target: JobTarget): Session {
+  if (!session || (session.deleted && !target.evenIfDeleted)) throw target.missing();
+  guardJob(target, session.listing);
   return session;
 }
 
@@ -51,7 +50,7 @@ export class Sessions {
   readonly listings: Listings;
   readonly marks: Marks;
   /** The calls about one session meet at one replica, so it knows of all that block. */
-  private readonly blocked = new Set<SessionTarget>();
+  private readonly blocked = new Set<JobTarget>();
 
   constructor(private readonly env: Environment) {
     this.repository = new Repository(env, sessionAggregate);
@@ -60,27 +59,37 @@ export class Sessions {
     this.marks = new Marks(env);
   }
 
-  read(target: SessionTarget): Promise<Session> {
+  read(target: JobTarget): Promise<Session> {
     return this.look(target, (session) => session);
   }
 
-  look<Seen>(target: SessionTarget, see: (session: Session, stream: SessionStream) => Seen): Promise<Seen> {
+  look<Seen>(target: JobTarget, see: (session: Session, stream: SessionStream) => Seen): Promise<Seen> {
     return this.repository.read(target.org, target.key, (stream) => see(sessionIn(stream, target), stream));
   }
 
+  viewOf({ org }: JobTarget, session: Session): SessionView {
+    return new SessionView(this.content, org, session);
+  }
+
   /** For an answer that needs a session's blobs too. */
-  show<Shown>(target: SessionTarget, show: (session: Session) => Promise<Shown>): Promise<Shown> {
-    return afresh(async () => show(await this.read(target)));
+  show<Shown>(
+    target: JobTarget,
+    show: (view: SessionView, session: Session) => Promise<Shown>,
+  ): Promise<Shown> {
+    return afresh(async () => {
+      const session = await this.read(target);
+      return show(this.viewOf(target, session), session);
+    });
   }
 
   /** Resolves to the session as it is afterwards. */
-  change(target: SessionTarget, author: Author, decide: Decide): Promise<Session> {
+  change(target: JobTarget, author: Author, decide: Decide): Promise<Session> {
     return this.execute(target, author, decide, (session) => session);
   }
 
   /** With an idempotency key, the answer is stored for good, so it must be JSON that holds nothing said. */
   async execute<Answer>(
-    target: SessionTarget,
+    target: JobTarget,
     author: Author & { idempotency?: Idempotency },
     decide: Decide,
     answer: (session: Session, stream: SessionStream) => Answer,
@@ -107,7 +116,7 @@ export class Sessions {
 
   /** Stores a caller's words, unless `check` refuses. */
   async keep(
-    target: SessionTarget,
+    target: JobTarget,
     author: Author,
     pack: Pack,
     check: (session: Session, stream: SessionStream) => void,
@@ -122,7 +131,7 @@ export class Sessions {
 
   /** Resolves to the session once it is as wanted, or as it is when the wait is over. */
   waitFor(
-    target: SessionTarget,
+    target: JobTarget,
     { leftMs: ms, signals }: Wait,
     isWanted: (session: Session) => boolean,
     wakesOn?: (events: { type: string }[]) => boolean,
@@ -135,13 +144,13 @@ export class Sessions {
   }
 
   /** A caller's wait, which shows as `waiting`. */
-  async attend(target: SessionTarget, wait: Wait, isWanted: (session: Session) => boolean): Promise<void> {
+  async attend(target: JobTarget, wait: Wait, isWanted: (session: Session) => boolean): Promise<void> {
     if (wait.leftMs === 0) return;
     this.blocked.add(target);
     await this.waitFor(target, wait, isWanted).finally(() => this.blocked.delete(target));
   }
 
-  isAttended({ org, key }: SessionTarget): boolean {
+  isAttended({ org, key }: JobTarget): boolean {
     return [...this.blocked].some((other) => other.key === key && other.org === org);
   }
 }

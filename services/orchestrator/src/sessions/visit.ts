@@ -1,17 +1,17 @@
 import { type Call, type SessionError, unavailable } from '@synod/contracts';
 import { type Author, authorOf, type Signals } from '@synod/eventing';
+import { type JobTarget, ownJob } from '../jobs.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { runnerOf } from './placement.ts';
 import { reconnect } from './rules/lifecycle.ts';
 import type { Decide } from './sessions.ts';
 import { orderOfCall, type Session } from './state/session.ts';
-import { ownSession, type SessionTarget } from './target.ts';
-import { refusalOf, SessionView } from './views.ts';
+import { refusalOf, type SessionView } from './views.ts';
 import { Wait } from './wait.ts';
 
 /** One call's dealings with one of its caller's sessions. */
 export class Visit {
-  readonly target: SessionTarget;
+  readonly target: JobTarget;
   readonly author: Author;
 
   static of(
@@ -29,7 +29,7 @@ export class Visit {
     sessionId: string,
     readonly wait: Wait,
   ) {
-    this.target = ownSession(call, sessionId);
+    this.target = ownJob('session', call, sessionId);
     this.author = authorOf(call);
   }
 
@@ -41,12 +41,8 @@ export class Visit {
     return this.orchestrator.sessions.change(this.target, author, decide);
   }
 
-  viewOf(session: Session): SessionView {
-    return new SessionView(this.orchestrator.sessions.content, this.target.org, session);
-  }
-
   show<Shown>(show: (view: SessionView, session: Session) => Promise<Shown>): Promise<Shown> {
-    return this.orchestrator.sessions.show(this.target, (session) => show(this.viewOf(session), session));
+    return this.orchestrator.sessions.show(this.target, show);
   }
 
   /** The rule that reconnects the session if it is closed. It refuses when the runner is away. */
@@ -64,7 +60,7 @@ export class Visit {
     const isOver = (session: Session): boolean => orderOfCall(session, key)?.status !== 'waiting';
     const session = await sessions.waitFor(this.target, this.wait.toConfirm(), isOver);
     const order = orderOfCall(session, key);
-    if (order?.status === 'dropped') throw await this.viewOf(session).refusal();
+    if (order?.status === 'dropped') throw await sessions.viewOf(this.target, session).refusal();
     if (order?.status === 'waiting')
       throw unavailable(
         `The runner ${session.created.runner} has not confirmed this yet, and may still do it.`,

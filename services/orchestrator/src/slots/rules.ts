@@ -1,5 +1,5 @@
 import type { Concurrency, SlotsEvent } from '@synod/contracts';
-import { sha256 } from '@synod/eventing';
+import { streamKeyOf } from '@synod/eventing';
 import { requestEffect } from '../effects/state.ts';
 import { entryOf, type Slots, type Turn } from './state.ts';
 
@@ -7,7 +7,7 @@ export const REPLACE_RUN = 'replace_run';
 
 /** A key spans the versions of its harness. Each team that starts a shared harness has keys of its own. */
 export function slotsKeyOf(harnessId: string, concurrencyKey: string, team?: string): string {
-  return sha256(JSON.stringify([harnessId, concurrencyKey, ...(team ? [team] : [])])).slice(0, 24);
+  return streamKeyOf(harnessId, concurrencyKey, ...(team ? [team] : []));
 }
 
 export function admit(slots: Slots, run_id: string, limit: number): SlotsEvent[] {

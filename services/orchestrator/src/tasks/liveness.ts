@@ -1,18 +1,18 @@
 import { describeRunner, SYSTEM_ACTOR } from '@synod/contracts';
 import { type Author, pause } from '@synod/eventing';
+import type { JobTarget } from '../jobs.ts';
 import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { ifSilent } from '../runners/runners.ts';
 import { reportOf } from './reports.ts';
 import { abandon } from './rules.ts';
 import type { Task, TaskGrant } from './state.ts';
-import type { TaskTarget } from './tasks.ts';
 
 /** A runner renews about once a second. */
 const SUSPECT_AFTER_MS = 3000;
 
 /** Ends a lease that has run out. Resolves to when to look again, if ever. */
-export async function expireIfDue(orchestrator: Orchestrator, target: TaskTarget): Promise<number | null> {
+export async function expireIfDue(orchestrator: Orchestrator, target: JobTarget): Promise<number | null> {
   const { env, tasks, heartbeats } = orchestrator;
   const { lease, end } = await tasks.read(target);
   if (!lease || end) return null;
@@ -30,7 +30,7 @@ export async function expireIfDue(orchestrator: Orchestrator, target: TaskTarget
  */
 export async function closeIfOrphaned(
   orchestrator: Orchestrator,
-  target: TaskTarget,
+  target: JobTarget,
   author: Author,
 ): Promise<Task | undefined> {
   const { env, tasks, runners, heartbeats } = orchestrator;
@@ -52,7 +52,7 @@ export async function closeIfOrphaned(
 /** The output and the usage that the runner last showed are all that is left of it. */
 async function giveUp(
   { tasks }: Orchestrator,
-  target: TaskTarget,
+  target: JobTarget,
   lease: TaskGrant,
   heartbeat: Heartbeat,
   author: Author,

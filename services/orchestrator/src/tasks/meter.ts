@@ -1,6 +1,6 @@
 import { endedTaskStatus, type TaskEvent, type TaskUsage } from '@synod/contracts';
 import type { Metrics } from '@synod/telemetry';
-import type { CommitMeter } from '../metering/metered.ts';
+import type { CommitMeter } from '../metered.ts';
 import type { TaskStream } from './state.ts';
 
 const kind = 'task';

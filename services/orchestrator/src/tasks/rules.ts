@@ -6,9 +6,10 @@ import {
   type TaskUsage,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
+import { jobLeaseLost } from '../jobs.ts';
 import type { Task, TaskGrant } from './state.ts';
 
-export function hasStarted(task: Task): boolean {
+function hasStarted(task: Task): boolean {
   return task.workspace_path !== undefined;
 }
 
@@ -21,14 +22,9 @@ export function isHeldWith(task: Task, token: string): boolean {
   return task.lease?.token_hash === sha256(token);
 }
 
-export function taskLeaseLost(reason: 'ended' | 'unknown'): Refusal {
-  const message = reason === 'ended' ? 'The task has ended.' : 'The task is not held under this lease.';
-  return new Refusal('lease.lost', message, 'Stop its agent.', { reason });
-}
-
 export function currentTaskLease(task: Task, token: string): TaskGrant {
-  if (!task.lease || !isHeldWith(task, token)) throw taskLeaseLost('unknown');
-  if (task.end) throw taskLeaseLost('ended');
+  if (!task.lease || !isHeldWith(task, token)) throw jobLeaseLost('task', 'unknown');
+  if (task.end) throw jobLeaseLost('task', 'ended');
   return task.lease;
 }
 

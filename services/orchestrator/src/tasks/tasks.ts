@@ -1,54 +1,16 @@
-import {
-  type Call,
-  guard,
-  isOwnedFor,
-  keyOf,
-  notFound,
-  type Ownership,
-  ownershipOf,
-  type Reach,
-  type Refusal,
-  reachOf,
-  type TaskEvent,
-  taskIdOf,
-} from '@synod/contracts';
+import type { TaskEvent } from '@synod/contracts';
 import { type Author, type Environment, pollStream, type Repository, type Signals } from '@synod/eventing';
+import { guardJob, type JobTarget } from '../jobs.ts';
 import type { Heartbeat, Heartbeats } from '../liveness/heartbeats.ts';
-import { MeteredRepository } from '../metering/metered.ts';
+import { MeteredRepository } from '../metered.ts';
 import { taskMeter } from './meter.ts';
 import { type Report, Reports, reportOf } from './reports.ts';
-import { taskLeaseLost } from './rules.ts';
 import { type Task, type TaskStream, taskAggregate } from './state.ts';
 import { ThreadPlaces } from './threads.ts';
 
-/** Which task a call is about, whose it must be, and what to say otherwise. */
-export interface TaskTarget extends Reach {
-  key: string;
-  owner?: Ownership;
-  missing(): Refusal;
-}
-
-export function taskTarget(reach: Reach, taskId: string): TaskTarget {
-  const missing = (): Refusal => notFound('task', taskId, 'list_subagent_runs has the ids of your tasks.');
-  const key = keyOf(taskId);
-  if (key === undefined || taskIdOf(key) !== taskId) throw missing();
-  return { ...reach, key, missing };
-}
-
-export function ownTask(call: Call, taskId: string): TaskTarget {
-  return { ...taskTarget(reachOf(call), taskId), owner: ownershipOf(call.caller) };
-}
-
-export function leasedTask(reach: Reach, token: string): TaskTarget {
-  const missing = (): Refusal => taskLeaseLost('unknown');
-  const key = keyOf(token);
-  if (key === undefined) throw missing();
-  return { ...reach, key, missing };
-}
-
-function taskIn({ task }: TaskStream, target: TaskTarget): Task {
-  if (!task || !isOwnedFor(target.owner, task.summary)) throw target.missing();
-  guard(target, task.summary.team, target.missing);
+function taskIn({ task }: TaskStream, target: JobTarget): Task {
+  if (!task) throw target.missing();
+  guardJob(target, task.summary);
   return task;
 }
 
@@ -67,7 +29,7 @@ export class Tasks {
     this.reports = new Reports(env);
   }
 
-  read(target: TaskTarget): Promise<Task> {
+  read(target: JobTarget): Promise<Task> {
     return this.repository.read(target.org, target.key, (stream) => taskIn(stream, target));
   }
 
@@ -80,7 +42,7 @@ export class Tasks {
 
   /** Resolves to the task as it is afterwards. */
   change(
-    target: TaskTarget,
+    target: JobTarget,
     author: Author,
     decide: (task: Task, nowMs: number) => TaskEvent[],
   ): Promise<Task> {
@@ -95,7 +57,7 @@ export class Tasks {
 
   /** Resolves to the task once it is as wanted, by default ended, or as it is when the wait is over. */
   waitFor(
-    target: TaskTarget,
+    target: JobTarget,
     wait: { ms: number | undefined; signals: Signals },
     isWanted: (task: Task) => boolean = ({ end }) => end !== undefined,
   ): Promise<Task> {

@@ -6,7 +6,7 @@ import {
   type ThreadEvent,
   threadStream,
 } from '@synod/contracts';
-import { type Environment, Repository, sha256 } from '@synod/eventing';
+import { type Environment, Repository, streamKeyOf } from '@synod/eventing';
 
 type Thread = NonNullable<TaskOrder['thread']>;
 type Home = Pick<ThreadEvent, 'runner_id' | 'runner'>;
@@ -18,9 +18,7 @@ export function threadKeyOf(
   order: Omit<TaskOrder, 'thread'>,
   team?: string,
 ): string {
-  return sha256(
-    JSON.stringify([principal, order.project, order.workspace, order.agent, name, ...(team ? [team] : [])]),
-  ).slice(0, 24);
+  return streamKeyOf(principal, order.project, order.workspace, order.agent, name, ...(team ? [team] : []));
 }
 
 export function nothingToResume(thread: string | undefined): Refusal {

@@ -10,6 +10,7 @@ import {
   type TaskResult,
   type TaskStatus,
 } from '@synod/contracts';
+import { contextOf, formatTraceparent, parseTraceparent } from '@synod/telemetry';
 import type { Heartbeat } from '../liveness/heartbeats.ts';
 import type { Report } from './reports.ts';
 import type { Task } from './state.ts';
@@ -107,4 +108,10 @@ export function taskProgressOf(
     changed_files_available: task.end?.changes_known ?? false,
     usage: report.findings.usage,
   };
+}
+
+/** Names the span of the task's latest lease. */
+export function attemptTraceparentOf({ traceparent, lease }: Task): string | undefined {
+  const root = parseTraceparent(traceparent);
+  return root && lease && formatTraceparent(contextOf(root, lease.token_hash));
 }

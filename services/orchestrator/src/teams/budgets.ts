@@ -41,7 +41,7 @@ export async function spentBy(
       sums.map(({ id }) => ({ org, id })),
     ),
   );
-  const micros = new Map(rows.map((row) => [row?.id, row?.body.cost_micro_usd]));
+  const micros = new Map(rows.map((row) => [row.id, row.body.cost_micro_usd]));
   return new Map(sums.map(({ key, id }) => [key, (micros.get(id) ?? 0) / MICRO_USD]));
 }
 

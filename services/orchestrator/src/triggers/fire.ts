@@ -25,6 +25,7 @@ import {
   type Idempotency,
   preparing,
   type StreamRef,
+  streamKeyOf,
 } from '@synod/eventing';
 import { ExpressionError } from '@synod/harness';
 import { beginTrace, contextOf, formatTraceparent, parseTraceparent } from '@synod/telemetry';
@@ -34,7 +35,6 @@ import { signal } from '../runs/routes/runs.ts';
 import { start } from '../runs/routes/start.ts';
 import { recipeOf } from './recipe.ts';
 import { type Begun, begin, RECOVER_FIRING, record, type Subject, subjectOf } from './rules.ts';
-import { streamKeyOf } from './triggers.ts';
 
 const REASON_CHARS = 1000;
 

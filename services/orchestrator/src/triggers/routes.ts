@@ -46,6 +46,7 @@ import {
   handleMethod,
   idempotencyOf,
   type Route,
+  streamKeyOf,
 } from '@synod/eventing';
 import type { Orchestrator } from '../orchestrator.ts';
 import { compiled } from '../runs/engine/compiled.ts';
@@ -53,7 +54,6 @@ import { checkCronLine, nextTime, nextTimes } from './cron.ts';
 import { callerOf, fire, noRun, onceFor } from './fire.ts';
 import { checkRecipe, rehearse } from './recipe.ts';
 import { isSame, put } from './rules.ts';
-import { streamKeyOf } from './triggers.ts';
 
 export function triggerRoutes(orchestrator: Orchestrator): Route[] {
   const { env, triggers } = orchestrator;

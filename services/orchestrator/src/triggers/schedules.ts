@@ -8,13 +8,14 @@ import {
   SYSTEM_ACTOR,
   type TriggerEvent,
 } from '@synod/contracts';
-import type { EffectHost } from '../effects/driver.ts';
+import { streamKeyOf } from '@synod/eventing';
+import { type EffectHost, simpleEffect } from '../effects/driver.ts';
 import type { Orchestrator } from '../orchestrator.ts';
 import { runTarget } from '../runs/engine/runs.ts';
 import { missedUntil, nextTime } from './cron.ts';
 import { fire, noRun, type Occasion, onceFor, recover } from './fire.ts';
 import { FIRE_SCHEDULE, PLAN_FIRING, type Plan, plan, RECOVER_FIRING } from './rules.ts';
-import { type FiringState, streamKeyOf, type TriggerState } from './triggers.ts';
+import type { FiringState, TriggerState } from './triggers.ts';
 
 // A schedule is a chain of short streams, one for each time. A time's effect is settled only once the next is
 // planned, so the chain never breaks, and a stream's key follows from its time, so two tries plan the same one.
@@ -24,15 +25,7 @@ export function triggerEffects(orchestrator: Orchestrator): EffectHost<TriggerSt
     repository: orchestrator.triggers.repository,
     effectsOf: ({ effects }) => effects,
     kinds: {
-      [PLAN_FIRING]: {
-        isNeverUndone: true,
-        prepare:
-          (_state, { args }, { org }) =>
-          async () => {
-            await planFiring(orchestrator, org, args as Plan);
-            return () => [];
-          },
-      },
+      [PLAN_FIRING]: simpleEffect((_state, { args }, { org }) => planFiring(orchestrator, org, args as Plan)),
     },
   };
 }
@@ -42,24 +35,12 @@ export function firingEffects(orchestrator: Orchestrator): EffectHost<FiringStat
     repository: orchestrator.triggers.firings,
     effectsOf: ({ effects }) => effects,
     kinds: {
-      [FIRE_SCHEDULE]: {
-        isNeverUndone: true,
-        prepare:
-          ({ planned, fired }, _effect, { org }) =>
-          async () => {
-            if (planned) await fireTime(orchestrator, org, planned, fired?.firing);
-            return () => [];
-          },
-      },
-      [RECOVER_FIRING]: {
-        isNeverUndone: true,
-        prepare:
-          ({ begun }, _effect, stream) =>
-          async () => {
-            if (begun) await recover(orchestrator, stream, begun);
-            return () => [];
-          },
-      },
+      [FIRE_SCHEDULE]: simpleEffect(async ({ planned, fired }, _effect, { org }) => {
+        if (planned) await fireTime(orchestrator, org, planned, fired?.firing);
+      }),
+      [RECOVER_FIRING]: simpleEffect(async ({ begun }, _effect, stream) => {
+        if (begun) await recover(orchestrator, stream, begun);
+      }),
     },
   };
 }

@@ -14,7 +14,7 @@ import {
   type TriggerEvent,
   triggerStream,
 } from '@synod/contracts';
-import { type Aggregate, type Environment, fromStore, Repository, sha256 } from '@synod/eventing';
+import { type Aggregate, type Environment, fromStore, Repository, streamKeyOf } from '@synod/eventing';
 import { type Effects, evolveEffects } from '../effects/state.ts';
 import type { Begun, Plan } from './rules.ts';
 
@@ -62,11 +62,6 @@ export const firingAggregate: Aggregate<FiringState, FiringEvent> = {
   weigh: () => BYTES_PER_STREAM,
   hasEnded: ({ effects }) => effects.size === 0,
 };
-
-/** The key of the stream that these names stand for, on any replica. */
-export function streamKeyOf(...names: (string | number)[]): string {
-  return sha256(JSON.stringify(names)).slice(0, 24);
-}
 
 /** The streams of triggers and of their firings. */
 export class Triggers {

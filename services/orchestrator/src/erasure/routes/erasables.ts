@@ -10,7 +10,7 @@ import {
   runIdOf,
 } from '@synod/contracts';
 import { callMethod, type StreamRef } from '@synod/eventing';
-import { type Artifact, artifactAggregate } from '../../artifacts/artifacts.ts';
+import { type Artifact, artifactAggregate, artifactKeyOf } from '../../artifacts/artifacts.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { type RunStream, runAggregate } from '../../runs/engine/aggregate.ts';
 import { freeSlot } from '../../runs/routes/slot-effects.ts';
@@ -96,9 +96,8 @@ function erasableTask({ env, tasks, artifacts, heartbeats, runners }: Orchestrat
         const isOwn =
           artifact?.view.run_id === null && artifact.readers.includes(task?.summary.started_by ?? '');
         // One that is not found may have been sealed by an earlier try.
-        const artifactKey = keyOf(id) ?? '';
-        if ((isOwn || !artifact) && artifactIdOf(artifactKey) === id)
-          parts.push(artifactAt(org, artifactKey));
+        const artifactKey = artifactKeyOf(id);
+        if (artifactKey && (isOwn || !artifact)) parts.push(artifactAt(org, artifactKey));
       }
       return parts;
     },

@@ -12,11 +12,11 @@ import {
   setRetention,
 } from '@synod/contracts';
 import { authorOf, erasedRefusal, handle, pollStream, type Route, type StreamRef } from '@synod/eventing';
+import { jobTarget } from '../../jobs.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import type { RunStream } from '../../runs/engine/aggregate.ts';
 import { runTarget } from '../../runs/engine/runs.ts';
 import type { TaskStream } from '../../tasks/state.ts';
-import { taskTarget } from '../../tasks/tasks.ts';
 import { changeRetention, RETENTION_KEY, retentionOf } from '../retention.ts';
 import { obstacleToErasing } from './erasables.ts';
 import { askForHousekeeping } from './housekeeping.ts';
@@ -47,7 +47,7 @@ export function erasureRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(eraseTask, async ({ run_id }, call) => {
-      const target = taskTarget(reachOf(call), run_id);
+      const target = jobTarget('task', reachOf(call), run_id);
       const { status, team } = (await tasks.read(target)).summary;
       const stream = tasks.repository.streamOf(target.org, target.key);
       return erase<TaskStream>(orchestrator, call, { stream, run_id, team }, ({ task }) =>

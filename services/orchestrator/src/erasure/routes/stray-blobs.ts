@@ -1,6 +1,7 @@
 import { DEFAULT_ORG, keyOf } from '@synod/contracts';
 import { type BlobRef, tombstoneOf, type View } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
+import { awaitsRunner } from '../../tasks/rules.ts';
 
 /** A blob is stored before the commit that names it. By then that commit is stored too, or never will be. */
 const GRACE_MS = 3_600_000;
@@ -51,9 +52,7 @@ async function isStray({ env, artifacts, tasks, sessions }: Orchestrator, blob: 
       const task = await tasks.repository.read(org, key, (stream) => stream.task);
       if (!task) return isGone(tasks.repository.category);
       // Until a task's last report is in, its runner may send the same one again.
-      const isFinal =
-        task.end !== undefined && (task.end.status !== 'INTERRUPTED' || task.isRecovered === true);
-      return isFinal && task.end?.report_id !== id;
+      return task.end !== undefined && !awaitsRunner(task) && task.end.report_id !== id;
     }
     case 'session': {
       const isNamed = await sessions.repository.read(

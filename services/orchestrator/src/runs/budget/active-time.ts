@@ -1,4 +1,4 @@
-import { lacksSlot } from '../concurrency/turns.ts';
+import { lacksSlot } from '../concurrency.ts';
 import type { Run, Step } from '../state.ts';
 
 /** A run's duration leaves out the time that it is queued or paused, or that all of its steps are in a wait that is free. */

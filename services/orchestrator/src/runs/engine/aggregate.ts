@@ -3,7 +3,7 @@ import type { Aggregate, EventOrigin } from '@synod/eventing';
 import { evolveEffects } from '../../effects/state.ts';
 import { evolveApproval } from '../approvals/approvals.ts';
 import { takeWatchEnd } from '../code/branch.ts';
-import { evolveSlot } from '../concurrency/turns.ts';
+import { evolveSlot } from '../concurrency.ts';
 import { itemOf, stepOf } from '../lookup.ts';
 import { keepSignal } from '../nodes/wait.ts';
 import { evolveWithdrawal } from '../pull-request/closing.ts';

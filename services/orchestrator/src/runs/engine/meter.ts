@@ -1,6 +1,6 @@
 import { hasEnded, MICRO_USD, type RunEvent } from '@synod/contracts';
 import type { Metrics } from '@synod/telemetry';
-import type { CommitMeter } from '../../metering/metered.ts';
+import type { CommitMeter } from '../../metered.ts';
 import { itemOf } from '../lookup.ts';
 import type { RunStream } from './aggregate.ts';
 

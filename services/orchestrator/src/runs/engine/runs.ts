@@ -9,7 +9,7 @@ import {
   runIdOf,
 } from '@synod/contracts';
 import type { Author, Environment, Idempotency, Repository, StreamRef } from '@synod/eventing';
-import { MeteredRepository } from '../../metering/metered.ts';
+import { MeteredRepository } from '../../metered.ts';
 import type { Run } from '../state.ts';
 import { leaseLost } from '../work/lease-token.ts';
 import { type RunStream, runAggregate } from './aggregate.ts';

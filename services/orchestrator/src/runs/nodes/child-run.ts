@@ -18,7 +18,7 @@ import {
 import { sha256 } from '@synod/eventing';
 import { ExpressionError, type NodeOf, type Scope } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure } from '../failures.ts';
 import type { Run, Siblings, Step } from '../state.ts';
 import { completeStep, failStep, refOf, StepFailure } from '../steps/closing.ts';
 import { evaluateList, scopeOf } from '../steps/expressions.ts';

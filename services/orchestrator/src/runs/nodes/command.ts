@@ -1,9 +1,7 @@
-import type { RunEvent } from '@synod/contracts';
-import { limits, need } from '@synod/contracts';
-import type { NodeOf } from '@synod/harness';
-import { compileSchema, costSoFar, type Scope, type Template } from '@synod/harness';
+import { limits, need, type RunEvent } from '@synod/contracts';
+import { compileSchema, costSoFar, type NodeOf, type Scope, type Template } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure } from '../failures.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, failStep, StepFailure } from '../steps/closing.ts';
 import { scopeOf } from '../steps/expressions.ts';

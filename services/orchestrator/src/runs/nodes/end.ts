@@ -1,11 +1,11 @@
 import type { RunEvent } from '@synod/contracts';
 import type { NodeOf } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
+import { describeViolations } from '../failures.ts';
 import type { Run, Step } from '../state.ts';
 import { cancelStep, completeStep, failStep } from '../steps/closing.ts';
 import { evaluate, scopeOf } from '../steps/expressions.ts';
 import { combinedOutput } from '../steps/sources.ts';
-import { describeViolations } from '../violations.ts';
 
 export function end(node: NodeOf<'end'>): Behaviour {
   return {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { readHarness } from '@synod/harness';
 import { expect, test } from 'vitest';
 import { Scenario } from '../../testing/scenario.ts';
-import { takeSlot } from '../concurrency/turns.ts';
+import { takeSlot } from '../concurrency.ts';
 import { sendSignal } from './wait.ts';
 
 function example(name, input) {

@@ -1,5 +1,4 @@
-import type { RunEvent } from '@synod/contracts';
-import { type Failure, type Json, jsonBytes } from '@synod/contracts';
+import { type Failure, type Json, jsonBytes, type RunEvent } from '@synod/contracts';
 import { costSoFar, type NodeOf } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
 import { itemOf } from '../lookup.ts';

@@ -8,7 +8,7 @@ import {
 } from '@synod/contracts';
 import { ExpressionError, type NodeOf, type Scope, type Template } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure } from '../failures.ts';
 import type { Run, Step } from '../state.ts';
 import { callViewOf, callWaits, followCall, requestCall } from '../steps/calls.ts';
 import { completeStep, failStep } from '../steps/closing.ts';

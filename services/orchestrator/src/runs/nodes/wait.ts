@@ -15,11 +15,11 @@ import {
 import type { EventOrigin } from '@synod/eventing';
 import { costSoFar, ExpressionError, type NodeOf, suggest } from '@synod/harness';
 import type { Behaviour } from '../behaviour.ts';
+import { describeViolations } from '../failures.ts';
 import type { Run, Step } from '../state.ts';
 import { completeStep, refOf } from '../steps/closing.ts';
 import { hasStepEffect, requestStepEffect, TIMER } from '../steps/effects.ts';
 import { evaluate } from '../steps/expressions.ts';
-import { describeViolations } from '../violations.ts';
 
 type Node = NodeOf<'wait'>;
 type Wait = RunEventOf<'WaitStarted'>;

@@ -24,8 +24,7 @@ import { childTarget, leaseTarget, runTarget, type Target } from '../engine/runs
 import * as contributions from '../nodes/council/contributions.ts';
 import { decisionIdOf, rule, vote } from '../nodes/council/decisions.ts';
 import { findSeat, notSeated, turnOf } from '../nodes/council/seats.ts';
-import type { CouncilNode } from '../nodes/council/state.ts';
-import { deliberationOf } from '../nodes/council/state.ts';
+import { type CouncilNode, deliberationOf } from '../nodes/council/state.ts';
 import { fullRecord, recordForSeat } from '../nodes/council/views.ts';
 import { type LeaseCommand, underPolicy } from './from-lease.ts';
 import { artifactCheck } from './named-artifacts.ts';

@@ -1,7 +1,7 @@
 import type { RunEvent } from '@synod/contracts';
 import type { EffectHost } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
-import { ASK_FOR_SLOT, RETURN_SLOT } from '../concurrency/turns.ts';
+import { ASK_FOR_SLOT, RETURN_SLOT } from '../concurrency.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { CONTINUE } from '../engine/allowance.ts';
 import { APPLY_PLAN, UNDO_PLAN } from '../nodes/flow-nodes.ts';

@@ -20,9 +20,9 @@ import { forEachTarget } from '../../bulk.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { cancelAsAsked } from '../engine/lifecycle.ts';
 import { runTarget } from '../engine/runs.ts';
+import { wasRejected } from '../failures.ts';
 import { retry } from '../retry/retry.ts';
 import type { Run } from '../state.ts';
-import { wasRejected } from '../steps/rejection.ts';
 
 interface Steering {
   /** Those that a filter finds, unless it names a status of its own. */

@@ -5,7 +5,7 @@ import type { Effect } from '../../effects/state.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { ask, leave, REPLACE_RUN, slotsKeyOf, standingOf } from '../../slots/rules.ts';
 import { GRANT_SLOT, type Slots, type Turn } from '../../slots/state.ts';
-import { failureFor, requestOf, takeSlot, wantsSlot } from '../concurrency/turns.ts';
+import { failureFor, requestOf, takeSlot, wantsSlot } from '../concurrency.ts';
 import type { RunStream } from '../engine/aggregate.ts';
 import { cancel, failRun } from '../engine/lifecycle.ts';
 import { runTarget } from '../engine/runs.ts';

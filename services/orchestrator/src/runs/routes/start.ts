@@ -16,7 +16,7 @@ import { authorOf, callMethod, type Idempotency, idempotencyOf } from '@synod/ev
 import { beginTrace } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { workspaceOf } from '../code/workspace.ts';
-import { askingId } from '../concurrency/turns.ts';
+import { askingId } from '../concurrency.ts';
 import { createRun } from '../engine/lifecycle.ts';
 import { runTarget } from '../engine/runs.ts';
 import { startIfRoom } from './admission.ts';

@@ -1,10 +1,10 @@
 import { findTrace, type Home, isRefusal, numberOf } from '@synod/contracts';
 import { handleMethod, type Route } from '@synod/eventing';
+import { leasedJob } from '../../jobs.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { isHeldWith } from '../../tasks/rules.ts';
 import type { Task } from '../../tasks/state.ts';
-import { leasedTask } from '../../tasks/tasks.ts';
-import { attemptTraceparentOf } from '../../tasks/trace.ts';
+import { attemptTraceparentOf } from '../../tasks/views.ts';
 import { childTarget } from '../engine/runs.ts';
 import type { Run } from '../state.ts';
 import { traceparentOf } from '../trace.ts';
@@ -16,7 +16,7 @@ export function traceRoutes({ runs, tasks }: Orchestrator): Route[] {
       // A job's lease token has no item's number.
       const isOfTask = id.startsWith('task_') || (isLeaseToken(id) && numberOf(id) === 0);
       try {
-        if (isOfTask) return { home: homeInTask(await tasks.read(leasedTask(reach, id)), id) };
+        if (isOfTask) return { home: homeInTask(await tasks.read(leasedJob('task', reach, id)), id) };
         return { home: await runs.read(childTarget(reach, 'run', id), (run) => homeInRun(run, id)) };
       } catch (error) {
         if (isRefusal(error, 'not_found', 'auth.forbidden', 'lease.lost')) return { home: null };

@@ -12,7 +12,7 @@ import {
   type WaitingOn,
   withoutMiddle,
 } from '@synod/contracts';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure } from '../failures.ts';
 import type { Run, Step } from '../state.ts';
 import { failStep, refOf } from './closing.ts';
 import { hasStepEffect, requestStepEffect } from './effects.ts';

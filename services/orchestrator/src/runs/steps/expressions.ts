@@ -1,6 +1,6 @@
 import { type Json, limits, nestsDeeperThan } from '@synod/contracts';
 import { type Expression, ExpressionError, type Scope } from '@synod/harness';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure } from '../failures.ts';
 import type { Run, Step } from '../state.ts';
 import { StepFailure } from './closing.ts';
 

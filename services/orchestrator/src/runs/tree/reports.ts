@@ -10,11 +10,10 @@ import {
 import { type Effect, requestEffect, withdrawEffect } from '../../effects/state.ts';
 import { stopsClock } from '../budget/active-time.ts';
 import { usageOf } from '../budget/limits.ts';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure, wasRejected } from '../failures.ts';
 import { childOf } from '../lookup.ts';
 import type { Run, Step } from '../state.ts';
 import { refOf } from '../steps/closing.ts';
-import { wasRejected } from '../steps/rejection.ts';
 import { authorsSeenBy } from '../work/provenance.ts';
 import { NO_USAGE, plus } from './state.ts';
 

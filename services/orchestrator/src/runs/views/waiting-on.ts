@@ -12,7 +12,7 @@ import {
   wantsRole,
 } from '@synod/contracts';
 import { failingEffects } from '../../effects/state.ts';
-import { slotWaits } from '../concurrency/turns.ts';
+import { slotWaits } from '../concurrency.ts';
 import type { Approval, Run, Step, WorkItem } from '../state.ts';
 import { pauseWaits } from '../tree/pause.ts';
 import { isOffered } from '../work/claim.ts';

@@ -8,7 +8,7 @@ import {
 } from '@synod/contracts';
 import { checkBudgetForItems } from '../budget/limits.ts';
 import { runnerNeedsOf } from '../code/workspace.ts';
-import { limitFailure } from '../limit-failure.ts';
+import { limitFailure } from '../failures.ts';
 import { workOf } from '../lookup.ts';
 import type { Run, Step, WorkItem } from '../state.ts';
 import { refOf, StepFailure } from '../steps/closing.ts';

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, Refusal } from '@synod/contracts';
 import type { Schema } from '@synod/harness';
-import { describeViolations } from '../violations.ts';
+import { describeViolations } from '../failures.ts';
 
 /** What an agent is shown of the schemas that its output must match. */
 export function shownSchema(schemas: Schema[]): JsonObject | null {

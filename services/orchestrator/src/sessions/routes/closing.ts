@@ -3,6 +3,7 @@ import {
   closeSession,
   deleteNativeSession,
   deleteSession,
+  ERASE_AGAIN_MS,
   erasureAt,
   type Input,
   isRefusal,
@@ -13,8 +14,7 @@ import {
   teamFilter,
 } from '@synod/contracts';
 import { handle, preparing, type Route, type Signals } from '@synod/eventing';
-import type { EffectHost } from '../../effects/driver.ts';
-import { ERASE_AGAIN_MS } from '../../erasure/eraser.ts';
+import { type EffectHost, simpleEffect } from '../../effects/driver.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { runnerOf } from '../placement.ts';
 import { abandonSession, close, requestClose } from '../rules/lifecycle.ts';
@@ -46,14 +46,8 @@ export function sessionEffects({ sessions, eraser }: Orchestrator): EffectHost<S
     repository: sessions.repository,
     effectsOf: ({ effects }) => effects,
     kinds: {
-      erase_session: {
-        isNeverUndone: true,
-        // The tombstone ends this effect with the rest of the stream.
-        prepare: (_session, _effect, stream) => async () => {
-          await eraser.begin(stream, false);
-          return () => [];
-        },
-      },
+      // The tombstone ends this effect with the rest of the stream.
+      erase_session: simpleEffect((_session, _effect, stream) => eraser.begin(stream, false)),
     },
   };
 }

@@ -18,7 +18,7 @@ import {
 import { handle, idempotencyOf, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { checkTeamBudget } from '../../teams/budgets.ts';
-import { Pack } from '../pack.ts';
+import { Pack } from '../content.ts';
 import { checkWakeable } from '../rules/lifecycle.ts';
 import { checkDecidable, checkPromptable, orderCancel } from '../rules/orders.ts';
 import { needsCaller, openRequests, orderOfCall, type Session } from '../state/session.ts';

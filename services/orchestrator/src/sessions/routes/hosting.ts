@@ -6,7 +6,6 @@ import {
   type JobProposal,
   type JsonObject,
   Refusal,
-  randomHex,
   reachOf,
   releaseSession,
   renewSession,
@@ -18,10 +17,10 @@ import {
   teamFilter,
 } from '@synod/contracts';
 import { authorOf, handle, handleMethod, type Route } from '@synod/eventing';
+import { jobTarget, leasedJob, newJobToken } from '../../jobs.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
-import type { Content } from '../content.ts';
+import { type Content, Pack } from '../content.ts';
 import { closeIfAbandoned } from '../deadlines.ts';
-import { Pack } from '../pack.ts';
 import {
   close,
   connectAgain,
@@ -33,8 +32,6 @@ import { isRepeat, packed, takeReport } from '../rules/reports.ts';
 import { ifMissing } from '../sessions.ts';
 import { nextReportBlob } from '../state/ledger.ts';
 import { type Order, orderTypes, type Session, waitingOrders } from '../state/session.ts';
-import { leasedSession, sessionTarget } from '../target.ts';
-import { SessionView } from '../views.ts';
 import { Wait } from '../wait.ts';
 
 const NEWS_FOR_A_RUNNER = new Set<string>([...orderTypes, 'SessionClosed']);
@@ -48,12 +45,12 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
     })),
 
     handleMethod(sessionMethods.fire, async ({ org, id }) => ({
-      due_at_ms: await closeIfAbandoned(orchestrator, sessionTarget(everyTeamOf(org), id)),
+      due_at_ms: await closeIfAbandoned(orchestrator, jobTarget('session', everyTeamOf(org), id)),
     })),
 
     handle(renewSession, async ({ lease_token, after, wait_ms }, call, signals) => {
       const { org } = call.caller;
-      const target = leasedSession(reachOf(call), lease_token);
+      const target = leasedJob('session', reachOf(call), lease_token);
       const held = currentSessionLease(await sessions.read(target), lease_token);
       await heartbeats.renew(org, held);
       const ordersIn = (session: Session): Order[] => {
@@ -77,10 +74,16 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(releaseSession, async ({ lease_token }, call) => {
-      await sessions.change(leasedSession(reachOf(call), lease_token), authorOf(call), (session, nowMs) => {
-        currentSessionLease(session, lease_token);
-        return session.connection.isReady ? close(session, 'runner_stopped') : [connectAgain(session, nowMs)];
-      });
+      await sessions.change(
+        leasedJob('session', reachOf(call), lease_token),
+        authorOf(call),
+        (session, nowMs) => {
+          currentSessionLease(session, lease_token);
+          return session.connection.isReady
+            ? close(session, 'runner_stopped')
+            : [connectAgain(session, nowMs)];
+        },
+      );
       return {};
     }),
 
@@ -103,12 +106,10 @@ export function hostingRoutes(orchestrator: Orchestrator): Route[] {
 
 async function lease({ sessions }: Orchestrator, proposal: JobProposal): Promise<Job | undefined> {
   const { call, job_id, runner, runner_id, lease_sec } = proposal;
-  const target = sessionTarget(reachOf(call), job_id);
+  const target = jobTarget('session', reachOf(call), job_id);
   // It is read before the grant, so that a failure leaves no lease that nobody holds.
-  const progress = await sessions.show(target, (seen) =>
-    new SessionView(sessions.content, target.org, seen).progress(),
-  );
-  const token = `lease_${target.key}_0_${randomHex(20)}`;
+  const progress = await sessions.show(target, (view) => view.progress());
+  const token = newJobToken(target);
   const actor = { principal: call.caller.principal, agent_id: runner };
   const session = await sessions.change(target, { actor }, (offered, nowMs) =>
     grantSession(offered, { runner_id, token, lease_sec }, nowMs),
@@ -156,7 +157,7 @@ async function store(
   call: Call,
 ): Promise<void> {
   const { lease_token: token, number, news } = input;
-  const target = leasedSession(reachOf(call), token);
+  const target = leasedJob('session', reachOf(call), token);
   const seen = await sessions.read(target);
   if (isRepeat(seen, token, number)) return;
   currentSessionLease(seen, token);
@@ -165,9 +166,7 @@ async function store(
     throw new Refusal('state.conflict', `Report ${next} is missing.`, 'Send reports in order.');
 
   const pack = new Pack(nextReportBlob(seen));
-  const before =
-    news.progress &&
-    (await sessions.show(target, (now) => new SessionView(sessions.content, target.org, now).progress()));
+  const before = news.progress && (await sessions.show(target, (view) => view.progress()));
   const report = packed(news, pack, before ?? undefined);
   await sessions.content.store(target.org, pack);
   const spent = await sessions.execute(

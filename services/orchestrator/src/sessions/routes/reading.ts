@@ -14,13 +14,12 @@ import {
   TIME_SORT_FORM,
 } from '@synod/contracts';
 import { handle, inBatches, mergedRows, type Route } from '@synod/eventing';
+import type { JobTarget } from '../../jobs.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { targetOf } from '../listings.ts';
 import { ifMissing } from '../sessions.ts';
 import { takeSnapshot } from '../snapshot/snapshot.ts';
 import { needsCaller, stateOf } from '../state/session.ts';
-import type { SessionTarget } from '../target.ts';
-import { SessionView } from '../views.ts';
 import { Visit } from '../visit.ts';
 
 export function readingRoutes(orchestrator: Orchestrator): Route[] {
@@ -76,11 +75,9 @@ export function readingRoutes(orchestrator: Orchestrator): Route[] {
   ];
 }
 
-async function summariesOf({ sessions }: Orchestrator, targets: SessionTarget[]): Promise<SessionSummary[]> {
-  const summaryOf = (target: SessionTarget): Promise<SessionSummary | undefined> =>
-    sessions
-      .show(target, (session) => new SessionView(sessions.content, target.org, session).summary())
-      .catch(ifMissing);
+async function summariesOf({ sessions }: Orchestrator, targets: JobTarget[]): Promise<SessionSummary[]> {
+  const summaryOf = (target: JobTarget): Promise<SessionSummary | undefined> =>
+    sessions.show(target, (view) => view.summary()).catch(ifMissing);
   const summaries: (SessionSummary | undefined)[] = [];
   await inBatches(targets, async (batch) => summaries.push(...(await Promise.all(batch.map(summaryOf)))));
   return summaries.flatMap((summary) => summary ?? []);

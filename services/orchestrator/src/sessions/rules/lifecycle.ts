@@ -7,6 +7,7 @@ import {
   sessionIdOf,
 } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
+import { jobLeaseLost } from '../../jobs.ts';
 import { type EventOf, isClosing, type Session } from '../state/session.ts';
 
 /** A live runner takes a session within moments. */
@@ -69,15 +70,10 @@ export function isSessionHeldWith({ connection }: Session, token: string): boole
   return connection.lease?.token_hash === sha256(token);
 }
 
-export function sessionLeaseLost(reason: 'ended' | 'unknown'): Refusal {
-  const message = reason === 'ended' ? 'The session is closed.' : 'The session is not held under this lease.';
-  return new Refusal('lease.lost', message, 'Stop its agent.', { reason });
-}
-
 export function currentSessionLease(session: Session, token: string): EventOf<'SessionLeased'> {
   const { lease } = session.connection;
-  if (!lease || !isSessionHeldWith(session, token)) throw sessionLeaseLost('unknown');
-  if (session.closed) throw sessionLeaseLost('ended');
+  if (!lease || !isSessionHeldWith(session, token)) throw jobLeaseLost('session', 'unknown');
+  if (session.closed) throw jobLeaseLost('session', 'ended');
   return lease;
 }
 

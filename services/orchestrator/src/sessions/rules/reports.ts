@@ -6,7 +6,7 @@ import {
   type SessionProgress,
   spentInSession,
 } from '@synod/contracts';
-import type { Pack } from '../pack.ts';
+import type { Pack } from '../content.ts';
 import { type EventOf, isClosing, type Session, waitingOrders } from '../state/session.ts';
 import { close, connectAgain, currentSessionLease, isSessionHeldWith } from './lifecycle.ts';
 

@@ -12,11 +12,10 @@ import {
   teamFilter,
 } from '@synod/contracts';
 import { authorOf } from '@synod/eventing';
+import { type JobTarget, ownJob } from '../../jobs.ts';
 import { afresh, ifMissing, type Sessions } from '../sessions.ts';
 import type { Notification, Session } from '../state/session.ts';
 import type { Break, TranscriptEntry } from '../state/transcript.ts';
-import { ownSession, type SessionTarget } from '../target.ts';
-import { SessionView } from '../views.ts';
 import type { Stamps } from './marks.ts';
 import { type Cursor, cursorText, firstPage, parseCursor, select } from './selection.ts';
 import { shorten } from './shorten.ts';
@@ -32,7 +31,7 @@ interface Since {
 /** One session's part in a snapshot. */
 interface Share {
   key: string;
-  target: SessionTarget;
+  target: JobTarget;
   session: Session;
   stamp: number;
   entries: TranscriptEntry[];
@@ -71,7 +70,7 @@ async function sharesOf(
 ): Promise<Share[]> {
   const { caller } = call;
   const shareOf = (id: string): Promise<Share> => {
-    const target = ownSession(call, id);
+    const target = ownJob('session', call, id);
     const { key } = target;
     const afterStamp = since.stamps ? (since.stamps[key] ?? 0) : since.seq;
     const range = { afterStamp, fromIndex: cursor?.key === key ? cursor.index : 0, count: request.limit + 1 };
@@ -112,11 +111,11 @@ async function seqOf(
 }
 
 async function show(
-  { content }: Sessions,
+  sessions: Sessions,
   { target, session, entries, breaks }: Share,
   simplify: boolean,
 ): Promise<SessionSnapshot> {
-  const view = new SessionView(content, target.org, session);
+  const view = sessions.viewOf(target, session);
   const [summary, items] = await Promise.all([view.summary(), view.items(entries)]);
   return {
     ...summary,

@@ -12,6 +12,7 @@ import {
 } from '@synod/contracts';
 import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
 import { beginTrace, contextOf, formatTraceparent } from '@synod/telemetry';
+import { ownJob } from '../../jobs.ts';
 import type { Heartbeat } from '../../liveness/heartbeats.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { checkTeamBudget, holdOn } from '../../teams/budgets.ts';
@@ -19,7 +20,6 @@ import { placeTask } from '../placement.ts';
 import { reportOf } from '../reports.ts';
 import { isReverting } from '../reverts.ts';
 import type { Task } from '../state.ts';
-import { ownTask } from '../tasks.ts';
 import { queueReasonOf, resultOf, standingOf, taskProgressOf, taskWarningsOf } from '../views.ts';
 
 /** Starting a task and reading it. */
@@ -27,7 +27,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
   const { env, tasks } = orchestrator;
   return [
     handle(runSubagent, async ({ wait_ms, ...request }: Waiting<typeof runSubagent>, call, signals) => {
-      const target = ownTask(call, await queueTask(orchestrator, request, call));
+      const target = ownJob('task', call, await queueTask(orchestrator, request, call));
       const task = await tasks.waitFor(target, { ms: wait_ms, signals });
       const { agent, task_name, agent_path } = task.summary;
       return {
@@ -43,7 +43,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
 
     handle(getTaskStatus, async ({ run_id, wait_ms, detail }, call, signals) => {
       const { org } = call.caller;
-      const task = await tasks.waitFor(ownTask(call, run_id), { ms: wait_ms, signals });
+      const task = await tasks.waitFor(ownJob('task', call, run_id), { ms: wait_ms, signals });
       const { report, heartbeat } = await tasks.latest(org, task);
       const isQueued = task.summary.status === 'QUEUED';
       return {
@@ -56,7 +56,7 @@ export function delegatingRoutes(orchestrator: Orchestrator): Route[] {
 
     handle(getTaskResult, async ({ run_id, include_output, raw }, call) => {
       const { caller } = call;
-      const task = await tasks.read(ownTask(call, run_id));
+      const task = await tasks.read(ownJob('task', call, run_id));
       const { report } = await tasks.latest(caller.org, task);
       const { summary, order, workspace_path = null, end = null, revert = null } = task;
       const record = { ...summary, order, workspace_path, end, revert, findings: report.findings };

@@ -4,7 +4,6 @@ import {
   finishTask,
   type Job,
   type JobProposal,
-  randomHex,
   reachOf,
   recordRevert,
   releaseTask,
@@ -13,6 +12,7 @@ import {
   taskMethods,
 } from '@synod/contracts';
 import { authorOf, handle, handleMethod, type Route, sha256 } from '@synod/eventing';
+import { jobTarget, leasedJob, newJobToken } from '../../jobs.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { expireIfDue } from '../liveness.ts';
 import { completed } from '../reports.ts';
@@ -27,8 +27,7 @@ import {
   release,
 } from '../rules.ts';
 import type { Task } from '../state.ts';
-import { leasedTask, taskTarget } from '../tasks.ts';
-import { attemptTraceparentOf } from '../trace.ts';
+import { attemptTraceparentOf } from '../views.ts';
 
 /** What the lease manager and the runners ask about a task. */
 export function executingRoutes(orchestrator: Orchestrator): Route[] {
@@ -37,11 +36,11 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     handleMethod(taskMethods.propose, async (proposal) => ({ job: await lease(orchestrator, proposal) })),
 
     handleMethod(taskMethods.fire, async ({ org, id }) => ({
-      due_at_ms: await expireIfDue(orchestrator, taskTarget(everyTeamOf(org), id)),
+      due_at_ms: await expireIfDue(orchestrator, jobTarget('task', everyTeamOf(org), id)),
     })),
 
     handle(startTask, async ({ lease_token, workspace_path }, call) => {
-      const target = leasedTask(reachOf(call), lease_token);
+      const target = leasedJob('task', reachOf(call), lease_token);
       await tasks.change(target, authorOf(call), (task) => markStarted(task, lease_token, workspace_path));
       return {};
     }),
@@ -49,7 +48,7 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     handle(renewTask, async (input, call, signals) => {
       const { org } = call.caller;
       const { lease_token, tail = '', quiet_ms, waiting_for = null, usage, stopping, wait_ms } = input;
-      const target = leasedTask(reachOf(call), lease_token);
+      const target = leasedJob('task', reachOf(call), lease_token);
       const output_at_ms = quiet_ms === undefined ? null : env.clock.now() - quiet_ms;
       const held = currentTaskLease(await tasks.read(target), lease_token);
       await heartbeats.renew(org, held, { tail, waiting_for, usage, output_at_ms });
@@ -62,14 +61,14 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(releaseTask, async ({ lease_token }, call) => {
-      await tasks.change(leasedTask(reachOf(call), lease_token), authorOf(call), (task) =>
+      await tasks.change(leasedJob('task', reachOf(call), lease_token), authorOf(call), (task) =>
         release(task, lease_token),
       );
       return {};
     }),
 
     handle(finishTask, async ({ lease_token, status, error = null, changes_known, findings, logs }, call) => {
-      const target = leasedTask(reachOf(call), lease_token);
+      const target = leasedJob('task', reachOf(call), lease_token);
       const held = await tasks.read(target);
       if (!isHeldWith(held, lease_token)) throw target.missing();
       const uploads = [
@@ -92,7 +91,7 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
     }),
 
     handle(recordRevert, async ({ run_id, files, backup_artifact_id = null }, call) => {
-      const target = taskTarget(reachOf(call), run_id);
+      const target = jobTarget('task', reachOf(call), run_id);
       await shareWithOwner(
         orchestrator,
         call,
@@ -112,8 +111,8 @@ export function executingRoutes(orchestrator: Orchestrator): Route[] {
 }
 
 async function lease({ tasks }: Orchestrator, { call, job_id, ...holder }: JobProposal): Promise<Job | null> {
-  const target = taskTarget(reachOf(call), job_id);
-  const lease_token = `lease_${target.key}_0_${randomHex(20)}`;
+  const target = jobTarget('task', reachOf(call), job_id);
+  const lease_token = newJobToken(target);
   const actor = { principal: call.caller.principal, agent_id: holder.runner };
   const task = await tasks.change(target, { actor }, (queued, nowMs) =>
     grant(queued, { ...holder, token_hash: sha256(lease_token) }, nowMs),

@@ -11,12 +11,12 @@ import {
   type Waiting,
 } from '@synod/contracts';
 import { authorOf, callMethod, handle, type Route, type Signals } from '@synod/eventing';
+import { ownJob } from '../../jobs.ts';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { closeIfOrphaned } from '../liveness.ts';
 import { whileReverting } from '../reverts.ts';
 import { checkRevertible, requestStop } from '../rules.ts';
 import type { Task } from '../state.ts';
-import { ownTask } from '../tasks.ts';
 import { keptOf, standingOf } from '../views.ts';
 
 /** A runner that is there has killed its agent by then. */
@@ -33,7 +33,7 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
     handle(
       cancelSubagentRun,
       async ({ run_id, wait_ms }: Waiting<typeof cancelSubagentRun>, call, signals) => {
-        const target = ownTask(call, run_id);
+        const target = ownJob('task', call, run_id);
         await tasks.change(target, authorOf(call), (task) => requestStop(task, false));
         return cancellationOf(await tasks.waitFor(target, { ms: wait_ms, signals }));
       },
@@ -53,7 +53,7 @@ export function steeringRoutes(orchestrator: Orchestrator): Route[] {
     handle(revertSubagentRun, async (input: Waiting<typeof revertSubagentRun>, call) => {
       const { caller } = call;
       const { run_id, dry_run, wait_ms = 0 } = input;
-      const task = await tasks.read(ownTask(call, run_id));
+      const task = await tasks.read(ownJob('task', call, run_id));
       const lease = checkRevertible(task);
       const { findings } = await tasks.reports.of(caller.org, task);
       const answer = { run_id, dry_run, already_reverted: task.revert !== undefined, ...keptOf(findings) };
@@ -92,7 +92,7 @@ async function forceCancel(
   signals: Signals,
 ): Promise<Cancellation> {
   const { tasks } = orchestrator;
-  const target = ownTask(call, run_id);
+  const target = ownJob('task', call, run_id);
   await tasks.change(target, authorOf(call), (task) => requestStop(task, true));
   await tasks.waitFor(target, { ms: Math.min(wait_ms, KILL_MS), signals });
   await closeIfOrphaned(orchestrator, target, { ...authorOf(call), audit: undefined });
@@ -105,7 +105,7 @@ async function closeIfOwnOrphan(
   call: Call,
 ): Promise<Task | undefined> {
   try {
-    return await closeIfOrphaned(orchestrator, ownTask(call, id), authorOf(call));
+    return await closeIfOrphaned(orchestrator, ownJob('task', call, id), authorOf(call));
   } catch (error) {
     if (isRefusal(error, 'not_found', 'auth.forbidden')) return undefined;
     throw error;

@@ -1,5 +1,4 @@
-import type { Agent, RunEvent } from '@synod/contracts';
-import { type JsonObject, Refusal } from '@synod/contracts';
+import { type Agent, type JsonObject, Refusal, type RunEvent } from '@synod/contracts';
 import type { NodeOf, VoteRule } from '@synod/harness';
 import type { Behaviour, Brief } from '../../behaviour.ts';
 import type { Run, Step } from '../../state.ts';

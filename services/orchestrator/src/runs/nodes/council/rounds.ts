@@ -6,8 +6,7 @@ import { scopeOf } from '../../steps/expressions.ts';
 import { distinctAgents, openItems } from '../../work/items.ts';
 import { proposalOrder } from './proposal-order.ts';
 import { Proposals } from './proposals.ts';
-import type { CouncilNode, Round } from './state.ts';
-import { deliberationFor, deliberationsOf } from './state.ts';
+import { type CouncilNode, deliberationFor, deliberationsOf, type Round } from './state.ts';
 
 export function seatCountOf(node: CouncilNode): number {
   return node.type === 'judge' ? 1 : node.seats;

@@ -2,8 +2,7 @@ import { type Agent, Refusal, type SeatName } from '@synod/contracts';
 import { leaseOf } from '../../lookup.ts';
 import type { Lease, Run, WorkItem } from '../../state.ts';
 import { checkCurrent, currentLease } from '../../work/lease-token.ts';
-import type { CouncilNode, Turn } from './state.ts';
-import { seatIn, turnIn } from './state.ts';
+import { type CouncilNode, seatIn, type Turn, turnIn } from './state.ts';
 
 /** Those who hold or have completed a seat of this item's round. */
 export function seatedWith(item: WorkItem): Agent[] {

@@ -1,5 +1,4 @@
-import type { Agent, ContributionEvent, RunEventOf } from '@synod/contracts';
-import { notFound } from '@synod/contracts';
+import { type Agent, type ContributionEvent, notFound, type RunEventOf } from '@synod/contracts';
 import type { HarnessNode, NodeOf } from '@synod/harness';
 import { leaseOf } from '../../lookup.ts';
 import type { Lease, Run, Step, WorkItem } from '../../state.ts';

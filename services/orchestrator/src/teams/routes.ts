@@ -12,9 +12,9 @@ import {
   teamsWith,
 } from '@synod/contracts';
 import { authorOf, handle, type Route } from '@synod/eventing';
-import type { Orchestrator } from '../../orchestrator.ts';
-import { budgetRoutes, spentBy } from '../budgets.ts';
-import { setTeam, teamIn } from '../teams.ts';
+import type { Orchestrator } from '../orchestrator.ts';
+import { budgetRoutes, spentBy } from './budgets.ts';
+import { setTeam, teamIn } from './teams.ts';
 
 export function teamRoutes(orchestrator: Orchestrator): Route[] {
   const { env } = orchestrator;

@@ -17,11 +17,11 @@ import {
   updateBoardNode,
 } from '@synod/contracts';
 import { authorOf, handle, idempotencyOf, type Route } from '@synod/eventing';
-import type { Orchestrator } from '../../orchestrator.ts';
-import { createNode, nodeIdOf, updateNode } from '../nodes.ts';
-import { readPlan } from '../plan.ts';
-import { applyPlan, confirmPlan, discardPlan, draftPlan, planIdOf } from '../plan-lifecycle.ts';
-import { type BoardState, heldNode, heldPlan } from '../state.ts';
+import type { Orchestrator } from '../orchestrator.ts';
+import { createNode, nodeIdOf, updateNode } from './nodes.ts';
+import { readPlan } from './plan.ts';
+import { applyPlan, confirmPlan, discardPlan, draftPlan, planIdOf } from './plan-lifecycle.ts';
+import { type BoardState, heldNode, heldPlan } from './state.ts';
 
 export function boardRoutes(orchestrator: Orchestrator): Route[] {
   return [...nodeRoutes(orchestrator), ...planRoutes(orchestrator)];

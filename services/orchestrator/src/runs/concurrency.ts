@@ -1,7 +1,17 @@
-import type { Failure, RunEvent, RunEventOf, WaitingOn } from '@synod/contracts';
-import { requestEffect, withdrawEffect } from '../../effects/state.ts';
-import type { Request, Standing } from '../../slots/rules.ts';
-import type { Run } from '../state.ts';
+import {
+  type Concurrency,
+  type Failure,
+  limitExceeded,
+  limits,
+  Refusal,
+  type RunEvent,
+  type RunEventOf,
+  type WaitingOn,
+} from '@synod/contracts';
+import { ExpressionError, type Harness, type Scope } from '@synod/harness';
+import { requestEffect, withdrawEffect } from '../effects/state.ts';
+import type { Request, Standing } from '../slots/rules.ts';
+import type { Run } from './state.ts';
 
 export const ASK_FOR_SLOT = 'ask_for_slot';
 export const RETURN_SLOT = 'return_slot';
@@ -82,4 +92,22 @@ export function evolveSlot(
 ): void {
   if (type === 'SlotRequested') slot.turn++;
   slot.status = ({ SlotRequested: 'asked', SlotTaken: 'held', SlotReturned: 'none' } as const)[type];
+}
+
+/** A harness's concurrency as it holds for one run. */
+export function concurrencyOf({ concurrency }: Harness, scope: Scope): Concurrency | undefined {
+  if (!concurrency) return undefined;
+  try {
+    const key = concurrency.key.render(scope);
+    if (key.length > limits.concurrency_key_chars.max)
+      throw limitExceeded('concurrency_key_chars', "The run's concurrency key");
+    return { ...concurrency, key };
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    throw new Refusal(
+      'input.invalid',
+      `The harness's concurrency key cannot be made from this input. ${error.message}`,
+      `Give what ${concurrency.key.source} reads.`,
+    );
+  }
 }

@@ -21,10 +21,10 @@ import {
   runnerPollName,
 } from '@synod/contracts';
 import { callMethod, handle, handleMethod, type Route } from '@synod/eventing';
-import type { Orchestrator } from '../../orchestrator.ts';
-import { agentsOf, projectsOf, runnersWithAgent, runnersWithProject, unknownProject } from '../offers.ts';
-import { ifSilent, type Registration } from '../runners.ts';
-import { runnerSeenBy, withoutOthers } from '../sight.ts';
+import type { Orchestrator } from '../orchestrator.ts';
+import { agentsOf, projectsOf, runnersWithAgent, runnersWithProject, unknownProject } from './offers.ts';
+import { ifSilent, type Registration } from './runners.ts';
+import { runnerSeenBy, withoutOthers } from './sight.ts';
 
 /** A CLI may have to start in order to list its models. */
 const MODELS_TIMEOUT_MS = 12_000;
