@@ -1,10 +1,11 @@
-import { isRefusal, mayCall, randomHex } from '@synod/contracts';
+import { isRefusal, randomHex } from '@synod/contracts';
 import { useId, useRef, useState } from 'react';
+import { useMayCall } from './caller.tsx';
 import { call } from './client.ts';
 import { onCredentialsChange } from './credentials.ts';
 import { keep, recall } from './kept.ts';
 import { type Answer, type Args, declarations, type OperationKey } from './operations.ts';
-import { queries, useRead } from './queries.ts';
+import { queries } from './queries.ts';
 import { dismiss, type Report, report, reports } from './reports.ts';
 import { useStore } from './store.ts';
 
@@ -26,12 +27,6 @@ export interface ActionState {
 export interface Action<Key extends OperationKey> extends ActionState {
   /** Resolves to whether it was done, and never rejects. While one is on its way, another is not sent. */
   send(args: Args<Key>): Promise<boolean>;
-}
-
-/** It only decides what is offered. The server decides what is allowed. */
-export function useMayCall(): (key: OperationKey) => boolean {
-  const caller = useRead('whoami', {}).data;
-  return (key) => caller !== undefined && mayCall(caller, declarations[key]);
 }
 
 /** The change may have been made all the same. */

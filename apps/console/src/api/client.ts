@@ -2,7 +2,7 @@ import { SynodClient } from '@synod/client';
 import { unavailable } from '@synod/contracts';
 import { currentToken } from './credentials.ts';
 import { type Answer, type Args, declarations, type OperationKey } from './operations.ts';
-import { withRenewal } from './renewal.ts';
+import { withRenewal } from './sign-on.ts';
 
 /** How long an answer may take, beyond the wait that the call itself asks for. */
 const PATIENCE_MS = 20_000;

@@ -1,19 +1,33 @@
-import type { ApprovalView } from '@synod/contracts';
+import { type ApprovalView, isNamedApprover } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
+import { useCaller, useMayCall } from '../api/caller.tsx';
 import { useKept } from '../api/kept.ts';
-import { useRead } from '../api/queries.ts';
 import { ActionButton, Refused } from '../ui/action.tsx';
 import { Form } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Text } from '../ui/text.tsx';
-import { CommentField, OptionField, useBar } from './verdict.tsx';
+import { CommentField, OptionField } from './verdict.tsx';
+
+/** Why the person cannot decide a pending request, if they cannot. */
+function useBar(approval: ApprovalView, startedBy: string | undefined): string | undefined {
+  const caller = useCaller();
+  const mayCall = useMayCall();
+  if (!caller || !mayCall('decideApproval')) return 'Deciding needs a token with the role approver.';
+  if (!isNamedApprover(approval, caller)) return `Only ${approval.approvers.join(' or ')} can decide this.`;
+  if (!approval.allow_requester && startedBy === caller.principal)
+    return 'You started this run, so someone else must decide.';
+  if (approval.barred?.includes(caller.principal))
+    return "You put or fired this run's trigger, so someone else must decide.";
+  const hasDecided = approval.decisions.some(({ decided_by }) => decided_by === caller.principal);
+  return hasDecided ? 'You have approved. It waits for others.' : undefined;
+}
 
 /** A decision names the digest of the subject on the page, so it holds for nothing else. */
 export function Decide({ approval, startedBy }: { approval: ApprovalView; startedBy?: string }): ReactNode {
   const { approval_id, digest, status, options, decisions } = approval;
-  const principal = useRead('whoami', {}).data?.principal;
-  const bar = useBar()(approval, startedBy);
+  const principal = useCaller()?.principal;
+  const bar = useBar(approval, startedBy);
   const [comment, setComment, forget] = useKept(`comment ${approval_id}`, '');
   const [option, setOption] = useKept(`option ${approval_id}`, '');
   const [wasLate, setLate] = useState(false);

@@ -1,6 +1,6 @@
 import type { ApprovalRow } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { useMayCall } from '../api/actions.ts';
+import { useMayCall } from '../api/caller.tsx';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';

@@ -1,9 +1,8 @@
 import { isJsonObject, type Json } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { DownloadButton } from '../ui/artifact.tsx';
+import { DownloadButton, WholePatch } from '../ui/artifact.tsx';
 import { Diff } from '../ui/diff.tsx';
 import { Section } from '../ui/page.tsx';
-import { WholePatch } from '../ui/patch.tsx';
 import { Fold } from '../ui/text.tsx';
 import { Payload, Value } from '../ui/value.tsx';
 

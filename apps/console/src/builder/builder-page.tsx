@@ -1,5 +1,6 @@
 import { type HarnessView, hasRole, teamsWith } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
+import { useCaller } from '../api/caller.tsx';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
 import { LoadedPage } from '../ui/loaded-page.tsx';
@@ -10,7 +11,7 @@ import { starterOf } from './starter.ts';
 export function BuilderPage({ harnessId }: { harnessId?: string }): ReactNode {
   const harness = useRead('getHarness', { harness_id: harnessId ?? '' }, { enabled: !!harnessId });
   const named = Number(useAddress().param('version'));
-  const caller = useRead('whoami', {}).data;
+  const caller = useCaller();
   if (!caller) return <Loading />;
   const [team] = hasRole(caller, 'builder') ? [] : teamsWith(caller, ['builder']);
   if (!harnessId) return <Builder opened={{ base_version: 0, text: starterOf('my-harness', team) }} />;

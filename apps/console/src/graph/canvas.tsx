@@ -1,11 +1,10 @@
 import { Background, Controls, ReactFlow, useReactFlow } from '@xyflow/react';
-import '@xyflow/react/base.css';
 import { type ReactNode, useEffect, useMemo, useRef, useSyncExternalStore } from 'react';
 import { toneOf } from '../ui/status.tsx';
-import { frameOf } from './frame.ts';
 import type { GraphProps } from './graph.tsx';
-import { type Layout, layOut, NODE_SIZE } from './layout.ts';
+import { frameOf, type Layout, layOut, NODE_SIZE } from './layout.ts';
 import { Arrowheads, EdgeLine, NodeBox, type StepEdge, type StepNode } from './parts.tsx';
+import '@xyflow/react/base.css';
 
 const nodeTypes = { step: NodeBox };
 const edgeTypes = { step: EdgeLine };

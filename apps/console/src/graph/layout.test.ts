@@ -1,8 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { frameOf } from './frame.ts';
-import { layOut, NODE_SIZE } from './layout.ts';
+import { frameOf, layOut, NODE_SIZE, ranksOf } from './layout.ts';
 import { outlineOf } from './outline.ts';
-import { ranksOf } from './ranks.ts';
 
 /** Edges are written `a>b`, or `a>b:outcome`. */
 function outline(links) {

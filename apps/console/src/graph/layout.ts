@@ -1,11 +1,13 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import type { Outline, OutlineEdge, OutlineNode } from './outline.ts';
-import { ranksOf } from './ranks.ts';
 
 export const NODE_SIZE = { width: 148, height: 48 };
 /** Dagre's time grows steeply with the ranks that edges cross, and soon freezes the page for minutes. */
 const MOST_RANKS_CROSSED = 400;
 const GRID_GAP = { along: 72, across: 20 };
+/** Any smaller and names cannot be read. */
+const READABLE_ZOOM = 0.65;
+const MARGIN = 20;
 
 type Direction = 'LR' | 'TB';
 
@@ -29,6 +31,28 @@ export function layOut(outline: Outline, direction: Direction): Layout {
     0,
   );
   return crossed > MOST_RANKS_CROSSED ? onGrid(outline, ranks, direction) : untangled(outline, direction);
+}
+
+/** The length of the longest path to each node, leaving out loops' ways back. A cycle is cut at its first node. */
+export function ranksOf({ nodes, edges }: Outline): Map<string, number> {
+  const ranks = new Map(nodes.map(({ key }) => [key, 0]));
+  const successors = new Map(nodes.map(({ key }) => [key, [] as string[]]));
+  /** How many predecessors each node without a final rank still waits for. */
+  const waiting = new Map(ranks);
+  for (const { from, to } of edges.filter(({ on }) => on !== 'repeat')) {
+    successors.get(from)?.push(to);
+    waiting.set(to, (waiting.get(to) ?? 0) + 1);
+  }
+  while (waiting.size > 0) {
+    const left = [...waiting];
+    const [key] = left.find(([, count]) => count === 0) ?? (left[0] as [string, number]);
+    waiting.delete(key);
+    for (const next of successors.get(key)?.filter((other) => waiting.has(other)) ?? []) {
+      waiting.set(next, (waiting.get(next) ?? 0) - 1);
+      ranks.set(next, Math.max(ranks.get(next) ?? 0, (ranks.get(key) ?? 0) + 1));
+    }
+  }
+  return ranks;
 }
 
 /** Each rank in a line, in the document's order. An edge that skips ranks arches over them. */
@@ -121,4 +145,25 @@ function curveAlong(points: Point[]): string {
     return `L${(last.x + x) / 2},${(last.y + y) / 2} Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
   });
   return segments.join(' ');
+}
+
+/** Shows all of a graph that can be read whole. Of a larger one, it shows the part around a node, by default the first. */
+export function frameOf(
+  layout: Layout,
+  room: { width: number; height: number },
+  focus?: string,
+): Point & { zoom: number } {
+  const [width, height] = [room.width - 2 * MARGIN, room.height - 2 * MARGIN];
+  const zoom = Math.max(Math.min(width / layout.width, height / layout.height, 1), READABLE_ZOOM);
+  const { x = 0, y = 0 } = layout.nodes.find(({ key }) => key === focus) ?? layout.nodes[0] ?? {};
+
+  function offset(space: number, size: number, centre: number): number {
+    const spare = space - size * zoom;
+    return MARGIN + (spare >= 0 ? spare / 2 : Math.min(Math.max(space / 2 - centre * zoom, spare), 0));
+  }
+  return {
+    x: offset(width, layout.width, x + NODE_SIZE.width / 2),
+    y: offset(height, layout.height, y + NODE_SIZE.height / 2),
+    zoom,
+  };
 }

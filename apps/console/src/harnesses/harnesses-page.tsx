@@ -1,9 +1,9 @@
 import type { HarnessSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { May } from '../api/caller.tsx';
 import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
-import { May } from '../auth/identity.tsx';
 import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useMayCall } from '../api/actions.ts';
+import { useMayCall } from '../api/caller.tsx';
 import { useRead } from '../api/queries.ts';
 import { Card } from '../ui/page.tsx';
 import { StatusMark } from '../ui/status.tsx';

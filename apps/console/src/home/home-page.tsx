@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, Redirect } from 'wouter';
-import { useMayCall } from '../api/actions.ts';
+import { useMayCall } from '../api/caller.tsx';
 import { visible } from '../text/visible.ts';
 import { Card, Page } from '../ui/page.tsx';
 import { Empty, Loading, Problem } from '../ui/states.tsx';

@@ -6,10 +6,10 @@ import {
   type TaskStatus,
   type TaskSummary,
 } from '@synod/contracts';
-import { useMayCall } from '../api/actions.ts';
+import { useCaller, useMayCall } from '../api/caller.tsx';
 import type { Answer, Args, OperationKey } from '../api/operations.ts';
 import { useRead } from '../api/queries.ts';
-import { titleOf } from '../runs/runs-page.tsx';
+import { titleOf } from '../runs/run-link.tsx';
 import { nameOf as sessionName } from '../sessions/sessions-page.tsx';
 import { nameOf as taskName } from '../tasks/tasks-page.tsx';
 import { counted, shortId, words } from '../text/format.ts';
@@ -116,7 +116,7 @@ function usePlans(status: 'draft' | 'confirmed', isMine: boolean): Source {
 
 export function useNeeds(): Source[] {
   const mayCall = useMayCall();
-  const me = useRead('whoami', {}).data;
+  const me = useCaller();
   const approvals = useSource(
     'listApprovals',
     { status: 'pending', limit: READ },

@@ -2,9 +2,8 @@ import type { RunView } from '@synod/contracts';
 import { type ReactNode, useEffect } from 'react';
 import { useRead } from '../api/queries.ts';
 import { counted } from '../text/format.ts';
-import { DownloadButton } from '../ui/artifact.tsx';
+import { DownloadButton, WholePatch } from '../ui/artifact.tsx';
 import { Diff } from '../ui/diff.tsx';
-import { WholePatch } from '../ui/patch.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { DiscardedNotice } from './files.tsx';
 

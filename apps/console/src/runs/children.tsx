@@ -12,7 +12,7 @@ import { Status, toneOf } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Elapsed } from '../ui/time.tsx';
 import { withPullRequest } from './pull-requests.tsx';
-import { titleOf } from './runs-page.tsx';
+import { hrefOf, titleOf } from './run-link.tsx';
 import './children.css';
 
 const LATEST = 8;
@@ -43,7 +43,6 @@ const columns: Column<RunRow>[] = [
     cell: (run) => <Elapsed from={run.created_at} to={run.ended_at} />,
   },
 ];
-const hrefOf = (run: RunRow): string => `/runs/${run.run_id}`;
 
 /** How far each `child_run` node has come, and the children themselves: at first those that have failed, if any have. */
 export function Children({ run }: { run: RunView }): ReactNode {

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'react';
 import { useIsHidden } from '../api/changes.ts';
 import { client } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
-import { withRenewal } from '../api/renewal.ts';
+import { withRenewal } from '../api/sign-on.ts';
 
 /** Events that arrive within this time are drawn together. */
 const BATCH_MS = 100;

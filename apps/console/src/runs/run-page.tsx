@@ -1,16 +1,17 @@
 import type { RunView } from '@synod/contracts';
 import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
+import { May } from '../api/caller.tsx';
 import { useRead } from '../api/queries.ts';
-import { May } from '../auth/identity.tsx';
 import { Graph } from '../graph/graph.tsx';
 import { outlineOf } from '../graph/outline.ts';
+import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { LoadedPage } from '../ui/loaded-page.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
-import { Id } from '../ui/text.tsx';
+import { Id, Some, Text } from '../ui/text.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
 import { Children } from './children.tsx';
 import { useRunFeed } from './feed.ts';
@@ -21,12 +22,11 @@ import { progressOf } from './progress.ts';
 import { PullRequestChart, PullRequestLink } from './pull-requests.tsx';
 import { RunActions } from './run-actions.tsx';
 import { LabelLinks } from './run-filter.tsx';
-import { RunLink } from './run-link.tsx';
+import { RunLink, titleOf } from './run-link.tsx';
 import { RunNotices } from './run-notices.tsx';
 import { RunTabs } from './run-tabs.tsx';
-import { titleOf } from './runs-page.tsx';
 import { StepPanel } from './step-panel.tsx';
-import { Leases, Usage } from './usage.tsx';
+import { Usage } from './usage.tsx';
 import './runs.css';
 
 /** Heartbeats and reasons for waiting are not events, and the feed of a failed run does not tell of a retry. */
@@ -141,6 +141,26 @@ function Deliberations({ run }: { run: RunView }): ReactNode {
           {[...keys].join(', ')}
         </Link>
       ))}
+    </Card>
+  );
+}
+
+function Leases({ run }: { run: RunView }): ReactNode {
+  if (run.leases.length === 0) return null;
+  return (
+    <Card title="At work now">
+      <Some of={run.leases} atFirst={8}>
+        {({ work_item_id, agent_id, node, attempt, progress }) => (
+          <div key={work_item_id}>
+            <strong>{visible(agent_id)}</strong>{' '}
+            <span className="muted">
+              on {node}
+              {attempt > 1 && `, attempt ${attempt}`}
+            </span>
+            {progress && <Text>{progress}</Text>}
+          </div>
+        )}
+      </Some>
     </Card>
   );
 }

@@ -1,11 +1,11 @@
-import { isEmptyFilter, type RunFilter, type RunRow, type RunSummary } from '@synod/contracts';
+import { isEmptyFilter, type RunFilter, type RunRow } from '@synod/contracts';
 import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
-import { useMayCall } from '../api/actions.ts';
+import { useMayCall } from '../api/caller.tsx';
 import type { Answer } from '../api/operations.ts';
 import { useList, useRead } from '../api/queries.ts';
 import { withTeam } from '../teams/choice.tsx';
-import { dollars, shortId } from '../text/format.ts';
+import { dollars } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { Page } from '../ui/page.tsx';
@@ -16,12 +16,9 @@ import { type Column, Table } from '../ui/table.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
 import { withPullRequest } from './pull-requests.tsx';
 import { RunFilterBar, useRunFilter } from './run-filter.tsx';
+import { hrefOf, titleOf } from './run-link.tsx';
 import { SteerMany } from './steer-many.tsx';
 import './runs-page.css';
-
-export function titleOf(run: RunSummary): string {
-  return run.title || `${run.harness_key} ${shortId(run.run_id)}`;
-}
 
 function RunName({ run }: { run: RunRow }): ReactNode {
   const labels = Object.entries(run.labels).map((pair) => visible(pair.join('=')));
@@ -57,7 +54,6 @@ const columns: Column<RunRow>[] = [
   { heading: 'Cost', width: '64px', cell: (run) => (run.cost_usd > 0 ? dollars(run.cost_usd) : '') },
 ];
 const runsOf = (page: Answer<'listRuns'>): RunRow[] => page.runs;
-const hrefOf = (run: RunRow): string => `/runs/${run.run_id}`;
 
 function Runs({
   filter,

@@ -1,10 +1,8 @@
 import type { BudgetLimit, RunView } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { count, counted, dollars, duration } from '../text/format.ts';
-import { visible } from '../text/visible.ts';
 import { Meter } from '../ui/meter.tsx';
 import { Card } from '../ui/page.tsx';
-import { Some, Text } from '../ui/text.tsx';
 
 interface Measure {
   name: Exclude<keyof RunView['usage'], 'unreported'>;
@@ -53,26 +51,6 @@ export function Usage({ run }: { run: RunView }): ReactNode {
           </span>
         )}
       </div>
-    </Card>
-  );
-}
-
-export function Leases({ run }: { run: RunView }): ReactNode {
-  if (run.leases.length === 0) return null;
-  return (
-    <Card title="At work now">
-      <Some of={run.leases} atFirst={8}>
-        {({ work_item_id, agent_id, node, attempt, progress }) => (
-          <div key={work_item_id}>
-            <strong>{visible(agent_id)}</strong>{' '}
-            <span className="muted">
-              on {node}
-              {attempt > 1 && `, attempt ${attempt}`}
-            </span>
-            {progress && <Text>{progress}</Text>}
-          </div>
-        )}
-      </Some>
     </Card>
   );
 }

@@ -3,7 +3,6 @@ import { type ChangeEvent, type ReactElement, type ReactNode, useId } from 'reac
 import { useKept } from '../api/kept.ts';
 import { visible } from '../text/visible.ts';
 import { Field } from '../ui/form.tsx';
-import { Checkboxes } from './checkboxes.tsx';
 import { faultIn, fieldsOf, readField, readFields, readWhole, type SchemaField, textOf } from './fields.ts';
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
@@ -123,4 +122,39 @@ function controlFor({ field, value, onChange }: Props): ReactElement<object> {
     default:
       return <textarea rows={rowsFor(value, field.control === 'text' ? 1 : 3)} {...shared} />;
   }
+}
+
+/** Any number of a field's choices. Its value is the JSON text of their list. */
+function Checkboxes({ field: { label, hint, required, choices }, value, onChange }: Props): ReactNode {
+  const id = useId();
+  const chosen = new Set((JSON.parse(value || '[]') as unknown[]).map((one) => JSON.stringify(one)));
+  function toggle(choice: string): void {
+    const next = choices.map(([one]) => one).filter((one) => chosen.has(one) !== (one === choice));
+    onChange(next.length > 0 ? `[${next.join()}]` : '');
+  }
+  return (
+    <fieldset className="field">
+      <legend>
+        {visible(label)} {!required && <span className="muted small">optional</span>}
+      </legend>
+      {hint && <span className="muted small">{visible(hint)}</span>}
+      {choices.map(([choice, title, description], index) => (
+        <div key={choice} className="choice">
+          <input
+            id={`${id}-${index}`}
+            type="checkbox"
+            checked={chosen.has(choice)}
+            aria-describedby={description && `${id}-${index}-hint`}
+            onChange={() => toggle(choice)}
+          />
+          <label htmlFor={`${id}-${index}`}>{visible(title)}</label>
+          {description && (
+            <span id={`${id}-${index}-hint`} className="muted small">
+              {visible(description)}
+            </span>
+          )}
+        </div>
+      ))}
+    </fieldset>
+  );
 }

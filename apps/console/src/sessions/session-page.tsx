@@ -1,5 +1,5 @@
 import type { SessionStatus } from '@synod/contracts';
-import type { ReactNode } from 'react';
+import { type ReactNode, type RefObject, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
@@ -15,7 +15,6 @@ import { Card, Facts, Page } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Id, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
-import { useFollow } from './follow.ts';
 import { nameOf, stateOf } from './sessions-page.tsx';
 import { Transcript } from './transcript.tsx';
 import './sessions.css';
@@ -132,4 +131,24 @@ function Composer({ session, isInTurn }: { session: string; isInTurn: boolean })
       </div>
     </Form>
   );
+}
+
+const NEAR_END_PX = 80;
+
+/** Keeps the end of an element in view as it grows, unless the reader has scrolled up from it. */
+function useFollow(): RefObject<HTMLDivElement | null> {
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const element = ref.current as HTMLDivElement;
+    let lastHeight = 0;
+    const observer = new ResizeObserver(() => {
+      const { top, height } = element.getBoundingClientRect();
+      const wasAtEnd = top + lastHeight < innerHeight + NEAR_END_PX;
+      if (wasAtEnd) scrollBy(0, Math.max(top + height + NEAR_END_PX / 4 - innerHeight, 0));
+      lastHeight = height;
+    });
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return ref;
 }

@@ -1,15 +1,15 @@
 import { type ReactNode, Suspense, useEffect, useLayoutEffect, useRef } from 'react';
 import { useLocation } from 'wouter';
-import { useMayCall } from '../api/actions.ts';
+import { useMayCall } from '../api/caller.tsx';
 import { useChanges } from '../api/changes.ts';
 import { useCredentials } from '../api/credentials.ts';
 import { keepFor } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
-import { SignInPage } from '../auth/sign-in-page.tsx';
 import { Boundary } from '../ui/boundary.tsx';
 import { Loaded, Loading, Notice } from '../ui/states.tsx';
 import { Routes } from './routes.tsx';
 import { Sidebar } from './sidebar.tsx';
+import { SignInPage } from './sign-in-page.tsx';
 import { Tray } from './tray.tsx';
 
 export function App(): ReactNode {

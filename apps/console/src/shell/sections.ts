@@ -1,7 +1,6 @@
-import type { Role } from '@synod/contracts';
-import { useMayCall } from '../api/actions.ts';
+import { hasRoleSomewhere, type Role } from '@synod/contracts';
+import { useCaller, useMayCall } from '../api/caller.tsx';
 import type { OperationKey } from '../api/operations.ts';
-import { useMay } from '../auth/identity.tsx';
 import type { IconName } from '../ui/icon.tsx';
 
 /** `g` followed by a section's key goes there. */
@@ -37,7 +36,9 @@ export function sectionAt(path: string): string {
 
 /** Those that the token may read. */
 export function useSections(): typeof sections {
-  const may = useMay();
+  const caller = useCaller() ?? { roles: [] };
   const mayCall = useMayCall();
-  return sections.filter(({ roles, needs }) => roles.some(may) && (!needs || mayCall(needs)));
+  return sections.filter(
+    ({ roles, needs }) => roles.some((role) => hasRoleSomewhere(caller, role)) && (!needs || mayCall(needs)),
+  );
 }

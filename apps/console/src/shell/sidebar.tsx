@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { useCaller } from '../api/caller.tsx';
 import { signOut } from '../api/credentials.ts';
 import { useRead } from '../api/queries.ts';
 import { words } from '../text/format.ts';
@@ -24,7 +25,7 @@ function PendingCount(): ReactNode {
 export function Sidebar(): ReactNode {
   const [path] = useLocation();
   const sections = useSections();
-  const caller = useRead('whoami', {}).data;
+  const caller = useCaller();
   return (
     <aside className="sidebar">
       <Link href="/" className="brand">

@@ -1,9 +1,10 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useSyncExternalStore } from 'react';
 import { useLocation } from 'wouter';
+import { queries } from '../api/queries.ts';
 import { reports, shownInPlace } from '../api/reports.ts';
 import { useStore } from '../api/store.ts';
 import { ReportNotice } from '../ui/action.tsx';
-import { Outage } from './outage.tsx';
+import { Notice } from '../ui/states.tsx';
 
 /** What the person must be told whichever page they are on. */
 export function Tray(): ReactNode {
@@ -17,5 +18,30 @@ export function Tray(): ReactNode {
       ))}
       <Outage />
     </section>
+  );
+}
+
+const cache = queries.getQueryCache();
+
+function subscribe(onChange: () => void): () => void {
+  // The cache also changes while other components render, when no state may be set.
+  return cache.subscribe(() => queueMicrotask(onChange));
+}
+
+function refreshFailure(): string | undefined {
+  const failed = cache
+    .findAll({ type: 'active' })
+    .find(({ state }) => state.error && state.data !== undefined);
+  return failed?.state.error?.message;
+}
+
+/** Says so when something on the page could not be read again. */
+function Outage(): ReactNode {
+  const failure = useSyncExternalStore(subscribe, refreshFailure);
+  if (!failure) return null;
+  return (
+    <Notice tone="waiting" title="This page may be out of date.">
+      {failure}
+    </Notice>
   );
 }

@@ -1,5 +1,6 @@
 import { hasRole, type Role, teamsWith, warningAboutTeams } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
+import { useCaller } from '../api/caller.tsx';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
 import { Field, Select } from '../ui/form.tsx';
@@ -42,7 +43,7 @@ export function withTeam<Entry extends { team?: string }>(
 
 /** Asks which team something new is for, if the person has a choice. Someone with several must make it. */
 export function useTeamChoice(role: Role): { team: string | undefined; field: ReactNode } {
-  const caller = useRead('whoami', {}).data ?? { roles: [] };
+  const caller = useCaller() ?? { roles: [] };
   const [all, filtered] = [useTeamKeys(), useTeamFilter()];
   const own = teamsWith(caller, [role]);
   const keys = hasRole(caller, role) ? all : own;

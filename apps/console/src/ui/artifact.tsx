@@ -1,12 +1,12 @@
 import type { ArtifactView } from '@synod/contracts';
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { download } from '../api/client.ts';
 import { useRead } from '../api/queries.ts';
 import { bytes } from '../text/format.ts';
 import { isPatch } from '../text/patch.ts';
 import { visible } from '../text/visible.ts';
-import { WholePatch } from './patch.tsx';
+import { Diff } from './diff.tsx';
 import { Loaded, Problem } from './states.tsx';
 import { Fold, OutsideLink } from './text.tsx';
 import { Value } from './value.tsx';
@@ -84,4 +84,15 @@ function Preview({ id }: { id: string }): ReactNode {
       }}
     </Loaded>
   );
+}
+
+/** A patch that is too long for an answer. Its start alone would hide the files after a large one. */
+export function WholePatch({ id }: { id: string }): ReactNode {
+  const patch = useQuery({
+    queryKey: ['patch', id],
+    queryFn: async ({ signal }) => (await download(id, signal)).text(),
+    staleTime: 'static',
+    gcTime: 0,
+  });
+  return <Loaded from={patch}>{(text) => <Diff patch={text} />}</Loaded>;
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, useId, useState } from 'react';
 import { createPortal } from 'react-dom';
-import { type ActionState, useMayCall } from '../api/actions.ts';
+import type { ActionState } from '../api/actions.ts';
+import { useMayCall } from '../api/caller.tsx';
 import type { OperationKey } from '../api/operations.ts';
 import { ActionButton, Refused } from './action.tsx';
 import { Form } from './form.tsx';
