@@ -121,12 +121,14 @@ export interface Listing<Entry> extends Reading<Entry[]> {
 
 type Paged = { [Key in OperationKey]: 'next_cursor' extends keyof Answer<Key> ? Key : never }[OperationKey];
 
-/** `entriesOf` must be the same function at each render. */
-export function useList<Key extends Paged, Entry>(
+type EntryOf<List> = List extends (infer Entry)[] ? Entry : never;
+
+/** A list that is read page by page, and kept up to date. `field` is where a page has its entries. */
+export function useList<Key extends Paged, Field extends keyof Answer<Key>>(
   key: Key,
   args: Args<Key>,
-  entriesOf: (page: Answer<Key>) => Entry[],
-): Listing<Entry> {
+  field: Field,
+): Listing<EntryOf<Answer<Key>[Field]>> {
   const list = useInfiniteQuery({
     queryKey: [key, args, 'pages'],
     queryFn: ({ pageParam, signal }) => call(key, { limit: PAGE_SIZE, ...args, cursor: pageParam }, signal),
@@ -138,7 +140,10 @@ export function useList<Key extends Paged, Entry>(
   });
   const pages = list.data?.pages;
   return {
-    data: useMemo(() => pages?.flatMap(entriesOf), [pages, entriesOf]),
+    data: useMemo(
+      () => pages?.flatMap((page) => page[field] as EntryOf<Answer<Key>[Field]>[]),
+      [pages, field],
+    ),
     error: list.error,
     refetch: list.refetch,
     loadMore: list.hasNextPage

@@ -1,9 +1,8 @@
 import type { ApprovalRow } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useMayCall } from '../api/caller.tsx';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
-import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
+import { TeamFilter, teamColumn, useTeamFilter } from '../teams/choice.tsx';
 import { shortId } from '../text/format.ts';
 import { Page } from '../ui/page.tsx';
 import { useSelection } from '../ui/selection.tsx';
@@ -25,13 +24,13 @@ function runOf({ run_title, run_id }: ApprovalRow): string {
 const columns: Column<ApprovalRow>[] = [
   { heading: 'Request', width: '3fr', cell: ({ message }) => message },
   { heading: 'Run', width: '2fr', cell: runOf },
+  teamColumn,
   { heading: 'Harness', width: '1.2fr', cell: ({ harness_key }) => harness_key },
   { heading: 'Project', width: '1fr', cell: ({ project }) => project },
   { heading: 'Status', width: '110px', cell: ({ status }) => <Status of={status} /> },
   { heading: 'For', width: '100px', minor: true, cell: approversOf },
   { heading: 'Asked', width: '90px', cell: ({ requested_at }) => <When at={requested_at} /> },
 ];
-const approvalsOf = (page: Answer<'listApprovals'>): ApprovalRow[] => page.approvals;
 const hrefOf = ({ approval_id }: ApprovalRow): string => `/approvals/${approval_id}`;
 const nameOf = (request: ApprovalRow): string =>
   [runOf(request), request.project, request.node].filter(Boolean).join(', ');
@@ -41,7 +40,7 @@ export function InboxPage(): ReactNode {
   const list = useList(
     'listApprovals',
     { status: tab === 'all' ? undefined : tab, team: useTeamFilter(), limit: 50 },
-    approvalsOf,
+    'approvals',
   );
   const selection = useSelection(hrefOf, nameOf);
   const decidesMany = useMayCall()('decideApprovals') && tab === 'pending';
@@ -57,7 +56,7 @@ export function InboxPage(): ReactNode {
       <Table
         label="Approvals"
         list={list}
-        columns={withTeam(columns, list.data)}
+        columns={columns}
         hrefOf={hrefOf}
         empty={empty}
         selection={decidesMany ? selection : undefined}

@@ -1,7 +1,6 @@
 import type { BoardNodeSummary } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Answer } from '../api/operations.ts';
 import { useList, useRead } from '../api/queries.ts';
 import { TeamFilter, useTeamFilter } from '../teams/choice.tsx';
 import { counted, words } from '../text/format.ts';
@@ -16,8 +15,6 @@ import { KINDS, NewNodeDialog, NodeDialog, STATUSES } from './node-dialogs.tsx';
 import { Plans } from './plans.tsx';
 import './board.css';
 
-const nodesOf = (page: Answer<'listBoardNodes'>): BoardNodeSummary[] => page.nodes;
-
 export function BoardPage(): ReactNode {
   const address = useAddress();
   const nodeId = address.param('node');
@@ -28,7 +25,7 @@ export function BoardPage(): ReactNode {
     <>
       <Filter param="kind" options={KINDS} />
       <TeamFilter />
-      <Opener label="New node" needs="createBoardNode" className="button primary">
+      <Opener label="New node" needs="createBoardNode" kind="primary">
         {(close) => (
           <NewNodeDialog
             close={close}
@@ -65,7 +62,7 @@ function Column({
   const list = useList(
     'listBoardNodes',
     { status, kind, team: useTeamFilter(), newest_first: true, limit: 50 },
-    nodesOf,
+    'nodes',
   );
   const withPinned = (nodes: BoardNodeSummary[]): BoardNodeSummary[] =>
     list.loadMore && pinned?.status === status && !nodes.some(({ node_id }) => node_id === pinned.node_id)

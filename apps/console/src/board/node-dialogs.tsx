@@ -28,7 +28,7 @@ const optionsOf = (names: string[]): [string, string][] => names.map((name) => [
 export function NodeDialog({ id, close }: { id: string; close(): void }): ReactNode {
   const node = useRead('getBoardNode', { node_id: id }, { live: true });
   return (
-    <Dialog title={visible(node.data?.title ?? 'Node')} onClose={close}>
+    <Dialog title={node.data?.title ?? 'Node'} onClose={close}>
       <Loaded from={node}>{(found) => <NodeDetails node={found} />}</Loaded>
     </Dialog>
   );

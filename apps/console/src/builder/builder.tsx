@@ -89,7 +89,7 @@ export function Builder({ harness, opened }: Props): ReactNode {
       {isUnsaved && (
         <Confirm
           label="Discard changes"
-          className="button plain"
+          kind="plain"
           title="Discard your changes?"
           verb="Discard"
           onConfirm={() => edit.change({ text: origin.text })}

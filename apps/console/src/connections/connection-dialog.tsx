@@ -1,6 +1,6 @@
 import type { ConnectionType, ConnectionView } from '@synod/contracts';
 import type { ChangeEvent, ReactNode } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
@@ -24,7 +24,6 @@ export function ConnectionDialog({
   connection?: ConnectionView;
   close(): void;
 }): ReactNode {
-  const [, navigate] = useLocation();
   const [form, setForm, forget] = useKept(`connection ${connection?.key} ${connection?.updated_at}`, {
     key: connection?.key ?? '',
     type: connection?.type ?? ('http' as ConnectionType),

@@ -1,6 +1,6 @@
 import type { ConnectionView } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import type { Answer } from '../api/operations.ts';
 import { useRead } from '../api/queries.ts';
@@ -29,7 +29,6 @@ export function ConnectionPage({ id }: { id: string }): ReactNode {
 
 function Connection({ connection }: { connection: ConnectionView }): ReactNode {
   const { key, type, url, secret, auth_header, team, harnesses, max_calls_per_min } = connection;
-  const [, navigate] = useLocation();
   const [result, setResult] = useState<Answer<'testConnection'>>();
   const test = useAction('testConnection', 'test the connection', setResult);
   const remove = useAction('deleteConnection', 'delete the connection', () => navigate('/connections'));

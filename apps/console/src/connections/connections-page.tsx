@@ -1,6 +1,5 @@
 import type { ConnectionView } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { Opener } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
@@ -16,13 +15,12 @@ const columns: Column<ConnectionView>[] = [
   { heading: 'Team', width: '1fr', minor: true, cell: ({ team }) => team },
   { heading: 'Changed', width: '90px', cell: ({ updated_at }) => <When at={updated_at} /> },
 ];
-const connectionsOf = (page: Answer<'listConnections'>): ConnectionView[] => page.connections;
 const hrefOf = ({ key }: ConnectionView): string => `/connections/${key}`;
 
 export function ConnectionsPage(): ReactNode {
-  const list = useList('listConnections', {}, connectionsOf);
+  const list = useList('listConnections', {}, 'connections');
   const create = (
-    <Opener label="New connection" needs="putConnection" className="button primary">
+    <Opener label="New connection" needs="putConnection" kind="primary">
       {(close) => <ConnectionDialog close={close} />}
     </Opener>
   );

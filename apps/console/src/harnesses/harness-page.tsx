@@ -91,7 +91,7 @@ function Harness({ harness, version }: Props): ReactNode {
         )}
       </May>
       {isInUse && (version.live || !harness.protection || harness.may_publish) && (
-        <Opener label="Start a run" needs="startRun" className="button primary">
+        <Opener label="Start a run" needs="startRun" kind="primary">
           {(close) => <StartDialog version={version} close={close} />}
         </Opener>
       )}

@@ -2,9 +2,8 @@ import type { HarnessSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { May } from '../api/caller.tsx';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
-import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
+import { TeamFilter, teamColumn, useTeamFilter } from '../teams/choice.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
@@ -26,18 +25,18 @@ function standingOf({ archived, published_version }: HarnessSummary): ReactNode 
 const columns: Column<HarnessSummary>[] = [
   { heading: 'Harness', width: '3fr', cell: ({ name }) => name },
   { heading: 'Key', width: '2fr', cell: ({ key }) => key },
+  teamColumn,
   { heading: 'Status', width: '130px', cell: standingOf },
   { heading: 'Description', width: '4fr', minor: true, cell: ({ description }) => description },
   { heading: 'Changed', width: '90px', cell: ({ updated_at }) => <When at={updated_at} /> },
 ];
-const harnessesOf = (page: Answer<'listHarnesses'>): HarnessSummary[] => page.harnesses;
 const hrefOf = ({ key }: HarnessSummary): string => `/harnesses/${key}`;
 
 export function HarnessesPage(): ReactNode {
   const list = useList(
     'listHarnesses',
     { include_archived: useChoice('show', TABS) === 'all', team: useTeamFilter() },
-    harnessesOf,
+    'harnesses',
   );
   const create = (
     <May as="builder">
@@ -62,13 +61,7 @@ export function HarnessesPage(): ReactNode {
       }
     >
       <Tabs param="show" options={TABS} />
-      <Table
-        label="Harnesses"
-        list={list}
-        columns={withTeam(columns, list.data)}
-        hrefOf={hrefOf}
-        empty={empty}
-      />
+      <Table label="Harnesses" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
     </Page>
   );
 }

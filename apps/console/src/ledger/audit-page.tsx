@@ -1,7 +1,6 @@
 import type { AuditEntry } from '@synod/contracts';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
@@ -40,7 +39,6 @@ const columns: Column<AuditEntry>[] = [
   { heading: 'Team', width: '1fr', minor: true, cell: ({ team }) => team },
   { heading: 'When', width: '90px', cell: ({ at }) => <When at={at} /> },
 ];
-const entriesOf = (page: Answer<'listAudit'>): AuditEntry[] => page.entries;
 
 /** An entry is shown above the list that it is in. */
 function hrefOf({ id }: AuditEntry): string {
@@ -52,7 +50,7 @@ function hrefOf({ id }: AuditEntry): string {
 export function AuditPage(): ReactNode {
   const { param } = useAddress();
   const filter = Object.fromEntries(NAMES.map((name) => [name, param(name)]));
-  const list = useList('listAudit', { ...filter, newest_first: true }, entriesOf);
+  const list = useList('listAudit', { ...filter, newest_first: true }, 'entries');
   const chosen = list.data?.find(({ id }) => id === param('entry'));
   const empty = (
     <Empty title={NAMES.some(param) ? 'No entries match.' : 'No entries yet.'}>

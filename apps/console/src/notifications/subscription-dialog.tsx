@@ -1,6 +1,6 @@
 import type { NotificationType, SubscriptionView } from '@synod/contracts';
 import type { ChangeEvent, ReactNode } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
@@ -30,7 +30,6 @@ export function SubscriptionDialog({
   subscription?: SubscriptionView;
   close(): void;
 }): ReactNode {
-  const [, navigate] = useLocation();
   const [form, setForm, forget] = useKept(`subscription ${subscription?.key} ${subscription?.updated_at}`, {
     key: subscription?.key ?? '',
     connection: subscription?.connection ?? '',

@@ -1,6 +1,7 @@
 import type { DeliveryView, SubscriptionView } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import { Link, useLocation } from 'wouter';
+import { Link } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
@@ -36,7 +37,7 @@ export function SubscriptionPage({ id }: { id: string }): ReactNode {
           actions={<Actions subscription={subscription} />}
         >
           <div className="split">
-            <Card title="Deliveries" aside={<Filter param="status" options={[...STATUSES]} />}>
+            <Card title="Deliveries" aside={<Filter param="status" options={STATUSES} />}>
               {deliveries.length === 0 && <Empty title="None in the last week." />}
               {deliveries.map((delivery) => (
                 <Delivery key={delivery.id} {...delivery} />
@@ -51,7 +52,6 @@ export function SubscriptionPage({ id }: { id: string }): ReactNode {
 }
 
 function Actions({ subscription }: { subscription: SubscriptionView }): ReactNode {
-  const [, navigate] = useLocation();
   const remove = useAction('deleteSubscription', 'delete the subscription', () => navigate('/notifications'));
   return (
     <>

@@ -26,13 +26,12 @@ const columns: Column<Listed>[] = [
     ),
   },
 ];
-const subscriptionsOf = (page: Answer<'listSubscriptions'>): Listed[] => page.subscriptions;
 const hrefOf = ({ key }: Listed): string => `/notifications/${key}`;
 
 export function SubscriptionsPage(): ReactNode {
-  const list = useList('listSubscriptions', {}, subscriptionsOf);
+  const list = useList('listSubscriptions', {}, 'subscriptions');
   const create = (
-    <Opener label="New subscription" needs="putSubscription" className="button primary">
+    <Opener label="New subscription" needs="putSubscription" kind="primary">
       {(close) => <SubscriptionDialog close={close} />}
     </Opener>
   );

@@ -39,7 +39,7 @@ function useHeld({ name, last_seen_at }: OfflineRunner): { href: string; title: 
 export function Offline({ runner }: { runner: OfflineRunner }): ReactNode {
   const held = useHeld(runner);
   return (
-    <Card title={visible(runner.name)} aside={<Status of="offline" />}>
+    <Card title={runner.name} aside={<Status of="offline" />}>
       <p className="muted">
         It went silent without signing off. Any steps of runs that it held are offered to other runners.
       </p>

@@ -3,7 +3,6 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries.ts';
 import { words } from '../text/format.ts';
-import { visible } from '../text/visible.ts';
 import { Meter } from '../ui/meter.tsx';
 import { Card, Facts, Page, Section } from '../ui/page.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
@@ -60,7 +59,7 @@ export function RunnersPage(): ReactNode {
 function Runner({ runner }: { runner: RunnerStatus }): ReactNode {
   const { slots, missing_executors: missing } = runner;
   return (
-    <Card title={visible(runner.name)} aside={<Status of={runner.responding ? 'online' : 'offline'} />}>
+    <Card title={runner.name} aside={<Status of={runner.responding ? 'online' : 'offline'} />}>
       {runner.config_file_changed_since_start && (
         <Notice tone="waiting" title="Its config file has changed. Restart it to load the change." />
       )}

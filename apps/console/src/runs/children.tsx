@@ -11,7 +11,7 @@ import { Empty } from '../ui/states.tsx';
 import { Status, toneOf } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Elapsed } from '../ui/time.tsx';
-import { withPullRequest } from './pull-requests.tsx';
+import { pullRequestColumn } from './pull-requests.tsx';
 import { hrefOf, titleOf } from './run-link.tsx';
 import './children.css';
 
@@ -30,6 +30,7 @@ const SHOWN: [RunStatus | 'all', string][] = [
 const columns: Column<RunRow>[] = [
   { heading: 'Run', width: '2fr', cell: titleOf },
   { heading: 'Status', width: '150px', cell: (run) => <Status of={run.status} /> },
+  pullRequestColumn,
   {
     heading: 'Why',
     width: '3fr',
@@ -87,7 +88,7 @@ function ChildrenOf({ runId, steps }: { runId: string; steps: StepView[] }): Rea
         <Table
           label="Child runs"
           list={list}
-          columns={withPullRequest(columns, list.data)}
+          columns={columns}
           hrefOf={hrefOf}
           empty={<Empty title="No such children." />}
         />

@@ -2,7 +2,6 @@ import type { RunView } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
-import { visible } from '../text/visible.ts';
 import { ActionButton } from '../ui/action.tsx';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
@@ -53,7 +52,7 @@ export function PauseNotice({ run: { run_id, paused } }: { run: RunView }): Reac
     </ActionButton>
   );
   return (
-    <Notice tone="waiting" title={`Paused by ${visible(paused.by)}`} action={isOwn ? button : undefined}>
+    <Notice tone="waiting" title={`Paused by ${paused.by}`} action={isOwn ? button : undefined}>
       {paused.reason && <Text>{paused.reason}</Text>}
       {!isOwn && (
         <p>

@@ -35,18 +35,12 @@ function Standing({ of }: { of: PullRequestView }): ReactNode {
   return <Status of={standing} label={`#${of.number} ${standing}`} />;
 }
 
-/** Adds the column if any of the runs has a pull request. */
-export function withPullRequest<Run extends RunSummary>(
-  columns: Column<Run>[],
-  runs: Run[] = [],
-): Column<Run>[] {
-  if (!runs.some(({ pull_request }) => pull_request)) return columns;
-  return columns.toSpliced(2, 0, {
-    heading: 'Pull request',
-    width: '130px',
-    cell: ({ pull_request }) => pull_request && <Standing of={pull_request} />,
-  });
-}
+export const pullRequestColumn: Column<RunSummary> = {
+  heading: 'Pull request',
+  width: '130px',
+  neededBy: ({ pull_request }) => pull_request,
+  cell: ({ pull_request }) => pull_request && <Standing of={pull_request} />,
+};
 
 function partsOf(counts: PullRequestCounts): { series: string; amount: number; label: string }[] {
   return BOTTOM_UP.map((series) => ({

@@ -18,17 +18,17 @@ export function RunActions({ run }: { run: RunView }): ReactNode {
   return (
     <>
       {run.status === 'queued' && (
-        <Opener label="Start" needs="advanceRun" className="button primary">
+        <Opener label="Start" needs="advanceRun" kind="primary">
           {(close) => <Release run={run} close={close} />}
         </Opener>
       )}
       {run.status === 'failed' && (
-        <Opener label="Retry" needs="retryStep" className="button primary">
+        <Opener label="Retry" needs="retryStep" kind="primary">
           {(close) => <Retry run={run} close={close} />}
         </Opener>
       )}
       {run.waiting_on.some(({ signal }) => signal) && (
-        <Opener label="Signal" needs="signalRun" className="button primary">
+        <Opener label="Signal" needs="signalRun" kind="primary">
           {(close) => <Signal run={run} close={close} />}
         </Opener>
       )}

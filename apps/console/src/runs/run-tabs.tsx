@@ -1,6 +1,5 @@
-import type { ArtifactView, RunView } from '@synod/contracts';
+import type { RunView } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { Artifact } from '../ui/artifact.tsx';
 import { Empty, Loaded, Problem } from '../ui/states.tsx';
@@ -39,10 +38,8 @@ export function RunTabs({ run, feed, history }: { run: RunView; feed: Feed; hist
   );
 }
 
-const artifactsOf = (page: Answer<'listArtifacts'>): ArtifactView[] => page.artifacts;
-
 function Artifacts({ runId }: { runId: string }): ReactNode {
-  const list = useList('listArtifacts', { run_id: runId }, artifactsOf);
+  const list = useList('listArtifacts', { run_id: runId }, 'artifacts');
   return (
     <Loaded from={list}>
       {(artifacts) =>

@@ -2,9 +2,8 @@ import { isEmptyFilter, type RunFilter, type RunRow } from '@synod/contracts';
 import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
 import { useMayCall } from '../api/caller.tsx';
-import type { Answer } from '../api/operations.ts';
 import { useList, useRead } from '../api/queries.ts';
-import { withTeam } from '../teams/choice.tsx';
+import { teamColumn } from '../teams/choice.tsx';
 import { dollars } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
@@ -14,7 +13,7 @@ import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
-import { withPullRequest } from './pull-requests.tsx';
+import { pullRequestColumn } from './pull-requests.tsx';
 import { RunFilterBar, useRunFilter } from './run-filter.tsx';
 import { hrefOf, titleOf } from './run-link.tsx';
 import { SteerMany } from './steer-many.tsx';
@@ -47,13 +46,14 @@ function RunName({ run }: { run: RunRow }): ReactNode {
 const columns: Column<RunRow>[] = [
   { heading: 'Run', width: '4fr', cell: (run) => <RunName run={run} /> },
   { heading: 'Status', width: '150px', cell: (run) => <Status of={run.status} /> },
+  teamColumn,
+  pullRequestColumn,
   { heading: 'Harness', width: '1.5fr', minor: true, cell: (run) => `${run.harness_key} v${run.version}` },
   { heading: 'Started by', width: '1fr', minor: true, cell: (run) => run.started_by },
   { heading: 'Started', width: '80px', cell: (run) => <When at={run.created_at} /> },
   { heading: 'Duration', width: '80px', cell: (run) => <Elapsed from={run.created_at} to={run.ended_at} /> },
   { heading: 'Cost', width: '64px', cell: (run) => (run.cost_usd > 0 ? dollars(run.cost_usd) : '') },
 ];
-const runsOf = (page: Answer<'listRuns'>): RunRow[] => page.runs;
 
 function Runs({
   filter,
@@ -63,16 +63,8 @@ function Runs({
   empty: ReactNode;
   selection?: Selection<RunRow>;
 }): ReactNode {
-  const list = useList('listRuns', filter, runsOf);
-  return (
-    <Table
-      label="Runs"
-      list={list}
-      columns={withTeam(withPullRequest(columns, list.data), list.data)}
-      hrefOf={hrefOf}
-      {...rest}
-    />
-  );
+  const list = useList('listRuns', filter, 'runs');
+  return <Table label="Runs" list={list} columns={columns} hrefOf={hrefOf} {...rest} />;
 }
 
 export function RunsTable({ harness }: { harness: string }): ReactNode {

@@ -1,7 +1,6 @@
 import type { RunView, StepView } from '@synod/contracts';
 import { type ReactNode, useMemo, useState } from 'react';
 import { Link } from 'wouter';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { duration, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
@@ -68,10 +67,8 @@ export function Timeline({ run, history }: TimelineProps): ReactNode {
   );
 }
 
-const stepsOf = (page: Answer<'listSteps'>): StepView[] => page.steps;
-
 function AllSteps({ run, history }: TimelineProps): ReactNode {
-  const list = useList('listSteps', { run_id: run.run_id, limit: 1000 }, stepsOf);
+  const list = useList('listSteps', { run_id: run.run_id, limit: 1000 }, 'steps');
   return (
     <Loaded from={list}>
       {(steps) => <Steps run={run} history={history} steps={steps} onNearEnd={list.loadMore} />}

@@ -1,8 +1,7 @@
 import type { SessionSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
-import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
+import { TeamFilter, teamColumn, useTeamFilter } from '../teams/choice.tsx';
 import { shortId } from '../text/format.ts';
 import { Opener } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
@@ -28,15 +27,15 @@ export function stateOf({ state, cancelling }: SessionSummary): ReactNode {
 const columns: Column<SessionSummary>[] = [
   { heading: 'Session', width: '2fr', cell: nameOf },
   { heading: 'State', width: '150px', cell: stateOf },
+  teamColumn,
   { heading: 'Last prompt', width: '3fr', minor: true, cell: ({ last_prompt }) => last_prompt },
   { heading: 'Where', width: '1.5fr', minor: true, cell: ({ project, cwd }) => project ?? cwd },
   { heading: 'Active', width: '90px', cell: ({ last_at }) => <When at={last_at} /> },
 ];
-const sessionsOf = (page: Answer<'listSessions'>): SessionSummary[] => page.sessions;
 const hrefOf = ({ session }: SessionSummary): string => `/sessions/${session}`;
 
 export function SessionsPage(): ReactNode {
-  const list = useList('listSessions', { team: useTeamFilter() }, sessionsOf);
+  const list = useList('listSessions', { team: useTeamFilter() }, 'sessions');
   const empty = <Empty title="No sessions yet.">A session is a live conversation with a coding agent.</Empty>;
   return (
     <Page
@@ -44,19 +43,13 @@ export function SessionsPage(): ReactNode {
       actions={
         <>
           <TeamFilter />
-          <Opener label="New session" needs="openSession" className="button primary">
+          <Opener label="New session" needs="openSession" kind="primary">
             {(close) => <OpenSessionDialog close={close} />}
           </Opener>
         </>
       }
     >
-      <Table
-        label="Sessions"
-        list={list}
-        columns={withTeam(columns, list.data)}
-        hrefOf={hrefOf}
-        empty={empty}
-      />
+      <Table label="Sessions" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
     </Page>
   );
 }

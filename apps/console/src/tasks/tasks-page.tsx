@@ -1,8 +1,7 @@
-import type { TaskStatus, TaskSummary } from '@synod/contracts';
+import { type TaskStatus, type TaskSummary, taskStatuses } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
-import { TeamFilter, useTeamFilter, withTeam } from '../teams/choice.tsx';
+import { TeamFilter, teamColumn, useTeamFilter } from '../teams/choice.tsx';
 import { shortId } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
@@ -14,8 +13,6 @@ import { type Column, Table } from '../ui/table.tsx';
 import { Filter } from '../ui/tabs.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
 import { StartTaskDialog } from './start-dialog.tsx';
-
-const STATUSES: TaskStatus[] = ['QUEUED', 'RUNNING', 'COMPLETED', 'FAILED', 'CANCELLED', 'INTERRUPTED'];
 
 export function nameOf(task: TaskSummary): string {
   return task.task_name ?? task.prompt_excerpt ?? `Task ${shortId(task.run_id)}`;
@@ -42,18 +39,18 @@ export function durationOf({ started_at, ended_at }: TaskSummary): ReactNode {
 const columns: Column<TaskSummary>[] = [
   { heading: 'Task', width: '5fr', cell: nameAndPromptOf },
   { heading: 'Status', width: '120px', cell: standingOf },
+  teamColumn,
   { heading: 'Agent', width: '1fr', cell: ({ agent }) => agent },
   { heading: 'Runner', width: '1fr', cell: ({ runner }) => runner },
   { heading: 'Where', width: '2fr', minor: true, cell: ({ project, workspace }) => project ?? workspace },
   { heading: 'Started', width: '90px', cell: ({ created_at }) => <When at={created_at} /> },
   { heading: 'Duration', width: '90px', minor: true, cell: durationOf },
 ];
-const tasksOf = (page: Answer<'listSubagentRuns'>): TaskSummary[] => page.runs;
 const hrefOf = ({ run_id }: TaskSummary): string => `/tasks/${run_id}`;
 
 export function TasksPage(): ReactNode {
   const status = useAddress().param('status') as TaskStatus | undefined;
-  const list = useList('listSubagentRuns', { status, team: useTeamFilter() }, tasksOf);
+  const list = useList('listSubagentRuns', { status, team: useTeamFilter() }, 'runs');
   const empty = (
     <Empty title={status ? 'No tasks match.' : 'No tasks yet.'}>
       A task is one prompt handed to a coding agent.
@@ -64,15 +61,15 @@ export function TasksPage(): ReactNode {
       title="Tasks"
       actions={
         <>
-          <Filter param="status" options={STATUSES} />
+          <Filter param="status" options={taskStatuses} />
           <TeamFilter />
-          <Opener label="New task" needs="runSubagent" className="button primary">
+          <Opener label="New task" needs="runSubagent" kind="primary">
             {(close) => <StartTaskDialog close={close} />}
           </Opener>
         </>
       }
     >
-      <Table label="Tasks" list={list} columns={withTeam(columns, list.data)} hrefOf={hrefOf} empty={empty} />
+      <Table label="Tasks" list={list} columns={columns} hrefOf={hrefOf} empty={empty} />
     </Page>
   );
 }

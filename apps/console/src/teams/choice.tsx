@@ -32,14 +32,13 @@ export function TeamFilter(): ReactNode {
   return (keys.length > 0 || chosen) && <Filter param="team" options={keys} label={String} />;
 }
 
-/** Adds a column for the team, once an entry has one. */
-export function withTeam<Entry extends { team?: string }>(
-  columns: Column<Entry>[],
-  entries: Entry[] = [],
-): Column<Entry>[] {
-  if (!entries.some(({ team }) => team)) return columns;
-  return columns.toSpliced(2, 0, { heading: 'Team', width: '1fr', minor: true, cell: ({ team }) => team });
-}
+export const teamColumn: Column<{ team?: string }> = {
+  heading: 'Team',
+  width: '1fr',
+  minor: true,
+  neededBy: ({ team }) => team,
+  cell: ({ team }) => team,
+};
 
 /** Asks which team something new is for, if the person has a choice. Someone with several must make it. */
 export function useTeamChoice(role: Role): { team: string | undefined; field: ReactNode } {

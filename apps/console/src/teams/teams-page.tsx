@@ -1,6 +1,5 @@
 import type { ListedTeam, Team } from '@synod/contracts';
 import type { ReactNode } from 'react';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { count, dollars } from '../text/format.ts';
 import { useAddress } from '../ui/address.ts';
@@ -32,15 +31,14 @@ const columns: Column<ListedTeam>[] = [
     cell: ({ max_leases }) => (max_leases === null ? 'Any number' : count(max_leases)),
   },
 ];
-const teamsOf = (page: Answer<'listTeams'>): ListedTeam[] => page.teams;
 const hrefOf = ({ key }: Team): string => `/teams?open=${key}`;
 
 export function TeamsPage(): ReactNode {
   const address = useAddress();
-  const list = useList('listTeams', {}, teamsOf);
+  const list = useList('listTeams', {}, 'teams');
   const opened = list.data?.find(({ key }) => key === address.param('open'));
   const create = (
-    <Opener label="New team" needs="putTeam" className="button primary">
+    <Opener label="New team" needs="putTeam" kind="primary">
       {(close) => <TeamDialog close={close} />}
     </Opener>
   );

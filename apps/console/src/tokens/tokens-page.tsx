@@ -1,10 +1,8 @@
 import { describeBinding, type TokenSummary } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useAction } from '../api/actions.ts';
-import type { Answer } from '../api/operations.ts';
 import { useList } from '../api/queries.ts';
 import { words } from '../text/format.ts';
-import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { Confirm, Dialog, Opener } from '../ui/dialog.tsx';
 import { Facts, Page } from '../ui/page.tsx';
@@ -33,15 +31,14 @@ const columns: Column<TokenSummary>[] = [
   { heading: 'Groups', width: '1fr', minor: true, cell: ({ groups }) => groups.join(', ') },
   { heading: 'Created', width: '90px', minor: true, cell: ({ created_at }) => <When at={created_at} /> },
 ];
-const tokensOf = (page: Answer<'listTokens'>): TokenSummary[] => page.tokens;
 const hrefOf = ({ token_id }: TokenSummary): string => `/tokens?open=${token_id}`;
 
 export function TokensPage(): ReactNode {
   const address = useAddress();
-  const list = useList('listTokens', {}, tokensOf);
+  const list = useList('listTokens', {}, 'tokens');
   const opened = list.data?.find(({ token_id }) => token_id === address.param('open'));
   const create = (
-    <Opener label="New token" needs="createToken" className="button primary">
+    <Opener label="New token" needs="createToken" kind="primary">
       {(close) => <NewTokenDialog close={close} />}
     </Opener>
   );
@@ -58,7 +55,7 @@ function TokenDialog({ token, close }: { token: TokenSummary; close(): void }): 
   const { token_id, name, roles, groups, work = {}, created_at, expires_at, revoked_at } = token;
   const revoke = useAction('revokeToken', `revoke the token of ${name}`, close);
   return (
-    <Dialog title={visible(name)} onClose={close}>
+    <Dialog title={name} onClose={close}>
       <div className="stack">
         <Facts
           of={{
@@ -76,7 +73,7 @@ function TokenDialog({ token, close }: { token: TokenSummary; close(): void }): 
           <div className="row end">
             <Confirm
               label="Revoke"
-              title={`Revoke the token of ${visible(name)}?`}
+              title={`Revoke the token of ${name}?`}
               verb="Revoke token"
               action={revoke}
               onConfirm={() => revoke.send({ token_id })}

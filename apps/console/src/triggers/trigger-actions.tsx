@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import type { Answer } from '../api/operations.ts';
@@ -12,7 +12,6 @@ type Trigger = Answer<'getTrigger'>;
 export function TriggerActions({ trigger }: { trigger: Trigger }): ReactNode {
   const { firings, harness_key, url, next_at, put_by, put_at, ...written } = trigger;
   const { key, enabled } = written;
-  const [, navigate] = useLocation();
   const put = useAction('putTrigger', `${enabled ? 'disable' : 'enable'} the trigger`);
   const remove = useAction('deleteTrigger', 'delete the trigger', () => navigate('/triggers'));
   return (

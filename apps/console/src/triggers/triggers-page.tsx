@@ -35,11 +35,10 @@ const columns: Column<Listed>[] = [
     cell: ({ last_firing: last }) => last && <When at={last.at} />,
   },
 ];
-const triggersOf = (page: Answer<'listTriggers'>): Listed[] => page.triggers;
 const hrefOf = ({ key }: Listed): string => `/triggers/${key}`;
 
 export function TriggersPage(): ReactNode {
-  const list = useList('listTriggers', {}, triggersOf);
+  const list = useList('listTriggers', {}, 'triggers');
   const empty = (
     <Empty title="No triggers yet.">
       A trigger starts runs on a schedule or for a webhook. Write one in a file, and give that to{' '}

@@ -9,12 +9,14 @@ import { Notice, Reasons } from './states.tsx';
 /** A click that comes sooner than this after a button has appeared was aimed at something else. */
 const SEEN_MS = 500;
 
+export type ButtonKind = 'primary' | 'danger' | 'plain';
+
 interface ActionButtonProps {
   /** With several, any that is on its way holds the button, and the first decides whether it is offered. */
   action?: ActionState | ActionState[];
   /** Without it, the button submits its form. */
   onClick?(): unknown;
-  kind?: 'primary' | 'danger' | 'plain';
+  kind?: ButtonKind;
   disabled?: boolean;
   /** The person has just asked for it, as by opening its dialog, so it works at once. */
   expected?: boolean;

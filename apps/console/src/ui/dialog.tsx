@@ -3,7 +3,8 @@ import { createPortal } from 'react-dom';
 import type { ActionState } from '../api/actions.ts';
 import { useMayCall } from '../api/caller.tsx';
 import type { OperationKey } from '../api/operations.ts';
-import { ActionButton, Refused } from './action.tsx';
+import { visible } from '../text/visible.ts';
+import { ActionButton, type ButtonKind, Refused } from './action.tsx';
 import { Form } from './form.tsx';
 import { Icon } from './icon.tsx';
 
@@ -19,7 +20,7 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
   // Outside the form or the row that opened it, whose rules and styles are not its own.
   return createPortal(
     <dialog ref={open} aria-labelledby={id} onClose={(event) => event.currentTarget.open || onClose()}>
-      <h2 id={id}>{title}</h2>
+      <h2 id={id}>{visible(title)}</h2>
       {children}
       <button
         type="button"
@@ -87,18 +88,18 @@ interface OpenerProps {
   label: string;
   /** It is offered only to those who may call this. */
   needs?: OperationKey;
-  className?: string;
+  kind?: ButtonKind;
   children(close: () => void): ReactNode;
 }
 
 /** A button, and the dialog that it opens. */
-export function Opener({ label, needs, className = 'button', children }: OpenerProps): ReactNode {
+export function Opener({ label, needs, kind, children }: OpenerProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const mayCall = useMayCall();
   if (needs && !mayCall(needs)) return null;
   return (
     <>
-      <button type="button" className={className} onClick={() => setOpen(true)}>
+      <button type="button" className={kind ? `button ${kind}` : 'button'} onClick={() => setOpen(true)}>
         {label}
       </button>
       {isOpen && children(() => setOpen(false))}
@@ -108,15 +109,15 @@ export function Opener({ label, needs, className = 'button', children }: OpenerP
 
 interface ConfirmProps extends Pick<ActionDialogProps, 'title' | 'verb' | 'action' | 'children'> {
   label: string;
-  className?: string;
+  kind?: ButtonKind;
   /** The question stays open if this resolves to false, as a refused `send` does. */
   onConfirm(): unknown;
 }
 
 /** A button for what cannot be undone. It asks first, and its children say what will be lost. */
-export function Confirm({ label, className, onConfirm, ...dialog }: ConfirmProps): ReactNode {
+export function Confirm({ label, kind, onConfirm, ...dialog }: ConfirmProps): ReactNode {
   return (
-    <Opener label={label} className={className} needs={dialog.action?.operation}>
+    <Opener label={label} kind={kind} needs={dialog.action?.operation}>
       {(close) => (
         <ActionDialog
           {...dialog}

@@ -42,9 +42,9 @@ interface CardProps {
 
 export function Card({ title, aside, flush, children }: CardProps): ReactNode {
   return (
-    <section className="card" aria-label={title}>
+    <section className="card" aria-label={visible(title)}>
       <header className="card-head">
-        <h2 className="grow">{title}</h2>
+        <h2 className="grow">{visible(title)}</h2>
         {aside}
       </header>
       {flush ? children : <div className="padded stack">{children}</div>}

@@ -12,6 +12,8 @@ export interface Column<Entry> {
   width: string;
   /** Left out where the table is narrow. */
   minor?: boolean;
+  /** Left out until this holds of an entry. */
+  neededBy?(entry: Entry): unknown;
   cell(entry: Entry): ReactNode;
 }
 
@@ -36,9 +38,10 @@ export function Table<Entry>({
   empty,
   selection,
 }: TableProps<Entry>): ReactNode {
-  const style = { gridTemplateColumns: columns.map(({ width }) => `minmax(0, ${width})`).join(' ') };
+  const shown = columns.filter(({ neededBy }) => !neededBy || list.data?.some(neededBy));
+  const style = { gridTemplateColumns: shown.map(({ width }) => `minmax(0, ${width})`).join(' ') };
   const cells = (contentOf: (column: Column<Entry>) => ReactNode): ReactNode =>
-    columns.map((column) => {
+    shown.map((column) => {
       const content = contentOf(column);
       return (
         <span key={column.heading} className={column.minor ? 'clip minor' : 'clip'}>
