@@ -10,8 +10,8 @@ import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { ActionButton, Refused } from '../ui/action.tsx';
 import { useAddress } from '../ui/address.ts';
+import { type Option, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog, Dialog, Opener } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Facts, Section } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
@@ -23,7 +23,7 @@ export const KINDS: BoardNodeView['kind'][] = ['task', 'bug', 'feature', 'epic',
 type Content = Pick<BoardNodeView, 'title' | 'kind'> & { description: string };
 
 const BLANK: Content = { title: '', kind: 'task', description: '' };
-const optionsOf = (names: string[]): [string, string][] => names.map((name) => [name, words(name)]);
+const optionsOf = (names: string[]): Option[] => names.map((name) => [name, words(name)]);
 
 export function NodeDialog({ id, close }: { id: string; close(): void }): ReactNode {
   const node = useRead('getBoardNode', { node_id: id }, { live: true });
@@ -82,13 +82,12 @@ function Move({ node: { node_id, title, status } }: { node: BoardNodeView }): Re
   return (
     <>
       <div className="row bottom">
-        <Field label="Status">
-          <Select
-            value={chosen ?? status}
-            options={optionsOf(STATUSES)}
-            onChange={(next) => setChosen(next as typeof status)}
-          />
-        </Field>
+        <SelectField<typeof status>
+          label="Status"
+          value={chosen ?? status}
+          options={optionsOf(STATUSES)}
+          onChange={setChosen}
+        />
         <ActionButton
           action={move}
           kind="primary"
@@ -127,28 +126,28 @@ function ContentFields({
 }): ReactNode {
   return (
     <>
-      <Field label="Title" name="title">
-        <input
-          required
-          maxLength={1000}
-          value={of.title}
-          onChange={(event) => onChange({ title: event.target.value })}
-        />
-      </Field>
-      <Field label="Kind">
-        <Select
-          value={of.kind}
-          options={optionsOf(KINDS)}
-          onChange={(kind) => onChange({ kind: kind as Content['kind'] })}
-        />
-      </Field>
-      <Field label="Description" name="description" optional>
-        <textarea
-          rows={4}
-          value={of.description}
-          onChange={(event) => onChange({ description: event.target.value })}
-        />
-      </Field>
+      <TextField
+        label="Title"
+        name="title"
+        required
+        maxLength={1000}
+        value={of.title}
+        onChange={(text) => onChange({ title: text })}
+      />
+      <SelectField
+        label="Kind"
+        value={of.kind}
+        options={optionsOf(KINDS)}
+        onChange={(kind) => onChange({ kind })}
+      />
+      <TextField
+        label="Description"
+        name="description"
+        optional
+        rows={4}
+        value={of.description}
+        onChange={(text) => onChange({ description: text })}
+      />
     </>
   );
 }

@@ -1,11 +1,11 @@
 import type { ConnectionType, ConnectionView } from '@synod/contracts';
-import type { ChangeEvent, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
+import { binder, given, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 
 export const TYPES: Record<ConnectionType, string> = {
@@ -45,12 +45,7 @@ export function ConnectionDialog({
   const isTaken = !connection && known?.some(({ key }) => key === form.key.trim());
   const isSlack = form.type === 'slack';
   const isForge = !isSlack && form.type !== 'http';
-  const given = (text: string): string | undefined => text.trim() || undefined;
-  const control = (name: keyof typeof form): object => ({
-    value: form[name],
-    autoComplete: 'off',
-    onChange: ({ target }: ChangeEvent<HTMLInputElement>) => setForm({ ...form, [name]: target.value }),
-  });
+  const bind = binder(form, setForm);
   const save = (): unknown =>
     put.send({
       key: form.key.trim(),
@@ -74,79 +69,86 @@ export function ConnectionDialog({
       onSubmit={save}
     >
       {!connection && (
-        <Field label="Key" name="key" hint="Harnesses refer to it by this name.">
-          <input required {...control('key')} />
-        </Field>
+        <TextField
+          label="Key"
+          name="key"
+          hint="Harnesses refer to it by this name."
+          required
+          {...bind('key')}
+        />
       )}
       {isTaken && !put.isPending && <Notice tone="waiting" title="A connection has this key already." />}
-      <Field label="Type" name="type">
-        <Select
-          value={form.type}
-          options={Object.entries(TYPES)}
-          onChange={(type) => setForm({ ...form, type: type as ConnectionType })}
-        />
-      </Field>
+      <SelectField label="Type" name="type" options={Object.entries(TYPES)} {...bind('type')} />
       {!isSlack && (
-        <Field
+        <TextField
           label="Address"
           name="url"
           hint={isForge ? 'The one that people browse.' : 'Every call stays under it.'}
-        >
-          <input required type="url" {...control('url')} />
-        </Field>
+          required
+          type="url"
+          {...bind('url')}
+        />
       )}
-      <Field
+      <TextField
         label="Secret's name"
         name="secret"
         optional={!isSlack}
         hint={`The file in the connector's secrets folder that holds ${isSlack ? "the webhook's address" : 'the token'}. Never type the value here.`}
-      >
-        <input required={isSlack} {...control('secret')} />
-      </Field>
+        required={isSlack}
+        {...bind('secret')}
+      />
       {!isSlack && (
-        <Field
+        <TextField
           label="Header"
           name="auth_header"
           optional
           hint="It carries the secret, in place of a bearer token."
-        >
-          <input {...control('auth_header')} />
-        </Field>
+          {...bind('auth_header')}
+        />
       )}
       {form.type === 'github' && (
-        <Field
+        <TextField
           label="App's id"
           name="app_id"
           optional
           hint="For a GitHub App. The secret is then its private key."
-        >
-          <input {...control('app_id')} />
-        </Field>
+          {...bind('app_id')}
+        />
       )}
       {isForge && (
-        <Field
+        <TextField
           label="Seconds between polls"
           name="poll_sec"
           optional
           hint="For a watched pull request. By default 30."
-        >
-          <input type="number" min={1} {...control('poll_sec')} />
-        </Field>
+          type="number"
+          min={1}
+          {...bind('poll_sec')}
+        />
       )}
-      <Field label="Team" name="team" optional hint="It then serves only this team's runs.">
-        <input {...control('team')} />
-      </Field>
-      <Field
+      <TextField
+        label="Team"
+        name="team"
+        optional
+        hint="It then serves only this team's runs."
+        {...bind('team')}
+      />
+      <TextField
         label="Harnesses"
         name="harnesses"
         optional
         hint="Keys, or * for any. These may use it even if no approver published them."
-      >
-        <input {...control('harnesses')} />
-      </Field>
-      <Field label="Calls a minute" name="max_calls_per_min" optional hint="Further calls wait.">
-        <input type="number" min={1} {...control('max_calls_per_min')} />
-      </Field>
+        {...bind('harnesses')}
+      />
+      <TextField
+        label="Calls a minute"
+        name="max_calls_per_min"
+        optional
+        hint="Further calls wait."
+        type="number"
+        min={1}
+        {...bind('max_calls_per_min')}
+      />
     </ActionDialog>
   );
 }

@@ -3,8 +3,8 @@ import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
 import { UnknownTeams } from '../teams/choice.tsx';
+import { TextField } from '../ui/controls.tsx';
 import { ActionDialog, Confirm, Opener } from '../ui/dialog.tsx';
-import { Field } from '../ui/form.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 
@@ -92,23 +92,29 @@ function ChangeDialog({ team: given, periods, close }: ChangeProps & { close(): 
       onSubmit={() => set.send({ ...days, team: team?.trim() })}
     >
       {given === '' && (
-        <Field label="Team" name="team" hint="Its key. These periods replace the organisation's for it.">
-          <input required value={team} onChange={(event) => setTeam(event.target.value)} />
-        </Field>
+        <TextField
+          label="Team"
+          name="team"
+          hint="Its key. These periods replace the organisation's for it."
+          required
+          value={team ?? ''}
+          onChange={setTeam}
+        />
       )}
       {team && <UnknownTeams named={[team]} />}
       {PERIODS.filter(({ field }) => field in periods).map(({ field, label, hint }) => (
-        <Field key={field} label={label} name={field} hint={hint} optional>
-          <input
-            type="number"
-            min={1}
-            placeholder="For ever"
-            value={days[field] ?? ''}
-            onChange={({ target }) =>
-              setDays({ ...days, [field]: target.value === '' ? null : target.valueAsNumber })
-            }
-          />
-        </Field>
+        <TextField
+          key={field}
+          label={label}
+          name={field}
+          hint={hint}
+          optional
+          type="number"
+          min={1}
+          placeholder="For ever"
+          value={String(days[field] ?? '')}
+          onChange={(text) => setDays({ ...days, [field]: text === '' ? null : Number(text) })}
+        />
       ))}
       <Notice tone="waiting" title="Whatever is older is erased at once, and cannot be brought back." />
     </ActionDialog>

@@ -2,8 +2,8 @@ import type { HarnessView, Protection } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
+import { binder, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 
 const RULES = { approvers: 'Builders who can approve', named: 'Builders whom I name', anyone: 'Any builder' };
 type Rule = keyof typeof RULES;
@@ -29,6 +29,7 @@ export function ProtectionDialog({ harness, close }: { harness: HarnessView; clo
   });
   const named = form.names.split('\n').flatMap((line) => line.trim() || []);
   const publishers = { approvers: undefined, named, anyone: ['*'] }[form.rule];
+  const bind = binder(form, setForm);
   return (
     <ActionDialog
       title="Protection"
@@ -37,29 +38,21 @@ export function ProtectionDialog({ harness, close }: { harness: HarnessView; clo
       onClose={close}
       onSubmit={() => protect.send({ harness_id, publishers })}
     >
-      <Field
+      <SelectField
         label="Who may publish"
         hint="They can also retire and archive. Other builders can save drafts, and only the live version can be started by anyone else."
-      >
-        <Select
-          value={form.rule}
-          options={Object.entries(RULES)}
-          onChange={(rule) => setForm({ ...form, rule: rule as Rule })}
-        />
-      </Field>
+        options={Object.entries(RULES)}
+        {...bind('rule')}
+      />
       {form.rule === 'named' && (
-        <Field
+        <TextField
           label="Publishers"
           name="publishers"
           hint="A principal or group:NAME on each line. An admin is not one unless named."
-        >
-          <textarea
-            required
-            rows={4}
-            value={form.names}
-            onChange={({ target }) => setForm({ ...form, names: target.value })}
-          />
-        </Field>
+          required
+          rows={4}
+          {...bind('names')}
+        />
       )}
     </ActionDialog>
   );

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject, type VersionSummary } from '@synod/contracts';
-import { type ReactElement, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
@@ -7,8 +7,8 @@ import type { Answer } from '../api/operations.ts';
 import { useRead } from '../api/queries.ts';
 import { useSchemaForm } from '../schema-form/schema-form.tsx';
 import { useTeamChoice } from '../teams/choice.tsx';
+import { binder, given, TextField } from '../ui/controls.tsx';
 import { ActionDialog, Dialog } from '../ui/dialog.tsx';
-import { Field } from '../ui/form.tsx';
 import { Notice, Problem } from '../ui/states.tsx';
 
 function usesRunners({ roles, nodes }: JsonObject): boolean {
@@ -68,7 +68,7 @@ function StartForm({ version, close, children }: FormProps): ReactNode {
     navigate(`/runs/${run_id}`);
   });
   const hasCode = usesRunners(version.document);
-  const [project, ref] = [details.project.trim(), details.ref.trim() || undefined];
+  const [project, ref] = [details.project.trim(), given(details.ref)];
   const { team, field: teamField } = useTeamChoice('operator');
   const isShared = version.document.team === undefined;
   const submit = (): unknown =>
@@ -79,13 +79,7 @@ function StartForm({ version, close, children }: FormProps): ReactNode {
       title: details.title || undefined,
       workspace: hasCode && project ? { project, ref } : undefined,
     });
-  const inputFor = (name: keyof typeof details): ReactElement<object> => (
-    <input
-      maxLength={1000}
-      value={details[name]}
-      onChange={({ target }) => setDetails({ ...details, [name]: target.value })}
-    />
-  );
+  const bind = binder(details, setDetails);
   return (
     <ActionDialog
       title={`Start ${version.key} v${version.version}`}
@@ -98,26 +92,24 @@ function StartForm({ version, close, children }: FormProps): ReactNode {
       {input.controls}
       {hasCode && (
         <>
-          <Field
+          <TextField
             label="Project"
             optional
             hint="From the runners' configs, or a repository that a pattern there matches. A step that changes code or runs a command needs one."
-          >
-            {inputFor('project')}
-          </Field>
-          <Field
+            maxLength={1000}
+            {...bind('project')}
+          />
+          <TextField
             label="Branch, tag or commit"
             optional
             hint="Without one, synod dev starts from the project's folder as it is, and other runners from HEAD."
-          >
-            {inputFor('ref')}
-          </Field>
+            maxLength={1000}
+            {...bind('ref')}
+          />
         </>
       )}
       {isShared && teamField}
-      <Field label="Title of the run" optional>
-        {inputFor('title')}
-      </Field>
+      <TextField label="Title of the run" optional maxLength={1000} {...bind('title')} />
     </ActionDialog>
   );
 }

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { counted } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
+import type { Option } from '../ui/controls.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { type Column, Table } from '../ui/table.tsx';
@@ -18,7 +19,7 @@ export function VersionStatus({ of }: { of: VersionSummary }): ReactNode {
   return of.live ? <Status of="published" label="Live" /> : <Status of={standingOf(of)} />;
 }
 
-export function versionOptions(versions: VersionSummary[]): [string, string][] {
+export function versionOptions(versions: VersionSummary[]): Option[] {
   return versions
     .toReversed()
     .map((one) => [String(one.version), `Version ${one.version} (${standingOf(one)})`]);

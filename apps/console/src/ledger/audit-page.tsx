@@ -5,7 +5,8 @@ import { useList } from '../api/queries.ts';
 import { words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
-import { Field, Form } from '../ui/form.tsx';
+import { TextField } from '../ui/controls.tsx';
+import { Form } from '../ui/form.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
@@ -74,13 +75,13 @@ function FilterBar(): ReactNode {
   return (
     <Form className="audit-filter" onSubmit={apply}>
       {NAMES.map((name) => (
-        <Field key={name} label={FILTERS[name] === 'date' ? `${words(name)} (UTC)` : words(name)}>
-          <input
-            type={FILTERS[name]}
-            value={typed[name] ?? param(name) ?? ''}
-            onChange={(event) => setTyped({ ...typed, [name]: event.target.value })}
-          />
-        </Field>
+        <TextField
+          key={name}
+          label={FILTERS[name] === 'date' ? `${words(name)} (UTC)` : words(name)}
+          type={FILTERS[name]}
+          value={typed[name] ?? param(name) ?? ''}
+          onChange={(text) => setTyped({ ...typed, [name]: text })}
+        />
       ))}
       <button type="submit" className="button">
         Filter

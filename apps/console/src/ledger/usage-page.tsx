@@ -6,7 +6,7 @@ import { count, dollars, words } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { Chart } from '../ui/chart.tsx';
-import { Select } from '../ui/form.tsx';
+import { Select } from '../ui/controls.tsx';
 import { Card, Facts, Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Filter, Tabs, useChoice } from '../ui/tabs.tsx';

@@ -1,11 +1,11 @@
 import type { NotificationType, SubscriptionView } from '@synod/contracts';
-import type { ChangeEvent, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
+import { binder, Checkboxes, given, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 
 const ALL = { limit: 1000 };
@@ -20,7 +20,6 @@ const EVENTS: Record<NotificationType, string> = {
   'team.budget_warning': 'Budget warning',
   'trigger.failed': 'Trigger failed',
 };
-const TYPES = Object.keys(EVENTS) as NotificationType[];
 
 /** Without a subscription, it makes one. */
 export function SubscriptionDialog({
@@ -48,17 +47,7 @@ export function SubscriptionDialog({
   const connections = useRead('listConnections', ALL).data?.connections ?? [];
   const usable = connections.filter(({ type }) => type === 'http' || type === 'slack');
   const isSigned = usable.find(({ key }) => key === form.connection)?.type !== 'slack';
-  const given = (text: string): string | undefined => text.trim() || undefined;
-  const control = (name: 'key' | 'filter' | 'team' | 'signing_secret'): object => ({
-    value: form[name],
-    autoComplete: 'off',
-    onChange: ({ target }: ChangeEvent<HTMLInputElement>) => setForm({ ...form, [name]: target.value }),
-  });
-  const tick = (type: NotificationType, isTicked: boolean): void =>
-    setForm({
-      ...form,
-      events: TYPES.filter((one) => (one === type ? isTicked : form.events.includes(one))),
-    });
+  const bind = binder(form, setForm);
   const save = (): unknown =>
     put.send({
       key: form.key.trim(),
@@ -77,50 +66,33 @@ export function SubscriptionDialog({
       onClose={close}
       onSubmit={save}
     >
-      {!subscription && (
-        <Field label="Key" name="key">
-          <input required {...control('key')} />
-        </Field>
-      )}
+      {!subscription && <TextField label="Key" name="key" required {...bind('key')} />}
       {isTaken && !put.isPending && <Notice tone="waiting" title="A subscription has this key already." />}
-      <Field label="Connection" name="connection" hint="An HTTP one gets webhooks, and a Slack one messages.">
-        <Select
-          required
-          value={form.connection}
-          options={[['', ''], ...usable.map(({ key }): [string, string] => [key, key])]}
-          onChange={(connection) => setForm({ ...form, connection })}
-        />
-      </Field>
-      <fieldset>
-        <legend>Events</legend>
-        <div className="row wrap">
-          {TYPES.map((type) => (
-            <label key={type} className="row snug">
-              <input
-                type="checkbox"
-                checked={form.events.includes(type)}
-                onChange={({ target }) => tick(type, target.checked)}
-              />
-              {EVENTS[type]}
-            </label>
-          ))}
-        </div>
-      </fieldset>
-      <Field label="Filter" name="filter" optional hint='Such as event.data.harness_key == "incident".'>
-        <input {...control('filter')} />
-      </Field>
-      <Field label="Team" name="team" optional hint="Only this team's events.">
-        <input {...control('team')} />
-      </Field>
+      <SelectField
+        label="Connection"
+        name="connection"
+        hint="An HTTP one gets webhooks, and a Slack one messages."
+        required
+        options={['', ...usable.map(({ key }) => key)]}
+        {...bind('connection')}
+      />
+      <Checkboxes label="Events" options={Object.entries(EVENTS)} {...bind('events')} />
+      <TextField
+        label="Filter"
+        name="filter"
+        optional
+        hint='Such as event.data.harness_key == "incident".'
+        {...bind('filter')}
+      />
+      <TextField label="Team" name="team" optional hint="Only this team's events." {...bind('team')} />
       {isSigned && (
-        <Field
+        <TextField
           label="Signing secret's name"
           name="signing_secret"
           optional
           hint="A file in the connector's secrets folder. Never type the value here."
-        >
-          <input {...control('signing_secret')} />
-        </Field>
+          {...bind('signing_secret')}
+        />
       )}
     </ActionDialog>
   );

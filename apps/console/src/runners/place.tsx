@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useRead } from '../api/queries.ts';
-import { Field, Select } from '../ui/form.tsx';
+import { SelectField, TextField } from '../ui/controls.tsx';
 
 /** Where an agent is to work. Without a project, the folder is absolute. */
 export interface Place {
@@ -26,26 +26,24 @@ export function PlaceFields({
   return (
     <>
       {offered.length > 0 && (
-        <Field label="Project" name="project" optional>
-          <Select
-            value={project}
-            options={[['', 'None'], ...offered.map((name): [string, string] => [name, name])]}
-            onChange={(chosen) => onChange({ project: chosen, folder })}
-          />
-        </Field>
+        <SelectField
+          label="Project"
+          name="project"
+          optional
+          value={project}
+          options={[['', 'None'], ...offered]}
+          onChange={(chosen) => onChange({ project: chosen, folder })}
+        />
       )}
-      <Field
+      <TextField
         label="Folder"
         name={argument}
         optional={!!project}
         hint={project ? 'Within the project.' : 'An absolute path that a runner allows.'}
-      >
-        <input
-          required={!project}
-          value={folder}
-          onChange={(event) => onChange({ project, folder: event.target.value })}
-        />
-      </Field>
+        required={!project}
+        value={folder}
+        onChange={(text) => onChange({ project, folder: text })}
+      />
     </>
   );
 }

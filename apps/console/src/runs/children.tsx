@@ -5,7 +5,7 @@ import { useRead } from '../api/queries.ts';
 import { count, dollars } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
-import { Select } from '../ui/form.tsx';
+import { Select } from '../ui/controls.tsx';
 import { Card } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Status, toneOf } from '../ui/status.tsx';

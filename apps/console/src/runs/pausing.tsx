@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { ActionButton } from '../ui/action.tsx';
+import { TextField } from '../ui/controls.tsx';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
-import { Field } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Text } from '../ui/text.tsx';
 import { RunLink } from './run-link.tsx';
@@ -35,9 +35,7 @@ function Pause({ run_id, close }: { run_id: string; close(): void }): ReactNode 
       <p>
         No new work is handed out and no child starts, here or in any run below. Agents finish what they hold.
       </p>
-      <Field label="Reason" optional>
-        <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
-      </Field>
+      <TextField label="Reason" optional maxLength={1000} value={reason} onChange={setReason} />
     </ActionDialog>
   );
 }

@@ -9,6 +9,7 @@ import {
 import { type ReactNode, useMemo } from 'react';
 import { count } from '../text/format.ts';
 import { Chart } from '../ui/chart.tsx';
+import { type Bound, Checkbox } from '../ui/controls.tsx';
 import { Card } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
@@ -75,17 +76,6 @@ export function PullRequestChart({ run, events }: { run: RunView; events: EventV
   );
 }
 
-export function ClosingChoice({
-  checked,
-  onChange,
-}: {
-  checked: boolean;
-  onChange(checked: boolean): void;
-}): ReactNode {
-  return (
-    <label className="row">
-      <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
-      Also close the open pull requests, with those of child runs
-    </label>
-  );
+export function ClosingChoice(bound: Bound<boolean>): ReactNode {
+  return <Checkbox {...bound}>Also close the open pull requests, with those of child runs</Checkbox>;
 }

@@ -2,8 +2,8 @@ import { type BudgetLimit, isRefusal, type RunView, standingSteps } from '@synod
 import type { ReactNode } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
+import { binder, given, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 
 interface Draft {
   from_node: string;
@@ -38,51 +38,47 @@ export function Retry({ run, close }: { run: RunView; close(): void }): ReactNod
     retry.send({
       run_id,
       from_node: from_node || undefined,
-      ref: ref.trim() || undefined,
+      ref: given(ref),
       budget: raised && { [raised.limit]: Number(raised.to) },
     });
+  const bind = binder(draft, setDraft);
   return (
     <ActionDialog title="Retry this run?" verb="Retry run" action={retry} onClose={close} onSubmit={submit}>
-      <Field
+      <SelectField
         label="Start from"
         name="from_node"
         hint={helpful.length > 0 ? `Starting from ${helpful.join(' or ')} could help.` : undefined}
-      >
-        <Select
-          value={from_node}
-          options={[
-            ['', USUAL_STARTS[error?.code ?? ''] ?? 'Where it stopped'],
-            ...ran.map(({ node }): [string, string] => [node, node]),
-          ]}
-          onChange={(node) => setDraft({ ...draft, from_node: node })}
-        />
-      </Field>
+        options={[
+          ['', USUAL_STARTS[error?.code ?? ''] ?? 'Where it stopped'],
+          ...ran.map(({ node }) => node),
+        ]}
+        {...bind('from_node')}
+      />
       <p>
         {from_node || USUAL_STARTS[error?.code ?? '']
           ? `That node and all after it run again, and are told what went wrong. Their results${workspace ? ' and their changes to the code' : ''} are undone.`
           : 'The step that failed runs again, with those that its failure cancelled. Finished work is kept.'}
       </p>
       {workspace && (
-        <Field
+        <TextField
           label="Move to"
           name="ref"
           optional
           hint="A branch, tag or commit. The changes that are kept are carried onto it, and gates that approved them ask again."
-        >
-          <input value={ref} onChange={(event) => setDraft({ ...draft, ref: event.target.value })} />
-        </Field>
+          {...bind('ref')}
+        />
       )}
       {limit && (
-        <Field label={`New ${limit}`} hint={`The run's limit is ${budget[limit]}.`}>
-          <input
-            type="number"
-            required
-            step="any"
-            min={budget[limit]}
-            value={raised?.limit === limit ? raised.to : ''}
-            onChange={(event) => setDraft({ ...draft, raised: { limit, to: event.target.value } })}
-          />
-        </Field>
+        <TextField
+          label={`New ${limit}`}
+          hint={`The run's limit is ${budget[limit]}.`}
+          type="number"
+          required
+          step="any"
+          min={budget[limit]}
+          value={raised?.limit === limit ? raised.to : ''}
+          onChange={(text) => setDraft({ ...draft, raised: { limit, to: text } })}
+        />
       )}
     </ActionDialog>
   );

@@ -3,8 +3,8 @@ import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { Erase } from '../erasure/erase.tsx';
+import { SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 import { PauseOpener } from './pausing.tsx';
 import { ClosingChoice } from './pull-requests.tsx';
 import { Retry } from './retry.tsx';
@@ -71,17 +71,16 @@ function Signal({ run: { run_id, waiting_on }, close }: Props): ReactNode {
     sending.send({ run_id, signal, payload: text.trim() as unknown as JsonObject });
   return (
     <ActionDialog title="Send a signal" verb="Send signal" action={sending} onClose={close} onSubmit={submit}>
-      <Field label="Name">
-        <Select value={signal} options={names.map((name) => [name, name])} onChange={setSignal} />
-      </Field>
-      <Field
+      <SelectField label="Name" value={signal} options={names} onChange={setSignal} />
+      <TextField
         label="Payload"
         name="payload"
         optional
         hint="A JSON object, which the steps that follow can read."
-      >
-        <textarea rows={4} value={text} onChange={(event) => setText(event.target.value)} />
-      </Field>
+        rows={4}
+        value={text}
+        onChange={setText}
+      />
     </ActionDialog>
   );
 }
@@ -107,10 +106,8 @@ function Cancel({ run: { run_id, pull_request, steps }, close }: Props): ReactNo
         Its open work and approvals are withdrawn, and its child runs are cancelled. A cancelled run cannot be
         resumed.
       </p>
-      <Field label="Reason" optional>
-        <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
-      </Field>
-      {mayHaveAny && <ClosingChoice checked={closes} onChange={setCloses} />}
+      <TextField label="Reason" optional maxLength={1000} value={reason} onChange={setReason} />
+      {mayHaveAny && <ClosingChoice value={closes} onChange={setCloses} />}
     </ActionDialog>
   );
 }

@@ -5,8 +5,9 @@ import { useRead } from '../api/queries.ts';
 import { TeamFilter } from '../teams/choice.tsx';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
+import { Checkbox, TextField } from '../ui/controls.tsx';
 import { ActionDialog, Opener } from '../ui/dialog.tsx';
-import { Field, Form } from '../ui/form.tsx';
+import { Form } from '../ui/form.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Filter } from '../ui/tabs.tsx';
 
@@ -97,14 +98,12 @@ export function RunFilterBar(): ReactNode {
       <Filter param="harness" options={harnesses.map(({ key }) => key).sort()} label={String} />
       <TeamFilter />
       <Opener label="More filters">{(close) => <MoreFilters close={close} />}</Opener>
-      <label className="row">
-        <input
-          type="checkbox"
-          checked={param('children') !== undefined}
-          onChange={(event) => change({ children: event.target.checked ? 'shown' : undefined })}
-        />
+      <Checkbox
+        value={param('children') !== undefined}
+        onChange={(isShown) => change({ children: isShown ? 'shown' : undefined })}
+      >
         Child runs
-      </label>
+      </Checkbox>
       {chips.map(({ name, text }) => (
         <button
           key={name}
@@ -159,17 +158,21 @@ function MoreFilters({ close }: { close(): void }): ReactNode {
   }
   return (
     <ActionDialog title="More filters" verb="Apply" onClose={close} onSubmit={apply}>
-      <Field label="Label" hint="As name=value. It is added to those already chosen.">
-        <input pattern="[^=]+=.+" value={label} onChange={(event) => setLabel(event.target.value)} />
-      </Field>
+      <TextField
+        label="Label"
+        hint="As name=value. It is added to those already chosen."
+        pattern="[^=]+=.+"
+        value={label}
+        onChange={setLabel}
+      />
       {Object.entries(FURTHER).map(([name, field]) => (
-        <Field key={name} label={field.label}>
-          <input
-            type={field.type}
-            value={changes[name] ?? param(name) ?? ''}
-            onChange={(event) => setChanges({ ...changes, [name]: event.target.value })}
-          />
-        </Field>
+        <TextField
+          key={name}
+          label={field.label}
+          type={field.type}
+          value={changes[name] ?? param(name) ?? ''}
+          onChange={(text) => setChanges({ ...changes, [name]: text })}
+        />
       ))}
     </ActionDialog>
   );

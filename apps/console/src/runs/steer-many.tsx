@@ -4,8 +4,8 @@ import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import { counted } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
+import { given, TextField } from '../ui/controls.tsx';
 import { Confirm } from '../ui/dialog.tsx';
-import { Field } from '../ui/form.tsx';
 import type { Selection } from '../ui/selection.tsx';
 import { Notice } from '../ui/states.tsx';
 import { ClosingChoice } from './pull-requests.tsx';
@@ -80,13 +80,18 @@ export function SteerMany({ selection }: { selection: Selection<RunRow> }): Reac
             title={`Retry ${counted(failed.length, 'run')}?`}
             verb={`Retry ${counted(failed.length, 'run')}`}
             action={retry}
-            onConfirm={() => retry.send({ run_ids: idsOf(failed), from_node: from.trim() || undefined })}
+            onConfirm={() => retry.send({ run_ids: idsOf(failed), from_node: given(from) })}
           >
             <p>What failed runs again, and finished work is kept. A run that a person rejected is skipped.</p>
             <Names of={failed} nameOf={nameOf} />
-            <Field label="From node" name="from_node" optional hint="This node and all after it run again.">
-              <input value={from} onChange={(event) => setFrom(event.target.value)} />
-            </Field>
+            <TextField
+              label="From node"
+              name="from_node"
+              optional
+              hint="This node and all after it run again."
+              value={from}
+              onChange={setFrom}
+            />
           </Confirm>
         )}
         {live.length > 0 && (
@@ -101,10 +106,8 @@ export function SteerMany({ selection }: { selection: Selection<RunRow> }): Reac
           >
             <p>Their open work, approvals and child runs are withdrawn. A cancelled run cannot be resumed.</p>
             <Names of={live} nameOf={nameOf} />
-            <Field label="Reason" optional>
-              <input maxLength={1000} value={reason} onChange={(event) => setReason(event.target.value)} />
-            </Field>
-            <ClosingChoice checked={closes} onChange={setCloses} />
+            <TextField label="Reason" optional maxLength={1000} value={reason} onChange={setReason} />
+            <ClosingChoice value={closes} onChange={setCloses} />
           </Confirm>
         )}
       </div>

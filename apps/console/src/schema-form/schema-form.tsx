@@ -43,7 +43,7 @@ export function useSchemaForm(
     <Field label={wholeLabel} hint="A JSON object." optional={fields.length === 0}>
       <textarea
         rows={rowsFor(json, 3)}
-        {...bound(json, readWhole, (text) => setTyped({ ...typed, json: text }))}
+        {...checked(json, readWhole, (text) => setTyped({ ...typed, json: text }))}
       />
     </Field>
   );
@@ -66,14 +66,14 @@ export function useSchemaForm(
   return { controls, read: () => (isJson ? readWhole(json) : held), forget };
 }
 
-interface Bound {
+interface Checked {
   value: string;
   onChange(event: ChangeEvent<Control>): void;
   ref(control: Control | null): void;
 }
 
 /** A fault is set at every render, since text that was kept comes back without a change. */
-function bound(value: string, read: (text: string) => unknown, set: (text: string) => void): Bound {
+function checked(value: string, read: (text: string) => unknown, set: (text: string) => void): Checked {
   return {
     value,
     onChange: ({ target }) => set(target.value),
@@ -93,7 +93,7 @@ interface Props {
 
 function SchemaControl(props: Props): ReactNode {
   const { key, label, hint, required, control } = props.field;
-  if (control === 'choices') return <Checkboxes {...props} />;
+  if (control === 'choices') return <Choices {...props} />;
   return (
     <Field label={visible(label)} name={`/${key}`} hint={hint && visible(hint)} optional={!required}>
       {controlFor(props)}
@@ -103,7 +103,7 @@ function SchemaControl(props: Props): ReactNode {
 
 function controlFor({ field, value, onChange }: Props): ReactElement<object> {
   const required = field.required && field.blank === undefined;
-  const shared = { ...bound(value, (text) => readField(field, text), onChange), required };
+  const shared = { ...checked(value, (text) => readField(field, text), onChange), required };
   switch (field.control) {
     case 'choice':
       return (
@@ -125,7 +125,7 @@ function controlFor({ field, value, onChange }: Props): ReactElement<object> {
 }
 
 /** Any number of a field's choices. Its value is the JSON text of their list. */
-function Checkboxes({ field: { label, hint, required, choices }, value, onChange }: Props): ReactNode {
+function Choices({ field: { label, hint, required, choices }, value, onChange }: Props): ReactNode {
   const id = useId();
   const chosen = new Set((JSON.parse(value || '[]') as unknown[]).map((one) => JSON.stringify(one)));
   function toggle(choice: string): void {

@@ -5,8 +5,8 @@ import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { PlaceFields } from '../runners/place.tsx';
 import { useTeamChoice } from '../teams/choice.tsx';
+import { given, SelectField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 import { Notice, Problem } from '../ui/states.tsx';
 import { Text } from '../ui/text.tsx';
 
@@ -27,7 +27,7 @@ export function OpenSessionDialog({ close }: { close(): void }): ReactNode {
       subagent,
       team,
       project: wanted.project || undefined,
-      cwd: wanted.folder.trim() || undefined,
+      cwd: given(wanted.folder),
     });
   return (
     <ActionDialog title="New session" verb="Open session" action={open} onClose={close} onSubmit={submit}>
@@ -37,14 +37,14 @@ export function OpenSessionDialog({ close }: { close(): void }): ReactNode {
           <Text>{offers.unavailable.map(({ name, problem }) => `${name}: ${problem}`).join('\n')}</Text>
         </Notice>
       )}
-      <Field label="Agent" name="subagent">
-        <Select
-          required
-          value={subagent}
-          options={names.map((name) => [name, name])}
-          onChange={(chosen) => setWanted({ ...wanted, subagent: chosen })}
-        />
-      </Field>
+      <SelectField
+        label="Agent"
+        name="subagent"
+        required
+        value={subagent}
+        options={names}
+        onChange={(chosen) => setWanted({ ...wanted, subagent: chosen })}
+      />
       <PlaceFields place={wanted} argument="cwd" onChange={(place) => setWanted({ ...wanted, ...place })} />
       {teamField}
     </ActionDialog>

@@ -6,8 +6,8 @@ import { useKept } from '../api/kept.ts';
 import { useRead } from '../api/queries.ts';
 import { PlaceFields } from '../runners/place.tsx';
 import { useTeamChoice } from '../teams/choice.tsx';
+import { binder, given, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 
 const BLANK = { prompt: '', agent: 'auto', mode: 'read-only' as TaskMode, name: '', project: '', folder: '' };
 
@@ -28,46 +28,39 @@ export function StartTaskDialog({ close }: { close(): void }): ReactNode {
       mode,
       team,
       profile: mode === 'read-only' ? 'inspect' : 'implement',
-      task_name: task.name.trim() || undefined,
+      task_name: given(task.name),
       project: task.project || undefined,
-      workspace: task.folder.trim() || undefined,
+      workspace: given(task.folder),
     });
+  const bind = binder(task, setTask);
   return (
     <ActionDialog title="New task" verb="Start task" action={start} onClose={close} onSubmit={submit}>
-      <Field label="Prompt" name="prompt" hint="The agent knows only what you write here.">
-        <textarea
-          required
-          rows={5}
-          value={prompt}
-          onChange={(event) => setTask({ ...task, prompt: event.target.value })}
-        />
-      </Field>
-      <Field label="Agent" name="agent">
-        <Select
-          value={agent}
-          options={[...agents].sort().map((name) => [name, name === 'auto' ? "The runner's default" : name])}
-          onChange={(chosen) => setTask({ ...task, agent: chosen })}
-        />
-      </Field>
+      <TextField
+        label="Prompt"
+        name="prompt"
+        hint="The agent knows only what you write here."
+        required
+        rows={5}
+        {...bind('prompt')}
+      />
+      <SelectField
+        label="Agent"
+        name="agent"
+        options={[...agents].sort().map((name) => [name, name === 'auto' ? "The runner's default" : name])}
+        {...bind('agent')}
+      />
       <PlaceFields place={task} argument="workspace" onChange={(place) => setTask({ ...task, ...place })} />
-      <Field label="Access" name="mode">
-        <Select
-          value={mode}
-          options={[
-            ['read-only', 'Read only'],
-            ['workspace-write', 'May change files'],
-          ]}
-          onChange={(chosen) => setTask({ ...task, mode: chosen as TaskMode })}
-        />
-      </Field>
+      <SelectField
+        label="Access"
+        name="mode"
+        options={[
+          ['read-only', 'Read only'],
+          ['workspace-write', 'May change files'],
+        ]}
+        {...bind('mode')}
+      />
       {teamField}
-      <Field label="Name" name="task_name" optional>
-        <input
-          maxLength={256}
-          value={task.name}
-          onChange={(event) => setTask({ ...task, name: event.target.value })}
-        />
-      </Field>
+      <TextField label="Name" name="task_name" optional maxLength={256} {...bind('name')} />
     </ActionDialog>
   );
 }

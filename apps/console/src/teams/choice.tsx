@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { useCaller } from '../api/caller.tsx';
 import { useRead } from '../api/queries.ts';
 import { useAddress } from '../ui/address.ts';
-import { Field, Select } from '../ui/form.tsx';
+import { SelectField } from '../ui/controls.tsx';
 import { Notice } from '../ui/states.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Filter } from '../ui/tabs.tsx';
@@ -50,14 +50,15 @@ export function useTeamChoice(role: Role): { team: string | undefined; field: Re
   const team = keys.find((key) => key === chosen);
   const hasChoice = keys.length > (own.length === 0 ? 0 : 1);
   const field = hasChoice && (
-    <Field label="Team" name="team" optional={own.length === 0}>
-      <Select
-        required={own.length > 0}
-        value={team ?? ''}
-        options={[['', own.length > 0 ? '' : 'No team'], ...keys.map((key): [string, string] => [key, key])]}
-        onChange={choose}
-      />
-    </Field>
+    <SelectField
+      label="Team"
+      name="team"
+      optional={own.length === 0}
+      required={own.length > 0}
+      value={team ?? ''}
+      options={[['', own.length > 0 ? '' : 'No team'], ...keys]}
+      onChange={choose}
+    />
   );
   return { team, field };
 }

@@ -1,9 +1,9 @@
-import type { Team, TeamBudget } from '@synod/contracts';
-import { type ReactElement, type ReactNode, useState } from 'react';
+import type { Team } from '@synod/contracts';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
+import { type Bound, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 
 /** It sends only what was edited, so another's change to the rest stays. */
 export function TeamDialog({ team, close }: { team?: Team; close(): void }): ReactNode {
@@ -27,14 +27,11 @@ export function TeamDialog({ team, close }: { team?: Team; close(): void }): Rea
       }),
       ...('max_leases' in edits && { max_leases: max_leases ? Number(max_leases) : null }),
     });
-  const inputFor = (field: keyof typeof stored, more: object = {}): ReactElement<object> => (
-    <input
-      {...more}
-      readOnly={!put.isOffered}
-      value={edits[field] ?? stored[field]}
-      onChange={({ target }) => setEdits({ ...edits, [field]: target.value })}
-    />
-  );
+  const bind = (field: keyof typeof stored): Bound<string> & { readOnly: boolean } => ({
+    readOnly: !put.isOffered,
+    value: edits[field] ?? stored[field],
+    onChange: (text) => setEdits({ ...edits, [field]: text }),
+  });
   return (
     <ActionDialog
       title={team ? `Team ${key}` : 'New team'}
@@ -45,35 +42,44 @@ export function TeamDialog({ team, close }: { team?: Team; close(): void }): Rea
       onSubmit={submit}
     >
       {!team && (
-        <Field label="Key" name="key" hint="Permanent, and in lower case, as in the role operator@payments.">
-          {inputFor('key', { required: true, maxLength: 63 })}
-        </Field>
+        <TextField
+          label="Key"
+          name="key"
+          hint="Permanent, and in lower case, as in the role operator@payments."
+          required
+          maxLength={63}
+          {...bind('key')}
+        />
       )}
-      <Field label="Name" name="name" optional>
-        {inputFor('name', { maxLength: 256 })}
-      </Field>
-      <Field
+      <TextField label="Name" name="name" optional maxLength={256} {...bind('name')} />
+      <TextField
         label="Budget in US dollars"
         name="budget.max_cost_usd"
         optional
         hint="Once it is spent, the team's work waits."
-      >
-        {inputFor('amount', { type: 'number', min: 0, step: 'any' })}
-      </Field>
-      <Field label="Period">
-        <Select
-          value={period}
-          disabled={!put.isOffered || !amount}
-          options={[
-            ['day', 'Each day, in UTC'],
-            ['month', 'Each month, in UTC'],
-          ]}
-          onChange={(chosen) => setEdits({ ...edits, period: chosen as TeamBudget['period'] })}
-        />
-      </Field>
-      <Field label="Most agents at once" name="max_leases" optional>
-        {inputFor('max_leases', { type: 'number', min: 0 })}
-      </Field>
+        type="number"
+        min={0}
+        step="any"
+        {...bind('amount')}
+      />
+      <SelectField
+        label="Period"
+        value={period}
+        disabled={!put.isOffered || !amount}
+        options={[
+          ['day', 'Each day, in UTC'],
+          ['month', 'Each month, in UTC'],
+        ]}
+        onChange={(chosen) => setEdits({ ...edits, period: chosen })}
+      />
+      <TextField
+        label="Most agents at once"
+        name="max_leases"
+        optional
+        type="number"
+        min={0}
+        {...bind('max_leases')}
+      />
     </ActionDialog>
   );
 }

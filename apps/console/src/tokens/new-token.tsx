@@ -1,9 +1,9 @@
 import { heldFor, type Role, roles } from '@synod/contracts';
-import { type ReactElement, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useAction } from '../api/actions.ts';
 import { UnknownTeams } from '../teams/choice.tsx';
+import { binder, Checkboxes, type Option, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog, Dialog } from '../ui/dialog.tsx';
-import { Field, Select } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Id } from '../ui/text.tsx';
 
@@ -44,13 +44,7 @@ export function NewTokenDialog({ close }: { close(): void }): ReactNode {
       expires_in_sec: fields.days ? Number(fields.days) * DAY_SEC : undefined,
     });
   }
-  const inputFor = (name: keyof typeof BLANK, required = false): ReactElement<object> => (
-    <input
-      required={required}
-      value={fields[name]}
-      onChange={({ target }) => setFields({ ...fields, [name]: target.value })}
-    />
-  );
+  const bind = binder(fields, setFields);
   return (
     <ActionDialog
       title="New token"
@@ -60,53 +54,40 @@ export function NewTokenDialog({ close }: { close(): void }): ReactNode {
       onClose={close}
       onSubmit={submit}
     >
-      <Field label="Name" name="name" hint="The principal that it acts as.">
-        {inputFor('name', true)}
-      </Field>
-      <fieldset>
-        <legend>Roles</legend>
-        <div className="row wrap">
-          {roles.map((role) => (
-            <label key={role} className="row snug">
-              <input
-                type="checkbox"
-                checked={ticked.includes(role)}
-                onChange={({ target }) =>
-                  setTicked(roles.filter((one) => (one === role ? target.checked : ticked.includes(one))))
-                }
-              />
-              {role}
-            </label>
-          ))}
-        </div>
-      </fieldset>
-      <Field label="Teams" optional hint={`Without any, its roles are for the whole organisation. ${COMMAS}`}>
-        {inputFor('teams')}
-      </Field>
+      <TextField label="Name" name="name" hint="The principal that it acts as." required {...bind('name')} />
+      <Checkboxes label="Roles" options={roles} value={ticked} onChange={setTicked} />
+      <TextField
+        label="Teams"
+        optional
+        hint={`Without any, its roles are for the whole organisation. ${COMMAS}`}
+        {...bind('teams')}
+      />
       <UnknownTeams named={namesIn(fields.teams) ?? []} />
-      <Field label="Groups" optional hint={`Gates can name them as approvers. ${COMMAS}`}>
-        {inputFor('groups')}
-      </Field>
+      <TextField
+        label="Groups"
+        optional
+        hint={`Gates can name them as approvers. ${COMMAS}`}
+        {...bind('groups')}
+      />
       {claimsWork && (
         <>
-          <Field label="Only work of these harnesses" optional hint={COMMAS}>
-            {inputFor('harnesses')}
-          </Field>
-          <Field label="Only work of these harness roles" optional hint={COMMAS}>
-            {inputFor('work_roles')}
-          </Field>
+          <TextField label="Only work of these harnesses" optional hint={COMMAS} {...bind('harnesses')} />
+          <TextField
+            label="Only work of these harness roles"
+            optional
+            hint={COMMAS}
+            {...bind('work_roles')}
+          />
         </>
       )}
-      <Field label="Expires">
-        <Select
-          value={fields.days}
-          options={[
-            ...['7', '30', '90', '365'].map((days): [string, string] => [days, `In ${days} days`]),
-            ['', 'Never'],
-          ]}
-          onChange={(days) => setFields({ ...fields, days })}
-        />
-      </Field>
+      <SelectField
+        label="Expires"
+        options={[
+          ...['7', '30', '90', '365'].map((days): Option => [days, `In ${days} days`]),
+          ['', 'Never'],
+        ]}
+        {...bind('days')}
+      />
     </ActionDialog>
   );
 }

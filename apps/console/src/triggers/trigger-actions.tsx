@@ -4,8 +4,8 @@ import { useAction } from '../api/actions.ts';
 import { useKept } from '../api/kept.ts';
 import type { Answer } from '../api/operations.ts';
 import { ActionButton } from '../ui/action.tsx';
+import { TextField } from '../ui/controls.tsx';
 import { ActionDialog, Confirm, Opener } from '../ui/dialog.tsx';
-import { Field } from '../ui/form.tsx';
 
 type Trigger = Answer<'getTrigger'>;
 
@@ -54,15 +54,16 @@ function FireDialog({ trigger: { key, webhook }, close }: { trigger: Trigger; cl
     >
       <p>It does what it would for a real {webhook ? 'delivery' : 'time'}, also while it is disabled.</p>
       {webhook && (
-        <Field label="Event" name="event" hint="JSON. The filter and the other expressions see it.">
-          <textarea
-            required
-            rows={8}
-            spellCheck={false}
-            value={event}
-            onChange={({ target }) => setEvent(target.value)}
-          />
-        </Field>
+        <TextField
+          label="Event"
+          name="event"
+          hint="JSON. The filter and the other expressions see it."
+          required
+          rows={8}
+          spellCheck={false}
+          value={event}
+          onChange={setEvent}
+        />
       )}
     </ActionDialog>
   );

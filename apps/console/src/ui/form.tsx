@@ -61,7 +61,7 @@ export function Form({ onSubmit, action, className = 'stack', children }: FormPr
   );
 }
 
-interface FieldProps {
+export interface FieldProps {
   label: string;
   /** The path by which a refusal names it. */
   name?: string;
@@ -93,28 +93,5 @@ export function Field({ label, name, hint, optional, children }: FieldProps): Re
         </span>
       )}
     </div>
-  );
-}
-
-interface SelectProps {
-  /** Its name for a screen reader, unless it stands in a `Field`. */
-  label?: string;
-  id?: string;
-  disabled?: boolean;
-  required?: boolean;
-  value: string;
-  options: [value: string, label: string][];
-  onChange(value: string): void;
-}
-
-export function Select({ label, options, onChange, ...control }: SelectProps): ReactNode {
-  return (
-    <select {...control} aria-label={label} onChange={(event) => onChange(event.target.value)}>
-      {options.map(([option, text]) => (
-        <option key={option} value={option}>
-          {text}
-        </option>
-      ))}
-    </select>
   );
 }

@@ -2,12 +2,12 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { words } from '../text/format.ts';
 import { useAddress } from './address.ts';
-import { Select } from './form.tsx';
+import { type Option, Select } from './controls.tsx';
 
 /** The option that the address names, or else the first. */
-export function useChoice<Option extends string>(param: string, options: readonly Option[]): Option {
+export function useChoice<Choice extends string>(param: string, options: readonly Choice[]): Choice {
   const named = useAddress().param(param);
-  return options.find((option) => option === named) ?? (options[0] as Option);
+  return options.find((option) => option === named) ?? (options[0] as Choice);
 }
 
 interface ChoiceProps {
@@ -46,7 +46,7 @@ export function Filter({
     <Select
       label={words(param)}
       value={value}
-      options={[['', `Any ${param}`], ...offered.map((option): [string, string] => [option, label(option)])]}
+      options={[['', `Any ${param}`], ...offered.map((option): Option => [option, label(option)])]}
       onChange={(chosen) => address.change({ [param]: chosen })}
     />
   );
