@@ -56,6 +56,16 @@ describeInBrowser('child runs', (synod, open) => {
     await expect.poll(() => rowsOf(page, 'Child runs').count()).toBe(4);
     await expectUsable(page, 'children');
 
+    // The styles of a page that is loaded on demand stay, and must not move the bar's parts.
+    await follow(page, 'Usage');
+    await shows(headOf(page), 'Usage');
+    await page.goBack();
+    const bar = region(page, 'Children').locator('.meter');
+    const heights = await bar.evaluate((whole) =>
+      [whole, ...whole.children].map((part) => part.getBoundingClientRect().height),
+    );
+    expect(heights).toEqual([8, 8, 8, 8, 8]);
+
     await operate(rowsOf(page, 'Child runs').getByRole('link', { name: 'Bump mailer' }));
     await shows(page.getByRole('main'), 'It goes on when Upgrade zod is resumed.');
     await follow(page.locator('.facts.strip'), 'Upgrade zod');

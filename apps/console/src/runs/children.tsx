@@ -136,7 +136,7 @@ function Progress({
           of {count(total)}, for {dollars(cost)}
         </span>
       </div>
-      <div className="meter shares" aria-hidden="true">
+      <div className="meter parted" aria-hidden="true">
         {parts.map(({ status, size }) => (
           <i key={status} data-tone={toneOf(status)} data-status={status} style={{ flexGrow: size }} />
         ))}
