@@ -17,6 +17,12 @@ describeInBrowser('teams and tokens', (synod, open) => {
     await press(page, 'Save');
     await shows(rowsOf(page, 'Teams'), '$20.00 a month');
 
+    await press(page, 'New team');
+    await page.getByLabel('Key', { exact: true }).fill('payments');
+    await shows(page.getByRole('dialog'), 'A team has this key already.');
+    expect(await page.getByRole('button', { name: 'Save' }).isDisabled()).toBe(true);
+    await press(page, 'Close');
+
     await follow(page, 'Tokens');
     await press(page, 'New token');
     await page.getByLabel('Name', { exact: true }).fill('deploy-bot');

@@ -8,7 +8,7 @@ import { Notice } from '../ui/states.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Filter } from '../ui/tabs.tsx';
 
-function useTeamKeys(): string[] {
+export function useTeamKeys(): string[] {
   return useRead('listTeams', { limit: 1000 }).data?.teams.map(({ key }) => key) ?? [];
 }
 

@@ -4,6 +4,8 @@ import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
 import { type Bound, SelectField, TextField } from '../ui/controls.tsx';
 import { ActionDialog } from '../ui/dialog.tsx';
+import { Notice } from '../ui/states.tsx';
+import { useTeamKeys } from './choice.tsx';
 
 /** It sends only what was edited, so another's change to the rest stays. */
 export function TeamDialog({ team, close }: { team?: Team; close(): void }): ReactNode {
@@ -16,6 +18,8 @@ export function TeamDialog({ team, close }: { team?: Team; close(): void }): Rea
   };
   const [edits, setEdits] = useState<Partial<typeof stored>>({});
   const { key, name, amount, period, max_leases } = { ...stored, ...edits };
+  // A put would change the team that has the key.
+  const isTaken = useTeamKeys().includes(key) && !team;
   const put = useAction('putTeam', 'save the team', close);
   const submit = (): unknown =>
     put.isOffered &&
@@ -37,6 +41,7 @@ export function TeamDialog({ team, close }: { team?: Team; close(): void }): Rea
       title={team ? `Team ${key}` : 'New team'}
       verb="Save"
       action={put}
+      disabled={isTaken}
       beside={team && <Link href={`/runs?team=${key}`}>Its runs</Link>}
       onClose={close}
       onSubmit={submit}
@@ -51,6 +56,7 @@ export function TeamDialog({ team, close }: { team?: Team; close(): void }): Rea
           {...bind('key')}
         />
       )}
+      {isTaken && !put.isPending && <Notice tone="waiting" title="A team has this key already." />}
       <TextField label="Name" name="name" optional maxLength={256} {...bind('name')} />
       <TextField
         label="Budget in US dollars"
