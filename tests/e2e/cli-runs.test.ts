@@ -46,6 +46,25 @@ describeOnBothBackings('the CLI, on harnesses and runs', (synod) => {
     expect(await cli.ok(['harness', 'list'])).toMatch(/^note\tpublished\t2\tCafé note\t\S+Z\n$/);
   });
 
+  test('a mistyped harness key is refused with the nearest one', async () => {
+    await cli.ok(['harness', 'apply', '-'], { stdin: NOTE.replace('key: note', 'key: release-notes') });
+    await listed('harness.list', 'harnesses').toContainEqual(
+      expect.objectContaining({ key: 'release-notes' }),
+    );
+    const trigger = 'key: nightly\nharness_id: relaese-notes\nschedule: { cron: "0 2 * * *" }';
+    const refused = await Promise.all([
+      cli.run(['runs', 'start', 'relaese-notes']),
+      cli.run(['harness', 'export', 'relaese-notes@1']),
+      cli.run(['triggers', 'apply', '-'], { stdin: trigger }),
+    ]);
+    for (const ended of refused)
+      expect(ended).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('Did you mean "release-notes"?'),
+      });
+    expect((await cli.run(['runs', 'start', 'deploy'])).stderr).toMatch(/\[not_found\]\nharness.list shows/);
+  });
+
   test("a run is followed through its gate, and its agent's escapes are text everywhere", async () => {
     const { key } = await synod.publish(chain({ draft: task, gate }));
     const started = await cli.ok(['runs', 'start', key, '-f', 'topic=5', '-F', 'size=5', '--title', ESCAPES]);

@@ -4,6 +4,7 @@ import type { Invocation } from '../invocation.ts';
 import { Screen } from '../terminal/screen.ts';
 import { type Line, toned } from '../terminal/text.ts';
 import { findServer, type Server } from './connect.ts';
+import { withNearestHarness } from './misspelt-harness.ts';
 
 export interface CommonOptions {
   json?: boolean;
@@ -44,7 +45,12 @@ export class Context {
   }
 
   async call<Op extends Operation>(op: Op, args: Arguments<Op>): Promise<Output<Op>> {
-    return (await this.client()).call(op, args, { signal: this.invocation.stop });
+    const [client, signal] = [await this.client(), this.invocation.stop];
+    try {
+      return await client.call(op, args, { signal });
+    } catch (error) {
+      throw await withNearestHarness(error, args, client, signal);
+    }
   }
 
   /** The result as JSON, or else in words. */
