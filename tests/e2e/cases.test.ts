@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readCaseFile, readHarness } from '@synod/harness';
@@ -122,8 +122,7 @@ describe('synod harness test', () => {
   }
 
   test('the examples pass, with no server', async () => {
-    const files = readdirSync(join(repositoryRoot, 'examples/tests')).map((name) => `examples/tests/${name}`);
-    expect(await testIn(repositoryRoot, '--strict', ...files)).toEqual({
+    expect(await testIn(repositoryRoot, '--strict', 'examples/tests')).toEqual({
       code: 0,
       stdout: expect.stringMatching(/\n\d+ cases passed\. Every edge was taken\.\n$/),
       stderr: '',
@@ -181,6 +180,51 @@ describe('synod harness test', () => {
     const report = readFileSync(join(folder, 'out/report.xml'), 'utf8');
     expect(report).toContain('<testsuites tests="4" failures="4">');
     expect(report).toContain('name="a &lt;b> &amp; \ufffd[2J"');
+  });
+
+  const GATE = `key: gate
+nodes: { ask: { type: human_gate }, done: { type: end } }
+edges: [{ from: ask, to: done }]
+`;
+  const casesWith = (stub) => `harness: gate.yaml\ncases:\n  - name: one\n    steps: { ask: ${stub} }\n`;
+
+  test('a folder stands for its case files, broken ones too, and must have one', async () => {
+    const folder = folderWith({
+      'gate.yaml': GATE,
+      'b.yml': casesWith('{ decision: approve }'),
+      'a.json': '{',
+      '.hidden.yaml': '{',
+      'notes.md': '{',
+    });
+    mkdirSync(join(folder, 'empty'));
+    const { code, stdout } = await testIn(folder, '--json', '.', 'b.yml');
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout).files).toMatchObject([
+      { file: 'a.json', errors: [{ code: 'document.syntax' }] },
+      { file: 'b.yml', cases: [{ passed: true }] },
+    ]);
+    expect(await testIn(folder, 'empty')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('has no case file'),
+    });
+  });
+
+  test('a stub that a passing case never uses is a warning, which fails it under --strict', async () => {
+    const folder = folderWith({
+      'gate.yaml': GATE,
+      'spare.yaml': casesWith('[{ decision: approve }, { decision: reject }]'),
+      'failing.yaml': casesWith('[{ decision: reject }, { decision: approve }]'),
+    });
+    const stdout = expect.stringMatching(
+      /^spare.yaml:4:43: warning: .* ask\[1\]\. \[case.stub_unused\]$.*1 stub went unused/ms,
+    );
+    expect(await testIn(folder, 'spare.yaml')).toMatchObject({ code: 0, stdout });
+    expect(await testIn(folder, '--strict', '--junit', 'r.xml', 'spare.yaml')).toMatchObject({
+      code: 1,
+      stdout,
+    });
+    expect(readFileSync(join(folder, 'r.xml'), 'utf8')).toContain('type="case.stub_unused"');
+    expect((await testIn(folder, 'failing.yaml')).stdout).not.toContain('unused');
   });
 
   test('a report is never written over a case file', async () => {

@@ -1,4 +1,4 @@
-export { untakenEdges } from './cases/coverage.ts';
+export { untakenEdges, unusedStubs } from './cases/coverage.ts';
 export { type Case, type CaseFile, readCaseFile } from './cases/file.ts';
 export {
   checkStubs,
@@ -26,7 +26,7 @@ export { parseEntries } from './document/text.ts';
 export { EventCompiler, type OfEvent } from './expression/event.ts';
 export { type Finding, formatPath, type Path, quote, suggest, toValidation } from './finding.ts';
 export * from './model.ts';
-export { outcomesOf, usualOutcome } from './nodes/node-types.ts';
+export { outcomesOf } from './nodes/node-types.ts';
 export { diffDocuments, formatChanges } from './presentation/diff.ts';
 export { renderMermaid } from './presentation/mermaid.ts';
 export { exportVersion, sourceOf, type Written } from './presentation/source.ts';

@@ -40,13 +40,13 @@ export function declareHarness(program: Command, finish: Finish): void {
       .description(
         'Run the cases of harnesses, with stubs for agents, people and other systems. It needs no server.',
       )
-      .argument('<files...>', 'Case files in YAML or JSON, or - for stdin.')
+      .argument('<files...>', 'Case files in YAML or JSON, folders of them, or - for stdin.')
       .option('--junit <file>', 'Write a JUnit XML report too.')
-      .option('--strict', 'Fail for an edge that no case takes, too.'),
+      .option('--strict', 'Fail for an edge that no case takes or a stub that none uses, too.'),
     {
       examples: [
         'synod harness test tests/note.yaml',
-        'synod harness test --strict --junit report.xml tests/*.yaml',
+        'synod harness test --strict --junit report.xml tests',
       ],
       load: async () => (await import('../harness/test.ts')).test,
     },

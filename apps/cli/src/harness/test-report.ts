@@ -21,6 +21,7 @@ export interface FileReport {
   /** What kept its cases from being run. */
   errors: Located[];
   cases: CaseReport[];
+  unused_stubs: Located[];
 }
 
 /** A loop that runs out may take thousands of steps, and the last say the most. */
@@ -43,7 +44,7 @@ function failureLines({ errors, run }: CaseReport): Line[] {
   return [...errorLines(errors), ...(run ? [`  The path taken: ${pathOf(run)}`] : [])];
 }
 
-export function fileLines({ file, errors, cases }: FileReport): Line[] {
+export function fileLines({ file, errors, cases, unused_stubs }: FileReport): Line[] {
   return [
     toned('bold', nameOf(file)),
     ...errorLines(errors),
@@ -52,6 +53,7 @@ export function fileLines({ file, errors, cases }: FileReport): Line[] {
         ? [['  ', toned('green', 'pass'), `  ${one.name}`]]
         : [['  ', toned('red', 'FAIL'), `  ${one.name}`], ...failureLines(one)],
     ),
+    ...problemLines(file, { warnings: unused_stubs }),
   ];
 }
 
@@ -59,10 +61,12 @@ export function summaryLines(reports: FileReport[], untaken: Located[]): Line[] 
   const cases = reports.flatMap((report) => report.cases);
   const failed = cases.filter(({ passed }) => !passed).length;
   const unread = reports.filter(({ errors }) => errors.length > 0).length;
+  const unused = reports.flatMap((report) => report.unused_stubs).length;
   const sentences = [
     failed > 0 && toned('red', `${failed} of ${counted(cases.length, 'case')} failed.`),
     failed === 0 && cases.length > 0 && toned('green', `${counted(cases.length, 'case')} passed.`),
     unread > 0 && toned('red', `${counted(unread, 'file')} could not be run.`),
+    unused > 0 && toned('yellow', `${counted(unused, 'stub')} went unused.`),
     untaken.length > 0 && toned('yellow', `${counted(untaken.length, 'edge')} went untaken.`),
     untaken.length + unread === 0 && 'Every edge was taken.',
   ].filter((sentence) => sentence !== false);
@@ -77,16 +81,20 @@ function plain(lines: Line[]): string {
   return lines.map((line) => visible(spansOf(line).map(textOf).join(''))).join('\n');
 }
 
-/** A suite for each case file. A file that cannot be run is a case that has failed, and so are `untaken` edges. */
-export function junitOf(reports: FileReport[], untaken: Located[]): string {
+/** A suite for each case file. A file that cannot be run is a case that has failed, and so is a warning if `strict`. */
+export function junitOf(reports: FileReport[], untaken: Located[], strict = false): string {
   const failed = (name: string, errors: Located[]): CaseReport[] =>
     errors.length > 0 ? [{ name, passed: false, errors, duration_ms: 0 }] : [];
   const suites = [
-    ...reports.map(({ file, errors, cases }) => ({
+    ...reports.map(({ file, errors, cases, unused_stubs }) => ({
       name: nameOf(file),
-      cases: [...failed('the file can be run', errors), ...cases],
+      cases: [
+        ...failed('the file can be run', errors),
+        ...cases,
+        ...failed('every stub is used', strict ? unused_stubs : []),
+      ],
     })),
-    { name: 'edges', cases: failed('every edge is taken', untaken) },
+    { name: 'edges', cases: failed('every edge is taken', strict ? untaken : []) },
   ].filter(({ cases }) => cases.length > 0);
   const counts = (cases: CaseReport[]): { tests: number; failures: number } => ({
     tests: cases.length,

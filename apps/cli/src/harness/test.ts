@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { HarnessProblem } from '@synod/contracts';
@@ -11,6 +11,7 @@ import {
   readCaseFile,
   readHarness,
   untakenEdges,
+  unusedStubs,
 } from '@synod/harness';
 import { playCase } from '@synod/orchestrator/cases';
 import type { Context } from '../client/context.ts';
@@ -18,6 +19,8 @@ import { readBytes } from '../client/files.ts';
 import { CommandError, messageOf, QuietExit } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { type FileReport, fileLines, junitOf, type Located, summaryLines } from './test-report.ts';
+
+const SOURCE_FILE = /\.(ya?ml|json)$/i;
 
 /** A valid harness, with the edges that cases have taken so far. */
 interface HarnessFile {
@@ -42,13 +45,14 @@ function within(file: string, problems: HarnessProblem[]): Located[] {
 
 export async function test(
   context: Context,
-  files: string[],
+  paths: string[],
   { junit, strict }: { junit?: string; strict?: boolean },
 ): Promise<void> {
   if (junit !== undefined) checkIsNoSource(junit);
+  const files = await Promise.all(paths.map((path) => caseFilesAt(context, path)));
   const harnesses = new Map<string, HarnessFile>();
   const reports: FileReport[] = [];
-  for (const file of new Set(files)) {
+  for (const file of new Set(files.flat())) {
     const report = await testFile(context, file, harnesses);
     if (!context.wantsJson) context.out.print(fileLines(report));
     reports.push(report);
@@ -59,12 +63,29 @@ export async function test(
     .flatMap(({ file, document, bytes, taken }) =>
       within(file, untakenEdges(document, bytes, taken.values())),
     );
+  const hasWarnings = untaken_edges.length > 0 || reports.some(({ unused_stubs }) => unused_stubs.length > 0);
   const passed =
     reports.every(({ errors, cases }) => errors.length === 0 && cases.every((one) => one.passed)) &&
-    !(strict && untaken_edges.length > 0);
+    !(strict && hasWarnings);
   context.answer({ passed, files: reports, untaken_edges }, () => summaryLines(reports, untaken_edges));
-  if (junit !== undefined) await save(context, junit, junitOf(reports, strict ? untaken_edges : []));
+  if (junit !== undefined) await save(context, junit, junitOf(reports, untaken_edges, strict));
   if (!passed) throw new QuietExit(exitCodes.failed);
+}
+
+/** A folder stands for the YAML and JSON files in it that are no harnesses, so a broken case file is still reported. */
+async function caseFilesAt({ invocation }: Context, path: string): Promise<string[]> {
+  // What cannot be listed is taken for a file, and reading that says what is wrong.
+  const names = path !== '-' && (await readdir(resolve(invocation.workingDir, path)).catch(() => undefined));
+  if (!names) return [path];
+  const files: string[] = [];
+  for (const name of names.filter((one) => SOURCE_FILE.test(one) && !one.startsWith('.')).sort()) {
+    const file = join(path, name);
+    const read = await readBytes(invocation, file).then(readCaseFile, () => undefined);
+    const isHarness = read && 'errors' in read && read.errors[0]?.code === 'document.wrong_kind';
+    if (!isHarness) files.push(file);
+  }
+  if (files.length > 0) return files;
+  throw new CommandError(`The folder ${path} has no case file. Its subfolders are not searched.`);
 }
 
 /** A file that cannot be read keeps no other from being tested. */
@@ -81,12 +102,14 @@ async function testFile(
     const documents = children.map(({ document }) => document);
 
     const cases: FileReport['cases'] = [];
+    const used: Path[][] = [];
     for (const one of read.cases) {
       // A case never waits, so Ctrl-C is heard only between two.
       await setImmediate();
       context.invocation.stop.throwIfAborted();
       const startMs = performance.now();
-      const { errors, run, taken } = playCase(one, read, root.document, documents);
+      const { errors, run, taken, used: stubs } = playCase(one, read, root.document, documents);
+      used.push(stubs);
       for (const harness of [root, ...children])
         for (const edge of taken.get(harness.document) ?? []) harness.taken.set(JSON.stringify(edge), edge);
       const duration_ms = Math.round(performance.now() - startMs);
@@ -98,9 +121,11 @@ async function testFile(
         duration_ms,
       });
     }
-    return { file, errors: [], cases };
+    // A case that has failed may have ended early, which says nothing about its stubs.
+    const passed = read.cases.filter((_, at) => cases[at]?.passed);
+    return { file, errors: [], cases, unused_stubs: within(file, unusedStubs(passed, read, used.flat())) };
   } catch (error) {
-    if (error instanceof Unreadable) return { file, errors: error.errors, cases: [] };
+    if (error instanceof Unreadable) return { file, errors: error.errors, cases: [], unused_stubs: [] };
     throw error;
   }
 }
@@ -160,7 +185,7 @@ async function harnessesOf(
 
 /** In `--junit tests/*.yaml`, the report's name was forgotten, and the first case file would be overwritten. */
 function checkIsNoSource(report: string): void {
-  if (!/\.(ya?ml|json)$/i.test(report)) return;
+  if (!SOURCE_FILE.test(report)) return;
   throw new CommandError(
     `--junit takes the name of the XML file to write, and was given ${report}.`,
     exitCodes.usage,

@@ -61,6 +61,7 @@ export const caseCodes = {
   'case.stub_invalid': 'A stub does not suit its node, or a server would refuse the answer that it gives.',
   'case.stub_missing': 'The run reached a step, a pass or an element that has no stub.',
   'case.unmet': 'The run differs from what the case expects.',
+  'case.stub_unused': 'A warning: no run asks for this stub.',
   'case.edge_untaken': 'A warning: no case takes this edge.',
 } as const satisfies Record<string, string>;
 export type CaseCode = keyof typeof caseCodes;

@@ -19,6 +19,7 @@ import {
   type Finding,
   type Harness,
   type HarnessDocument,
+  type Path,
   toValidation,
 } from '@synod/harness';
 import { usageOf } from '../runs/budget/limits.ts';
@@ -54,6 +55,8 @@ export interface CaseResult {
   run?: CaseRun;
   /** By harness, since children take edges too. */
   taken: Map<HarnessDocument, EdgeDocument[]>;
+  /** The place of each stub that was asked for. */
+  used: Path[];
 }
 
 function harnessOf(document: HarnessDocument): Harness {
@@ -102,7 +105,12 @@ export function playCase(
     for (const { node, outcome } of run.steps)
       for (const to of nextOf(node, outcome)) edges.push({ from: node.key, to, on: outcome ?? undefined });
   }
-  return { errors, run: stage.runs.size > 0 ? summaryOf(played.run) : undefined, taken };
+  return {
+    errors,
+    run: stage.runs.size > 0 ? summaryOf(played.run) : undefined,
+    taken,
+    used: stage.usedStubs,
+  };
 }
 
 /** A harness that needs a workspace gets one, unless its case names another. */

@@ -23,6 +23,8 @@ export class Unplayable extends Error {
 /** What the runs of one case share: a clock, and the things that are to happen by it. */
 export class Stage {
   readonly runs = new Map<string, PlayedRun>();
+  /** The place of each stub that a run has asked for. */
+  readonly usedStubs: Path[] = [];
   /** By time. Those of one time happen in the order in which they were planned. */
   private readonly agenda = new SortedMap<number, (() => void)[]>();
   private ids = 0;
@@ -114,6 +116,7 @@ export class PlayedRun {
   stubFor<Type extends StubbedType>(step: Step, element = 0): StubOf<Type> {
     const found = findStub<Type>(this.stubs, step.node, this.passes.get(step) ?? 0, element);
     if ('message' in found) throw new Unplayable([found]);
+    this.stage.usedStubs.push(found.path);
     return found;
   }
 }
