@@ -19,7 +19,7 @@ export const workspaceRequest = z.strictObject({
 });
 
 /** The edits and untracked files that were in the project's folder when a run was pinned. */
-export const uncommittedWork = z.object({
+const uncommittedWork = z.object({
   included: z.boolean().describe('Whether the run starts from them.'),
   files: paths.describe('The first 1000.'),
   artifact_id: id.nullable().describe('If they are included, a binary git patch on the commit.'),

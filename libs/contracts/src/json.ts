@@ -7,6 +7,11 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** The value if it is an object, and otherwise an empty one. */
+export function asMap(value: unknown): JsonObject {
+  return isJsonObject(value) ? value : {};
+}
+
 // Both schemas hand a user's payload on untouched. Copying it key by key would lose `__proto__`.
 export const jsonObject = z
   .custom<JsonObject>(isJsonObject, 'expected a JSON object')

@@ -57,3 +57,8 @@ export function didYouMean(wrong: string, known: readonly string[]): string {
 export function abridged(name: string): string {
   return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name;
 }
+
+/** A warning about a name that nothing has, such as: No harness has the role "writter". Did you mean "writer"? */
+export function noneNamed(lack: string, wrong: string, known: readonly string[]): string {
+  return `${lack} ${JSON.stringify(abridged(wrong))}. ${didYouMean(wrong, known)}`.trimEnd();
+}

@@ -1,9 +1,9 @@
 import { isJsonObject, type Json } from './json.ts';
 
 /** A JSON pointer to the keys of a path that are defined. */
-export function pointerTo(path: (string | undefined)[]): string {
+export function pointerTo(path: readonly (string | number | undefined)[]): string {
   return path
-    .map((key) => (key === undefined ? '' : `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`))
+    .map((key) => (key === undefined ? '' : `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`))
     .join('');
 }
 

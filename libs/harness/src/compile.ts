@@ -83,7 +83,14 @@ function compileBehaviour(
     roleSeats: named?.seats ?? 1,
     ancestors: () => [...graph.ancestors(key)],
     expression: (source) => compileExpression(String(source), keys),
+    optionalExpression: (source) =>
+      source === undefined ? undefined : compileExpression(String(source), keys),
     template: (source) => (source === undefined ? undefined : compileTemplate(source, keys)),
+    templates: (sources = {}) =>
+      Object.entries(sources).map(([name, source]) => ({
+        name,
+        value: compileTemplate(String(source), keys),
+      })),
   });
 }
 

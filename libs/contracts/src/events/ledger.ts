@@ -6,7 +6,7 @@ import { event, type StreamKind, streamKind } from './stream.ts';
 
 const id = z.string();
 
-export const ledgerEvent = z.discriminatedUnion('type', [
+const ledgerEvent = z.discriminatedUnion('type', [
   /** Each sum and mark is the whole new value of its row, so applying it twice changes nothing. */
   event('Booked', {
     entries: z.array(auditEntry),
@@ -24,7 +24,7 @@ export type LedgerEvent = z.infer<typeof ledgerEvent>;
 export const ledgerStream: StreamKind<LedgerEvent> = streamKind('ledger', ledgerEvent);
 export const LEDGER_KEY = 'ledger';
 
-export const refusalEvent = z.discriminatedUnion('type', [event('CallRefused', { code: z.string() })]);
+const refusalEvent = z.discriminatedUnion('type', [event('CallRefused', { code: z.string() })]);
 export type RefusalEvent = z.infer<typeof refusalEvent>;
 
 /** A call that was refused for lack of rights changes no stream, so it gets one of its own. */

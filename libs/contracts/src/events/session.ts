@@ -15,7 +15,7 @@ export type SessionPart = z.infer<typeof part>;
 /** A gateway that is stopping repeats a call with the same key. */
 const call_key = z.string();
 
-export const sessionEvent = z.discriminatedUnion('type', [
+const sessionEvent = z.discriminatedUnion('type', [
   /** The agent keeps its own record on the runner's disk, so a session stays with the runner of that name. */
   event('SessionCreated', {
     subagent: z.string(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { endedTaskStatus, taskError, taskOrder, taskUsage } from '../tasks/fields.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
-export const taskEvent = z.discriminatedUnion('type', [
+const taskEvent = z.discriminatedUnion('type', [
   event('TaskQueued', {
     order: taskOrder,
     team: z.string().optional(),
@@ -46,7 +46,7 @@ export type TaskEvent = z.infer<typeof taskEvent>;
 
 export const taskStream: StreamKind<TaskEvent> = streamKind('task', taskEvent, [{ TaskRecovered: 'new' }]);
 
-export const threadEvent = z.discriminatedUnion('type', [
+const threadEvent = z.discriminatedUnion('type', [
   event('ThreadPlaced', { runner_id: z.string(), runner: z.string() }),
 ]);
 export type ThreadEvent = z.infer<typeof threadEvent>;

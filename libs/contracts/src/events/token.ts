@@ -3,7 +3,7 @@ import { heldRole } from '../fields.ts';
 import { workBinding } from '../work-binding.ts';
 import { event, type StreamKind, streamKind } from './stream.ts';
 
-export const tokenEvent = z.discriminatedUnion('type', [
+const tokenEvent = z.discriminatedUnion('type', [
   event('TokenCreated', {
     token_id: z.string(),
     name: z.string(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { time } from '../fields.ts';
-import { isJsonObject, type JsonObject, jsonObject } from '../json.ts';
+import { asMap, jsonObject } from '../json.ts';
 import type { AuditFacts, Operation, PendingAudit } from '../operation.ts';
 
 export const auditEntry = z.object({
@@ -24,28 +24,22 @@ function isId(field: string, value: unknown): value is string {
   return (field.endsWith('_id') || field === 'session') && typeof value === 'string' && ID.test(value);
 }
 
-function fieldsOf(value: unknown): JsonObject {
-  return isJsonObject(value) ? value : {};
-}
-
 /** Every change is audited, but for those of the work loop, which a run's own history has. */
 export function isAudited(op: Operation, args?: unknown): boolean {
   if (op.readOnly || op.audit === false) return false;
-  if ('lease_token' in op.input.shape && fieldsOf(args).lease_token !== undefined) return false;
+  if ('lease_token' in op.input.shape && asMap(args).lease_token !== undefined) return false;
   return !op.roles.every((role) => WORK_LOOP_ROLES.has(role));
 }
 
 /** The first id among arguments that may not have been checked. */
 export function idAmong(args: unknown): string | undefined {
-  return Object.entries(fieldsOf(args)).find(([field, value]) => isId(field, value))?.[1] as
-    | string
-    | undefined;
+  return Object.entries(asMap(args)).find(([field, value]) => isId(field, value))?.[1] as string | undefined;
 }
 
 export function pendingAudit(op: Operation, input: object): PendingAudit | undefined {
   if (!isAudited(op, input)) return undefined;
   const { target, team, details: fields } = op.audit || {};
-  const args = fieldsOf(input);
+  const args = asMap(input);
   const facts = Object.entries(args).filter(
     ([field, value]) =>
       value !== undefined &&
@@ -70,7 +64,7 @@ export function auditFacts(
   answer: unknown,
   streamId: string,
 ): AuditFacts {
-  const answered = fieldsOf(answer);
+  const answered = asMap(answer);
   const [field = '', first] = Object.entries(answered)[0] ?? [];
   const own = ID.test(streamId) ? streamId : undefined;
   const target = pending.target ?? (isId(field, first) ? first : own);

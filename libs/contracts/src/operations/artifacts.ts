@@ -18,7 +18,7 @@ export const UNLEASED_UPLOADERS: readonly Role[] = ['operator', 'runner'];
 
 export const artifactForm = z.enum(['text', 'base64', 'uri']);
 
-export const artifactView = z.object({
+const artifactView = z.object({
   artifact_id: z.string(),
   name: z.string(),
   media_type: z.string(),

@@ -16,7 +16,7 @@ import { operation } from '../operation.ts';
 
 export const boardNodeKind = z.enum(['epic', 'feature', 'task', 'bug', 'doc']);
 export const boardNodeStatus = z.enum(['todo', 'in_progress', 'done', 'cancelled']);
-export const taskPlanStatus = z.enum(['draft', 'confirmed', 'applied', 'discarded']);
+const taskPlanStatus = z.enum(['draft', 'confirmed', 'applied', 'discarded']);
 
 const title = shortText
   .min(1)
@@ -38,7 +38,7 @@ export const planEntry = z.strictObject({
 });
 export type PlanEntry = z.infer<typeof planEntry>;
 
-export const boardNodeSummary = z.object({
+const boardNodeSummary = z.object({
   node_id: z.string(),
   title: z.string(),
   kind: boardNodeKind,
@@ -57,7 +57,7 @@ export type BoardNodeSummary = z.infer<typeof boardNodeSummary>;
 const boardNodeView = boardNodeSummary.extend({ description: z.string().nullable() });
 export type BoardNodeView = z.infer<typeof boardNodeView>;
 
-export const taskPlanSummary = z.object({
+const taskPlanSummary = z.object({
   task_plan_id: z.string(),
   status: taskPlanStatus,
   run_id: z.string().nullable(),

@@ -1,14 +1,14 @@
 import { z } from 'zod';
+import { lineage } from '../children.ts';
 import { errorBody, failure } from '../errors.ts';
 import { id, idempotencyKey, name, nameWarning, nextCursor, onlyTeam, paging } from '../fields.ts';
 import { labels } from '../labels.ts';
 import { limits } from '../limits.ts';
-import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
 import { boundOf, TIME_FORM } from '../time.ts';
 import { cancelRun, retryStep, runStatus, runSummary } from './runs.ts';
 
-export const runRow = runSummary.extend({
+const runRow = runSummary.extend({
   ...lineage.shape,
   project: z.string().nullable(),
   cost_usd: z.number().describe("So far, with its children's."),

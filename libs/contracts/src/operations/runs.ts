@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { budget } from '../budget.ts';
 import { callView } from '../calls.ts';
-import { childCounts, runPause } from '../children.ts';
+import { childCounts, lineage, runPause } from '../children.ts';
 import { runWorkspace, workspaceRequest } from '../code.ts';
 import { failure } from '../errors.ts';
 import {
@@ -20,7 +20,6 @@ import {
 import { jsonObject, jsonValue } from '../json.ts';
 import { labels, runLabels } from '../labels.ts';
 import { limits } from '../limits.ts';
-import { lineage } from '../lineage.ts';
 import { operation } from '../operation.ts';
 import { pullRequestView } from '../pull-requests.ts';
 import { sandboxDenials } from '../tasks/fields.ts';
@@ -119,7 +118,7 @@ const waitingOn = z.object({
 });
 export type WaitingOn = z.infer<typeof waitingOn>;
 
-export const runView = runSummary.extend({
+const runView = runSummary.extend({
   ...lineage.shape,
   concurrency_key: z.string().optional(),
   input: jsonObject,

@@ -8,7 +8,7 @@ import { pushOrder } from '../pushes.ts';
 import { sandboxDenials, taskMode } from '../tasks/fields.ts';
 import { runStatus } from './runs.ts';
 
-export const attemptEnd = z.enum(['expired', 'timed_out', 'failed']);
+const attemptEnd = z.enum(['expired', 'timed_out', 'failed']);
 
 export const workContext = z.object({
   prompt: z.string().describe('What to do.'),

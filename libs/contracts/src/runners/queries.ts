@@ -12,9 +12,7 @@ export interface RunnerQuery<Request = unknown, Reply = unknown> {
   request?: Request;
 }
 
-export function runnerQuery<Request>(
-  name: string,
-): <Reply>(reply: z.ZodType<Reply>) => RunnerQuery<Request, Reply> {
+function runnerQuery<Request>(name: string): <Reply>(reply: z.ZodType<Reply>) => RunnerQuery<Request, Reply> {
   return (reply) => ({ name, reply });
 }
 

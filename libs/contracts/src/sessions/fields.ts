@@ -51,7 +51,7 @@ export function configOf(options: ConfigOption[]): SessionConfig {
   return Object.fromEntries(options.map(({ config_id, value }) => [config_id, value]));
 }
 
-export const sessionUsage = z.object({
+const sessionUsage = z.object({
   context_tokens: z.number().optional().describe('How much of the context window is in use.'),
   context_window_tokens: z.number().optional(),
   input_tokens: z.number().optional(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { jsonObject, jsonValue } from '../json.ts';
 
-export const fileDiff = z.object({
+const fileDiff = z.object({
   path: z.string(),
   old_text: z.string().nullable().describe('Null for a new file.'),
   new_text: z.string(),
@@ -11,7 +11,7 @@ export type FileDiff = z.infer<typeof fileDiff>;
 export const planStep = z.object({ content: z.string(), status: z.string(), priority: z.string() });
 export type PlanStep = z.infer<typeof planStep>;
 
-export const approvalOption = z.object({
+const approvalOption = z.object({
   option_id: z.string(),
   name: z.string(),
   kind: z.enum(['allow_once', 'allow_always', 'reject_once', 'reject_always']),

@@ -38,7 +38,7 @@ export const sessionStatus = sessionSummary.extend({
 });
 export type SessionStatus = z.infer<typeof sessionStatus>;
 
-export const sessionNotification = z.object({
+const sessionNotification = z.object({
   type: z.enum(['turn_ended', 'approval_needed', 'question_needed']),
   at: time,
   outcome: turnOutcome.optional(),
@@ -46,7 +46,7 @@ export const sessionNotification = z.object({
 });
 export type SessionNotification = z.infer<typeof sessionNotification>;
 
-export const brokenTurn = z.object({
+const brokenTurn = z.object({
   turn: z.number().describe('Tells it from the other turns of its session.'),
   after_item_id: z.string().nullable().describe('The last item that the transcript had by then.'),
   outcome: turnOutcome,

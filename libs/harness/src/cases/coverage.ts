@@ -1,4 +1,4 @@
-import { type HarnessProblem, isJsonObject, type Json } from '@synod/contracts';
+import { asMap, type HarnessProblem, isJsonObject, type Json } from '@synod/contracts';
 import { edgeIdentity } from '../document/normal-form.ts';
 import type { EdgeDocument, HarnessDocument } from '../document/shape.ts';
 import { parseText } from '../document/text.ts';
@@ -39,7 +39,7 @@ export function unusedStubs(
   const isReached = (path: Path): boolean => reached.has(placeOf(path));
 
   function amongSteps(steps: Json | undefined, path: Path): Path[] {
-    return Object.entries(isJsonObject(steps) ? steps : {}).flatMap(([node, stub]) =>
+    return Object.entries(asMap(steps)).flatMap(([node, stub]) =>
       isReached([...path, node]) ? inside(stub, [...path, node]) : [[...path, node]],
     );
   }

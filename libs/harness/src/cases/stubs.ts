@@ -150,12 +150,12 @@ const EXAMPLES: Partial<Record<NodeType, string>> = {
   watch_pull_request: '{ output: { event: merged } }',
 };
 
-export function exampleStubFor({ key, type }: HarnessNode): string {
+function exampleStubFor({ key, type }: HarnessNode): string {
   return `${key}: ${EXAMPLES[type] ?? '{ output: {} }'}`;
 }
 
 /** Whether a list of its stubs goes element by element. */
-export function hasElements(node: HarnessNode): boolean {
+function hasElements(node: HarnessNode): boolean {
   return 'for_each' in node && node.for_each !== undefined;
 }
 

@@ -7,7 +7,8 @@ import { type Builtin, builtins, patternOf } from './functions.ts';
 import { isAccess, type Names, type Plan, plan, planOptional } from './plan.ts';
 import { asList } from './values.ts';
 
-const optionalReads = ['has', 'hasValue', 'orValue'];
+/** The functions for which a missing key is no error. */
+export const optionalReads = ['has', 'hasValue', 'orValue'];
 
 /** `operands` starts with the receiver, if the call has one. */
 export function planCall(name: string, operands: ASTNode[], names: Names): Plan {

@@ -7,8 +7,6 @@ import { Meter } from './meter.ts';
 import { plan } from './plan.ts';
 
 export interface CompiledExpression extends Expression {
-  /** Each variable that it reads, with up to two fixed keys after it. */
-  reads: string[][];
   /** Evaluates on a meter that other expressions share. */
   run(scope: Scope, meter: Meter): Json;
 }

@@ -6,10 +6,6 @@ import { ExpressionError, type Scope, type Template } from '../model.ts';
 import { type CompiledExpression, compileExpression } from './expression.ts';
 import { Meter } from './meter.ts';
 
-export interface CompiledTemplate extends Template {
-  reads: string[][];
-}
-
 /** Where the CEL string that opens at `start` ends. */
 function endOfString(text: string, start: number): number {
   const mark = text.charAt(start);
@@ -53,7 +49,7 @@ export function compileTemplate(
   nodes: ReadonlySet<string>,
   effort = new Effort(),
   onParsed?: (tree: ASTNode) => void,
-): CompiledTemplate {
+): Template {
   const parts = partsOf(source, (part) => compileExpression(part, nodes, effort, onParsed));
 
   function render(scope: Scope, encode = (inserted: string, _value: Json): string => inserted): string {

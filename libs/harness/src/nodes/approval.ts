@@ -39,7 +39,7 @@ export const humanGate = nodeType({
   compile: (config, context) => ({
     type: 'human_gate',
     message: context.template(config.message),
-    subject: config.subject === undefined ? undefined : context.expression(config.subject),
+    subject: context.optionalExpression(config.subject),
     approvers: config.approvers ?? [],
     min_approvals: config.min_approvals ?? 1,
     allow_requester: config.allow_requester ?? true,

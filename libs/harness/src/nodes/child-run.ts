@@ -38,18 +38,15 @@ export const childRun = nodeType({
   compile: (config, context) => ({
     type: 'child_run',
     harness: config.harness,
-    for_each: config.for_each === undefined ? undefined : context.expression(config.for_each),
+    for_each: context.optionalExpression(config.for_each),
     max_concurrency: config.max_concurrency ?? Number.POSITIVE_INFINITY,
     max_open: config.max_open ?? Number.POSITIVE_INFINITY,
     max_failures: config.max_failures ?? 0,
-    input: config.input === undefined ? undefined : context.expression(config.input),
+    input: context.optionalExpression(config.input),
     project: context.template(config.project),
     ref: context.template(config.ref),
     title: context.template(config.title),
-    labels: Object.entries(config.labels ?? {}).flatMap(([name, source]) => {
-      const value = context.template(String(source));
-      return value ? [{ name, value }] : [];
-    }),
+    labels: context.templates(config.labels),
     budget: config.budget,
   }),
 });

@@ -13,7 +13,7 @@ export const loop = nodeType({
   config: z.object({ until: expression.optional(), max_iterations: count }),
   compile: ({ until, max_iterations }, context) => ({
     type: 'loop',
-    until: until === undefined ? undefined : context.expression(until),
+    until: context.optionalExpression(until),
     max_iterations,
   }),
 });
@@ -35,6 +35,6 @@ export const end = nodeType({
     type: 'end',
     status,
     message: context.template(message),
-    output: output === undefined ? undefined : context.expression(output),
+    output: context.optionalExpression(output),
   }),
 });

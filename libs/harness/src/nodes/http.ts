@@ -2,8 +2,7 @@ import { connectionKey, HEADER_NAME, httpMethods, isReservedHeader } from '@syno
 import { z } from 'zod';
 import { expression, labelTemplates, template } from '../fields.ts';
 import { quote } from '../finding.ts';
-import type { Template } from '../model.ts';
-import { type Conflict, type NodeContext, nodeType } from './node-type.ts';
+import { type Conflict, nodeType } from './node-type.ts';
 
 const DEFAULT_TIMEOUT_SEC = 30;
 const LONGEST_TIMEOUT_SEC = 600;
@@ -39,9 +38,9 @@ export const http = nodeType({
     connection: config.connection,
     method: config.method ?? (config.body === undefined ? 'GET' : 'POST'),
     path: context.template(config.path?.trim()),
-    query: named(config.query, context),
-    headers: named(config.headers, context),
-    body: config.body === undefined ? undefined : context.expression(config.body),
+    query: context.templates(config.query),
+    headers: context.templates(config.headers),
+    body: context.optionalExpression(config.body),
     check: config.check ?? true,
     timeout_sec: config.timeout_sec ?? DEFAULT_TIMEOUT_SEC,
   }),
@@ -56,11 +55,4 @@ function headerConflict(name: string): Conflict[] {
   if (name.toLowerCase() === 'authorization')
     return conflict('would put a credential in the harness', 'Give the connection a secret instead.');
   return [];
-}
-
-function named(sources: object = {}, context: NodeContext): { name: string; value: Template }[] {
-  return Object.entries(sources).flatMap(([name, source]) => {
-    const value = context.template(String(source));
-    return value ? [{ name, value }] : [];
-  });
 }

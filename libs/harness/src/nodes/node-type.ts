@@ -12,7 +12,10 @@ export interface NodeContext {
   /** Nearest first. */
   ancestors(): string[];
   expression(source: ExpressionSource): Expression;
+  optionalExpression(source: ExpressionSource | undefined): Expression | undefined;
   template(source: string | undefined): Template | undefined;
+  /** For a map of templates, such as labels or headers. */
+  templates(sources: object | undefined): { name: string; value: Template }[];
 }
 
 /** Settings that are each well formed, but wrong together. */

@@ -1,8 +1,7 @@
 import { abridged, millisecondsOf, TIME_FORM } from '@synod/contracts';
 import { z } from 'zod';
-import { key, objectSchema, seconds, time } from '../fields.ts';
+import { constantIn, key, objectSchema, seconds, time, timeSource } from '../fields.ts';
 import { compileSchema } from '../schema/schema.ts';
-import { constantIn, timeSource } from '../time.ts';
 import { nodeType } from './node-type.ts';
 
 const FORMS = ['duration_sec', 'until', 'signal'] as const;

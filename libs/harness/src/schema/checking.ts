@@ -1,9 +1,8 @@
-import { isLongInteger, type Json, type JsonObject, limits } from '@synod/contracts';
+import { isLongInteger, type Json, type JsonObject, limits, pointerTo } from '@synod/contracts';
 import type { RE2JS } from 're2js';
 import { addCost, MAX_UNHASHED_KEYS } from '../cost.ts';
 import type { SchemaViolation } from '../model.ts';
 import { Matching } from '../pattern.ts';
-import { toPointer } from './problems.ts';
 import type { Resource } from './references.ts';
 
 /** In proportion to the time that each takes at worst, at about 4 ns a unit. */
@@ -162,6 +161,6 @@ export class Checking {
   private stepTo(key: string | number): string {
     this.spend(prices.violation);
     const text = String(key);
-    return toPointer([text.length > MAX_SHOWN_KEY_CHARS ? `${text.slice(0, MAX_SHOWN_KEY_CHARS)}…` : text]);
+    return pointerTo([text.length > MAX_SHOWN_KEY_CHARS ? `${text.slice(0, MAX_SHOWN_KEY_CHARS)}…` : text]);
   }
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, isPastExactRange, type Json, type JsonObject } from '@synod/contracts';
+import { asMap, isJsonObject, isPastExactRange, type Json } from '@synod/contracts';
 import { prices, type Rule } from './checking.ts';
 import { among, isScalar, isUnique, shown } from './equality.ts';
 import {
@@ -17,10 +17,6 @@ const CONSTANT_KEYS = new Set(['const', 'title', 'description', 'deprecated', '$
 interface Tags {
   name: string;
   choices: Map<Json, Rule>;
-}
-
-function asMap(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }
 
 /** The values of a choice among distinct constants, which is how generators write an enum with labels. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { asMap, isJsonObject, type Json, type JsonObject } from '@synod/contracts';
 import { type Checking, prices, type Rule } from './checking.ts';
 import { choiceKeywords } from './choices.ts';
 import { among, shown } from './equality.ts';
@@ -56,7 +56,7 @@ function type(argument: string | string[]): Rule {
 function dynamicReference(reference: string, anchor: string, context: Context): Rule {
   const target = context.resolve(reference);
   const fixed = context.rule(target);
-  const { $dynamicAnchor, $recursiveAnchor } = isJsonObject(target) ? target : {};
+  const { $dynamicAnchor, $recursiveAnchor } = asMap(target);
   if (anchor === RECURSIVE_ANCHOR ? $recursiveAnchor !== true : $dynamicAnchor !== anchor) return fixed;
   const rivals = context.anchored(anchor);
   return (value, checking, evaluated) => {

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { asMap, type Json, type JsonObject } from '@synod/contracts';
 import { prices, type Rule } from './checking.ts';
 import {
   type Context,
@@ -55,9 +55,8 @@ function patternProperties(parts: Record<string, Subschema>, context: Context): 
 }
 
 function additionalProperties(part: Subschema, context: Context): Rule<JsonObject> {
-  const keysIn = (map: Json | undefined): string[] => (isJsonObject(map) ? Object.keys(map) : []);
-  const named = new Set(keysIn(context.schema.properties));
-  const patterns = keysIn(context.schema.patternProperties).map((source) =>
+  const named = new Set(Object.keys(asMap(context.schema.properties)));
+  const patterns = Object.keys(asMap(context.schema.patternProperties)).map((source) =>
     context.pattern(source, 'patternProperties', source),
   );
   const rule = context.rule(part);

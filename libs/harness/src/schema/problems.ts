@@ -1,3 +1,4 @@
+import { pointerTo } from '@synod/contracts';
 import type { Path } from '../finding.ts';
 
 /** Something that is wrong with a schema itself. */
@@ -12,14 +13,10 @@ export class SchemaError extends Error {
   override readonly name = 'SchemaError';
 
   constructor(readonly problems: SchemaProblem[]) {
-    super(problems.map(({ path, message }) => `${toPointer(path) || '/'} ${message}`).join('; '));
+    super(problems.map(({ path, message }) => `${pointerTo(path) || '/'} ${message}`).join('; '));
   }
 
   static at(path: Path, message: string): SchemaError {
     return new SchemaError([{ path, message }]);
   }
-}
-
-export function toPointer(path: Path): string {
-  return path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { isJsonObject, type Json, type JsonObject, keysOf } from '@synod/contracts';
 import uri from 'fast-uri';
 import type { Effort } from '../effort.ts';
 import type { Path } from '../finding.ts';
@@ -82,10 +82,7 @@ export class References {
   private find(resource: Resource, fragment: string): Json | undefined {
     if (fragment === '' || fragment === '/') return resource.root;
     if (!fragment.startsWith('/')) return resource.anchors.get(fragment);
-    const keys = fragment
-      .split('/')
-      .slice(1)
-      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const keys = keysOf(fragment);
     let [target, around]: [Json | undefined, Resource] = [resource.root, resource];
     for (const key of keys) {
       if (isJsonObject(target)) around = this.spots.get(target)?.resource ?? around;

@@ -1,14 +1,14 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import { asMap } from '@synod/contracts';
 import type { Effort } from '../effort.ts';
 import { compileExpression } from '../expression/expression.ts';
 import { refuseRepeatedKeys } from '../expression/repeated-keys.ts';
 import { compileTemplate } from '../expression/template.ts';
-import { expression, labelTemplates, template, templates, time } from '../fields.ts';
+import { expression, labelTemplates, template, templates, time, timeSource } from '../fields.ts';
 import { type Finding, type Hint, type Path, quote, suggest } from '../finding.ts';
 import { ExpressionError } from '../model.ts';
 import { nodeTypes } from '../nodes/node-types.ts';
-import { timeSource } from '../time.ts';
-import { asMap, type NodeOutline, type Outline } from './outline.ts';
+import type { NodeOutline, Outline } from './outline.ts';
 import { unwrap } from './settings.ts';
 
 /** One setting that holds an expression or a template, and parses. */

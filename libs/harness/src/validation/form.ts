@@ -1,4 +1,5 @@
 import {
+  asMap,
   didYouMean,
   isJsonObject,
   type Json,
@@ -16,7 +17,7 @@ import { dialectOf } from '../schema/keywords.ts';
 import { unknownKeywords } from '../schema/parts.ts';
 import type { SchemaProblem } from '../schema/problems.ts';
 import { compileSchemaWithin, SchemaError } from '../schema/schema.ts';
-import { asList, asMap } from './outline.ts';
+import { asList } from './outline.ts';
 import { unknownTools } from './policies.ts';
 import { checkSettings, checkValue, unwrap } from './settings.ts';
 

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
+import { asMap, type Json, type JsonObject } from '@synod/contracts';
 import type { EdgeDocument } from '../document/shape.ts';
 import type { Path } from '../finding.ts';
 import type { GraphNode } from '../graph/graph.ts';
@@ -16,10 +16,6 @@ export interface Outline {
   edges: (EdgeDocument | undefined)[];
   /** The templates that are rendered as a run starts, before it has any step. */
   atStart: { path: Path; source: Json | undefined }[];
-}
-
-export function asMap(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }
 
 export function asList(value: Json | undefined): Json[] {

@@ -1,9 +1,9 @@
-import { type Json, tryParse } from '@synod/contracts';
+import { asMap, type Json, tryParse } from '@synod/contracts';
 import { policiesShape } from '../document/shape.ts';
 import type { Effort } from '../effort.ts';
 import { type Finding, type Path, quote, suggest } from '../finding.ts';
 import { namesTool, policedTools, toolRule } from '../tools-policy.ts';
-import { asList, asMap, type Outline } from './outline.ts';
+import { asList, type Outline } from './outline.ts';
 
 const COMPLETE = 'work.complete';
 /** What a seat must call before it completes. */

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from '@synod/contracts';
-import { asList, asMap } from './outline.ts';
+import { asMap, isJsonObject, type Json, type JsonObject, keysOf } from '@synod/contracts';
+import { asList } from './outline.ts';
 import { ELEMENT, type Field } from './uses.ts';
 
 /** A schema may refer to itself without end, and a warning is not worth much time. Past these, nothing is known. */
@@ -78,11 +78,7 @@ function propertyOf(map: Json | undefined, key: string): Json | undefined {
 
 function referredTo(root: JsonObject, reference: Json | undefined): Json | undefined {
   if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) return undefined;
-  const path = reference.split('/').slice(1);
-  return path.reduce<Json | undefined>(
-    (map, key) => propertyOf(map, key.replaceAll('~1', '/').replaceAll('~0', '~')),
-    root,
-  );
+  return keysOf(reference.slice(1)).reduce<Json | undefined>(propertyOf, root);
 }
 
 function schemaUnder(schema: JsonObject, key: Field[number]): Json | undefined {

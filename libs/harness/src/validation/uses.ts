@@ -1,4 +1,5 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
+import { optionalReads } from '../expression/calls.ts';
 import { comprehensions } from '../expression/comprehensions.ts';
 import { isAccess } from '../expression/plan.ts';
 
@@ -17,8 +18,6 @@ export interface Uses {
 
 /** The field that each local variable stands for, where that is known. */
 type Locals = ReadonlyMap<string, Field | undefined>;
-
-const OPTIONAL_READS = ['has', 'hasValue', 'orValue'];
 
 function constantOf(node: ASTNode | undefined): Constant | undefined {
   if (node?.op !== 'value') return undefined;
@@ -79,7 +78,7 @@ export function usesIn(trees: ASTNode[], outer: Locals): Uses {
       const [key, map] = [constantOf(node.args[0]), fieldOf(node.args[1], locals)];
       if (typeof key === 'string' && map) uses.reads.push({ field: [...map, key], isOptional: true });
     }
-    const passesOn = OPTIONAL_READS.includes(name) || (isOptional && isAccess(node));
+    const passesOn = optionalReads.includes(name) || (isOptional && isAccess(node));
     for (const [at, part] of partsOf(node.args).entries()) visit(part, locals, passesOn && at === 0);
   }
 
