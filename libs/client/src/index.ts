@@ -1,2 +1,3 @@
 export * from './client.ts';
-export { currentToken, type Token } from './transport.ts';
+export { isOutage } from './patience.ts';
+export { currentToken, type Token, withoutMcpPath } from './transport.ts';

@@ -1,9 +1,7 @@
 import { type EventView, isRefusal, unavailable } from '@synod/contracts';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { backoffMs, isOutage, rest } from './patience.ts';
 import { type Connection, currentToken, overNetwork, refusalIn, send } from './transport.ts';
-
-const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 5000;
 
 export interface FeedOptions {
   /** Only events after this one. */
@@ -18,11 +16,11 @@ export async function* followRun(
   { afterSeq = 0, signal }: FeedOptions,
 ): AsyncGenerator<EventView, void> {
   let lastSeq = afterSeq;
-  for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
+  for (let failures = 0; ; failures++) {
     const token = currentToken(connection.token);
     try {
       for await (const message of readFeed(connection, runId, lastSeq, signal)) {
-        retryMs = FIRST_RETRY_MS;
+        failures = 0;
         if (message.event === 'end') return;
         if (message.event === 'refusal') throw refusalIn(JSON.parse(message.data));
         // A newer server may send kinds of message that this client does not know.
@@ -34,9 +32,9 @@ export async function* followRun(
     } catch (error) {
       if (isRefusal(error, 'auth.required')) await connection.renew?.();
       const isReplaced = isRefusal(error, 'auth.required') && currentToken(connection.token) !== token;
-      if (!isReplaced && !isRefusal(error, 'unavailable', 'rate.limited')) throw error;
+      if (!isReplaced && !isOutage(error)) throw error;
     }
-    await pause(retryMs, signal);
+    await rest(backoffMs(failures), signal);
   }
 }
 
@@ -67,18 +65,4 @@ async function* readFeed(
     // Cancelling a broken stream rejects with the failure that the read has already reported.
     await reader.cancel().catch(() => {});
   }
-}
-
-/** Ends early on an abort, which the next request then throws. */
-function pause(delayMs: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(wake, delayMs);
-    signal?.addEventListener('abort', wake);
-
-    function wake(): void {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', wake);
-      resolve();
-    }
-  });
 }

@@ -7,6 +7,11 @@ export function currentToken(token: Token): string {
   return typeof token === 'string' ? token : token();
 }
 
+/** A gateway's address, also from the one that an editor is given, which ends in `/mcp`. */
+export function withoutMcpPath(address: string): string {
+  return address.replace(/(\/mcp)?\/*$/, '');
+}
+
 export interface Connection {
   /** Where the gateway is, such as `http://127.0.0.1:7420`. */
   url: string;

@@ -1,10 +1,10 @@
+import { isOutage } from '@synod/client';
 import { isRefusal, type Refusal } from '@synod/contracts';
 import { CommandError, QuietExit, withoutCredentials } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import type { Invocation } from '../invocation.ts';
 import { linesIn, toned } from '../terminal/text.ts';
 import { type CommonOptions, Context } from './context.ts';
-import { isPassing } from './patience.ts';
 
 /** Runs a client command, and turns whatever stops it into a message and an exit code. */
 export async function perform(
@@ -33,7 +33,7 @@ async function reportRefusal(context: Context, refusal: Refusal): Promise<QuietE
     context.out.printJson({ error: { ...refusal.toJSON(), message: withoutCredentials(message) } });
   complain(context, `${message} [${code}]`, hint + source);
   if (isAuth) return new QuietExit(exitCodes.notAllowed);
-  return new QuietExit(isPassing(refusal) ? exitCodes.unavailable : exitCodes.failed);
+  return new QuietExit(isOutage(refusal) ? exitCodes.unavailable : exitCodes.failed);
 }
 
 function complain({ err }: Context, message: string, hint = ''): void {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
-import type { Connection } from '@synod/client';
+import { type Connection, withoutMcpPath } from '@synod/client';
 import { type CliSignIn, Refusal } from '@synod/contracts';
 import { CommandError } from '../command-error.ts';
 import type { DataFolder } from '../local/data-folder.ts';
@@ -18,7 +18,7 @@ export function gatewayUrl(text: string): string {
   const url = URL.parse(text);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
     throw new CommandError("For this command, the URL must be a gateway's http:// or https:// URL.");
-  return url.origin + url.pathname.replace(/(\/mcp)?\/*$/, '');
+  return url.origin + withoutMcpPath(url.pathname);
 }
 
 /** A person's sign-in to one gateway. It lies in the data folder, which a runner hides from its agents. */

@@ -1,4 +1,4 @@
-import { type Connection, currentToken } from '@synod/client';
+import { type Connection, currentToken, withoutMcpPath } from '@synod/client';
 import {
   type ErrorBody,
   isJsonObject,
@@ -72,7 +72,7 @@ export class Bridge {
   private async forward(request: RpcRequest, signal: AbortSignal): Promise<void> {
     const { url, token } = await this.options.reach();
     const { name, arguments: args } = request.params ?? {};
-    const response = await fetch(`${url.replace(/(\/mcp)?\/*$/, '')}/mcp${this.options.query}`, {
+    const response = await fetch(`${withoutMcpPath(url)}/mcp${this.options.query}`, {
       ...(await outlastingWait(String(name), isJsonObject(args) ? args : {})),
       method: 'POST',
       headers: {

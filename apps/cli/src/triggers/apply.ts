@@ -1,3 +1,4 @@
+import { isOutage } from '@synod/client';
 import {
   argumentReader,
   type Input,
@@ -9,7 +10,6 @@ import {
 import { parseEntries } from '@synod/harness';
 import type { Context } from '../client/context.ts';
 import { nameOf, readText } from '../client/files.ts';
-import { isPassing } from '../client/patience.ts';
 import { CommandError, QuietExit } from '../command-error.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { toned } from '../terminal/text.ts';
@@ -83,5 +83,5 @@ function howItFires({ url, next_at }: TriggerView): string {
 }
 
 function isAboutOne(refusal: Refusal): boolean {
-  return !isPassing(refusal) && !refusal.code.startsWith('auth.');
+  return !isOutage(refusal) && !refusal.code.startsWith('auth.');
 }

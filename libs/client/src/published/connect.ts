@@ -1,4 +1,5 @@
 import { SynodClient } from '../client.ts';
+import { withoutMcpPath } from '../transport.ts';
 import type { ClientOptions } from './api.ts';
 
 /** A mistake here would look like an outage, and a worker would wait for ever for its end. */
@@ -9,12 +10,11 @@ export function connect({ url, token }: ClientOptions): SynodClient {
   });
 }
 
-/** Also takes the address that an editor is given, which ends in `/mcp`. */
 function checkedUrl(text = ''): string {
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new TypeError(`url must be an address such as http://127.0.0.1:7420, and is "${text}".`);
-  return url.origin + url.pathname.replace(/(\/mcp)?\/*$/, '');
+  return url.origin + withoutMcpPath(url.pathname);
 }
 
 /** A token that was read from a file may have a byte order mark and a line break around it. */

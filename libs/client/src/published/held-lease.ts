@@ -1,7 +1,7 @@
-import { type Claim, hasEnded, heartbeatWork, isRefusal, Refusal } from '@synod/contracts';
+import { type Claim, firstChars, hasEnded, heartbeatWork, isRefusal, Refusal } from '@synod/contracts';
 import type { SynodClient } from '../client.ts';
+import { rest, within } from '../patience.ts';
 import type { Lease, Usage } from './api.ts';
-import { rest, within } from './patience.ts';
 
 const RENEWALS_IN_A_LEASE = 3;
 /** How soon news is sent, and a renewal that failed is tried again. */
@@ -39,9 +39,7 @@ export class HeldLease {
       signal: this.lost,
       client: this.client,
       progress: (text) => {
-        this.progress = String(text)
-          .slice(0, PROGRESS_CHARS)
-          .replace(/\p{Cs}$/u, '');
+        this.progress = firstChars(String(text), PROGRESS_CHARS);
         this.hasNews = true;
       },
       usage: (total) => {

@@ -17,10 +17,10 @@ import {
   withoutMiddle,
 } from '@synod/contracts';
 import type { SynodClient } from '../client.ts';
+import { insist, isOutage, rest, within } from '../patience.ts';
 import type { Handler, WorkOptions } from './api.ts';
 import { connect } from './connect.ts';
 import { HeldLease } from './held-lease.ts';
-import { insist, isOutage, rest, within } from './patience.ts';
 
 const CLAIM_WAIT_MS = 30_000;
 /** How long Synod may take, beyond the wait that was asked for. */

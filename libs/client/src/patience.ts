@@ -1,12 +1,25 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isRefusal, unavailable } from '@synod/contracts';
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5000;
 
-/** Resolves after the delay, or as soon as the signal aborts. */
+/** Resolves after the delay, or as soon as the signal aborts. The console uses it too, so it does without Node's timers. */
 export function rest(delayMs: number, signal?: AbortSignal): Promise<void> {
-  return sleep(delayMs, undefined, { signal }).catch(() => {});
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, delayMs);
+    if (signal?.aborted) wake();
+    else signal?.addEventListener('abort', wake);
+    function wake(): void {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    }
+  });
+}
+
+/** The pause after so many earlier failures. */
+export function backoffMs(failures: number): number {
+  return Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS);
 }
 
 /** A connection can die without a sound, so a call that is overdue counts as `unavailable`. */
@@ -28,6 +41,7 @@ export async function within<Result>(
   }
 }
 
+/** A refusal that waiting may mend. */
 export function isOutage(error: unknown): boolean {
   return isRefusal(error, 'unavailable', 'rate.limited');
 }
@@ -51,7 +65,7 @@ export async function insist<Result>(
     } catch (error) {
       if (!mayRepeat(error)) throw error;
       if (tries === 0) report(error);
-      await rest(Math.min(FIRST_RETRY_MS * 2 ** tries, LONGEST_RETRY_MS) * (0.5 + Math.random() / 2), wake);
+      await rest(backoffMs(tries) * (0.5 + Math.random() / 2), wake);
     }
   }
 }
