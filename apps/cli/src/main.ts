@@ -3,8 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CommanderError } from 'commander';
-import { describeFailure, messageOf, QuietExit } from './command-error.ts';
-import { exitCodes } from './exit-codes.ts';
+import { describeFailure, exitCodes, messageOf, QuietExit } from './command-error.ts';
 import { createProgram } from './program.ts';
 import { openStdout } from './stdout.ts';
 

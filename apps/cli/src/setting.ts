@@ -10,3 +10,11 @@ export interface Setting<Value = unknown> {
 export function matching(pattern: RegExp): (text: string) => string | undefined {
   return (text) => (pattern.test(text) ? text : undefined);
 }
+
+export const anyPath = { rule: 'must be a path', parse: matching(/./) };
+
+/** For `SYNOD_PORT` and `--port`. */
+export const anyPort = {
+  rule: 'must be a whole number from 0 to 65535',
+  parse: (text: string) => (/^\d{1,5}$/.test(text) && Number(text) <= 65_535 ? Number(text) : undefined),
+};

@@ -5,8 +5,7 @@ import { logLevels } from '@synod/telemetry';
 import { accessSettings } from './access/settings.ts';
 import { tokenInFile } from './access/token-file.ts';
 import { CommandError } from './command-error.ts';
-import { PORT_RULE, parsePort } from './port.ts';
-import { matching, type Setting } from './setting.ts';
+import { anyPath, anyPort, matching, type Setting } from './setting.ts';
 import { tlsSettings } from './tls/settings.ts';
 
 export type { Setting };
@@ -30,8 +29,7 @@ function isNameOrRange(entry: string): boolean {
 export const declaredSettings = {
   SYNOD_PORT: {
     description: 'The port for MCP, REST, health checks and metrics. 0 picks a free one.',
-    rule: PORT_RULE,
-    parse: parsePort,
+    ...anyPort,
     default: 7420,
   },
   SYNOD_HOST: {
@@ -77,8 +75,7 @@ export const declaredSettings = {
   },
   SYNOD_TOKEN_FILE: {
     description: 'A file that holds the token, in place of `SYNOD_TOKEN`. It is read anew for every call.',
-    rule: 'must be a path',
-    parse: matching(/./),
+    ...anyPath,
   },
   SYNOD_MAX_WAIT_MS: {
     description:
@@ -101,8 +98,7 @@ export const declaredSettings = {
   SYNOD_SECRETS_DIR: {
     description:
       'The folder in which the connector reads each secret, as the file `ORG/NAME`. `synod dev` defaults to `secrets` in its data folder.',
-    rule: 'must be a path',
-    parse: matching(/./),
+    ...anyPath,
   },
   SYNOD_OUTBOUND_ALLOW: {
     description:

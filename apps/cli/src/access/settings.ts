@@ -1,6 +1,6 @@
 import { heldRole, ORG_PATTERN, roles } from '@synod/contracts';
 import { z } from 'zod';
-import { matching, type Setting } from '../setting.ts';
+import { anyPath, matching, type Setting } from '../setting.ts';
 
 export const LOOPBACK = /^(localhost|127(\.\d+){3}|::1|\[::1\])$/;
 const ROLE_NAMES = `The roles are ${roles.join(', ')}`;
@@ -157,8 +157,7 @@ export const accessSettings = {
   },
   SYNOD_KUBERNETES_CREDENTIALS: {
     description: 'The folder with the `token` and `ca.crt` with which a gateway calls the API server.',
-    rule: 'must be a path',
-    parse: matching(/./),
+    ...anyPath,
     default: '/var/run/secrets/kubernetes.io/serviceaccount',
   },
 } as const satisfies Record<string, Setting>;

@@ -1,6 +1,5 @@
 import type { Connection } from '@synod/client';
-import { CommandError } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes } from '../command-error.ts';
 import type { Invocation } from '../invocation.ts';
 import { findLocalServer } from '../local/client.ts';
 import { DataFolder } from '../local/data-folder.ts';

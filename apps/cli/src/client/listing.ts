@@ -18,21 +18,26 @@ export interface Listing<Field extends string, Entry> {
   whenEmpty: string;
 }
 
-/** Prints up to `limit` entries, from as many pages as that takes. */
+/** Up to `limit` entries, from as many pages as that takes, with the cursor and the warning of the last. */
+export async function readPages<Field extends string, Entry>(
+  field: Field,
+  page: Listing<Field, Entry>['page'],
+  limit = Number.POSITIVE_INFINITY,
+): Promise<{ entries: Entry[]; cursor?: string; warning?: string }> {
+  const entries: Entry[] = [];
+  for (let cursor: string | undefined; ; ) {
+    const fetched = await page({ limit: Math.min(limit - entries.length, LARGEST_PAGE), cursor });
+    entries.push(...fetched[field]);
+    cursor = fetched.next_cursor ?? undefined;
+    if (!cursor || entries.length >= limit) return { entries, cursor, warning: fetched.warning };
+  }
+}
+
 export async function printList<Field extends string, Entry>(
   context: Context,
   { field, limit, page, columns, whenEmpty }: Listing<Field, Entry>,
 ): Promise<void> {
-  const entries: Entry[] = [];
-  let cursor: string | undefined;
-  let warning: string | undefined;
-  do {
-    const fetched = await page({ limit: Math.min(limit - entries.length, LARGEST_PAGE), cursor });
-    entries.push(...fetched[field]);
-    warning = fetched.warning;
-    cursor = fetched.next_cursor ?? undefined;
-  } while (cursor && entries.length < limit);
-
+  const { entries, cursor, warning } = await readPages(field, page, limit);
   context.answer({ [field]: entries, next_cursor: cursor ?? null, warning }, () =>
     table(context.out, columns, entries),
   );

@@ -9,8 +9,7 @@ import {
   unavailable,
   whoami,
 } from '@synod/contracts';
-import { CommandError, messageOf } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, messageOf } from '../command-error.ts';
 import { defaultDataOf } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { gatewayUrl, LoginFile } from '../login/logins.ts';

@@ -6,8 +6,7 @@ import {
   nestsDeeperThan,
   parseJson,
 } from '@synod/contracts';
-import { CommandError, messageOf } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, messageOf } from '../command-error.ts';
 import { type Files, nameOf, readText } from './files.ts';
 
 type Pair = [key: string, value: string];

@@ -1,7 +1,6 @@
 import { isOutage } from '@synod/client';
 import { isRefusal, type Refusal } from '@synod/contracts';
-import { CommandError, QuietExit, withoutCredentials } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, QuietExit, withoutCredentials } from '../command-error.ts';
 import type { Invocation } from '../invocation.ts';
 import { linesIn, toned } from '../terminal/text.ts';
 import { type CommonOptions, Context } from './context.ts';

@@ -8,8 +8,7 @@ import {
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
-import { CommandError, QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, QuietExit } from '../command-error.ts';
 import { timeColumn } from '../terminal/table.ts';
 
 interface PutOptions {

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { PORT_RULE, parsePort } from '../port.ts';
+import { anyPort } from '../setting.ts';
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const USUAL_LIST_LENGTH = 30;
 
 export function portOption(purpose = 'The port, in place of SYNOD_PORT (7420).'): Option {
   return new Option('--port <number>', `${purpose} 0 picks a free one.`).argParser((text) => {
-    const port = parsePort(text);
-    if (port === undefined) throw new InvalidArgumentError(`It ${PORT_RULE}.`);
+    const port = anyPort.parse(text);
+    if (port === undefined) throw new InvalidArgumentError(`It ${anyPort.rule}.`);
     return port;
   });
 }

@@ -12,7 +12,7 @@ export function declareRetention(program: Command, finish: Finish): void {
 
   finish(retention.command('show').description('Print the periods of the organisation and its teams.'), {
     examples: ['synod retention show'],
-    load: async () => (await import('../erasure/commands.ts')).showRetention,
+    load: async () => (await import('../erasure/retention.ts')).show,
   });
 
   finish(
@@ -34,7 +34,7 @@ export function declareRetention(program: Command, finish: Finish): void {
         'synod retention set --team legal --for-ever',
         'synod retention set --team legal --inherit',
       ],
-      load: async () => (await import('../erasure/commands.ts')).set,
+      load: async () => (await import('../erasure/retention.ts')).set,
     },
   );
 }

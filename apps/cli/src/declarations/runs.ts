@@ -192,13 +192,13 @@ function declareSteering(runs: Command, finish: Finish): void {
       .option('--reason <text>', 'Why, for those who look.'),
     {
       examples: ['synod runs pause "$run" --reason "Release freeze"'],
-      load: async () => (await import('../runs/pause.ts')).pause,
+      load: async () => (await import('../runs/steer.ts')).pause,
     },
   );
 
   finish(runs.command('resume').description('Let a paused or held run go on.').argument('<run>', RUN), {
     examples: ['synod runs resume "$run"'],
-    load: async () => (await import('../runs/pause.ts')).resume,
+    load: async () => (await import('../runs/steer.ts')).resume,
   });
 
   finish(

@@ -5,6 +5,7 @@ import { type Invocation, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
 import { readSettings } from '../settings.ts';
+import { counted } from '../terminal/format.ts';
 import { type Area, describeFinding, type Finding, ok, problem, warning } from './finding.ts';
 import { checkAgents, checkFolders, checkGit, checkSubagents } from './machine.ts';
 import { checkSandbox } from './sandbox.ts';
@@ -31,7 +32,7 @@ export async function doctor(invocation: Invocation, options: DoctorOptions): Pr
       ? JSON.stringify({ ok: problems === 0, findings }, null, 2)
       : findings.map(describeFinding).join('\n'),
   );
-  if (problems > 0) throw new CommandError(`Found ${problems} ${problems === 1 ? 'problem' : 'problems'}.`);
+  if (problems > 0) throw new CommandError(`Found ${counted(problems, 'problem')}.`);
 }
 
 async function checkRunner(invocation: Invocation, flags: RunnerFlags): Promise<Finding[]> {

@@ -1,8 +1,7 @@
 import { applyHarness, isRefusal, type Output } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { nameOf, readText } from '../client/files.ts';
-import { CommandError, QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, QuietExit } from '../command-error.ts';
 import { type Line, toned } from '../terminal/text.ts';
 import { problemLines } from './problems.ts';
 import { withCommandHint } from './refusals.ts';

@@ -16,8 +16,7 @@ import {
 import { playCase } from '@synod/orchestrator/cases';
 import type { Context } from '../client/context.ts';
 import { readBytes } from '../client/files.ts';
-import { CommandError, messageOf, QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, messageOf, QuietExit } from '../command-error.ts';
 import { type FileReport, fileLines, junitOf, type Located, summaryLines } from './test-report.ts';
 
 const SOURCE_FILE = /\.(ya?ml|json)$/i;

@@ -4,15 +4,15 @@ import {
   type Arguments,
   type AuditEntry,
   DEFAULT_WAIT_MS,
-  didYouMean,
   findOperation,
   listAudit,
+  noneNamed,
   operations,
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { LARGEST_PAGE, printList } from '../client/listing.ts';
 import { NOT_ANSWERING, POLL_GAP_MS, unlessAway } from '../client/patience.ts';
-import { CommandError } from '../command-error.ts';
+import { CommandError, codeOf, messageOf } from '../command-error.ts';
 import { timeColumn } from '../terminal/table.ts';
 import { toned, visibleJson } from '../terminal/text.ts';
 
@@ -27,11 +27,8 @@ function filterOf({ from, to, actor, action, target, team }: Filter): Filter {
 /** A slip in an action would read as a clean log. It is not refused, since the server may be of another release. */
 function warnOfUnknownAction(context: Context, { action }: Filter): void {
   if (action === undefined || findOperation(action)) return;
-  const meant = didYouMean(
-    action,
-    operations.map(({ name }) => name),
-  );
-  context.warn(`There is no operation ${JSON.stringify(action)}. ${meant}`.trimEnd());
+  const names = operations.map(({ name }) => name);
+  context.warn(noneNamed('There is no operation', action, names));
 }
 
 export function list(context: Context, options: Filter & { limit: number }): Promise<void> {
@@ -94,8 +91,8 @@ async function readPlace(file: string): Promise<string | undefined> {
   try {
     return (await readFile(file, 'utf8')).trim() || undefined;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw new CommandError(`The cursor file cannot be read: ${(error as Error).message}`);
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw new CommandError(`The cursor file cannot be read: ${messageOf(error)}`);
   }
 }
 
@@ -104,6 +101,6 @@ async function savePlace(file: string, cursor: string): Promise<void> {
     await writeFile(`${file}.new`, `${cursor}\n`);
     await rename(`${file}.new`, file);
   } catch (error) {
-    throw new CommandError(`The cursor file cannot be written: ${(error as Error).message}`);
+    throw new CommandError(`The cursor file cannot be written: ${messageOf(error)}`);
   }
 }

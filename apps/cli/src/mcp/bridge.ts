@@ -11,7 +11,6 @@ import {
 } from '@synod/contracts';
 import { messageOf, withoutCredentials } from '../command-error.ts';
 import { outlastingWait } from '../network/long-waits.ts';
-import { linesOf } from './lines.ts';
 import { headersOf, type RpcRequest, refusalMessage, rpcCodes, rpcError } from './messages.ts';
 import { OwnSessions } from './own-sessions.ts';
 
@@ -126,4 +125,17 @@ function refusalOf(error: unknown): Refusal {
   if (isRefusal(error)) return error;
   const cause = error instanceof Error && error.cause ? error.cause : error;
   return unavailable(withoutCredentials(`Synod could not be reached: ${messageOf(cause)}`));
+}
+
+/** Splits at line feeds alone. `readline` also splits at characters that JSON may hold unescaped. */
+async function* linesOf(source: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let open = '';
+  for await (const chunk of source) {
+    const [first = '', ...others] = decoder.decode(chunk, { stream: true }).split('\n');
+    const lines = [open + first, ...others];
+    open = lines.pop() ?? '';
+    yield* lines;
+  }
+  yield open;
 }

@@ -1,7 +1,6 @@
 import { cancelRuns, isEmptyFilter, type RunTargets, retryRuns, type Steered } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
-import { CommandError } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes } from '../command-error.ts';
 import { counted } from '../terminal/format.ts';
 import { type FilterOptions, filterOf } from './filter.ts';
 import * as one from './steer.ts';

@@ -9,7 +9,7 @@ import {
   type StepView,
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
-import { LARGEST_PAGE, printList } from '../client/listing.ts';
+import { printList, readPages } from '../client/listing.ts';
 import { POLL_GAP_MS } from '../client/patience.ts';
 import { spending, status } from '../terminal/format.ts';
 import { teamColumn, timeColumn } from '../terminal/table.ts';
@@ -64,12 +64,8 @@ export async function get(
 }
 
 async function allSteps(context: Context, run_id: string): Promise<StepView[]> {
-  const steps: StepView[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await context.call(listSteps, { run_id, limit: LARGEST_PAGE, cursor });
-    steps.push(...page.steps);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor);
-  return steps;
+  const read = await readPages<'steps', StepView>('steps', (paging) =>
+    context.call(listSteps, { run_id, ...paging }),
+  );
+  return read.entries;
 }

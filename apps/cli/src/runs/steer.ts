@@ -1,8 +1,17 @@
-import { type Budget, cancelRun, type Labels, retryStep, signalRun, startRun } from '@synod/contracts';
+import {
+  advanceRun,
+  type Budget,
+  cancelRun,
+  type Labels,
+  pauseRun,
+  type RunView,
+  retryStep,
+  signalRun,
+  startRun,
+} from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { type FieldOptions, readPayload } from '../client/payload.ts';
-import { CommandError, QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, QuietExit } from '../command-error.ts';
 import { chooseVersion } from '../harness/reference.ts';
 import { suggestion } from '../terminal/format.ts';
 import { failureLines, standingLine } from './view.ts';
@@ -84,4 +93,24 @@ export async function cancel(
 ): Promise<void> {
   const run = await context.call(cancelRun, { run_id, reason, close_pull_requests: closePullRequests });
   context.answer(run, () => [standingLine(run)]);
+}
+
+export async function pause(
+  context: Context,
+  run_id: string,
+  { reason }: { reason?: string },
+): Promise<void> {
+  answerPause(context, await context.call(pauseRun, { run_id, reason }));
+}
+
+export async function resume(context: Context, run_id: string): Promise<void> {
+  answerPause(context, await context.call(advanceRun, { run_id }));
+}
+
+/** A resumed run may still be paused by an ancestor. */
+function answerPause(context: Context, run: RunView): void {
+  const { run_id, paused } = run;
+  const cause = paused?.run_id === run_id ? '' : ` with its ancestor ${paused?.run_id}`;
+  context.answer(run, () => [paused ? `${run_id} is paused${cause}.` : standingLine(run)]);
+  if (paused) context.advise(suggestion('To resume it', `synod runs resume ${paused.run_id}`));
 }

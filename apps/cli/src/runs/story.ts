@@ -118,7 +118,7 @@ export class Story {
       case 'ChildRequested':
       case 'ChildRetried':
       case 'ChildReported':
-        return this.children.tell(event, this.active.get(event.step_id)?.name ?? event.node);
+        return this.children.tell(event, this.nameOf(event));
       case 'RunPaused':
         return { subject: 'run', text: because(`paused by ${principal}`, event.reason), tone: 'yellow' };
       case 'RunResumed':
@@ -157,35 +157,33 @@ export class Story {
       case 'WaitStarted': {
         const until = event.until_ms === null ? '' : ` until ${new Date(event.until_ms).toISOString()}`;
         const text = `waits${event.signal ? ` for the signal ${event.signal}` : ''}${until}`;
-        return { subject: this.active.get(event.step_id)?.name ?? event.node, text };
+        return { subject: this.nameOf(event), text };
       }
-      case 'CallRequested': {
-        const subject = this.active.get(event.step_id)?.name ?? event.node;
-        return { subject, text: `calls ${event.connection}: ${event.summary}` };
-      }
+      case 'CallRequested':
+        return { subject: this.nameOf(event), text: `calls ${event.connection}: ${event.summary}` };
       case 'CallTried': {
         if (event.retry_at_ms === undefined) return null;
         const text = `calls again at ${new Date(event.retry_at_ms).toISOString()}. ${event.message}`;
-        return { subject: this.active.get(event.step_id)?.name ?? event.node, text, tone: 'dim' };
+        return { subject: this.nameOf(event), text, tone: 'dim' };
       }
       case 'PullRequestPushed': {
         const text = `pushed ${event.head_sha.slice(0, 7)} to ${event.url}`;
-        return { subject: this.active.get(event.step_id)?.name ?? event.node, text };
+        return { subject: this.nameOf(event), text };
       }
       case 'PullRequestChanged': {
         const standing = event.failing ? 'failing' : event.state;
         return { subject: 'run', text: `sees its pull request ${standing} at ${event.head_sha.slice(0, 7)}` };
       }
-      case 'WatchHindered': {
-        const subject = this.active.get(event.step_id)?.name ?? event.node;
-        return { subject, text: event.problem ?? 'can read the pull request again', tone: 'yellow' };
-      }
+      case 'WatchHindered':
+        return {
+          subject: this.nameOf(event),
+          text: event.problem ?? 'can read the pull request again',
+          tone: 'yellow',
+        };
       case 'PullRequestsWithdrawn':
         return { subject: 'run', text: 'closes its pull requests' };
-      case 'WatchEnded': {
-        const subject = this.active.get(event.step_id)?.name ?? event.node;
-        return event.event && { subject, text: `saw ${event.event}` };
-      }
+      case 'WatchEnded':
+        return event.event && { subject: this.nameOf(event), text: `saw ${event.event}` };
       case 'SignalReceived':
         return { subject: 'run', text: `got the signal ${event.signal} from ${principal}`, tone: 'dim' };
 
@@ -228,6 +226,10 @@ export class Story {
       case 'EffectSettled':
         return null;
     }
+  }
+
+  private nameOf({ step_id, node }: { step_id: string; node: string }): string {
+    return this.active.get(step_id)?.name ?? node;
   }
 
   /** An item's agent no longer holds it. */

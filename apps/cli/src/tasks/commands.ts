@@ -18,7 +18,7 @@ import { standingLine } from '../runs/view.ts';
 import { counted, status, suggestion } from '../terminal/format.ts';
 import { teamColumn, timeColumn } from '../terminal/table.ts';
 import { indented } from '../terminal/text.ts';
-import { section, warningLines, watch } from './watch.ts';
+import { listUnder, warningLines, watch } from './watch.ts';
 
 interface RunOptions {
   agent?: string;
@@ -113,8 +113,8 @@ export async function revert(
       : [
           `${dryRun ? 'Would revert' : 'Reverted'} ${counted(files.length, 'file')}.`,
           ...indented(files),
-          ...section(`${dryRun ? 'Would restore' : 'Restored'} in git's index:`, result.reverted_index),
-          ...section(
+          ...listUnder(`${dryRun ? 'Would restore' : 'Restored'} in git's index:`, result.reverted_index),
+          ...listUnder(
             `${dryRun ? 'Would keep' : 'Kept'} in git's history:`,
             historyLines(result.kept_commits, result.kept_refs),
           ),

@@ -9,8 +9,7 @@ import {
 } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { NOT_ANSWERING, POLL_GAP_MS, unlessAway } from '../client/patience.ts';
-import { QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { exitCodes, QuietExit } from '../command-error.ts';
 import { counted, duration, spending, status, suggestion, took } from '../terminal/format.ts';
 import { Progress } from '../terminal/progress.ts';
 import { indented, type Line, linesIn, toned } from '../terminal/text.ts';
@@ -82,7 +81,7 @@ export function warningLines(warnings: string[]): Line[] {
 }
 
 /** Nothing for an empty list. */
-export function section(heading: string, lines: string[]): Line[] {
+export function listUnder(heading: string, lines: string[]): Line[] {
   return lines.length > 0 ? [heading, ...indented(lines)] : [];
 }
 
@@ -97,15 +96,15 @@ function resultLines(result: Result): Line[] {
       error ? [toned('red', error.code), ...linesIn(error.message), ...linesIn(error.hint ?? '')] : [],
     ),
     ...(started_at && !result.changed_files_available ? ['What it changed is not known.'] : []),
-    ...section(`Changed ${counted(diff.files, 'file')}${lines}:`, changed_files),
-    ...section("Changed in git's index:", result.index_changes),
-    ...section(
+    ...listUnder(`Changed ${counted(diff.files, 'file')}${lines}:`, changed_files),
+    ...listUnder("Changed in git's index:", result.index_changes),
+    ...listUnder(
       "Changed in git's history, which a revert keeps:",
       historyLines(result.commits, result.ref_changes),
     ),
-    ...section('Changed what git ignores, which a revert leaves as it is:', ignored_changes),
-    ...section('Written after its agent had ended, which a revert leaves as it is:', result.later_changes),
-    ...section('Refused by the sandbox:', result.sandbox_denials),
+    ...listUnder('Changed what git ignores, which a revert leaves as it is:', ignored_changes),
+    ...listUnder('Written after its agent had ended, which a revert leaves as it is:', result.later_changes),
+    ...listUnder('Refused by the sandbox:', result.sandbox_denials),
     ...denialCures(result.sandbox_denials),
     ...result.artifacts.map(({ name, artifact_id }) => `Handed in ${name} as ${artifact_id}.`),
     ...warningLines([...result.warnings, ...result.risk_flags.map(riskInWords)]),

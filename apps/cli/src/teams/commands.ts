@@ -1,8 +1,7 @@
 import { type ListedTeam, listTeams, putTeam, type Team, type TeamBudget } from '@synod/contracts';
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
-import { CommandError } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes } from '../command-error.ts';
 import { allTeams } from './known.ts';
 
 interface PutOptions {

@@ -10,8 +10,7 @@ import {
 import { parseEntries } from '@synod/harness';
 import type { Context } from '../client/context.ts';
 import { nameOf, readText } from '../client/files.ts';
-import { CommandError, QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { CommandError, exitCodes, QuietExit } from '../command-error.ts';
 import { toned } from '../terminal/text.ts';
 
 interface Entry {

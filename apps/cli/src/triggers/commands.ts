@@ -11,8 +11,7 @@ import {
 import type { Context } from '../client/context.ts';
 import { printList } from '../client/listing.ts';
 import { readPayload } from '../client/payload.ts';
-import { QuietExit } from '../command-error.ts';
-import { exitCodes } from '../exit-codes.ts';
+import { exitCodes, QuietExit } from '../command-error.ts';
 import { facts, section, status } from '../terminal/format.ts';
 import { type Column, table, timeColumn } from '../terminal/table.ts';
 

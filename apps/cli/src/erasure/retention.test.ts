@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { warningAboutDropped } from './dropped-periods.ts';
+import { warningAboutDropped } from './retention.ts';
 
 const legal = { team: 'legal', runs_days: null, tasks_days: 7, sessions_days: null };
 const before = { runs_days: 90, tasks_days: null, sessions_days: null, audit_days: 730, teams: [legal] };
