@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, limitOption, teamOption } from './options.ts';
+import { choiceOption, given, limitOption, teamOption } from './options.ts';
 
 const STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn', 'all'];
 const APPROVAL = "An approval's id, or that of a run with one pending.";
@@ -16,7 +16,7 @@ export function declareApprovals(program: Command, finish: Finish): void {
       .command('list')
       .description('List approvals, newest first.')
       .addOption(choiceOption('-s, --status <status>', STATUSES).default('pending'))
-      .option('--run <id>', "Only this run's.")
+      .option('--run <id>', "Only this run's.", given)
       .addOption(teamOption())
       .addOption(limitOption()),
     {
@@ -47,7 +47,7 @@ export function declareApprovals(program: Command, finish: Finish): void {
         .argument('<approval...>', `${APPROVAL} Name several to give them all the same decision.`)
         .option('--option <name>', "Which of the request's options to take, when approving.")
         .option('-c, --comment <text>', 'Why. The steps that follow can read it.')
-        .option('--digest <sha256>', 'Decide only if the subject has this digest.'),
+        .option('--digest <sha256>', 'Decide only if the subject has this digest.', given),
       {
         examples: [`synod approvals ${decision} "$approval" --comment "${comment}"`],
         load: async () => (await import('../approvals/commands.ts'))[decision],

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, dataOption, limitOption, names, wholeNumber } from './options.ts';
+import { choiceOption, dataOption, limitOption, names, teamOption, wholeNumber } from './options.ts';
 
 const TYPES = ['http', 'slack', 'github', 'gitlab', 'gitea'];
 const PUT_EXAMPLE =
@@ -24,7 +24,7 @@ export function declareConnections(program: Command, finish: Finish): void {
       .option('--url <url>', 'Every call stays under it. A slack connection has none.')
       .option('--secret <name>', "A secret's name, never its value.")
       .option('--auth-header <name>', 'The header that carries the secret. By default it is a bearer token.')
-      .option('--team <key>', "It then serves only this team's runs.")
+      .addOption(teamOption("It then serves only this team's runs."))
       .option(
         '--harness <keys>',
         'Harnesses that may use it whoever published them, or *. Repeatable.',

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, limitOption, teamOption, wholeNumber } from './options.ts';
+import { choiceOption, given, limitOption, teamOption, wholeNumber } from './options.ts';
 
 export const VERSION_ARGUMENT = "A harness's key or id, KEY@NUMBER for one version, or a version's id.";
 const HARNESS_ARGUMENT = "A harness's key or id.";
@@ -76,7 +76,7 @@ export function declareHarness(program: Command, finish: Finish): void {
       .description('Publish a draft.')
       .argument('<draft>', ONE_VERSION)
       .addOption(baseOption())
-      .option('--digest <digest>', 'Refuse unless the draft is as export showed it.'),
+      .option('--digest <digest>', 'Refuse unless the draft is as export showed it.', given),
     {
       examples: ['synod harness publish note@4'],
       load: async () => (await import('../harness/versions.ts')).publish,

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { given, labelOption, limitOption, moment, names } from './options.ts';
+import { given, labelOption, limitOption, moment, names, teamOption } from './options.ts';
 
 const FOLLOW_EXAMPLE = 'synod audit export --follow --cursor-file audit.cursor';
 
@@ -16,7 +16,7 @@ function withEntryFilter(command: Command): Command {
     .option('--actor <principal>', "Only this principal's.", given)
     .option('--action <operation>', "Only this operation's, such as approval.decide.", given)
     .option('--target <id>', 'Only about the thing with this id.', given)
-    .option('--team <key>', "Only this team's.", given);
+    .addOption(teamOption());
 }
 
 export function declareLedger(program: Command, finish: Finish): void {
@@ -31,7 +31,7 @@ export function declareLedger(program: Command, finish: Finish): void {
       )
       .option('--from <day>', 'The first day in UTC, such as 2030-01-01, or so long ago, such as 30d.', day)
       .option('--to <day>', 'The last day.', day)
-      .option('--team <key>', "Only this team's.", given)
+      .addOption(teamOption())
       .addOption(labelOption('Only runs with this label.'))
       .addOption(new Option('--csv', 'Print the rows as CSV, for a spreadsheet.').conflicts('json')),
     {

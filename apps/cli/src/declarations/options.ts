@@ -42,7 +42,7 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError('It must be a whole number and a unit, such as 90s, 15m, 12h or 30d.');
 }
 
-/** A shell variable that is not set must not widen what a filter takes. */
+/** A shell variable that is not set must not widen what a command does: the server takes empty text for none. */
 export function given(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return text;
@@ -84,7 +84,7 @@ export function rolesOption(flags: string, roles: string[]): Option {
 }
 
 export function teamOption(description = "Only this team's."): Option {
-  return new Option('--team <key>', description);
+  return new Option('--team <key>', description).argParser(given);
 }
 
 function pairs(text: string, earlier: [string, string][] = []): [string, string][] {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { wholeNumber } from './options.ts';
+import { teamOption, wholeNumber } from './options.ts';
 
 const FIRST_EXAMPLE = 'synod retention set --runs-days 90 --tasks-days 30 --audit-days 730';
 
@@ -26,7 +26,7 @@ export function declareRetention(program: Command, finish: Finish): void {
       .option('--sessions-days <days>', 'From the last turn of a closed session.', wholeNumber(1))
       .option('--audit-days <days>', 'For audit entries. Not with --team.', wholeNumber(1))
       .option('--for-ever', 'Keep everything.')
-      .option('--team <key>', "For this team, in place of the organisation's periods.")
+      .addOption(teamOption("For this team, in place of the organisation's periods."))
       .option('--inherit', "Give the team the organisation's periods again."),
     {
       examples: [

@@ -27,7 +27,7 @@ export function withRunFilter(command: Command): Command {
   return command
     .addOption(once(choiceOption('-s, --status <status>', STATUSES)))
     .addOption(filter('--harness <key>', 'Only runs of this harness.'))
-    .addOption(once(teamOption("Only this team's runs.").argParser(given)))
+    .addOption(once(teamOption("Only this team's runs.")))
     .addOption(labelOption('Only runs with this label.'))
     .addOption(filter('--search <words>', 'Only runs with these words in their title, or with this id.'))
     .addOption(filter('--project <name>', "Only runs on this project's code."))

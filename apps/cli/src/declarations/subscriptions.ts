@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, limitOption, names } from './options.ts';
+import { choiceOption, limitOption, names, teamOption } from './options.ts';
 
 const KEY = ['<key>', "The subscription's name."] as const;
 const PUT_EXAMPLE = 'synod subscriptions put gates --connection chat --event approval.requested,run.failed';
@@ -24,7 +24,7 @@ export function declareSubscriptions(program: Command, finish: Finish): void {
         '--filter <expression>',
         'Only events for which it is true. It reads event.type and event.data.',
       )
-      .option('--team <key>', "Only this team's events.")
+      .addOption(teamOption("Only this team's events."))
       .option('--signing-secret <name>', 'The name of the secret that signs webhooks, never its value.'),
     { examples: [PUT_EXAMPLE], load: async () => (await commands()).put },
   );
@@ -33,7 +33,7 @@ export function declareSubscriptions(program: Command, finish: Finish): void {
     subscriptions
       .command('list')
       .description('List subscriptions, with how many of their deliveries wait and have failed.')
-      .option('--team <key>', "Only this team's.")
+      .addOption(teamOption())
       .addOption(limitOption()),
     { examples: ['synod subscriptions list'], load: async () => (await commands()).list },
   );

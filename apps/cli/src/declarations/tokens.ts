@@ -1,11 +1,16 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { limitOption, names, rolesOption, seconds } from './options.ts';
+import { given, limitOption, names, rolesOption, seconds } from './options.ts';
 
-const ORG = ['--org <name>', "Another organisation than the caller's. Only for the first admin."] as const;
+const ORG = [
+  '--org <name>',
+  "Another organisation than the caller's. Only for the first admin.",
+  given,
+] as const;
 const ONE_ORG = [
   '--org <name>',
   'Only this organisation. Without it, the first admin acts on every one.',
+  given,
 ] as const;
 const ROLES = [
   'builder',

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { idempotencyOption, limitOption, wholeNumber } from './options.ts';
+import { idempotencyOption, limitOption, teamOption, wholeNumber } from './options.ts';
 
 const KEY = ['<key>', "The trigger's key."] as const;
 const FIRST_EXAMPLE = 'synod triggers apply triggers.yaml';
@@ -30,7 +30,7 @@ export function declareTriggers(program: Command, finish: Finish): void {
     triggers
       .command('list')
       .description('List triggers, each with its last firing.')
-      .option('--team <key>', "Only this team's.")
+      .addOption(teamOption())
       .addOption(limitOption()),
     { examples: ['synod triggers list'], load: async () => (await commands()).list },
   );
