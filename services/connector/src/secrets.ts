@@ -31,8 +31,7 @@ export class Secrets {
     const file = await stat(path).catch(unreadable);
     if (!file.isFile()) return refuse('is not a file');
     if (file.size > limits.secret_bytes.max) return refuse(`is larger than ${limits.secret_bytes.max} bytes`);
-    const decoded = decode(await readFile(path).catch(unreadable));
-    const text = 'text' in decoded ? decoded.text : refuse('is not text');
+    const text = decode(await readFile(path).catch(unreadable)) ?? refuse('is not text');
     // HTTP drops the spaces around a header's value, and what is sent must be what is redacted.
     return text.trim() || refuse('is empty');
   }

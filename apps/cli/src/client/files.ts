@@ -33,9 +33,9 @@ export async function readBytes({ workingDir, input, stop }: Files, file: string
 }
 
 export async function readText(files: Files, file: string): Promise<string> {
-  const decoded = decode(await readBytes(files, file));
-  if ('text' in decoded) return decoded.text;
-  throw new CommandError(`${nameOf(file)}:${decoded.badLine}:1: ${NOT_TEXT} Save it as UTF-8.`);
+  const text = decode(await readBytes(files, file));
+  if (text !== undefined) return text;
+  throw new CommandError(`${nameOf(file)}:1:1: ${NOT_TEXT} Save it as UTF-8.`);
 }
 
 async function collect(source: AsyncIterable<Uint8Array>): Promise<Uint8Array> {

@@ -1,30 +1,23 @@
-import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-
-/** The text, or the line where it stops being text. */
-export type Decoded = { text: string } | { badLine: number };
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
 export const NOT_TEXT = 'This is not UTF-8, or UTF-16 with a byte-order mark.';
 
-function badAt(text: string, character: string): Decoded {
-  return { badLine: text.slice(0, Math.max(text.indexOf(character), 0)).split('\n').length };
+/** Binary data can be valid UTF-8, but no text holds a zero. */
+function unlessBinary(text: string): string | undefined {
+  return text.includes('\0') ? undefined : text;
 }
 
-/** Zeros are what binary data, and UTF-16 without its mark, look like as UTF-8. */
-function unlessBinary(text: string): Decoded {
-  return text.includes('\0') ? badAt(text, '\0') : { text };
-}
-
-/** Reads bytes in the encoding that their byte-order mark names, or else as UTF-8. Only the mark is dropped. */
-export function decode(bytes: Uint8Array): Decoded {
+/** Undefined for bytes that are no text in the encoding of their byte-order mark, or without one in UTF-8. */
+export function decode(bytes: Uint8Array): string | undefined {
   try {
     return unlessBinary(new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes));
   } catch {
-    return badAt(legacyHookDecode(bytes), '\ufffd');
+    return undefined;
   }
 }
 
 /** YAML allows a leading mark, and reads every kind of line end as `\n`. The parser misses a lone `\r`. */
-export function decodeYaml(source: string | Uint8Array): Decoded {
-  const decoded = typeof source === 'string' ? unlessBinary(source) : decode(source);
-  return 'text' in decoded ? { text: decoded.text.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n') } : decoded;
+export function decodeYaml(source: string | Uint8Array): string | undefined {
+  const text = typeof source === 'string' ? unlessBinary(source) : decode(source);
+  return text?.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
 }

@@ -101,7 +101,7 @@ test.each([
   ['a template outside quotes', clean.replace('timeout_sec: 5', 'prompt: {{ input.go }}'), 9],
   ['a negation outside quotes', clean.replace('input.go', '!input.go'), 10],
   ['a negation and a space outside quotes', clean.replace('input.go', '! input.go'), 10],
-  ['Latin-1', Buffer.from(clean, 'latin1'), 5],
+  ['Latin-1', Buffer.from(clean, 'latin1'), 1],
   ['UTF-16 without a mark', utf16('key: a\n'), 1],
   ['UTF-16 read as UTF-8', utf16(clean).toString(), 1],
 ])('a file with %s is a syntax error on its line', (_form, text, line) => {

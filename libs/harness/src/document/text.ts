@@ -158,16 +158,12 @@ export function parseEntries(source: string | Uint8Array, shape: z.ZodObject): P
 /** Reads YAML, of which JSON is a part. */
 export function parseText(source: string | Uint8Array, form: Form = harnessForm): ParsedText {
   const decoded = decodeYaml(source);
-  if ('badLine' in decoded) {
-    const position = { line: decoded.badLine, column: 1 };
-    return {
-      findings: [syntax(NOT_TEXT, 'Save the file as UTF-8.', position)],
-    };
-  }
-  if (Buffer.byteLength(decoded.text) > limits.document_bytes.max) {
+  if (decoded === undefined)
+    return { findings: [syntax(NOT_TEXT, 'Save the file as UTF-8.', { line: 1, column: 1 })] };
+  if (Buffer.byteLength(decoded) > limits.document_bytes.max) {
     return { findings: [pastLimit('document_bytes', 'The document', [])] };
   }
-  const text = withoutFence(decoded.text);
+  const text = withoutFence(decoded);
   if (hasTooManyPieces(text)) return { findings: [pastLimit('document_pieces', 'The document', [])] };
   try {
     return parseYaml(text, form);

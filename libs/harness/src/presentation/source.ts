@@ -29,9 +29,9 @@ function formatOf(text: string): Format {
 /** What is worth keeping of a text that was read as a harness. JSON on one line is a program's, with no layout. */
 export function sourceOf(sent: string): string | undefined {
   const decoded = decodeYaml(sent);
-  if (!('text' in decoded)) return undefined;
-  const bare = withoutFence(decoded.text);
-  const text = bare === decoded.text ? bare : bare.replace(/^\s*\n/, '');
+  if (decoded === undefined) return undefined;
+  const bare = withoutFence(decoded);
+  const text = bare === decoded ? bare : bare.replace(/^\s*\n/, '');
   return formatOf(text) === 'json' && !text.trim().includes('\n') ? undefined : text;
 }
 

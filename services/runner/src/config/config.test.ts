@@ -98,7 +98,7 @@ test.each([
   ['name: a\nname: b', /^f:2:1: This is not valid YAML/],
   ['name: *nowhere', /^f.*not valid YAML/],
   [Buffer.from('slots: 2', 'utf16le'), /^f:1:1: .*byte-order mark/],
-  [Buffer.from(`slots: 2\nname: büro`, 'latin1'), /^f:2:1: .*Save it as UTF-8/],
+  [Buffer.from(`slots: 2\nname: büro`, 'latin1'), /^f:1:1: .*Save it as UTF-8/],
   ['name:\u00a0a\nslots: 2', /^f:1:1: .*no-break space/],
   ['```yaml\nname: a\n```', /^f:1:1: .*Markdown fence/],
   ['- a', /^f:1:1: The config: expected object/],

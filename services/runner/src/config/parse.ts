@@ -23,10 +23,8 @@ export function parseSettings(
   file: string,
   variables: Variables,
 ): RunnerSettings {
-  const decoded = decodeYaml(source);
-  if ('badLine' in decoded)
-    throw new ConfigError(`${file}:${decoded.badLine}:1: ${NOT_TEXT} Save it as UTF-8.`);
-  const { text } = decoded;
+  const text = decodeYaml(source);
+  if (text === undefined) throw new ConfigError(`${file}:1:1: ${NOT_TEXT} Save it as UTF-8.`);
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true });
   const fail = (problems: Problem[]): ConfigError => {
