@@ -63,10 +63,10 @@ export function profileOf(
   };
 }
 
-/** Any `env` value may be a secret, so only the names are shown. */
+/** Any variable or header may hold a secret, so only the names are shown. */
 export function shownSettings(settings: RunnerSettings, host: Host): JsonObject {
   const text = JSON.stringify(settings, (key, value: unknown) => {
-    if (key === 'env' && typeof value === 'object') {
+    if ((key === 'env' || key === 'headers') && typeof value === 'object') {
       return Object.fromEntries(Object.keys(value ?? {}).map((name) => [name, '[hidden]']));
     }
     return typeof value === 'string' ? withoutCredentials(value) : value;
