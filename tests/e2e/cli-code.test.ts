@@ -26,9 +26,14 @@ describeOnBothBackings('the CLI, on tasks and code', (synod) => {
     shop = scratch.repository({ 'a.txt': 'one\n' });
     const executors = { role: roleExecutor, script: scriptExecutor };
     app = join(scratch.repository({ 'top.txt': 'one\n', '.gitignore': '.env\n' }), 'app');
-    mkdirSync(app);
+    const secrets = join(app, 'secrets');
+    mkdirSync(secrets, { recursive: true });
+    writeFileSync(join(secrets, 'token'), 'not for agents');
     const projects = { shop: { workspace: shop }, app: { workspace: app, uncommitted: 'include' } };
-    runner = await synod.runner({ config: { projects, executors } });
+    runner = await synod.runner({
+      config: { projects, executors },
+      variables: { SYNOD_SECRETS_DIR: secrets },
+    });
   });
 
   test('a task works in the current folder, prints only its answer, and is reverted', async () => {
@@ -79,7 +84,13 @@ describeOnBothBackings('the CLI, on tasks and code', (synod) => {
     expect(await cli.ok(['runs', 'patch', run_id], { isTerminal: true })).toContain('+\ufffd\\u001b');
   });
 
-  test('a run starts from uncommitted work, and its changes are applied from a subfolder, if need be by force', async () => {
+  test("a task cannot send back one of Synod's secrets that lies in its folder", async () => {
+    const stdin = `console.log('ACTIONS_JSON: {"upload_files": ["secrets/token"]}')`;
+    const { stderr } = await cli.run(['tasks', 'run', '-a', 'script', '-'], { cwd: app, stdin });
+    expect(stderr).toContain('secrets/token was not stored.');
+  });
+
+  test('a run starts from uncommitted work but for secrets, and its changes are applied from a subfolder, if need be by force', async () => {
     writeFileSync(join(app, 'mine.txt'), 'mine\n');
     const write = writes(
       `for (const name of ['mine.txt', '../top.txt', '.env']) fs.appendFileSync(name, 'run\\n');`,

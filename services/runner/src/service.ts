@@ -30,8 +30,7 @@ const MOST_FOLDERS_SHOWN = 200;
 
 export interface RunnerOptions extends ConfiningOptions {
   connection: Connection;
-  /** Folders that change by themselves, such as a local server's data. */
-  unwatched?: string[];
+
   version: string;
   log: Logger;
   tracer?: Tracer;
@@ -125,7 +124,7 @@ export async function startRunner(options: RunnerOptions): Promise<RunnerService
 }
 
 async function assemble(options: RunnerOptions, stopping: Runner['stopping']): Promise<Runner> {
-  const { config, connection, host, stateFolder, unwatched, log, tracer } = options;
+  const { config, connection, host, stateFolder, guarded, log, tracer } = options;
   const { executors, prices, projects, allowed_workspaces: allowed, slots } = config.settings;
   const found = findExecutors({ host, executors, prices });
   const git = new Git(host.variables);
@@ -163,10 +162,10 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
       workspaces,
       stateFolder,
       cacheBytes,
-      ownPaths: [unwatched ?? [], config.path ?? [], commits.signing_key ?? []].flat(),
+      ownPaths: sandbox.hiddenPaths,
     }),
     turns: new FolderTurns(),
-    tracker: await ChangeTracker.open({ git, stateFolder, unwatched }),
+    tracker: await ChangeTracker.open({ git, stateFolder, unwatched: guarded.secrets }),
     threads: new Threads(stateFolder),
     stopping,
   };

@@ -36,7 +36,6 @@ export async function startLocalRunner(
     host: { variables, secrets: [token, ...secrets] },
     stateFolder: folder.path('runner'),
     guarded,
-    unwatched: [folder.dir],
     version,
     log: log.child({ service: 'runner' }),
     tracer,

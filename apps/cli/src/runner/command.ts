@@ -68,7 +68,6 @@ export async function runner(invocation: Invocation, options: Options): Promise<
       host,
       stateFolder,
       guarded,
-      unwatched: [options.data],
       version,
       log,
       tracer,

@@ -76,6 +76,13 @@ export class Sandbox {
     return this.options.scratchFolder;
   }
 
+  /** What no agent may read. The runner reads outside the sandbox, so it must not hand these on either. */
+  get hiddenPaths(): string[] {
+    const { secrets, config } = this.options.guarded;
+    const paths = config && !config.isTracked ? [...secrets, config.path] : secrets;
+    return paths.map((path) => realPath(path) ?? path);
+  }
+
   /** A folder is under the rules of every project that it lies in, whether or not the caller names one. */
   cell({ project, ...place }: Place & { project?: string | null }, denials = new Denials()): Cell {
     const { settings, check, host, guarded, scratchFolder, folderOf } = this.options;

@@ -67,7 +67,7 @@ export async function noteAnswer(
   if (result.usage) noteUsage(findings, result.usage);
   if (result.usage && result.isUsagePartial) findings.risk_flags.push('usage_partial');
   if (result.usageProblem) findings.warnings.push(result.usageProblem);
-  for await (const file of readDeclared(folder, declared)) {
+  for await (const file of readDeclared(folder, declared, runner.sandbox.hiddenPaths)) {
     if ('problem' in file) findings.warnings.push(`${file.name} was not stored. ${file.problem}`);
     const stored = 'content' in file && (await storeOrWarn(runner, findings, file.name, file.content));
     if (stored) findings.artifacts.push(stored);

@@ -7,9 +7,9 @@ import { folderWith } from './testing/folders.ts';
 
 const line = 'ACTIONS_JSON: {"upload_files": ["a", "a", "b"]}';
 
-async function readAll(workspace, declared) {
+async function readAll(workspace, declared, hidden = []) {
   const files = [];
-  for await (const file of readDeclared(workspace, declared)) files.push(file);
+  for await (const file of readDeclared(workspace, declared, hidden)) files.push(file);
   return files;
 }
 
@@ -42,6 +42,16 @@ test('only regular files of a bounded size inside the workspace are read', async
   expect(await readAll(workspace, [join(workspace, 'out/a'), ...refused])).toEqual([
     { name: 'out/a', content: Buffer.from('yes') },
     ...refused.map((name) => ({ name, problem: expect.any(String) })),
+  ]);
+});
+
+test('what is hidden from the agent is not read for it, also in a workspace that lies within hidden data', async () => {
+  const root = folderWith({ 'work/a': 'yes', 'work/data/token': 'no' });
+  const workspace = join(root, 'work');
+  symlinkSync('data/token', join(workspace, 'link'));
+  expect(await readAll(workspace, ['a', 'data/token', 'link'], [root, join(workspace, 'data')])).toEqual([
+    { name: 'a', content: Buffer.from('yes') },
+    ...['data/token', 'link'].map((name) => ({ name, problem: expect.stringContaining('no such file') })),
   ]);
 });
 

@@ -42,10 +42,16 @@ export function splitDeclaration(answer: string): DeclaringAnswer {
   }
 }
 
-/** Reads the declared files one at a time, so that only one is in memory. */
-export async function* readDeclared(workspace: string, declared: string[]): AsyncGenerator<DeclaredFile> {
+/** Reads the declared files one at a time, so that only one is in memory. The `hidden` paths seem to be missing. */
+export async function* readDeclared(
+  workspace: string,
+  declared: string[],
+  hidden: string[],
+): AsyncGenerator<DeclaredFile> {
+  // A project's clone lies within the runner's own data.
+  const inside = hidden.filter((path) => !contains(path, workspace));
   const { max } = limits.declared_files;
-  for (const path of declared.slice(0, max)) yield await readOne(workspace, path);
+  for (const path of declared.slice(0, max)) yield await readOne(workspace, path, inside);
   const firstTooMany = declared[max];
   if (firstTooMany !== undefined) {
     yield {
@@ -55,11 +61,11 @@ export async function* readDeclared(workspace: string, declared: string[]): Asyn
   }
 }
 
-async function readOne(workspace: string, path: string): Promise<DeclaredFile> {
+async function readOne(workspace: string, path: string, hidden: string[]): Promise<DeclaredFile> {
   const refuse = (problem: string): DeclaredFile => ({ name: abridged(path), problem });
   try {
     const real = await realpath(resolve(workspace, path));
-    if (!contains(workspace, real)) return refuse(NOT_INSIDE);
+    if (!contains(workspace, real) || hidden.some((one) => contains(one, real))) return refuse(NOT_INSIDE);
     const stats = await stat(real);
     if (!stats.isFile()) return refuse('It is not a regular file.');
     const { max } = limits.artifact_bytes;

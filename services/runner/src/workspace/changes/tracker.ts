@@ -13,7 +13,7 @@ import { type Subject, type TaskChanges, Watch } from './watch.ts';
 export interface TrackerOptions {
   git: Git;
   stateFolder: string;
-  /** Folders that change by themselves and may lie in a workspace, such as a local server's data. */
+  /** Synod's own data and secrets, which change by themselves and may lie in a workspace. */
   unwatched?: string[];
   retention?: Retention;
 }
