@@ -1,9 +1,7 @@
 import { configValue } from '@synod/contracts';
 import { z } from 'zod';
-import { configuredVariables } from '../executors/config.ts';
+import { argument, configuredVariables, namedEntries } from '../process/index.ts';
 import { type Adapter, adapters } from './presets/index.ts';
-
-const argument = z.string().regex(/^[^\0]*$/, 'cannot hold a NUL character');
 
 const subagentConfig = z.strictObject({
   /** The preset that it is built on. Left out, it is the entry's name, if a preset has that. */
@@ -35,15 +33,5 @@ function problemWith(name: string, entry: SubagentConfig): string | undefined {
 }
 
 /** The `subagents` of a runner's config, by name. */
-export const subagentsConfig = z
-  .record(
-    z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'expected letters, digits, ".", "_" or "-"'),
-    subagentConfig,
-  )
-  .superRefine((entries, context) => {
-    for (const [name, entry] of Object.entries(entries)) {
-      const message = problemWith(name, entry);
-      if (message) context.addIssue({ code: 'custom', path: [name], message });
-    }
-  });
+export const subagentsConfig = namedEntries(subagentConfig, problemWith);
 export type SubagentsConfig = z.infer<typeof subagentsConfig>;

@@ -1,5 +1,5 @@
 import { abridged, type NativeDeletion, Refusal, type SubagentProfile } from '@synod/contracts';
-import { findProgram, type Host } from '../process/index.ts';
+import { explainMissing, findProgram, type Host } from '../process/index.ts';
 import { adapterOf, type SubagentConfig, type SubagentsConfig } from './config.ts';
 import type { Conversation, ConversationPlan } from './conversation.ts';
 import { deleteNatively } from './deletion.ts';
@@ -30,20 +30,6 @@ export interface SubagentSettings {
   problem?: { message: string; hint: string };
 }
 
-function explainMissing(name: string, program: string, config: SubagentConfig, install?: string): Refusal {
-  const isPath = program.includes('/');
-  const setting = `subagents.${name}.${config.command ? 'command' : 'path'} in the runner's config`;
-  const fix = isPath
-    ? `Correct ${setting}`
-    : `${install ?? 'Install it'}, or set ${setting} to its full path`;
-  const problem = isPath ? 'is not a file that the runner may run' : "is not on the runner's PATH";
-  return new Refusal(
-    'executor.unavailable',
-    `The subagent ${name} needs ${abridged(program)}, which ${problem}.`,
-    `${fix}. Then start the runner again.`,
-  );
-}
-
 function locate(
   name: string,
   config: SubagentConfig,
@@ -54,7 +40,14 @@ function locate(
   const [usual = name, ...args] = config.command ?? preset?.command ?? [];
   const program = config.path ?? usual;
   const path = findProgram(program, { ...host.variables, ...config.env });
-  if (!path) return explainMissing(name, program, config, config.command ? undefined : preset?.install);
+  if (!path) {
+    const { message, hint } = explainMissing(program, {
+      owner: `The subagent ${name}`,
+      setting: `subagents.${name}.${config.command ? 'command' : 'path'}`,
+      install: config.command ? undefined : preset?.install,
+    });
+    return new Refusal('executor.unavailable', message, hint);
+  }
   if (problem) return new Refusal('executor.unavailable', problem.message, problem.hint);
   const setup: Setup = { name, command: [path, ...args], config, quirks: preset ?? {}, host };
   return {

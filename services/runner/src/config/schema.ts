@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { subagentsConfig } from '../acp/index.ts';
-import { agentTypes } from '../executors/config.ts';
-import { executorsConfig, pricesConfig } from '../executors/index.ts';
+import { agentTypes, executorsConfig, pricesConfig } from '../executors/index.ts';
 import { sandboxConfig } from '../sandbox/config.ts';
 import { commitsConfig, misnaming, projectConfig } from '../workspace/index.ts';
 

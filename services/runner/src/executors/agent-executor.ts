@@ -5,7 +5,7 @@ import { presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { failureOf } from './failure.ts';
 import { placeFiles } from './files.ts';
-import { JournalReader } from './journals/journal.ts';
+import { JournalReader } from './journal.ts';
 import {
   type ExecutorSetup,
   environmentFor,

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '@synod/contracts';
 import type { Variables, Vendor } from '../process/index.ts';
 import type { Counts, Mode, Model } from './executor.ts';
-import type { Journal } from './journals/journal.ts';
+import type { Journal } from './journal.ts';
 import type { McpServer } from './mcp-servers.ts';
 
 /** All that is particular to one CLI. Its own functions are pure. */

@@ -1,5 +1,6 @@
 import { mcpServerName } from '@synod/contracts';
 import { z } from 'zod';
+import { argument, configuredVariables, namedEntries } from '../process/index.ts';
 
 export const agentTypes = ['claude', 'codex', 'antigravity', 'gemini'] as const;
 export type AgentType = (typeof agentTypes)[number];
@@ -9,14 +10,6 @@ export const modelId = z
   .string()
   .max(200)
   .regex(/^(?!.*:\/\/)[A-Za-z0-9][\w.:/@[\]-]*$/, 'expected a model id, such as "sonnet" or "gpt-5.5"');
-
-const argument = z.string().regex(/^[^\0]*$/, 'cannot hold a NUL character');
-
-/** A config's `env`. YAML reads `1` and `true` as a number and a boolean, which are meant as text here. */
-export const configuredVariables = z.record(
-  z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable'),
-  z.union([argument, z.number(), z.boolean()]).transform(String),
-);
 
 const mcpServer = z
   .strictObject({
@@ -65,15 +58,5 @@ function problemWith(name: string, entry: ExecutorConfig): string | undefined {
 }
 
 /** The `executors` of a runner's config, by name. */
-export const executorsConfig = z
-  .record(
-    z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'expected letters, digits, ".", "_" or "-"'),
-    executorConfig,
-  )
-  .superRefine((entries, context) => {
-    for (const [name, entry] of Object.entries(entries)) {
-      const message = problemWith(name, entry);
-      if (message) context.addIssue({ code: 'custom', path: [name], message });
-    }
-  });
+export const executorsConfig = namedEntries(executorConfig, problemWith);
 export type ExecutorsConfig = z.infer<typeof executorsConfig>;

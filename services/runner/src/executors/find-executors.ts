@@ -1,6 +1,5 @@
-import { findProgram, type Host } from '../process/index.ts';
+import { explainMissing, findProgram, type Host } from '../process/index.ts';
 import { madeAt, type Sandbox } from '../sandbox/index.ts';
-import type { Agent } from './agent.ts';
 import { agentExecutor } from './agent-executor.ts';
 import { agents } from './agents/index.ts';
 import { commandExecutor } from './command-executor.ts';
@@ -29,23 +28,6 @@ export interface ExecutorSettings {
   prices?: Prices;
 }
 
-function explainMissing(
-  name: string,
-  program: string,
-  agent: Agent | undefined,
-): Omit<MissingExecutor, 'isConfigured'> {
-  const isPath = program.includes('/');
-  const setting = `executors.${name}.${agent ? 'path' : 'command'} in the runner's config`;
-  const fix = isPath
-    ? `Correct ${setting}`
-    : `${agent?.install ?? 'Install it'}, or set ${setting} to its full path`;
-  const problem = isPath ? 'is not a file that the runner may run' : "is not on the runner's PATH";
-  return {
-    message: `The executor ${name} needs ${program}, which ${problem}.`,
-    hint: `${fix}. Then start the runner again.`,
-  };
-}
-
 /** The four known CLIs and the config's entries, by whether their program is there. It starts none of them. */
 export function findExecutors({
   host,
@@ -60,8 +42,13 @@ export function findExecutors({
     const program = config.path ?? agent?.program ?? config.command?.[0] ?? name;
     const path = findProgram(program, { ...host.variables, ...config.env });
     if (path === undefined) {
-      const isConfigured = Object.hasOwn(configured, name);
-      found.missing.set(name, { ...explainMissing(name, program, agent), isConfigured });
+      const setting = `executors.${name}.${agent ? 'path' : 'command'}`;
+      const problem = explainMissing(program, {
+        owner: `The executor ${name}`,
+        setting,
+        install: agent?.install,
+      });
+      found.missing.set(name, { ...problem, isConfigured: Object.hasOwn(configured, name) });
       continue;
     }
     const setup = { name, path, config, host, prices: priceTable(prices) };

@@ -1,4 +1,4 @@
-export { configuredVariables, type ExecutorsConfig, executorsConfig, modelId } from './config.ts';
+export { agentTypes, executorsConfig } from './config.ts';
 export type * from './executor.ts';
 export {
   type FoundExecutors,

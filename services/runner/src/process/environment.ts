@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** What the runner itself was given. */
@@ -79,4 +81,15 @@ export function knownSecrets(host: Host, environment: Variables): string[] {
     isSecretName(name) ? value?.replace(/^(Bearer|Basic|token) /i, '') : value?.match(PASSWORD_IN_URL)?.[1],
   );
   return [...host.secrets, ...found.filter((value) => value !== undefined)];
+}
+
+/** Where a vendor's CLI keeps its settings, its login and its threads. */
+export function cliFolderOf(vendor: Exclude<Vendor, 'opencode'>, variables: Variables): string {
+  const { HOME = '', CLAUDE_CONFIG_DIR, CODEX_HOME, GEMINI_CLI_HOME } = variables;
+  return {
+    anthropic: CLAUDE_CONFIG_DIR || join(HOME, '.claude'),
+    openai: CODEX_HOME || join(HOME, '.codex'),
+    google: join(GEMINI_CLI_HOME || HOME, '.gemini'),
+    xai: join(HOME, '.grok'),
+  }[vendor];
 }

@@ -11,13 +11,15 @@ export {
 } from './child.ts';
 export {
   childEnvironment,
+  cliFolderOf,
   type Host,
   isSecretName,
   knownSecrets,
   type Variables,
   type Vendor,
 } from './environment.ts';
-export { findProgram } from './find-program.ts';
+export { explainMissing, findProgram } from './find-program.ts';
 export { LineSplitter } from './lines.ts';
 export { runToEnd } from './run-to-end.ts';
+export { argument, configuredVariables, namedEntries } from './settings.ts';
 export { Tail } from './tail.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { isFolder, isWithin, type Mounts, makeIfMissing, realPath } from './mounts.ts';
+import { isFolder, isWithin, type Mounts, makeIfMissing, pathsIn, realPath } from './mounts.ts';
 import type { Repository } from './repository.ts';
 
 /** Each is a mount of its own. */
@@ -13,22 +13,14 @@ const MOST_NEIGHBOURS = 50;
  */
 export function hideSecret(mounts: Mounts, path: string, isBusy: (folder: string) => boolean): void {
   const folder = dirname(path);
-  const names = isFolder(path) || isBusy(folder) ? [] : namesIn(folder);
-  if (names.length > 0 && names.length <= MOST_NEIGHBOURS) {
-    const neighbours = names.map((name) => join(folder, name)).filter((one) => realPath(one) !== path);
+  const paths = isFolder(path) || isBusy(folder) ? [] : pathsIn(folder);
+  if (paths.length > 0 && paths.length <= MOST_NEIGHBOURS) {
+    const neighbours = paths.filter((one) => realPath(one) !== path);
     const before = neighbours.map((one) => [one, mounts.accessAt(realPath(one) ?? one)] as const);
     mounts.set(folder, 'hidden', ['write', 'read']);
     for (const [one, access] of before) if (access !== 'private') mounts.set(one, access);
   }
   mounts.set(path, 'hidden', ['write', 'read']);
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 /** `git add --all` fails at a hidden file, so the sandbox's git gets a list of excludes that names those too. */

@@ -1,4 +1,13 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import {
+  type Dirent,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 /** `private` is an empty folder that takes writes and forgets them. `hidden` is empty and takes none. */
@@ -117,4 +126,15 @@ function mountOf(path: string, access: Access): string[] {
   if (access === 'write') return [isWithin(path, '/dev') ? '--dev-bind-try' : '--bind-try', path, path];
   // Unlike an empty file, a device is nothing that git would commit.
   return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+}
+
+/** The paths in a folder, or none if it cannot be read. */
+export function pathsIn(folder: string, isWanted: (entry: Dirent) => boolean = () => true): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter(isWanted)
+      .map(({ name }) => join(folder, name));
+  } catch {
+    return [];
+  }
 }

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { realPath, upwardsFrom } from './mounts.ts';
+import { pathsIn, realPath, upwardsFrom } from './mounts.ts';
 
 /** The git repository that a user's folder lies in. */
 export interface Repository {
@@ -36,12 +36,7 @@ function mainGitFolder(entry: string): string | undefined {
 }
 
 function foldersIn(folder: string): string[] {
-  try {
-    const folders = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-    return folders.map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
+  return pathsIn(folder, (entry) => entry.isDirectory());
 }
 
 /** What tells git which programs to run, also in worktrees and submodules. The user's own git would obey it. */

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { findProgram, type Variables } from '../process/index.ts';
-import { realPath } from './mounts.ts';
+import { pathsIn, realPath } from './mounts.ts';
 
 /** What programs need beside their `bin` or `shims`. The whole prefix may hold credentials, as `~/.cargo` does. */
 const BESIDE_PROGRAMS = [
@@ -29,21 +28,12 @@ export function needsOfProgram(path: string, { HOME }: Variables): string[] {
   return real === undefined ? [] : [path, ...needsOfFolder(dirname(real), HOME)];
 }
 
-function linksIn(folder: string): string[] {
-  try {
-    const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-    return links.map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
-
 /** What must be readable for all that is on PATH to run, of the paths that `isUnseen` picks. */
 export function needsOfPath(variables: Variables, isUnseen: (real: string) => boolean): string[] {
   const { PATH = '', HOME } = variables;
   const folders = PATH.split(delimiter).filter((folder) => isAbsolute(folder) && folder !== HOME);
   const linked = folders
-    .flatMap(linksIn)
+    .flatMap((folder) => pathsIn(folder, (entry) => entry.isSymbolicLink()))
     .flatMap((link) => realPath(link) ?? [])
     .filter((real) => isUnseen(real) && findProgram(real, variables));
   return [

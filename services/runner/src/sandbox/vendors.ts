@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import type { Variables, Vendor } from '../process/index.ts';
+import { cliFolderOf, type Variables, type Vendor } from '../process/index.ts';
 
 /** Where a CLI keeps its threads and its login. */
 export interface AgentState {
@@ -15,56 +15,35 @@ export interface AgentState {
   readable: string[];
 }
 
-function stateIn(folder: string, settings: Record<string, string>, extensions: string[]): AgentState {
-  return {
-    folders: [folder],
-    readable: [],
-    settings: Object.fromEntries(Object.entries(settings).map(([name, text]) => [join(folder, name), text])),
-    extensions: extensions.map((name) => join(folder, name)),
-  };
-}
-
-function codexHome({ CODEX_HOME, HOME = '' }: Variables): string {
-  return CODEX_HOME || join(HOME, '.codex');
-}
+/** The `settings` and `extensions` of each CLI that keeps all of its state in one folder. */
+const stateFiles = {
+  anthropic: {
+    settings: { 'settings.json': '{}\n' },
+    extensions: ['CLAUDE.md', 'agents', 'commands', 'hooks', 'local', 'plugins', 'skills'],
+  },
+  openai: { settings: { 'config.toml': '' }, extensions: ['.env', 'AGENTS.md', 'hooks.json', 'rules'] },
+  google: {
+    settings: { 'settings.json': '{}\n' },
+    extensions: ['.env', 'GEMINI.md', 'commands', 'extensions', 'policies'],
+  },
+  xai: { settings: {}, extensions: [] },
+};
 
 export function stateOf(vendor: Vendor, variables: Variables): AgentState {
-  const { HOME = '', CLAUDE_CONFIG_DIR, GEMINI_CLI_HOME } = variables;
-  const xdg = (kind: string, usual: string): string =>
-    join(variables[`XDG_${kind}_HOME`] || join(HOME, usual), 'opencode');
-  switch (vendor) {
-    case 'anthropic':
-      return stateIn(CLAUDE_CONFIG_DIR || join(HOME, '.claude'), { 'settings.json': '{}\n' }, [
-        'CLAUDE.md',
-        'agents',
-        'commands',
-        'hooks',
-        'local',
-        'plugins',
-        'skills',
-      ]);
-    case 'openai':
-      return stateIn(codexHome(variables), { 'config.toml': '' }, [
-        '.env',
-        'AGENTS.md',
-        'hooks.json',
-        'rules',
-      ]);
-    case 'google':
-      return stateIn(join(GEMINI_CLI_HOME || HOME, '.gemini'), { 'settings.json': '{}\n' }, [
-        '.env',
-        'GEMINI.md',
-        'commands',
-        'extensions',
-        'policies',
-      ]);
-    case 'xai':
-      return stateIn(join(HOME, '.grok'), {}, []);
-    case 'opencode': {
-      const folders = [xdg('DATA', '.local/share'), xdg('STATE', '.local/state'), xdg('CACHE', '.cache')];
-      return { folders, settings: {}, extensions: [], readable: [xdg('CONFIG', '.config')] };
-    }
+  if (vendor === 'opencode') {
+    const xdg = (kind: string, usual: string): string =>
+      join(variables[`XDG_${kind}_HOME`] || join(variables.HOME ?? '', usual), 'opencode');
+    const folders = [xdg('DATA', '.local/share'), xdg('STATE', '.local/state'), xdg('CACHE', '.cache')];
+    return { folders, settings: {}, extensions: [], readable: [xdg('CONFIG', '.config')] };
   }
+  const folder = cliFolderOf(vendor, variables);
+  const { settings, extensions } = stateFiles[vendor];
+  return {
+    folders: [folder],
+    settings: Object.fromEntries(Object.entries(settings).map(([name, text]) => [join(folder, name), text])),
+    extensions: extensions.map((name) => join(folder, name)),
+    readable: [],
+  };
 }
 
 /** A model's API, with the keys that are meant for it. */
@@ -130,7 +109,7 @@ type Override = { url?: string; key?: string };
 function overridesOf(vendor: Vendor | undefined, variables: Variables): Record<string, Override> {
   try {
     if (vendor === 'openai') {
-      const text = readFileSync(join(codexHome(variables), 'config.toml'), 'utf8');
+      const text = readFileSync(join(cliFolderOf(vendor, variables), 'config.toml'), 'utf8');
       const { model_provider, model_providers, openai_base_url } = codexSettings.parse(parseToml(text));
       const { base_url = openai_base_url, env_key = '' } = model_providers[model_provider] ?? {};
       return { openai: { url: base_url, key: variables[env_key] } };

@@ -7,7 +7,7 @@ import {
   repositoryName,
 } from '@synod/contracts';
 import { z } from 'zod';
-import { configuredVariables } from '../executors/config.ts';
+import { configuredVariables } from '../process/index.ts';
 import { sandboxConfig } from '../sandbox/config.ts';
 
 /** One entry under `projects` in a runner's config. */

@@ -1,10 +1,13 @@
-import { join } from 'node:path';
-import type { JsonObject } from '@synod/contracts';
-import type { Agent, Fact } from '../agent.ts';
-import { amount, object, objects, subjectOf, text } from '../fields.ts';
-import { callIn, claudeJournal, countsOf, threadTotals } from '../journals/claude.ts';
+import { dirname, join } from 'node:path';
+import type { Json, JsonObject } from '@synod/contracts';
+import { cliFolderOf } from '../../process/index.ts';
+import type { Agent, Fact, UsageFact } from '../agent.ts';
+import type { Counts } from '../executor.ts';
+import { amount, object, objects, subjectOf, text, tokens } from '../fields.ts';
+import { type Journal, journalsUnder, namesIn, sizeOf } from '../journal.ts';
 import { mcpConfigText } from '../mcp-servers.ts';
 import { isPlainSchema } from '../output-schema.ts';
+import { sumOf } from '../usage.ts';
 
 const MCP_FILE = 'mcp.json';
 
@@ -81,6 +84,56 @@ function readResult(event: JsonObject): Fact[] {
   return [...denied, readCount(event), readEnding(event)];
 }
 
+/** Of the usage that the Messages API reports, where the input leaves out what the cache held or took. */
+function countsOf(usage: JsonObject): Counts {
+  return {
+    input_tokens: tokens(
+      usage.input_tokens,
+      usage.cache_creation_input_tokens,
+      usage.cache_read_input_tokens,
+    ),
+    cached_input_tokens: tokens(usage.cache_read_input_tokens),
+    output_tokens: tokens(usage.output_tokens),
+  };
+}
+
+/** `modelUsage` covers the whole thread, with its sub-agents and the CLI's own calls. */
+function threadTotals(modelUsage: Json | undefined, costUsd: Json | undefined): Counts {
+  const byModel = Object.values(object(modelUsage))
+    .map(object)
+    .map((used) => ({
+      input_tokens: tokens(used.inputTokens, used.cacheCreationInputTokens, used.cacheReadInputTokens),
+      cached_input_tokens: tokens(used.cacheReadInputTokens),
+      output_tokens: tokens(used.outputTokens),
+    }));
+  return { ...sumOf(byModel), cost_usd: amount(costUsd) };
+}
+
+function callIn({ id, model, usage }: JsonObject): UsageFact[] {
+  const callId = text(id);
+  return callId ? [{ type: 'called', id: callId, model: text(model), counts: countsOf(object(usage)) }] : [];
+}
+
+const journal: Journal = {
+  async locate(threadId, environment) {
+    const projects = join(cliFolderOf('anthropic', environment), 'projects');
+    for (const project of await namesIn(projects)) {
+      const file = join(projects, project, `${threadId}.jsonl`);
+      if ((await sizeOf(file)) > 0) return file;
+    }
+    return undefined;
+  },
+
+  beside: (file, threadId) => journalsUnder(join(dirname(file), threadId, 'subagents')),
+
+  read(entry) {
+    // It saves this when it exits, also on TERM but not on KILL, and a resumed thread counts on from the last.
+    if (entry.type === 'cost-state')
+      return [{ type: 'saved', totals: threadTotals(entry.modelUsage, entry.totalCostUSD) }];
+    return entry.type === 'assistant' ? callIn(object(entry.message)) : [];
+  },
+};
+
 export const claude: Agent = {
   title: 'Claude Code',
   program: 'claude',
@@ -115,7 +168,7 @@ export const claude: Agent = {
     return event.type === 'result' ? readResult(event) : [];
   },
 
-  journal: claudeJournal,
+  journal,
   keepsTo: ['read-only'],
   aliases: [
     { id: 'fable', label: 'Claude Fable' },

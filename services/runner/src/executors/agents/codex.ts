@@ -1,9 +1,10 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Json, JsonObject } from '@synod/contracts';
+import { cliFolderOf } from '../../process/index.ts';
 import type { Agent, Fact } from '../agent.ts';
-import type { Model } from '../executor.ts';
-import { jsonOf, object, objects, text } from '../fields.ts';
-import { codexJournal, countsOf } from '../journals/codex.ts';
+import type { Counts, Model } from '../executor.ts';
+import { jsonOf, object, objects, text, tokens } from '../fields.ts';
+import { type Journal, journalsUnder, namesIn } from '../journal.ts';
 import type { McpServer } from '../mcp-servers.ts';
 import { isStrictSchema } from '../output-schema.ts';
 
@@ -63,6 +64,45 @@ function mcpArgs({ name, command = [], url, settings }: McpServer): string[] {
   ]);
 }
 
+function countsOf(usage: JsonObject): Counts {
+  return {
+    input_tokens: tokens(usage.input_tokens),
+    cached_input_tokens: tokens(usage.cached_input_tokens),
+    output_tokens: tokens(usage.output_tokens),
+  };
+}
+
+/** The folders `depth` levels down whose paths sort from `first` on. */
+async function foldersFrom(first: string, folder: string, depth: number): Promise<string[]> {
+  if (depth === 0) return [folder];
+  const inner = (await namesIn(folder)).map((name) => join(folder, name));
+  const late = inner.filter((path) => path >= first.slice(0, path.length));
+  return (await Promise.all(late.map((path) => foldersFrom(first, path, depth - 1)))).flat();
+}
+
+/** Each thread, a sub-agent's too, is `sessions/YEAR/MONTH/DAY/rollout-TIME-ID.jsonl`, by when it began. */
+const journal: Journal = {
+  async locate(threadId, environment) {
+    const files = await journalsUnder(join(cliFolderOf('openai', environment), 'sessions'));
+    return files.find((file) => file.endsWith(`-${threadId}.jsonl`));
+  },
+
+  async beside(file) {
+    const day = dirname(file);
+    const days = await foldersFrom(day, join(day, '../../..'), 3);
+    return (await Promise.all(days.map(journalsUnder))).flat().filter((other) => other !== file);
+  },
+
+  belongs: (first, threadId) => object(first.payload).session_id === threadId,
+
+  read(entry) {
+    const { response_id, model, usage } = object(entry.payload);
+    const id = text(response_id);
+    if (entry.type !== 'token_usage_record' || !id) return [];
+    return [{ type: 'called', id, model: text(model), counts: countsOf(object(usage)) }];
+  },
+};
+
 export const codex: Agent = {
   title: 'Codex',
   program: 'codex',
@@ -109,7 +149,7 @@ export const codex: Agent = {
     }
   },
 
-  journal: codexJournal,
+  journal,
   keepsTo: ['read-only', 'workspace-write'],
   // Without user namespaces each of its commands fails, and its turn still completes.
   sandboxProbe: ['sandbox', '--', '/bin/sh', '-c', ':'],

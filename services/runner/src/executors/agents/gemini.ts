@@ -1,9 +1,10 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
+import { cliFolderOf } from '../../process/index.ts';
 import type { Agent, Fact } from '../agent.ts';
 import type { Counts, Model } from '../executor.ts';
 import { jsonOf, object, objects, subjectOf, text, tokens } from '../fields.ts';
-import { geminiFolder, geminiJournal } from '../journals/gemini.ts';
+import { type Journal, journalsUnder, namesIn } from '../journal.ts';
 
 // No approval mode is read-only: the model may leave `plan` by itself. Denying all but the reading tools
 // also covers those of MCP servers and of later releases.
@@ -72,6 +73,35 @@ function readCatalogue(stdout: string): Model[] {
   });
 }
 
+const journal: Journal = {
+  async locate(threadId, environment) {
+    const projects = join(cliFolderOf('google', environment), 'tmp');
+    for (const project of await namesIn(projects)) {
+      const chats = join(projects, project, 'chats');
+      // A name starts with its time, and a resumed thread goes on in its first file.
+      const name = (await namesIn(chats))
+        .sort()
+        .find((one) => one.endsWith(`-${threadId.slice(0, 8)}.jsonl`));
+      if (name) return join(chats, name);
+    }
+    return undefined;
+  },
+
+  beside: (file, threadId) => journalsUnder(join(dirname(file), threadId)),
+
+  read(entry) {
+    const id = text(entry.id);
+    if (entry.type !== 'gemini' || !id) return [];
+    const used = object(entry.tokens);
+    const counts = {
+      input_tokens: tokens(used.input),
+      cached_input_tokens: tokens(used.cached),
+      output_tokens: tokens(used.output, used.thoughts),
+    };
+    return [{ type: 'called', id, model: text(entry.model), counts }];
+  },
+};
+
 export const gemini: Agent = {
   title: 'Gemini CLI',
   program: 'gemini',
@@ -84,7 +114,7 @@ export const gemini: Agent = {
     const isReadOnly = mode === 'read-only';
     const isFramed = WOULD_BE_INTERPRETED.test(prompt);
     // Its only other place for commands is the workspace.
-    const command = join(geminiFolder(environment), 'commands', `${COMMAND}.toml`);
+    const command = join(cliFolderOf('google', environment), 'commands', `${COMMAND}.toml`);
     return {
       args: [
         // The runner's config has already said which folders are trusted, and nobody is there to be asked.
@@ -123,7 +153,7 @@ export const gemini: Agent = {
     }
   },
 
-  journal: geminiJournal,
+  journal,
   longestInputBytes: 8 * 1024 * 1024,
   keepsTo: ['read-only'],
   // It exits with the HTTP status, of which an exit code holds one byte.

@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
-import { LineSplitter, type Variables } from '../../process/index.ts';
-import type { UsageFact } from '../agent.ts';
-import { jsonOf, object } from '../fields.ts';
+import { LineSplitter, type Variables } from '../process/index.ts';
+import type { UsageFact } from './agent.ts';
+import { jsonOf, object } from './fields.ts';
 
 /**
  * The JSON Lines files in which a CLI stores a thread as it goes. They tell of each model call long before its
