@@ -1,8 +1,8 @@
 import type { AgentCapabilities } from '@agentclientprotocol/sdk';
 import { isRefusal, type JsonObject, limits } from '@synod/contracts';
 import { text } from '../executors/fields.ts';
-import type { ConversationPlan } from './conversation.ts';
 import type { AgentLink } from './link.ts';
+import type { ConversationPlan } from './plan.ts';
 
 /** The agent's session that a link is attached to. */
 export interface Attachment {

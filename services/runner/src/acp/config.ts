@@ -1,7 +1,7 @@
 import { configValue } from '@synod/contracts';
 import { z } from 'zod';
 import { argument, configuredVariables, namedEntries } from '../process/index.ts';
-import { type Adapter, adapters } from './presets/index.ts';
+import { type Adapter, adapters } from './presets.ts';
 
 const subagentConfig = z.strictObject({
   /** The preset that it is built on. Left out, it is the entry's name, if a preset has that. */

@@ -3,7 +3,7 @@ import { type Json, Refusal } from '@synod/contracts';
 import { describeExit, LONGEST_CAUSE, withCause } from '../executors/failure.ts';
 import { object, text } from '../executors/fields.ts';
 import type { Exit } from '../process/index.ts';
-import type { Quirks } from './presets/preset.ts';
+import type { Quirks } from './presets.ts';
 
 const AUTH_REQUIRED = -32000;
 /** Some agents pass their provider's HTTP status on as the code. */

@@ -1,3 +1,4 @@
-export { type SubagentsConfig, subagentsConfig } from './config.ts';
-export type { Conversation, ConversationEvent, ConversationPlan, Earlier } from './conversation.ts';
-export { findSubagents, type Subagent, type Subagents } from './subagents.ts';
+export { subagentsConfig } from './config.ts';
+export type { Conversation } from './conversation.ts';
+export type { ConversationEvent } from './plan.ts';
+export { findSubagents, type Subagents } from './subagents.ts';

@@ -21,10 +21,10 @@ import {
   Tail,
 } from '../process/index.ts';
 import type { SubagentConfig } from './config.ts';
-import type { ConversationPlan } from './conversation.ts';
 import { Faults } from './faults.ts';
 import { framesOf, MalformedFrame } from './frames.ts';
-import type { Quirks } from './presets/preset.ts';
+import type { ConversationPlan } from './plan.ts';
+import type { Quirks } from './presets.ts';
 
 const DEFAULT_ANSWER_TIMEOUT_SEC = 60;
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { claude } from './presets/claude.ts';
-import { gemini } from './presets/gemini.ts';
-import { opencode } from './presets/opencode.ts';
+import { presets } from './presets.ts';
 import { promptBlocks } from './prompt.ts';
+
+const { claude, gemini, opencode } = presets;
 
 const advertised = [{ name: 'init' }, { name: 'memory show' }];
 const sent = (text, quirks, commands = advertised) =>

@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { SessionProgress } from '@synod/contracts';
-import type { Quirks } from './presets/preset.ts';
+import type { Quirks } from './presets.ts';
 import { MOST_ENTRIES } from './transcript/progress.ts';
 
 const COMMAND = /^\/([^\s/]+)(?:\s|$)/;

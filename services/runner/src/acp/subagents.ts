@@ -1,11 +1,10 @@
 import { abridged, type NativeDeletion, Refusal, type SubagentProfile } from '@synod/contracts';
 import { explainMissing, findProgram, type Host } from '../process/index.ts';
 import { adapterOf, type SubagentConfig, type SubagentsConfig } from './config.ts';
-import type { Conversation, ConversationPlan } from './conversation.ts';
-import { deleteNatively } from './deletion.ts';
-import type { AgentPlace, Setup } from './link.ts';
-import { LiveConversation } from './live-conversation.ts';
-import { adapters, presets } from './presets/index.ts';
+import { Conversation } from './conversation.ts';
+import { AgentLink, type AgentPlace, type Setup } from './link.ts';
+import type { ConversationPlan } from './plan.ts';
+import { adapters, presets } from './presets.ts';
 
 export interface Subagent {
   /** Where its program is. */
@@ -30,6 +29,18 @@ export interface SubagentSettings {
   problem?: { message: string; hint: string };
 }
 
+async function deleteNatively(setup: Setup, sessionId: string, place: AgentPlace): Promise<NativeDeletion> {
+  const link = await AgentLink.start(setup, place);
+  try {
+    const { sessionCapabilities } = await link.initialize();
+    if (!sessionCapabilities?.delete) return 'unsupported';
+    await link.request('session/delete', { sessionId });
+    return setup.quirks.deleteArchives ? 'archived' : 'deleted';
+  } finally {
+    await link.end();
+  }
+}
+
 function locate(
   name: string,
   config: SubagentConfig,
@@ -52,7 +63,7 @@ function locate(
   const setup: Setup = { name, command: [path, ...args], config, quirks: preset ?? {}, host };
   return {
     path,
-    open: (plan) => LiveConversation.open(setup, plan),
+    open: (plan) => Conversation.open(setup, plan),
     delete: (nativeId, place) => deleteNatively(setup, nativeId, place),
   };
 }

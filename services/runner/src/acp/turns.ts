@@ -1,11 +1,11 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-import { isRefusal, Refusal, type TurnEnd } from '@synod/contracts';
+import { isRefusal, type Json, Refusal, type TurnEnd, type TurnOutcome } from '@synod/contracts';
+import type { Faults } from './faults.ts';
 import type { AgentLink } from './link.ts';
-import type { Quirks } from './presets/preset.ts';
+import type { Quirks } from './presets.ts';
 import { promptBlocks } from './prompt.ts';
 import type { Requests } from './requests/requests.ts';
 import type { Recorder } from './transcript/recorder.ts';
-import { afterUpdate, endOf, NEW_TURN, type Turn } from './turn.ts';
 
 const LONGEST_CANCEL_MS = 20_000;
 /** An agent that is still setting a turn up may miss its cancel. */
@@ -16,6 +16,42 @@ export interface TurnParts {
   quirks: Quirks;
   recorder: Recorder;
   requests: Requests;
+}
+
+/** What has happened in a turn that its agent's stop reason may not tell. */
+interface Turn {
+  isCancelled: boolean;
+  /** The caller rejected something, and the agent has neither said nor tried anything since. */
+  stoppedAtReject: boolean;
+  hasFailed: boolean;
+}
+
+const NEW_TURN: Turn = { isCancelled: false, stoppedAtReject: false, hasFailed: false };
+
+const outcomes = new Map<Json | undefined, TurnOutcome>([
+  ['cancelled', 'cancelled'],
+  ['refusal', 'refused'],
+  ['max_tokens', 'limit'],
+  ['max_turn_requests', 'limit'],
+]);
+
+function afterUpdate(turn: Turn, update: SessionUpdate, quirks: Quirks): Turn {
+  const goesOn = update.sessionUpdate === 'agent_message_chunk' || update.sessionUpdate === 'tool_call';
+  return {
+    ...turn,
+    stoppedAtReject: turn.stoppedAtReject && !goesOn,
+    hasFailed: turn.hasFailed || (quirks.signalsFailure?.(update) ?? false),
+  };
+}
+
+/** `result` is the agent's stop reason, or the fault that came instead. */
+function endOf(turn: Turn, result: Json | Refusal | undefined, output: string, faults: Faults): TurnEnd {
+  // Some agents answer a cancel with an error, and others with a plain end.
+  if (turn.isCancelled) return { outcome: 'cancelled', output };
+  if (result instanceof Refusal) return { outcome: 'error', output, error: result.toJSON() };
+  if (turn.hasFailed)
+    return { outcome: 'error', output, error: faults.reported('session/prompt', output).toJSON() };
+  return { outcome: outcomes.get(result) ?? (turn.stoppedAtReject ? 'cancelled' : 'done'), output };
 }
 
 /** A session's turns, one at a time. */

@@ -12,10 +12,29 @@ import type { Conversation, ConversationEvent } from '../acp/index.ts';
 import type { Runner } from '../runner.ts';
 import { bounded, faultEnding, thrownEnding } from '../tasks/ending.ts';
 import { type Holder, SessionLease } from './lease.ts';
-import { type AgentOrder, carryOut } from './orders.ts';
 import { Outbox } from './outbox.ts';
 
 type Close = NonNullable<SessionNews['closed']>;
+
+type AgentOrder = Exclude<SessionOrder, { kind: 'close' }>;
+
+/** Rejects with the conversation's refusal. */
+async function carryOut(conversation: Conversation, order: AgentOrder): Promise<unknown> {
+  switch (order.kind) {
+    case 'prompt':
+      return conversation.prompt(order.text);
+    case 'cancel':
+      return conversation.cancel();
+    case 'set_config':
+      return conversation.setConfig(order.config_id, order.value);
+    case 'decide': {
+      const { item_id, decision, option_id, content } = order;
+      if (decision === 'approve') return conversation.approve(item_id, option_id);
+      if (decision === 'allow' || decision === 'reject') return conversation[decision](item_id);
+      return conversation.answer(item_id, decision, content);
+    }
+  }
+}
 
 /** One life of a session's agent, from the grant of its lease to the report that no process is left. */
 export class HostedSession implements Holder {

@@ -8,7 +8,7 @@ import {
   type SessionApproval,
 } from '@synod/contracts';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import type { Quirks } from '../presets/preset.ts';
+import type { Quirks } from '../presets.ts';
 import { CONTENT_BYTES, cut } from '../transcript/size.ts';
 import type { CallItem } from '../transcript/tool-call.ts';
 

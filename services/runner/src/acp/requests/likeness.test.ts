@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { presets } from '../presets/index.ts';
+import { presets } from '../presets.ts';
 import { likenessOf } from './likeness.ts';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'synod-likeness-')));

@@ -3,7 +3,7 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { canonicalJson, isJsonObject, type Json } from '@synod/contracts';
 import { contains } from '../../workspace/paths.ts';
-import type { Quirks } from '../presets/preset.ts';
+import type { Quirks } from '../presets.ts';
 import type { CallItem } from '../transcript/tool-call.ts';
 import { pathsOf } from './approval.ts';
 

@@ -16,8 +16,8 @@ import {
   type SessionItem,
   type SessionQuestion,
 } from '@synod/contracts';
-import type { ConversationPlan } from '../conversation.ts';
-import type { Quirks } from '../presets/preset.ts';
+import type { ConversationPlan } from '../plan.ts';
+import type { Quirks } from '../presets.ts';
 import type { Recorder } from '../transcript/recorder.ts';
 import { approvalOf, onceOption, rejectOption, sessionOption } from './approval.ts';
 import { likenessOf } from './likeness.ts';

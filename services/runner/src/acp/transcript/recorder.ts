@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { JsonObject, SessionProgress, TurnOutcome } from '@synod/contracts';
 import type { RedactingStream, Redactor } from '../../process/index.ts';
-import type { ConversationPlan } from '../conversation.ts';
+import type { ConversationPlan } from '../plan.ts';
 import { textOf } from './content.ts';
 import { emptyTranscript, endTurn, type Folded, fold, foldCall, nextItem, startTurn } from './fold.ts';
 import { foldProgress, NO_PROGRESS, withTokens } from './progress.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scripted } from '../testing/conversations.ts';
+import { scripted } from './testing/conversations.ts';
 
 /** The scripted agent, taken for one that has a preset. */
 const takenFor = (adapter) => scripted({}, { adapter, config: { mode: 'ask' } }).open();
