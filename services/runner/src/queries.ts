@@ -20,12 +20,12 @@ import {
 import { insist } from './connection/connection.ts';
 import { keepPolling, POLL_WAIT_MS } from './connection/polling.ts';
 import { priceReferences } from './executors/index.ts';
-import { withScratchFolder } from './executors/scratch.ts';
 import { shownSettings } from './profile.ts';
 import type { Runner } from './runner.ts';
 import { madeAt, type Place } from './sandbox/index.ts';
 import { revertTask } from './tasks/revert.ts';
 import { WorkspaceFailure } from './workspace/index.ts';
+import { withScratchFolder } from './workspace/scratch.ts';
 
 type Handler = (runner: Runner, request: JsonObject) => Promise<unknown>;
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { lstat, readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isMissing } from '../workspace/failure.ts';
+import { unlessMissing } from '../workspace/failure.ts';
 import { isScratch, newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
 
 /**
@@ -76,8 +76,4 @@ async function bytesIn(path: string): Promise<number> {
   for (const name of (await readdir(path).catch(unlessMissing)) ?? [])
     bytes += await bytesIn(join(path, name));
   return bytes;
-}
-
-function unlessMissing(error: unknown): undefined {
-  if (!isMissing(error)) throw error;
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type RawPath, shown } from '../workspace/paths.ts';
+import { allShown } from '../workspace/paths.ts';
 import { removeFolder } from '../workspace/scratch.ts';
 import type { Diff } from './change-set.ts';
 import { coveringEntry } from './staging.ts';
@@ -64,7 +64,7 @@ export class Checkout {
       ended: ended.tree,
     });
     const own = await history.diff(start, tree);
-    const discarded_files = sorted([
+    const discarded_files = allShown([
       ...leftOut,
       ...ended.ignored.filter((path) => !coveringEntry(ignored, path)),
       ...ended.passedOver.map((path) => coveringEntry(ignored, path) ?? path),
@@ -81,15 +81,11 @@ export class Checkout {
     const changes = await history.changes(this.setUp.tree, tree);
     const bySetup = changes.length > 0 ? await history.added(start, this.setUp.tree) : new Set();
     const tracked = changes.map(({ path }) => path).filter((path) => !bySetup.has(path));
-    return { tracked: sorted(tracked), untracked: sorted(passedOver) };
+    return { tracked: allShown(tracked), untracked: allShown(passedOver) };
   }
 
   /** Call it on every path, and only once what was captured is stored. */
   remove(): Promise<void> {
     return removeFolder(this.place.scratch);
   }
-}
-
-function sorted(paths: RawPath[]): string[] {
-  return [...new Set(paths)].sort().map(shown);
 }

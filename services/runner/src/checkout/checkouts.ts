@@ -1,7 +1,7 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type GitCredential, isRefusal, type PushedBranch, type PushResult } from '@synod/contracts';
-import { WorkspaceFailure } from '../workspace/failure.ts';
+import { unusable, WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, ONLY_READS } from '../workspace/git.ts';
 import { shown } from '../workspace/paths.ts';
 import { newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
@@ -191,7 +191,7 @@ export class Checkouts {
     const checkout = new Checkout(rebuilt, files, { scratch, root, subfolder });
     if (await isIntact(checkout.folder)) return checkout;
     const message = `The run's code has no folder ${subfolder}, which is the project ${code.project}. Commit that folder.`;
-    throw new WorkspaceFailure('workspace.unavailable', message);
+    throw unusable(message);
   }
 
   private async rebuild(
@@ -248,7 +248,7 @@ export class Checkouts {
       if (!includes) return { uncommitted: undefined };
       const cure = /clean filter '.*' failed/.test(error.message) ? ` ${ONLY_GLOBAL_FILTERS}` : '';
       const message = `The run cannot start from the uncommitted work in ${local.top}. ${error.message}${cure} With the ref HEAD, it starts from the last commit.`;
-      throw new WorkspaceFailure('workspace.unavailable', message, error.details);
+      throw unusable(message, error.details);
     }
   }
 

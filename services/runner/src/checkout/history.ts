@@ -3,9 +3,9 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limits, MOST_PATHS } from '@synod/contracts';
 import { BINARY_PATCH, COUNT_LINES, DIFF, parseCounts } from '../workspace/diff-summary.ts';
-import { WorkspaceFailure } from '../workspace/failure.ts';
-import { fields, type Git } from '../workspace/git.ts';
-import { listed, quoted, type RawPath, shown } from '../workspace/paths.ts';
+import { unusable, WorkspaceFailure } from '../workspace/failure.ts';
+import { entriesIn, fields, type Git, type TreeEntry } from '../workspace/git.ts';
+import { allShown, listed, quoted, type RawPath } from '../workspace/paths.ts';
 import { type Carried, type ChangeSet, type Diff, headsOf } from './change-set.ts';
 import { createGitFolder, objectFormatOf } from './objects.ts';
 import { tooLarge } from './too-large.ts';
@@ -13,11 +13,6 @@ import { tooLarge } from './too-large.ts';
 export interface Merge {
   tree: string;
   clashes: RawPath[];
-}
-
-export interface TreeEntry {
-  mode: string;
-  id: string;
 }
 
 /** A path that differs between two trees, as the second has it. */
@@ -158,6 +153,10 @@ export class History {
     return this.git.text(['rev-parse', `${commit}^{tree}`]);
   }
 
+  async filesOf(tree: string): Promise<Map<RawPath, TreeEntry>> {
+    return entriesIn(await this.git.run(['ls-tree', '-r', '-z', tree]));
+  }
+
   /** Of three trees. */
   async mergeFrom(base: string, one: string, other: string): Promise<Merge> {
     if (one === base) return { tree: other, clashes: [] };
@@ -202,7 +201,7 @@ export class History {
     const [tree, ...clashes] = fields(stdout);
     if (tree !== undefined && exitCode <= 1) return { tree, clashes };
     const cause = exitCode === USAGE_ERROR ? 'Install git 2.38 or later.' : stderr;
-    throw new WorkspaceFailure('workspace.unavailable', `git could not merge changes. ${cause}`);
+    throw unusable(`git could not merge changes. ${cause}`);
   }
 
   private async join(first: string, others: string[]): Promise<string> {
@@ -237,7 +236,7 @@ export function withoutSide(path: RawPath): RawPath {
 }
 
 export function conflict(clashes: RawPath[], message: (files: string) => string): WorkspaceFailure {
-  const files = [...new Set(clashes.map(withoutSide))].sort().map(shown);
+  const files = allShown(clashes.map(withoutSide));
   return new WorkspaceFailure('workspace.conflict', message(listed(files)), {
     files: files.slice(0, MOST_PATHS),
   });

@@ -3,11 +3,11 @@ import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limits } from '@synod/contracts';
 import { findProgram } from '../process/index.ts';
-import { MissingCode, WorkspaceFailure } from '../workspace/failure.ts';
-import { type Git, rowsByPath } from '../workspace/git.ts';
+import { MissingCode, unusable } from '../workspace/failure.ts';
+import type { Git, TreeEntry } from '../workspace/git.ts';
 import { quoted, type RawPath } from '../workspace/paths.ts';
 import { look } from '../workspace/snapshot/scan.ts';
-import type { History, TreeEntry } from './history.ts';
+import type { History } from './history.ts';
 import type { Mirror } from './mirror.ts';
 import type { MirroredPart } from './mirrors.ts';
 import { foldersOf, ownTree } from './parts.ts';
@@ -88,8 +88,7 @@ export async function withLfsContent(
   );
   const pointers = changed.filter(({ path }) => filters.get(path) === 'lfs');
   if (pointers.length === 0) return tree;
-  const rows = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', base]));
-  const known = new Set([...rows.values()].map((row) => row.slice(row.lastIndexOf(' ') + 1)));
+  const known = new Set([...(await history.filesOf(base)).values()].map(({ id }) => id));
   const fresh = pointers.filter(({ id }) => !known.has(id));
   const sizes = fresh.map(({ path }): [RawPath, number] => [path, look(copy.folder, path)?.size ?? 0]);
   if (sizes.some(([, bytes]) => bytes > limits.artifact_bytes.max)) throw tooLarge(sizes);
@@ -148,5 +147,5 @@ export async function pushLfs(
   });
   if (exitCode === 0) return;
   const message = `The content of some LFS files could not be pushed. git-lfs said: ${stderr.slice(0, 1000)}`;
-  throw new WorkspaceFailure('workspace.unavailable', message);
+  throw unusable(message);
 }

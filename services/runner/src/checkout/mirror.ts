@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { abridged, gitId } from '@synod/contracts';
-import { MissingCode, WorkspaceFailure } from '../workspace/failure.ts';
+import { MissingCode, unusable } from '../workspace/failure.ts';
 import { type Git, type GitResult, withoutCredentials } from '../workspace/git.ts';
 import { newScratchPath, removeFolder } from '../workspace/scratch.ts';
 import { forgeRefusal } from './forge-refusal.ts';
@@ -127,7 +127,7 @@ export class Mirror {
       : ref === 'HEAD'
         ? `There is no commit at HEAD in ${this.places()}. Make a first commit, or name a branch as \`ref\`.`
         : `${JSON.stringify(abridged(ref))} names no commit in ${this.places()}. Commit or push it, or name another \`ref\`.`;
-    throw new WorkspaceFailure('workspace.unavailable', message + said(complaints));
+    throw unusable(message + said(complaints));
   }
 
   get forgeAddress(): string {

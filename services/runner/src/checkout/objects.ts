@@ -1,7 +1,7 @@
 import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gitId } from '@synod/contracts';
-import { type Git, rowsByPath } from '../workspace/git.ts';
+import { entriesIn, type Git } from '../workspace/git.ts';
 import type { RawPath } from '../workspace/paths.ts';
 
 export const GITLINK = '160000';
@@ -35,7 +35,6 @@ export async function writeEmptyCommit(git: Git): Promise<string> {
 
 /** The commit of each submodule that a tree holds. */
 export async function gitlinksIn(git: Git, tree: string): Promise<Map<RawPath, string>> {
-  const rows = [...rowsByPath(await git.run(['ls-tree', '-r', '-d', '-z', '--full-tree', tree]))];
-  const links = rows.filter(([, row]) => row.startsWith(GITLINK));
-  return new Map(links.map(([path, row]) => [path, row.slice(row.lastIndexOf(' ') + 1)]));
+  const entries = entriesIn(await git.run(['ls-tree', '-r', '-d', '-z', '--full-tree', tree]));
+  return new Map([...entries].filter(([, { mode }]) => mode === GITLINK).map(([path, { id }]) => [path, id]));
 }

@@ -1,5 +1,6 @@
+import type { TreeEntry } from '../workspace/git.ts';
 import { ancestorsOf, childOf, type RawPath, toRaw } from '../workspace/paths.ts';
-import type { History, TreeEntry } from './history.ts';
+import type { History } from './history.ts';
 import { GITLINK, TREE } from './objects.ts';
 
 /**

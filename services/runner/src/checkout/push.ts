@@ -1,5 +1,5 @@
 import { MOST_PATHS, type PushedBranch, type PushOrder, type PushResult } from '@synod/contracts';
-import { WorkspaceFailure } from '../workspace/failure.ts';
+import { unusable, WorkspaceFailure } from '../workspace/failure.ts';
 import { fields } from '../workspace/git.ts';
 import { listed, shown, toRaw } from '../workspace/paths.ts';
 import type { CommitsConfig } from '../workspace/project.ts';
@@ -224,10 +224,7 @@ export class Push {
     const reason = /\[remote rejected\].*/.exec(stdout.toString())?.[0];
     const failed = `The branch ${this.plan.branch} could not be pushed.`;
     const said = [reason, stderr].filter(Boolean).join('\n');
-    return (
-      forgeRefusal(failed, said) ??
-      new WorkspaceFailure('workspace.unavailable', `${failed} git said: ${said}`)
-    );
+    return forgeRefusal(failed, said) ?? unusable(`${failed} git said: ${said}`);
   }
 }
 

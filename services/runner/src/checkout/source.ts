@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import type { GitCredential } from '@synod/contracts';
-import { WorkspaceFailure } from '../workspace/failure.ts';
+import { unusable, type WorkspaceFailure } from '../workspace/failure.ts';
 import { type Git, isOnThisMachine, ONLY_READS } from '../workspace/git.ts';
 import type { ProjectConfig } from '../workspace/project.ts';
 import { isRepository } from '../workspace/snapshot/ignored.ts';
@@ -100,7 +100,7 @@ export async function openLocal(git: Git, folder: string): Promise<Local> {
   const asked = ['--is-inside-work-tree', '--show-object-format', '--git-common-dir', '--git-dir'];
   const user = git.with({ asUser: true });
   const found = await user.attempt(['-C', folder, 'rev-parse', ...asked, '--show-cdup']);
-  if (found.exitCode !== 0) throw unusable(folder, found.stderr);
+  if (found.exitCode !== 0) throw unopened(folder, found.stderr);
   const [hasFiles, objectFormat = '', common = '', own = '', up = ''] = found.stdout.toString().split('\n');
   const real = await realpath(folder);
   const [commonFolder, isBare] = [resolve(real, common), hasFiles !== 'true'];
@@ -122,8 +122,7 @@ function checkBelongs(folder: string, top: string, gitFolder: string): void {
     isRepository(at) || at === dirname(at) ? at : nearest(dirname(at));
   const isAnothers = basename(gitFolder) === '.git' && dirname(gitFolder) !== top;
   if (nearest(folder) === top && !isAnothers) return;
-  throw new WorkspaceFailure(
-    'workspace.unavailable',
+  throw unusable(
     `The .git of ${folder} leads elsewhere: to the files in ${top} and the repository ${gitFolder}. Mend it, or unset its core.worktree.`,
   );
 }
@@ -195,13 +194,13 @@ function withoutLfs(transport: Source['transport']): Source['transport'] {
   return Object.fromEntries(Object.entries(transport).filter(([key]) => /^(http|url)\./.test(key)));
 }
 
-function unusable(folder: string, gitSaid: string): WorkspaceFailure {
-  const failure = (message: string): WorkspaceFailure =>
-    new WorkspaceFailure('workspace.unavailable', message);
+function unopened(folder: string, gitSaid: string): WorkspaceFailure {
   if (!existsSync(folder))
-    return failure(`The folder ${folder} does not exist. Create it, or correct the project's \`workspace\`.`);
+    return unusable(
+      `The folder ${folder} does not exist. Create it, or correct the project's \`workspace\`.`,
+    );
   if (gitSaid.includes('not a git repository (or any'))
-    return failure(`${folder} is not in a git repository. Run \`git init\` there, or name another folder.`);
+    return unusable(`${folder} is not in a git repository. Run \`git init\` there, or name another folder.`);
   // Git's own words name the cure for another user's repository, and the place of a damaged one.
-  return failure(`git cannot open the repository at ${folder}. git said: ${gitSaid}`);
+  return unusable(`git cannot open the repository at ${folder}. git said: ${gitSaid}`);
 }

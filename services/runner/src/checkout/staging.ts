@@ -1,4 +1,3 @@
-import { copyFile, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limits } from '@synod/contracts';
 import { asFields, fields, Git } from '../workspace/git.ts';
@@ -87,13 +86,6 @@ export async function filtersOf(
   );
   const values = paths.map((path, index): [RawPath, string] => [path, rows[index * 3 + 2] ?? 'unset']);
   return new Map(values.filter(([, value]) => value !== 'unspecified' && value !== 'unset'));
-}
-
-/** Git trusts what an index says of files that are older than the index, so a copy must not be newer. */
-export async function copyIndex(from: string, to: string): Promise<void> {
-  const seconds = Math.floor((await stat(from)).mtimeMs / 1000);
-  await copyFile(from, to);
-  await utimes(to, seconds, seconds);
 }
 
 /** The entry that is the path, or a folder above it. */

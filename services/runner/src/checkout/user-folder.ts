@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import type { Git } from '../workspace/git.ts';
+import { copyIndex, type Git, type TreeEntry } from '../workspace/git.ts';
 import { childOf, contains, type RawPath, toRaw, toText } from '../workspace/paths.ts';
-import type { History, TreeEntry } from './history.ts';
+import type { History } from './history.ts';
 import { borrowObjects, gitlinksIn, TREE } from './objects.ts';
 import { fromTop, type Part } from './parts.ts';
 import { type Local, openSubmodule } from './source.ts';
-import { copyIndex, coveringEntry, type StagingPlan, stage, type WorkingCopy } from './staging.ts';
+import { coveringEntry, type StagingPlan, stage, type WorkingCopy } from './staging.ts';
 
 /** One repository in the user's folder. Its git has a copy of the user's index, and writes objects to the history. */
 export type UserPart = Part & WorkingCopy;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { DIFF } from '../workspace/diff-summary.ts';
-import { rowsByPath } from '../workspace/git.ts';
+import type { TreeEntry } from '../workspace/git.ts';
 import { type RawPath, toText } from '../workspace/paths.ts';
-import { type History, type TreeEntry, withoutSide } from './history.ts';
+import { type History, withoutSide } from './history.ts';
 
 /** An attempt's tree at three moments. */
 export interface Stages {
@@ -30,13 +30,13 @@ export async function withoutSetup(history: History, { started, setUp, ended }: 
   const paths = [...new Set([...clashes, ...clashes.map(withoutSide)])];
   const shared = paths.filter((path) => !bySetup.has(path));
   const undone = await withoutSetupLines(history, { started, setUp, ended }, shared);
-  const atEnd = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', undone]));
-  const settle = (path: RawPath): [RawPath, TreeEntry | null] => {
-    const [mode, , id] = atEnd.get(path)?.split(' ') ?? [];
-    return [path, mode && id && !bySetup.has(path) ? { mode, id } : null];
-  };
+  const atEnd = await history.filesOf(undone);
+  const settle = (path: RawPath): [RawPath, TreeEntry | null] => [
+    path,
+    bySetup.has(path) ? null : (atEnd.get(path) ?? null),
+  ];
   // Removing a path would also remove a folder that stands there.
-  const inMerge = rowsByPath(await history.git.run(['ls-tree', '-r', '-z', tree]));
+  const inMerge = await history.filesOf(tree);
   const edits = paths.map(settle).filter(([path, entry]) => entry !== null || inMerge.has(path));
   return { tree: await history.edit(tree, edits), leftOut: paths.filter((path) => bySetup.has(path)) };
 }

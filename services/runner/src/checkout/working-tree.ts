@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { asFields, type Git, LFS_FILTER, rowsByPath } from '../workspace/git.ts';
+import { asFields, copyIndex, type Git, LFS_FILTER } from '../workspace/git.ts';
 import type { RawPath } from '../workspace/paths.ts';
 import { isIntact, namesIn } from '../workspace/snapshot/scan.ts';
 import { copyExcludes, furnishClone } from './clone.ts';
@@ -11,7 +11,7 @@ import type { MirroredPart } from './mirrors.ts';
 import { createGitFolder, GITLINK, gitlinksIn } from './objects.ts';
 import { flatten, foldersOf, fromTop, ownTree, submodulesOf } from './parts.ts';
 import { setAsideIn } from './set-aside.ts';
-import { copyIndex, type StagingPlan, stage, type WorkingCopy } from './staging.ts';
+import { type StagingPlan, stage, type WorkingCopy } from './staging.ts';
 
 /** A run's code, rebuilt on this runner. Its trees are flat. */
 export interface Rebuilt {
@@ -124,8 +124,8 @@ export class WorkingTree {
     }
     for (const tree of trees) {
       if (versions.length === 0) break;
-      const rows = rowsByPath(await this.code.history.git.run(['ls-tree', '-r', '-z', tree]));
-      versions = versions.filter(({ path, id }) => !rows.get(path)?.endsWith(id));
+      const files = await this.code.history.filesOf(tree);
+      versions = versions.filter(({ path, id }) => files.get(path)?.id !== id);
     }
     return versions.map(({ path }) => path);
   }

@@ -1,5 +1,6 @@
 import { createReadStream, lstatSync } from 'node:fs';
 import { type Exit, LineSplitter, StartError } from '../process/index.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import type { Agent, AgentRequest, Invocation } from './agent.ts';
 import { presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
@@ -19,7 +20,6 @@ import { pickMcpServers } from './mcp-servers.ts';
 import { agentModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
 import { probeOwnSandbox } from './own-sandbox.ts';
-import { withScratchFolder } from './scratch.ts';
 import { Transcript } from './transcript.ts';
 import { Tally } from './usage.ts';
 import { usageTeller, watching } from './watching.ts';

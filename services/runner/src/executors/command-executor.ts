@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import { newAnswer, presentAnswer } from './answer.ts';
 import type { Executor, ExecutorResult, ExecutorRun } from './executor.ts';
 import { describeExit, withCause } from './failure.ts';
@@ -7,7 +8,6 @@ import { type ExecutorSetup, Launch, redactFor, risksOf, runChecked, wasStopped 
 import { mcpConfigText, pickMcpServers } from './mcp-servers.ts';
 import { offeredModels } from './models.ts';
 import { askForShape } from './output-schema.ts';
-import { withScratchFolder } from './scratch.ts';
 import { UsageFile } from './usage-file.ts';
 import { usageTeller, watching } from './watching.ts';
 

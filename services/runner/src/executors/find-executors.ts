@@ -1,12 +1,12 @@
 import { explainMissing, findProgram, type Host } from '../process/index.ts';
 import { madeAt, type Sandbox } from '../sandbox/index.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import { agentExecutor } from './agent-executor.ts';
 import { agents } from './agents/index.ts';
 import { commandExecutor } from './command-executor.ts';
 import { agentTypes, type ExecutorConfig, type ExecutorsConfig, executorType } from './config.ts';
 import type { Executor } from './executor.ts';
 import { type Prices, priceTable } from './prices.ts';
-import { withScratchFolder } from './scratch.ts';
 
 export interface MissingExecutor {
   message: string;

@@ -1,9 +1,9 @@
 import { childEnvironment, runToEnd, StartError, Tail } from '../process/index.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import type { Agent } from './agent.ts';
 import { modelId } from './config.ts';
 import type { Model } from './executor.ts';
 import type { ExecutorSetup } from './launch.ts';
-import { withScratchFolder } from './scratch.ts';
 
 const CATALOGUE_TIMEOUT_MS = 20_000;
 const CATALOGUE_LIFE_MS = 10 * 60_000;

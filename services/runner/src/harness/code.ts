@@ -11,9 +11,9 @@ import {
   type WorkspaceContext,
 } from '@synod/contracts';
 import type { Carried, ChangeSet, Checkout, Code, Diff, Pin } from '../checkout/index.ts';
-import { withScratchFolder } from '../executors/scratch.ts';
 import { madeAt, type Place } from '../sandbox/index.ts';
 import { MissingCode } from '../workspace/failure.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import type { Backoff } from './delays.ts';
 import type { Forge } from './forge.ts';
 import type { WorkLease } from './lease.ts';

@@ -1,7 +1,7 @@
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Thread } from '../executors/index.ts';
-import { isMissing } from '../workspace/failure.ts';
+import { unlessMissing } from '../workspace/failure.ts';
 import { FolderTurns } from '../workspace/index.ts';
 
 /** Which conversation of an agent each thread resumes. It is kept on the same disk as that conversation. */
@@ -19,12 +19,8 @@ export class Threads {
   }
 
   async load(key: string): Promise<Thread | undefined> {
-    try {
-      return JSON.parse(await readFile(this.fileOf(key), 'utf8'));
-    } catch (error) {
-      if (isMissing(error)) return undefined;
-      throw error;
-    }
+    const text = await readFile(this.fileOf(key), 'utf8').catch(unlessMissing);
+    return text === undefined ? undefined : JSON.parse(text);
   }
 
   async save(key: string, thread: Thread): Promise<void> {

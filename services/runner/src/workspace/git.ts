@@ -1,8 +1,10 @@
+import { constants, copyFile, stat, utimes } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { findProgram, type Variables } from '../process/index.ts';
-import { WorkspaceFailure } from './failure.ts';
+import { unusable } from './failure.ts';
+import type { RawPath } from './paths.ts';
 
 export interface GitCall {
   cwd?: string;
@@ -69,7 +71,7 @@ export class Git {
   async run(args: readonly string[], call: GitCall = {}): Promise<Buffer> {
     const { exitCode, stdout, stderr } = await this.attempt(args, call);
     if (exitCode === 0) return stdout;
-    throw new WorkspaceFailure('workspace.unavailable', `git ${args[0]} failed: ${stderr}`);
+    throw unusable(`git ${args[0]} failed: ${stderr}`);
   }
 
   async text(args: readonly string[], call: GitCall = {}): Promise<string> {
@@ -110,7 +112,7 @@ export class Git {
     );
     if (result.exitCode === undefined || (result.failed && result.exitCode === 0)) {
       const cause = withoutCredentials(result.originalMessage || stderr);
-      throw new WorkspaceFailure('workspace.unavailable', `git ${args[0]} did not finish: ${cause}`);
+      throw unusable(`git ${args[0]} did not finish: ${cause}`);
     }
     return { exitCode: result.exitCode, stdout: Buffer.from(result.stdout ?? []), stderr };
   }
@@ -125,7 +127,7 @@ export class Git {
     const path = findProgram('git', this.environment);
     if (path !== undefined) return path;
     const message = "git is not on the runner's PATH. Install git, then start the runner again.";
-    throw new WorkspaceFailure('workspace.unavailable', message);
+    throw unusable(message);
   }
 
   private inherited(call: GitCall): Variables {
@@ -169,9 +171,25 @@ export function asFields(rows: readonly string[]): Buffer {
   return Buffer.from(rows.map((row) => `${row}\0`).join(''), 'latin1');
 }
 
-/** The rows of `ls-tree -z` or `ls-files --stage -z`: what git says of each path. */
-export function rowsByPath(output: Buffer): Map<string, string> {
+export interface TreeEntry {
+  mode: string;
+  id: string;
+}
+
+/** Reads the output of `ls-tree -z`. */
+export function entriesIn(output: Buffer): Map<RawPath, TreeEntry> {
   return new Map(
-    fields(output).map((row) => [row.slice(row.indexOf('\t') + 1), row.slice(0, row.indexOf('\t'))]),
+    fields(output).map((row) => {
+      const tab = row.indexOf('\t');
+      const [mode = '', , id = ''] = row.slice(0, tab).split(' ');
+      return [row.slice(tab + 1), { mode, id }];
+    }),
   );
+}
+
+/** Git trusts what an index says of files that are older than the index, so a copy must not be newer. */
+export async function copyIndex(from: string, to: string): Promise<void> {
+  const seconds = Math.floor((await stat(from)).mtimeMs / 1000);
+  await copyFile(from, to, constants.COPYFILE_FICLONE);
+  await utimes(to, seconds, seconds);
 }

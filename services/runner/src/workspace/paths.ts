@@ -24,6 +24,11 @@ export function shown(path: RawPath): string {
   return toText(path) ?? quoted(path);
 }
 
+/** Sorted, and each once. */
+export function allShown(paths: RawPath[]): string[] {
+  return [...new Set(paths)].sort().map(shown);
+}
+
 export function listed(paths: string[]): string {
   const more = paths.length - PATHS_IN_A_MESSAGE;
   return `${paths.slice(0, PATHS_IN_A_MESSAGE).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { chmod, readdir, rm } from 'node:fs/promises';
+import { chmod, mkdtemp, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { errorCode } from './failure.ts';
 import { onDisk, toRaw } from './paths.ts';
@@ -28,6 +29,19 @@ export async function abandonedScratch(parent: string): Promise<string[]> {
 
 export async function sweepScratch(parent: string): Promise<void> {
   for (const path of await abandonedScratch(parent)) await removeFolder(path);
+}
+
+/** A new, empty folder, which is gone once `use` has settled. */
+export async function withScratchFolder<T>(
+  use: (folder: string) => Promise<T>,
+  parent = tmpdir(),
+): Promise<T> {
+  const folder = await mkdtemp(join(parent, 'synod-'));
+  try {
+    return await use(folder);
+  } finally {
+    await removeFolder(folder);
+  }
 }
 
 /** Also removes read-only folders, such as those of Go's module cache. */

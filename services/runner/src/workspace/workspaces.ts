@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { abridged, entryFor, notFound, Refusal, reaches } from '@synod/contracts';
 import { findProgram } from '../process/index.ts';
-import { WorkspaceFailure } from './failure.ts';
+import { unusable } from './failure.ts';
 import { type Git, isOnThisMachine, LFS_FILTER, withoutCredentials } from './git.ts';
 import { contains } from './paths.ts';
 import { isOnlyOnForge, type ProjectConfig, projectKey } from './project.ts';
@@ -138,8 +138,7 @@ async function cloneWhole(git: Git, repo: string, folder: string, signal?: Abort
       signal,
     });
     if (clone.exitCode !== 0) {
-      throw new WorkspaceFailure(
-        'workspace.unavailable',
+      throw unusable(
         `${withoutCredentials(repo)} could not be cloned. Check the project's \`repo\` and the runner's git credentials. git said: ${clone.stderr}`,
       );
     }

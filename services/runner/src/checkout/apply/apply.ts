@@ -1,9 +1,8 @@
-import { mkdtemp, realpath } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Git } from '../../workspace/git.ts';
 import { shown } from '../../workspace/paths.ts';
-import { removeFolder } from '../../workspace/scratch.ts';
+import { withScratchFolder } from '../../workspace/scratch.ts';
 import type { Change } from '../history.ts';
 import { flatten } from '../parts.ts';
 import { withUsersFilters } from './merge.ts';
@@ -38,14 +37,13 @@ export interface Applied {
 }
 
 /** Merges a run's changes into the user's repository: all of them, or none and a `WorkspaceFailure`. */
-export async function applyPatch(
+export function applyPatch(
   git: Git,
   run: RunPatch,
   { folder, branch, force }: Destination,
 ): Promise<Applied> {
-  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'synod-apply-')));
-  try {
-    const target = await findTarget(git, folder, run.commit, join(scratch, 'history'));
+  return withScratchFolder(async (scratch) => {
+    const target = await findTarget(git, folder, run.commit, join(await realpath(scratch), 'history'));
     const { history } = target;
     const uncommitted = run.uncommitted ?? new Uint8Array();
     const touched = await pathsIn(history, run.patch);
@@ -61,7 +59,5 @@ export async function applyPatch(
     const named = (some: Change[]): string[] => some.map(({ path }) => shown(path));
     const deleted_files = named(changes.filter(({ status }) => status === 'D'));
     return { top: target.top.top, changed_files: named(changes), deleted_files, commits };
-  } finally {
-    await removeFolder(scratch);
-  }
+  });
 }

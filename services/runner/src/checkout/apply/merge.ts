@@ -1,5 +1,6 @@
+import type { TreeEntry } from '../../workspace/git.ts';
 import { type RawPath, toText } from '../../workspace/paths.ts';
-import type { Change, History, Merge, TreeEntry } from '../history.ts';
+import type { Change, History, Merge } from '../history.ts';
 import { fromTop } from '../parts.ts';
 import { filtersOf } from '../staging.ts';
 import type { LocalPart } from './target.ts';

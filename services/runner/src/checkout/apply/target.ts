@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { WorkspaceFailure } from '../../workspace/failure.ts';
+import { unusable, type WorkspaceFailure } from '../../workspace/failure.ts';
 import { fields, type Git } from '../../workspace/git.ts';
 import { type RawPath, shown } from '../../workspace/paths.ts';
 import { History } from '../history.ts';
@@ -32,8 +32,7 @@ export async function findTarget(git: Git, folder: string, commit: string, scrat
     if (isUnborn || (await commitOf(top.git, commit))) return { top, history, isUnborn };
     top = top.top === '/' ? undefined : await openLocal(git, dirname(top.top)).catch(() => undefined);
   }
-  throw new WorkspaceFailure(
-    'workspace.unavailable',
+  throw unusable(
     `The run started from the commit ${commit}, which the repository at ${innermost.top} lacks. Run \`git fetch\`, or go to the run's project.`,
   );
 }
@@ -81,8 +80,7 @@ export async function pathsIn({ git }: History, patch: Uint8Array): Promise<RawP
 }
 
 export function lacksSubmodule(path: string): WorkspaceFailure {
-  return new WorkspaceFailure(
-    'workspace.unavailable',
+  return unusable(
     `The run changed files in the submodule ${path}, which is not checked out here or lacks its commit. Run \`git submodule update --init --recursive\`.`,
   );
 }

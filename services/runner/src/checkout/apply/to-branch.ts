@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BINARY_PATCH } from '../../workspace/diff-summary.ts';
-import { WorkspaceFailure } from '../../workspace/failure.ts';
+import { unusable } from '../../workspace/failure.ts';
 import { asFields, type Git } from '../../workspace/git.ts';
 import { type Change, conflict, type History, type Merge } from '../history.ts';
 import { commitOf, GITLINK } from '../objects.ts';
@@ -45,7 +45,7 @@ export async function commitToBranch(
   const { top, history, isUnborn } = target;
   const ref = `refs/heads/${plan.name}`;
   if ((await top.git.find(['check-ref-format', '--branch', plan.name])) !== plan.name)
-    throw refusal(`${JSON.stringify(plan.name)} cannot be the name of a branch. Choose another.`);
+    throw unusable(`${JSON.stringify(plan.name)} cannot be the name of a branch. Choose another.`);
   const tip = await commitOf(top.git, ref);
   const parts = await partsOf(git, target, tip ?? plan.commit, plan.touched);
   const start = await flatten(history, parts);
@@ -145,16 +145,16 @@ async function moveBranches(
       .map((lines) => lines.split('\n'));
     const holder = worktrees.find((lines) => lines.includes(`branch ${ref}`))?.[0]?.replace('worktree ', '');
     if (holder)
-      throw refusal(`The branch ${name} is checked out in ${holder}. Leave --branch out, or name another.`);
+      throw unusable(`The branch ${name} is checked out in ${holder}. Leave --branch out, or name another.`);
     if (tip !== undefined && tip !== part.commit)
-      throw refusal(`The submodule ${part.path} has a branch ${name} with other work on it. Name another.`);
+      throw unusable(`The submodule ${part.path} has a branch ${name} with other work on it. Name another.`);
     // A transaction that is only prepared finds a name that clashes with another branch's.
     const input = Buffer.from(`start\nupdate ${ref} ${part.head} ${tip ?? ''}\nprepare\nabort\n`);
     const trials = [await git.attempt(['update-ref', '--stdin'], { input })];
     // Setting a branch to its own tip fails while it is being rebased or bisected.
     if (tip) trials.push(await git.attempt(['branch', '--force', '--no-track', name, tip]));
     const failed = trials.find(({ exitCode }) => exitCode !== 0);
-    if (failed) throw refusal(`The branch ${name} cannot be set. Name another. git said: ${failed.stderr}`);
+    if (failed) throw unusable(`The branch ${name} cannot be set. Name another. git said: ${failed.stderr}`);
     tips.set(part, tip ?? '');
   }
   for (const part of moved.toReversed())
@@ -166,8 +166,4 @@ async function moveBranches(
       part.head,
       tips.get(part) ?? '',
     ]);
-}
-
-function refusal(message: string): WorkspaceFailure {
-  return new WorkspaceFailure('workspace.unavailable', message);
 }

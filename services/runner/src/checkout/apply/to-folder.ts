@@ -1,7 +1,7 @@
 import { copyFile, lstat, mkdir, readlink, rm, rmdir, symlink } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { BINARY_PATCH } from '../../workspace/diff-summary.ts';
-import { WorkspaceFailure } from '../../workspace/failure.ts';
+import { unusable } from '../../workspace/failure.ts';
 import type { Git } from '../../workspace/git.ts';
 import { ancestorsOf, onDisk, type RawPath, toText } from '../../workspace/paths.ts';
 import { look, looksUntouched, type Sighting } from '../../workspace/snapshot/scan.ts';
@@ -31,7 +31,7 @@ const OR_BRANCH = 'or take the changes with --branch NAME';
 
 /** Resolves to the files that it wrote or removed. The user's index stays as it is. */
 export async function writeToFolder(git: Git, { top, history }: Target, run: FolderPlan): Promise<Change[]> {
-  if (top.isBare) throw unavailable(`${top.top} is a bare repository, and has no files. Use --branch NAME.`);
+  if (top.isBare) throw unusable(`${top.top} is a bare repository, and has no files. Use --branch NAME.`);
   const takesNew = concerns(run.touched);
   const { tree, parts } = await readFolder(git, history, top, { committed: run.committed, takesNew });
   const merged = await mergeIntoUsers(history, run.parts, { base: run.base, users: tree, runs: run.changed });
@@ -114,7 +114,7 @@ async function patchesOf(
 async function apply({ git, folder }: UserPart, input: Buffer): Promise<void> {
   const { exitCode, stderr } = await git.attempt(APPLY, { input });
   if (exitCode !== 0)
-    throw unavailable(
+    throw unusable(
       `git could not write the changes in ${folder}. If a file that it ignores or skips is in the way, move that aside, ${OR_BRANCH}. git said: ${stderr}`,
     );
 }
@@ -156,8 +156,4 @@ async function copyEntry(fromRoot: string, toRoot: string, path: RawPath): Promi
   await mkdir(onDisk(toRoot, posix.dirname(path)), { recursive: true });
   if ((await lstat(from)).isSymbolicLink()) await symlink(await readlink(from, 'buffer'), to);
   else await copyFile(from, to);
-}
-
-function unavailable(message: string): WorkspaceFailure {
-  return new WorkspaceFailure('workspace.unavailable', message);
 }

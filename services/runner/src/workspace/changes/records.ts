@@ -3,7 +3,7 @@ import { mkdir, open, readdir, readFile, rename, stat, writeFile } from 'node:fs
 import { join } from 'node:path';
 import { limits } from '@synod/contracts';
 import { z } from 'zod';
-import { isMissing } from '../failure.ts';
+import { unlessMissing } from '../failure.ts';
 import { newScratchPath, removeFolder } from '../scratch.ts';
 import { blobId } from '../snapshot/content.ts';
 import { type Change, change } from './compare.ts';
@@ -84,13 +84,10 @@ export class ChangeRecords {
   }
 
   async load(id: string): Promise<ChangeRecord | undefined> {
-    try {
-      const text = await readFile(join(this.pathOf(id), 'manifest.json'), 'utf8');
-      return { ...manifest.parse(JSON.parse(text)), ...filesIn(this.pathOf(id)) };
-    } catch (error) {
-      if (isMissing(error)) return undefined;
-      throw error;
-    }
+    const text = await readFile(join(this.pathOf(id), 'manifest.json'), 'utf8').catch(unlessMissing);
+    return text === undefined
+      ? undefined
+      : { ...manifest.parse(JSON.parse(text)), ...filesIn(this.pathOf(id)) };
   }
 
   async remove(id: string): Promise<void> {

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { Refusal } from '@synod/contracts';
 import type { Git } from '../git.ts';
-import { listed, type RawPath, shown } from '../paths.ts';
+import { allShown, listed, type RawPath, shown } from '../paths.ts';
 import { concernsFile } from './compare.ts';
 import { frozenAt } from './git/changes.ts';
 import { type IndexPlan, IndexRevert } from './git/index-revert.ts';
@@ -69,7 +69,7 @@ async function planOrRefusal(
   for (const index of indexes) plans.push(await index.plan(files));
   const restaged = plans.flatMap((plan) => plan.conflicts);
   if (conflicts.length + restaged.length > 0) throw conflict(conflicts, restaged);
-  const index = sorted(plans.flatMap((plan) => plan.restored));
+  const index = allShown(plans.flatMap((plan) => plan.restored));
   const warnings = plans.flatMap((plan) => plan.warnings);
   if (record.unkept)
     warnings.push(
@@ -89,18 +89,14 @@ async function reattachSubmodule(git: Git, root: string, { path, before }: Undo)
 
 function conflict(changed: RawPath[], restaged: RawPath[]): Refusal {
   const reasons = [
-    ...(changed.length > 0 ? [`these changed after the task: ${listed(sorted(changed))}`] : []),
-    ...(restaged.length > 0 ? [`these were staged after the task: ${listed(sorted(restaged))}`] : []),
+    ...(changed.length > 0 ? [`these changed after the task: ${listed(allShown(changed))}`] : []),
+    ...(restaged.length > 0 ? [`these were staged after the task: ${listed(allShown(restaged))}`] : []),
   ];
   const unstage = restaged.length > 0 ? ' `git restore --staged` unstages a file.' : '';
   return new Refusal(
     'revert.conflict',
     `Nothing was reverted, because ${reasons.join(', and ')}.`,
     `Revert later tasks first, or put those files back as the task left them.${unstage}`,
-    { conflicts: sorted([...changed, ...restaged]) },
+    { conflicts: allShown([...changed, ...restaged]) },
   );
-}
-
-function sorted(paths: RawPath[]): string[] {
-  return [...new Set(paths)].sort().map(shown);
 }

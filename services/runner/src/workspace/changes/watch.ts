@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JsonObject } from '@synod/contracts';
-import { isMissing } from '../failure.ts';
+import { isMissing, unlessMissing } from '../failure.ts';
 import type { Git } from '../git.ts';
 import { listed, type RawPath, shown } from '../paths.ts';
 import { removeFolder } from '../scratch.ts';
@@ -83,7 +83,7 @@ export class Watch {
 
   /** Those that a process left in its store. One that was not written whole had no agent yet. */
   static async leftIn(storeFolder: string): Promise<Watch[]> {
-    const names = (await unlessMissing(readdir(join(storeFolder, WATCHES)))) ?? [];
+    const names = (await readdir(join(storeFolder, WATCHES)).catch(unlessMissing)) ?? [];
     const watches: Watch[] = [];
     for (const folder of names.map((name) => join(storeFolder, WATCHES, name))) {
       const start = await readWhole<Start>(join(folder, START));
@@ -148,7 +148,7 @@ export class Watch {
   async remove(): Promise<void> {
     clearInterval(this.beat);
     // In one step, since a watch that had lost only its changes would be finished a second time.
-    await unlessMissing(rename(join(this.folder, START), join(this.folder, 'over')));
+    await rename(join(this.folder, START), join(this.folder, 'over')).catch(unlessMissing);
     await removeFolder(this.folder);
   }
 }
@@ -170,8 +170,4 @@ async function readWhole<Value>(file: string): Promise<Value | undefined> {
     if (isMissing(error) || error instanceof SyntaxError) return undefined;
     throw error;
   }
-}
-
-function unlessMissing<Value>(work: Promise<Value>): Promise<Value | undefined> {
-  return work.catch((error: unknown) => (isMissing(error) ? undefined : Promise.reject(error)));
 }

@@ -3,7 +3,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { limits } from '@synod/contracts';
-import { errorCode, isMissing, WorkspaceFailure } from '../failure.ts';
+import { errorCode, isMissing, unusable, type WorkspaceFailure } from '../failure.ts';
 import { childOf, onDisk, type RawPath, toText } from '../paths.ts';
 import type { IgnoreRules } from './ignored.ts';
 
@@ -131,15 +131,13 @@ export async function isIntact(root: string): Promise<boolean> {
 
 async function requireWorkspace(root: string): Promise<void> {
   if (await isIntact(root)) return;
-  throw new WorkspaceFailure(
-    'workspace.unavailable',
+  throw unusable(
     `The workspace ${root} vanished: it was deleted, moved or replaced. Put it back, then start the work again.`,
   );
 }
 
 function tooLarge(root: string, maxFiles: number): WorkspaceFailure {
-  return new WorkspaceFailure(
-    'workspace.unavailable',
+  return unusable(
     `The workspace ${root} passes the limit workspace_files of ${maxFiles}. Work in a subfolder, or name generated folders in a .gitignore.`,
     { limit: 'workspace_files', max: maxFiles },
   );

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { TaskFindings } from '@synod/contracts';
 import { z } from 'zod';
-import { WorkspaceFailure } from '../../failure.ts';
+import { unusable, WorkspaceFailure } from '../../failure.ts';
 import type { Git } from '../../git.ts';
 import { listed, type RawPath, shown } from '../../paths.ts';
 import { FrozenGit, freeze } from './frozen.ts';
@@ -84,10 +84,7 @@ export async function compareRepositories(
       statSync(join(folder, 'index'), { throwIfNoEntry: false }),
     );
     if (was && was.ino === is?.ino) {
-      throw new WorkspaceFailure(
-        'workspace.unavailable',
-        'Its index was overwritten by another program than git.',
-      );
+      throw unusable('Its index was overwritten by another program than git.');
     }
     const all = compareIndexes(...(await Promise.all([readIndex(before), readIndex(after)])));
     // An index that was written after the agent's end may hold anybody's staging.

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { copyFile, link, mkdir, rename, rm, stat, utimes } from 'node:fs/promises';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { link, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isMissing } from '../../failure.ts';
-import type { Git, GitCall } from '../../git.ts';
+import { copyIndex, type Git, type GitCall } from '../../git.ts';
 import { onDisk } from '../../paths.ts';
 import type { Repository } from './repositories.ts';
 
@@ -38,20 +38,13 @@ async function linkCopy(source: string, copy: string, target: string): Promise<v
       await rm(dirname(copy), { recursive: true, force: true });
       await mkdir(dirname(copy), { recursive: true });
       const partial = `${copy}.${randomUUID()}`;
-      await copyWithTime(source, partial);
+      await copyIndex(source, partial);
       await rename(partial, copy);
     }
     await link(copy, target);
   } catch {
-    await copyWithTime(source, target);
+    await copyIndex(source, target);
   }
-}
-
-/** Git trusts an entry's cached times only if they are older than the index. */
-async function copyWithTime(source: string, target: string): Promise<void> {
-  const { mtimeMs } = await stat(source);
-  await copyFile(source, target, constants.COPYFILE_FICLONE);
-  await utimes(target, Math.floor(mtimeMs / 1000), Math.floor(mtimeMs / 1000));
 }
 
 /**

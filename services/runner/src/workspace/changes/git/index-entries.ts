@@ -1,7 +1,7 @@
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { rowsByPath } from '../../git.ts';
+import { entriesIn } from '../../git.ts';
 import { onDisk, type RawPath } from '../../paths.ts';
 import type { FrozenGit } from './frozen.ts';
 
@@ -44,8 +44,8 @@ export async function readIndex(git: FrozenGit): Promise<Index> {
 /** What the index would hold if nothing were staged. */
 export async function readCommitted(git: FrozenGit): Promise<Index> {
   const [head] = await git.ask(['rev-parse', '--quiet', '--verify', 'HEAD']);
-  const rows = head ? rowsByPath(await git.run(['ls-tree', '-r', '-z', head])) : [];
-  return new Map([...rows].map(([path, row]) => [path, `${row.replace(/ \w+ /, ' ')} 0 0`]));
+  const files = head ? entriesIn(await git.run(['ls-tree', '-r', '-z', head])) : [];
+  return new Map([...files].map(([path, { mode, id }]) => [path, `${mode} ${id} 0 0`]));
 }
 
 export function compareIndexes(before: Index, after: Index): IndexChange[] {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, chown, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '@synod/contracts';
-import { errorCode, WorkspaceFailure } from '../../failure.ts';
+import { errorCode, unusable } from '../../failure.ts';
 import type { Git } from '../../git.ts';
 import { ancestorsOf, listed, type RawPath, shown } from '../../paths.ts';
 import type { IndexRecord } from './changes.ts';
@@ -104,10 +104,7 @@ export class IndexRevert {
     if (this.record.changes.length === 0 || !this.current()) return;
     await writeFile(this.lockFile, '', { flag: 'wx' }).catch((error: unknown) => {
       if (errorCode(error) === 'EEXIST') throw this.locked();
-      throw new WorkspaceFailure(
-        'workspace.unavailable',
-        `Nothing was reverted, because ${this.index} cannot be written (${errorCode(error)}).`,
-      );
+      throw unusable(`Nothing was reverted, because ${this.index} cannot be written (${errorCode(error)}).`);
     });
     this.holdsLock = true;
   }
