@@ -1,14 +1,8 @@
-import { claimJob, type Job, offersOf, projectTeamsOf } from '@synod/contracts';
+import { claimJob, offersOf, projectTeamsOf } from '@synod/contracts';
 import { keepPolling, POLL_WAIT_MS } from './connection/polling.ts';
 import type { Runner } from './runner.ts';
 import type { Slot } from './slots.ts';
 import { carryOutTask } from './tasks/task.ts';
-
-/** Keeps the job's lease and reports its end. The slot is released when it settles. */
-type JobKind = (runner: Runner, job: Job, slot: Slot) => Promise<void>;
-
-/** Every kind of job that a runner takes. One more is one more entry. */
-const kinds: Record<string, JobKind> = { task: carryOutTask };
 
 /** A job that waits for its turn holds no slot, but its lease still has to be renewed. */
 const MOST_WAITING_JOBS = 100;
@@ -17,7 +11,7 @@ export function isOverloaded({ jobs, slots }: Runner): boolean {
   return jobs.size >= slots.total + MOST_WAITING_JOBS;
 }
 
-/** Takes jobs whenever a slot is free, until the runner drains. */
+/** Takes tasks whenever a slot is free, until the runner drains. */
 export function takeJobs(runner: Runner): Promise<void> {
   const { connection, profile, slots } = runner;
   const { draining: signal, claimsOverdue } = runner.stopping;
@@ -35,7 +29,7 @@ export function takeJobs(runner: Runner): Promise<void> {
     await slots.vacancy(signal);
     if (signal.aborted) return false;
     const { job } = await connection.call(claimJob, claim, { signal: claimsOverdue });
-    if (job) holdJob(runner, job.id, async (slot) => kinds[job.kind]?.(runner, job, slot));
+    if (job) holdJob(runner, job.id, (slot) => carryOutTask(runner, job, slot));
     return job !== null;
   });
 }

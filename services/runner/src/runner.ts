@@ -44,3 +44,11 @@ export interface Runner {
     closed: AbortSignal;
   };
 }
+
+/** Calls `listener` when the drain begins, and again when it is overdue. Gives the function that stops that. */
+export function onStopping({ stopping: { draining, overdue } }: Runner, listener: () => void): () => void {
+  for (const signal of [draining, overdue]) signal.addEventListener('abort', listener);
+  return () => {
+    for (const signal of [draining, overdue]) signal.removeEventListener('abort', listener);
+  };
+}

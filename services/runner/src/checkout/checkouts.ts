@@ -1,8 +1,8 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type GitCredential, isRefusal, type PushedBranch, type PushResult } from '@synod/contracts';
-import { unusable, WorkspaceFailure } from '../workspace/failure.ts';
-import { type Git, ONLY_READS } from '../workspace/git.ts';
+import type { GitCredential, PushedBranch, PushResult } from '@synod/contracts';
+import { unusable } from '../workspace/failure.ts';
+import type { Git } from '../workspace/git.ts';
 import { shown } from '../workspace/paths.ts';
 import { newScratchPath, removeFolder, sweepScratch } from '../workspace/scratch.ts';
 import { isIntact } from '../workspace/snapshot/scan.ts';
@@ -18,8 +18,7 @@ import { borrowObjects, writeEmptyCommit } from './objects.ts';
 import { flatten, type Part } from './parts.ts';
 import { Push, type PushPlan } from './push.ts';
 import { type Local, subfolderOf } from './source.ts';
-import { standInFor } from './stand-in.ts';
-import { hasFiles, outside, readFolder } from './user-folder.ts';
+import { hasFiles, type Uncommitted, uncommittedIn } from './uncommitted.ts';
 import { type Rebuilt, WorkingTree } from './working-tree.ts';
 
 export interface CheckoutsOptions {
@@ -29,14 +28,13 @@ export interface CheckoutsOptions {
   /** For the mirrors of forges' repositories. By default there is no limit. */
   cacheBytes?: number;
   /** Synod's own files and folders. They hold secrets, so they are never taken for the user's work. */
-  ownPaths?: string[];
+  ownPaths: string[];
 }
 
 /** What a run starts from. */
 export interface Pin extends Tip {
   submodules: readonly string[];
-  /** What is uncommitted in the project's folder. With a patch, the run starts from it. */
-  uncommitted?: { files: string[]; patch?: Uint8Array };
+  uncommitted?: Uncommitted;
 }
 
 /** A run's code at one point. */
@@ -57,9 +55,6 @@ export interface Followed {
   carried: Carried[];
 }
 
-const ONLY_GLOBAL_FILTERS =
-  "A runner runs no filter that only a repository's own config names, since agents can write there. Define it with `git config --global`.";
-
 /** Gives each attempt of a run a checkout of its own. Each method's `stop` ends a fetch. */
 export class Checkouts {
   private readonly mirrors: Mirrors;
@@ -76,9 +71,7 @@ export class Checkouts {
       await sweepScratch(folder);
     }
     const stateFolder = await realpath(options.stateFolder);
-    const ownPaths = await Promise.all(
-      (options.ownPaths ?? []).map((path) => realpath(path).catch(() => path)),
-    );
+    const ownPaths = await Promise.all(options.ownPaths.map((path) => realpath(path).catch(() => path)));
     return new Checkouts({ ...options, stateFolder, ownPaths: [stateFolder, ...ownPaths] });
   }
 
@@ -89,7 +82,8 @@ export class Checkouts {
 
   /** Settles what a run starts from, and gets all of it. Without `ref`, that may be the folder as it is. */
   async pin(project: string, ref?: string, stop?: AbortSignal, forge?: GitCredential): Promise<Pin> {
-    const config = this.options.workspaces.project(project);
+    const { git, workspaces, ownPaths } = this.options;
+    const config = workspaces.project(project);
     const includes = ref === undefined && config.uncommitted === 'include';
     const mirror = await this.mirrors.ofProject(project, config, forge, stop);
     const { local } = mirror.source;
@@ -104,7 +98,9 @@ export class Checkouts {
       const history = await this.historyOf(parts, scratch, stop);
       const committed = await flatten(history, parts);
       const looks = ref === undefined && local && hasFiles(local, resolved !== undefined);
-      const work = looks ? await this.uncommittedIn(local, history, committed, includes) : undefined;
+      const work = looks
+        ? await uncommittedIn(git, local, history, { committed, includes, ownPaths })
+        : undefined;
       await fetchLfs(history, parts, work?.tree ?? committed);
       return { ...tip, submodules: parts.slice(1).map(({ path }) => path), uncommitted: work?.uncommitted };
     });
@@ -217,39 +213,6 @@ export class Checkouts {
     const history = await History.create(git, join(scratch, 'history'), parts[0]?.commit ?? '');
     for (const { mirror } of parts) await borrowObjects(history.folder, mirror.folder);
     return history;
-  }
-
-  /** Work that is left out is only named, so its new files are not read. */
-  private async uncommittedIn(
-    local: Local,
-    history: History,
-    committed: string,
-    includes: boolean,
-  ): Promise<{ tree?: string; uncommitted: Pin['uncommitted'] }> {
-    const isUsers = outside(local.top, this.options.ownPaths ?? []);
-    const git = this.options.git.with(ONLY_READS);
-    const plan = {
-      committed,
-      isBounded: true,
-      takesNew: (path: string) => includes && isUsers(path),
-      gitFor: (each: Local) => standInFor(git, each, history),
-    };
-    try {
-      const { tree, passedOver } = await readFolder(git, history, local, plan);
-      if (includes) {
-        const { changed_files: files, patch } = await history.diff(committed, tree);
-        return { tree, uncommitted: { files, patch: files.length > 0 ? patch : undefined } };
-      }
-      const changed = (await history.changes(committed, tree)).map(({ path }) => path);
-      return { uncommitted: { files: [...changed, ...passedOver.filter(isUsers)].sort().map(shown) } };
-    } catch (error) {
-      if (!(error instanceof WorkspaceFailure || isRefusal(error))) throw error;
-      // A run that starts from the commit needs nothing of the folder's files.
-      if (!includes) return { uncommitted: undefined };
-      const cure = /clean filter '.*' failed/.test(error.message) ? ` ${ONLY_GLOBAL_FILTERS}` : '';
-      const message = `The run cannot start from the uncommitted work in ${local.top}. ${error.message}${cure} With the ref HEAD, it starts from the last commit.`;
-      throw unusable(message, error.details);
-    }
   }
 
   private async inScratch<T>(use: (scratch: string) => Promise<T>): Promise<T> {

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { copyIndex, type Git, type TreeEntry } from '../workspace/git.ts';
-import { childOf, contains, type RawPath, toRaw, toText } from '../workspace/paths.ts';
+import { childOf, type RawPath, toText } from '../workspace/paths.ts';
 import type { History } from './history.ts';
 import { borrowObjects, gitlinksIn, TREE } from './objects.ts';
 import { fromTop, type Part } from './parts.ts';
 import { type Local, openSubmodule } from './source.ts';
-import { coveringEntry, type StagingPlan, stage, type WorkingCopy } from './staging.ts';
+import { type StagingPlan, stage, type WorkingCopy } from './staging.ts';
 
 /** One repository in the user's folder. Its git has a copy of the user's index, and writes objects to the history. */
 export type UserPart = Part & WorkingCopy;
@@ -66,18 +66,6 @@ export async function readFolder(
   }
 
   return { tree: await read(top, '', ''), ...state };
-}
-
-/** A clone made with `--no-checkout` has no index, and its missing files are nobody's work. */
-export function hasFiles({ isBare, index }: Local, hasCommits: boolean): boolean {
-  return !isBare && (existsSync(index) || !hasCommits);
-}
-
-/** Tells the paths in a repository that lie in none of `own`, which are absolute. */
-export function outside(top: string, own: readonly string[]): (path: RawPath) => boolean {
-  const inside = own.filter((path) => contains(top, path)).map((path) => toRaw(relative(top, path)));
-  const entries = new Set(inside.flatMap((path) => [path, `${path}/`]));
-  return (path) => coveringEntry(entries, path) === undefined;
 }
 
 async function workingCopyOf(local: Local, history: History): Promise<WorkingCopy> {

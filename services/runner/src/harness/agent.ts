@@ -1,12 +1,11 @@
-import { isRefusal } from '@synod/contracts';
+import { getArtifact, isRefusal } from '@synod/contracts';
 import { traceFields } from '@synod/telemetry';
 import type { ExecutorResult, ExecutorRun } from '../executors/index.ts';
-import { attachmentsOf } from './attachments.ts';
-import { storeChanges, type Workplace } from './code.ts';
 import { formFor } from './forms/index.ts';
 import type { WorkLease } from './lease.ts';
-import { correctionOf, promptOf } from './prompt.ts';
+import { type Attachments, correctionOf, promptOf } from './prompt.ts';
 import { AttemptFailure, agentSetback } from './setbacks.ts';
+import { storeChanges, type Workplace } from './workplace.ts';
 
 const CORRECTIONS = 2;
 /** The refusals that another answer could avoid. */
@@ -43,6 +42,23 @@ export async function workWithAgent(lease: WorkLease, place: Workplace): Promise
       answer = await ask(lease, { ...asked, prompt, thread });
     }
   }
+}
+
+/** The rest are only named. */
+const MOST_ARTIFACTS_SHOWN = 20;
+
+/** What an outside agent would fetch with its lease. */
+async function attachmentsOf(lease: WorkLease, { checkout, failedSetup }: Workplace): Promise<Attachments> {
+  const { artifacts: named = [], workspace } = lease.claim.context;
+  const artifacts: Attachments['artifacts'] = [];
+  for (const { node, artifact_id } of named.slice(0, MOST_ARTIFACTS_SHOWN)) {
+    const { name, media_type, uri, text, next_cursor } = await lease.call(getArtifact, { artifact_id });
+    artifacts.push({ node, name, media_type, uri, text: text ?? null, truncated: next_cursor !== null });
+  }
+  for (const { node, artifact_id } of named.slice(MOST_ARTIFACTS_SHOWN))
+    artifacts.push({ node, artifact_id, text: null, truncated: true });
+  const diff = workspace?.diff && !workspace.writable ? await checkout?.diffSoFar() : undefined;
+  return { artifacts, patch: diff?.patch.toString(), failedSetup };
 }
 
 async function ask(

@@ -1,15 +1,15 @@
 import { type Claim, failWork, isRefusal, releaseWork, withoutMiddle } from '@synod/contracts';
 import { traceFields } from '@synod/telemetry';
 import type { Code } from '../checkout/index.ts';
-import type { Runner } from '../runner.ts';
+import { onStopping, type Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import { workWithAgent } from './agent.ts';
-import { handInJoin, handInPush, inWorkplace, rebuildCode } from './code.ts';
-import { runCommand } from './command.ts';
-import type { Delays } from './delays.ts';
+import { handInJoin, handInPush, rebuildCode } from './code.ts';
 import { forgeOf } from './forge.ts';
 import { WorkLease } from './lease.ts';
-import { AttemptFailure, Postponement, type Setback, setbackOf } from './setbacks.ts';
+import { runProgram } from './programs.ts';
+import { AttemptFailure, type Delays, Postponement, type Setback, setbackOf } from './setbacks.ts';
+import { inWorkplace, storeChanges, type Workplace } from './workplace.ts';
 
 const LONGEST_ERROR = 10_000;
 const LONGEST_REASON = 1000;
@@ -30,7 +30,7 @@ export async function carryOutAttempt(
     if (overdue.aborted || (draining.aborted && !hasStarted))
       lease.halt(new Postponement(`The runner ${runner.profile.name} was shut down.`));
   };
-  for (const signal of [draining, overdue]) signal.addEventListener('abort', onStop);
+  const stopListening = onStopping(runner, onStop);
   onStop();
   const timer = stopAtTimeout(lease);
   try {
@@ -40,7 +40,7 @@ export async function carryOutAttempt(
   } catch (error) {
     if (!lease.isLost) await report(lease, explain(lease, error), delays);
   } finally {
-    for (const signal of [draining, overdue]) signal.removeEventListener('abort', onStop);
+    stopListening();
     clearTimeout(timer);
     lease.close();
   }
@@ -71,6 +71,21 @@ async function workOn(lease: WorkLease, code: Code | undefined, onStart: () => v
     onStart();
     return context.command ? runCommand(lease, context.command, place) : workWithAgent(lease, place);
   });
+}
+
+/** Runs a `command` node's program. After a failed setup it would only fail for a less telling reason. */
+async function runCommand(lease: WorkLease, command: string[], place: Workplace): Promise<void> {
+  const { failedSetup } = place;
+  const ran = failedSetup ?? (await runProgram(lease, command, place, { retryable: false }));
+  const { changed_files, code } = await storeChanges(lease, place);
+  const output = {
+    ...ran,
+    passed: ran.exit_code === 0,
+    setup_failed: failedSetup !== undefined,
+    changed_files,
+    discarded_files: code.discarded_files ?? [],
+  };
+  await lease.complete({ output, ...code });
 }
 
 function explain({ stop, runner, claim }: WorkLease, error: unknown): Setback {

@@ -5,7 +5,7 @@ import { keepPolling, POLL_WAIT_MS } from '../connection/polling.ts';
 import { holdJob, isOverloaded } from '../jobs.ts';
 import type { Runner } from '../runner.ts';
 import { carryOutAttempt } from './attempt.ts';
-import { Delays } from './delays.ts';
+import { Delays } from './setbacks.ts';
 
 /** Takes the work items of runs whenever a slot is free, until the runner drains. Given `only`, it takes one and aborts that. */
 export function takeHarnessWork(runner: Runner, only?: AbortController): Promise<void> {

@@ -10,35 +10,15 @@ import {
   pinCommit,
   type WorkspaceContext,
 } from '@synod/contracts';
-import type { Carried, ChangeSet, Checkout, Code, Diff, Pin } from '../checkout/index.ts';
-import { madeAt, type Place } from '../sandbox/index.ts';
+import type { Carried, ChangeSet, Code, Diff, Pin } from '../checkout/index.ts';
 import { MissingCode } from '../workspace/failure.ts';
-import { withScratchFolder } from '../workspace/scratch.ts';
-import type { Backoff } from './delays.ts';
 import type { Forge } from './forge.ts';
 import type { WorkLease } from './lease.ts';
-import { type Ran, runSetup } from './programs.ts';
-import { Postponement } from './setbacks.ts';
+import { type Backoff, Postponement } from './setbacks.ts';
 
-const PATCH_TYPE = 'text/x-diff';
+export const PATCH_TYPE = 'text/x-diff';
 /** Short, since another runner may have the code and waits out the delay too. */
 const MISSING_CODE_BACKOFF: Backoff = { firstSec: 1, longestSec: 60 };
-
-type Completion = Arguments<typeof completeWork>;
-
-/** Where an agent or a command works. */
-export interface Workplace extends Place {
-  checkout?: Checkout;
-  /** How the project's setup ended, if the run's own changes made it fail. */
-  failedSetup?: Ran;
-}
-
-/** An attempt's changes, once they are stored. */
-export interface StoredChanges {
-  changed_files: string[];
-  /** For `work.complete`. */
-  code: Pick<Completion, 'change_set' | 'diff' | 'discarded_files'>;
-}
 
 /** Gets what the run starts from, which it pins if nobody has, and the change sets of the steps before. */
 export async function rebuildCode(
@@ -94,7 +74,7 @@ async function follow(
   const artifact_id = await storePatch(lease, 'merge.patch', merge.patch);
   return move(lease, onto, carried, {
     head,
-    merge: { artifact_id, tree: merge.tree, clashes: first(merge.clashes) },
+    merge: { artifact_id, tree: merge.tree, clashes: firstPaths(merge.clashes) },
   });
 }
 
@@ -136,13 +116,16 @@ async function pin(
     lease.runner.checkouts.pin(project, default_ref && !pushes ? undefined : ref, lease.stop, forge),
   );
   const artifact_id = await storePatch(lease, 'uncommitted.patch', work?.patch);
-  const uncommitted = { included: artifact_id !== null, files: first(work?.files ?? []), artifact_id };
+  const uncommitted = { included: artifact_id !== null, files: firstPaths(work?.files ?? []), artifact_id };
   const place = forge && { connection: forge.connection, repository: forge.repository };
   return lease.call(pinCommit, { ...tip, submodules: [...submodules], uncommitted, forge: place });
 }
 
 /** The runner that pinned the run had all of its code, so what this one lacks is a reason to give the work back. */
-function fetching<Result>(lease: WorkLease, use: (stop: AbortSignal) => Promise<Result>): Promise<Result> {
+export function fetching<Result>(
+  lease: WorkLease,
+  use: (stop: AbortSignal) => Promise<Result>,
+): Promise<Result> {
   return lease
     .limited(() => use(lease.stop))
     .catch((error: unknown) => {
@@ -150,45 +133,6 @@ function fetching<Result>(lease: WorkLease, use: (stop: AbortSignal) => Promise<
       const message = `The runner ${lease.runner.profile.name} cannot get the run's code. ${error.message}`;
       throw new Postponement(message, MISSING_CODE_BACKOFF);
     });
-}
-
-/** A fresh checkout, or an empty folder for a run without code. It is gone once `use` has settled. */
-export async function inWorkplace(
-  lease: WorkLease,
-  code: Code | undefined,
-  use: (place: Workplace) => Promise<void>,
-): Promise<void> {
-  if (!code) return withScratchFolder((folder) => use(madeAt(folder)), lease.runner.sandbox.scratchFolder);
-  const checkout = await fetching(lease, (stop) => lease.runner.checkouts.checkOut(code, stop));
-  try {
-    const place = { folder: checkout.folder, isWritable: true, made: checkout.extent };
-    const failedSetup = await runSetup(lease, place, code.changeSets.length > 0);
-    await checkout.begin();
-    await use({ ...place, checkout, failedSetup });
-  } finally {
-    await checkout.remove();
-  }
-}
-
-export async function storeChanges(lease: WorkLease, { checkout }: Workplace): Promise<StoredChanges> {
-  const { context, node } = lease.claim;
-  // What a seat does is sealed until its round closes.
-  if (!checkout || context.deliberation) return { changed_files: [], code: {} };
-  if (!context.workspace?.writable) {
-    const { tracked, untracked } = await checkout.written();
-    // A command's new files are its logs and reports.
-    const discarded_files = first(context.command ? tracked : [...tracked, ...untracked].sort());
-    return { changed_files: [], code: { discarded_files } };
-  }
-  const captured = await checkout.capture();
-  const discarded_files = first(captured.discarded_files);
-  if (captured.changed_files.length === 0) return { changed_files: [], code: { discarded_files } };
-  const diff = await storeDiff(lease, { ...captured.whole, tree: captured.tree });
-  const change_set =
-    context.workspace.change_sets.length === 0
-      ? diff.artifact_id
-      : await lease.upload(`${node}.patch`, PATCH_TYPE, captured.patch);
-  return { changed_files: first(captured.changed_files), code: { change_set, diff, discarded_files } };
 }
 
 /** A join without change sets is there only to have the commit pinned. */
@@ -212,14 +156,14 @@ export async function handInPush(lease: WorkLease, code: Code, order: PushOrder)
   await lease.complete({ output: await fetching(lease, (stop) => checkouts.push(code, plan, stop)) });
 }
 
-async function storeDiff(
+export async function storeDiff(
   lease: WorkLease,
   { patch, tree, changed_files, diff_summary }: Diff & { tree: string },
-): Promise<NonNullable<Completion['diff']>> {
+): Promise<NonNullable<Arguments<typeof completeWork>['diff']>> {
   const artifact_id = await lease.upload('whole.patch', PATCH_TYPE, patch);
-  return { artifact_id, tree, changed_files: first(changed_files), diff_summary };
+  return { artifact_id, tree, changed_files: firstPaths(changed_files), diff_summary };
 }
 
-function first(paths: string[]): string[] {
+export function firstPaths(paths: string[]): string[] {
   return paths.slice(0, MOST_PATHS);
 }

@@ -7,9 +7,8 @@ import {
   type WorkspaceContext,
 } from '@synod/contracts';
 import { isOnlyOnForge } from '../workspace/project.ts';
-import type { Backoff } from './delays.ts';
 import type { WorkLease } from './lease.ts';
-import { AttemptFailure, Postponement, type Setback } from './setbacks.ts';
+import { AttemptFailure, type Backoff, Postponement, type Setback } from './setbacks.ts';
 
 const FORGE_BACKOFF: Backoff = { firstSec: 1, longestSec: 120 };
 

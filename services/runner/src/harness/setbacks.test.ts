@@ -1,8 +1,7 @@
 import { Refusal, unavailable } from '@synod/contracts';
 import { expect, test } from 'vitest';
 import { WorkspaceFailure } from '../workspace/index.ts';
-import { Delays } from './delays.ts';
-import { AttemptFailure, agentSetback, Postponement, setbackOf } from './setbacks.ts';
+import { AttemptFailure, agentSetback, Delays, Postponement, setbackOf } from './setbacks.ts';
 
 function delaysAfter(failure, releases) {
   const delays = new Delays();

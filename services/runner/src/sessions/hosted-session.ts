@@ -9,7 +9,7 @@ import {
   sessionPlan,
 } from '@synod/contracts';
 import type { Conversation, ConversationEvent } from '../acp/index.ts';
-import type { Runner } from '../runner.ts';
+import { onStopping, type Runner } from '../runner.ts';
 import { bounded, faultEnding, thrownEnding } from '../tasks/ending.ts';
 import { type Holder, SessionLease } from './lease.ts';
 import { Outbox } from './outbox.ts';
@@ -58,9 +58,7 @@ export class HostedSession implements Holder {
   }
 
   async run(predecessor: Promise<void> | undefined): Promise<void> {
-    const { draining, overdue } = this.runner.stopping;
-    const review = (): void => this.review();
-    for (const signal of [draining, overdue]) signal.addEventListener('abort', review);
+    const stopListening = onStopping(this.runner, () => this.review());
     try {
       await predecessor;
       const fault = await (await this.open()).ended;
@@ -69,7 +67,7 @@ export class HostedSession implements Holder {
       this.end({ reason: 'failed', error: this.errorOf(error) });
     }
     await this.obeying;
-    for (const signal of [draining, overdue]) signal.removeEventListener('abort', review);
+    stopListening();
     this.outbox.note({ closed: this.close });
     await this.outbox.flush();
     this.lease.close();

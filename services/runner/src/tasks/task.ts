@@ -2,7 +2,7 @@ import { isRefusal, type Job, noFindings, Refusal, startTask, type TaskOrder } f
 import { type Logger, traceFields } from '@synod/telemetry';
 import { insist } from '../connection/connection.ts';
 import { cheapestModel, type Executor, type ExecutorResult, type Thread } from '../executors/index.ts';
-import type { Runner } from '../runner.ts';
+import { onStopping, type Runner } from '../runner.ts';
 import type { Slot } from '../slots.ts';
 import type { OpenWatch } from '../workspace/index.ts';
 import { agentEnding, type Ending, faultEnding, stoppedEnding, thrownEnding } from './ending.ts';
@@ -48,7 +48,7 @@ class HeldTask {
     const onStop = (): void => {
       if (overdue.aborted || (draining.aborted && !this.hasStarted)) this.lease.halt('draining');
     };
-    for (const signal of [draining, overdue]) signal.addEventListener('abort', onStop);
+    const stopListening = onStopping(this.runner, onStop);
     onStop();
     let isOnRecord = false;
     try {
@@ -61,7 +61,7 @@ class HeldTask {
         ending && { ...ending, ...results },
       );
     } finally {
-      for (const signal of [draining, overdue]) signal.removeEventListener('abort', onStop);
+      stopListening();
       this.lease.close();
       for (const endTurn of this.turns) endTurn();
     }
