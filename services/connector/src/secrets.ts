@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limits, ORG_PATTERN, Refusal, SECRET_NAME } from '@synod/contracts';
 import { decode } from '@synod/harness';
+import { Webhook } from 'standardwebhooks';
 
 /** `problem` completes a sentence about the secret, and must not quote its value. */
 export function unusableSecret(org: string, name: string, problem: string): Refusal {
@@ -11,6 +12,16 @@ export function unusableSecret(org: string, name: string, problem: string): Refu
     `Put its value in the file ${org}/${name} under the connector's SYNOD_SECRETS_DIR. With synod dev, use synod secrets set.`,
     { secret: name },
   );
+}
+
+/** Why Standard Webhooks could neither sign nor verify with a secret, if it could not. */
+export function faultOfSigningSecret(secret: string): string | undefined {
+  try {
+    new Webhook(secret);
+    return undefined;
+  } catch {
+    return 'is not whsec_ and base64, as Standard Webhooks needs';
+  }
 }
 
 /** Reads a secret's file at each use, so that whatever fills the folder can also rotate it. */

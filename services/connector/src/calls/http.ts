@@ -8,8 +8,7 @@ import {
 } from '@synod/contracts';
 import type { Clock, Route } from '@synod/eventing';
 import type { Connections } from '../connections/connections.ts';
-import { jsonIn } from '../outbound/json.ts';
-import { retryAfterMs } from '../outbound/retry-after.ts';
+import { jsonIn, retryAfterMs } from '../outbound/replies.ts';
 import { stepCallRoute } from './step-calls.ts';
 
 /** The calls of `http` nodes. */

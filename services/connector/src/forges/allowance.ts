@@ -1,6 +1,6 @@
 import { type Connection, type ForgeType, Refusal } from '@synod/contracts';
 import type { Clock } from '@synod/eventing';
-import { retryAfterMs } from '../outbound/retry-after.ts';
+import { retryAfterMs } from '../outbound/replies.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;

@@ -1,6 +1,6 @@
 import { type Failure, isJsonObject, isTransientStatus, Refusal, withoutMiddle } from '@synod/contracts';
 import type { Line } from '../connections/line.ts';
-import { jsonIn } from '../outbound/json.ts';
+import { jsonIn } from '../outbound/replies.ts';
 import { ForgeError } from './adapters/forge.ts';
 
 const REASON_CHARS = 500;

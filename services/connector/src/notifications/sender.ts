@@ -3,8 +3,8 @@ import type { Environment } from '@synod/eventing';
 import { Webhook } from 'standardwebhooks';
 import type { Connections } from '../connections/connections.ts';
 import type { Use } from '../connections/rules.ts';
-import { retryAfterMs } from '../outbound/retry-after.ts';
-import { type Secrets, unusableSecret } from '../secrets.ts';
+import { retryAfterMs } from '../outbound/replies.ts';
+import { faultOfSigningSecret, type Secrets, unusableSecret } from '../secrets.ts';
 import type { Announcer } from './announcer.ts';
 import type { Parcel } from './outbox.ts';
 import { slackMessage } from './slack.ts';
@@ -41,11 +41,9 @@ export class Sender {
   /** Refuses with `secret.missing`. */
   async signerOf(org: string, name: string): Promise<Webhook> {
     const secret = await this.secrets.read(org, name);
-    try {
-      return new Webhook(secret.trim());
-    } catch {
-      throw unusableSecret(org, name, 'is not whsec_ and base64, as Standard Webhooks needs');
-    }
+    const fault = faultOfSigningSecret(secret);
+    if (fault) throw unusableSecret(org, name, fault);
+    return new Webhook(secret);
   }
 
   /** It throws only what is no fault of the receiver's or the subscription's, such as an outage of the store. */

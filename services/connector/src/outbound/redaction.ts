@@ -1,6 +1,6 @@
 import { Redactor } from '@synod/contracts';
 import type { OutboundReply } from './client.ts';
-import { jsonIn } from './json.ts';
+import { jsonIn } from './replies.ts';
 
 /** A shorter piece of a secret, or of its encoding, would blot out ordinary text. */
 const SHORTEST_PIECE = 8;

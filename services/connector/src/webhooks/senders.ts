@@ -3,6 +3,7 @@ import { verify as verifyHubSignature } from '@octokit/webhooks-methods';
 import type { TriggerWebhook } from '@synod/contracts';
 import { sha256 } from '@synod/eventing';
 import { Webhook, WebhookVerificationError } from 'standardwebhooks';
+import { faultOfSigningSecret } from '../secrets.ts';
 
 /** A delivery as it came. Its headers' names are in lower case. */
 export interface Posted {
@@ -62,14 +63,7 @@ export const senders: Record<TriggerWebhook['verify'], Sender> = {
   },
   standard: {
     header: 'webhook-signature',
-    faultOfSecret(secret) {
-      try {
-        new Webhook(secret);
-        return undefined;
-      } catch {
-        return 'is not whsec_ and base64, as Standard Webhooks needs';
-      }
-    },
+    faultOfSecret: faultOfSigningSecret,
     verifies(_proof, secret, { headers, body }) {
       try {
         new Webhook(secret).verify(body, headers as Record<string, string>, { jsonParse: false });
