@@ -30,7 +30,6 @@ const MOST_FOLDERS_SHOWN = 200;
 
 export interface RunnerOptions extends ConfiningOptions {
   connection: Connection;
-
   version: string;
   log: Logger;
   tracer?: Tracer;

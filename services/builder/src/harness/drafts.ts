@@ -55,7 +55,7 @@ export function decideChange(
 }
 
 /** Roles and nodes are both maps by key, and are edited alike. */
-export interface Section {
+interface Section {
   noun: string;
   updateOperation: string;
   of(draft: HarnessDocument): Record<string, JsonObject>;

@@ -17,7 +17,7 @@ export interface CallOptions extends RequestInit {
   hasOwnCredential?: boolean;
 }
 
-export interface LineParts {
+interface LineParts {
   env: Environment;
   client: OutboundClient;
   pace: Pace;

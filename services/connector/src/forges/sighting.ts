@@ -18,7 +18,7 @@ const ALL_COMMENTS_CHARS = 100_000;
 
 const WORST_FIRST: Check['state'][] = ['failed', 'pending', 'passed', 'skipped'];
 
-export interface Look {
+interface Look {
   /** Left out while the forge has not caught up with a push. */
   sighting?: Sighting;
   /** Changes whenever anything happens to the pull request. */
@@ -28,7 +28,7 @@ export interface Look {
 }
 
 /** What a look needs to remember from earlier ones. */
-export interface Memory {
+interface Memory {
   /** Whether a hint at a conflict for this head has lasted. */
   hasClashed(head_sha: string): boolean;
   /** The ids of reviews whose authors were found to lack write access. */

@@ -16,7 +16,7 @@ export interface OutboundOptions {
   proxyFor?(url: URL): { origin: string; authorization?: string } | undefined;
 }
 
-export interface OutboundRequest {
+interface OutboundRequest {
   /** Neither the request nor a redirect leaves it. */
   base: URL;
   url: URL;

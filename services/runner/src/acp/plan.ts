@@ -21,7 +21,7 @@ export type ConversationEvent =
   | { type: 'turn_ended'; end: TurnEnd };
 
 /** What is kept of a conversation, to take it up again in a new process. */
-export interface Earlier {
+interface Earlier {
   nativeId: string;
   config: SessionConfig;
   /** Agents store nothing before the first prompt, so one without any starts anew under another id. */

@@ -37,7 +37,7 @@ function ledIn(text: string, commandStart: RegExp): string[] {
   return commandStart.test(text.trimStart()) ? ['Message:', text] : [text];
 }
 
-export interface Preset extends Quirks {
+interface Preset extends Quirks {
   description: string;
   command: [program: string, ...args: string[]];
   /** How to install it, as the start of a sentence. */

@@ -6,7 +6,7 @@ import { AgentLink, type AgentPlace, type Setup } from './link.ts';
 import type { ConversationPlan } from './plan.ts';
 import { adapters, presets } from './presets.ts';
 
-export interface Subagent {
+interface Subagent {
   /** Where its program is. */
   readonly path: string;
   /** Rejects with a `Refusal`, and then leaves no process. */
@@ -22,7 +22,7 @@ export interface Subagents {
   get(name: string): Subagent;
 }
 
-export interface SubagentSettings {
+interface SubagentSettings {
   host: Host;
   subagents?: SubagentsConfig;
   /** Why none may be started, even if it is installed. */

@@ -7,7 +7,7 @@ import { withoutSetup } from './without-setup.ts';
 import type { Reading, Rebuilt, WorkingTree } from './working-tree.ts';
 
 /** What a writing attempt hands on. With an id and its parents, it is a `ChangeSet`. */
-export interface Captured extends Diff {
+interface Captured extends Diff {
   tree: string;
   /** From where the run started, with this attempt's changes. */
   whole: Diff;

@@ -21,7 +21,7 @@ import { type Local, subfolderOf } from './source.ts';
 import { hasFiles, type Uncommitted, uncommittedIn } from './uncommitted.ts';
 import { type Rebuilt, WorkingTree } from './working-tree.ts';
 
-export interface CheckoutsOptions {
+interface CheckoutsOptions {
   git: Git;
   workspaces: Workspaces;
   stateFolder: string;
@@ -47,7 +47,7 @@ export interface Code extends Pin {
 }
 
 /** A run's code on a new base, with what the branch that it had pushed to has now. */
-export interface Followed {
+interface Followed {
   onto: Pin;
   head: string;
   /** Unless the head is itself the new base: the merge of the two, which the carried change sets build on. */

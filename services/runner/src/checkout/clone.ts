@@ -9,7 +9,7 @@ import { borrowObjects } from './objects.ts';
 import { originOf, type Source } from './source.ts';
 import { copyFromRepository } from './stand-in.ts';
 
-export interface ClonePlan {
+interface ClonePlan {
   part: MirroredPart;
   /** Without one, HEAD is detached. */
   branch?: string;

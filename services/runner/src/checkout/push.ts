@@ -23,7 +23,7 @@ export interface PushPlan extends PushOrder {
 }
 
 /** A run's code, as a push needs it. */
-export interface PushSource {
+interface PushSource {
   history: History;
   parts: MirroredPart[];
   mirror: Mirror;

@@ -20,7 +20,7 @@ export interface StagingPlan {
   isBounded?: boolean;
 }
 
-export interface Staged {
+interface Staged {
   tree: string;
   /** A folder is one entry, with a final slash. */
   ignored: RawPath[];

@@ -12,7 +12,7 @@ import { type StagingPlan, stage, type WorkingCopy } from './staging.ts';
 /** One repository in the user's folder. Its git has a copy of the user's index, and writes objects to the history. */
 export type UserPart = Part & WorkingCopy;
 
-export interface FolderState {
+interface FolderState {
   /** Flat. */
   tree: string;
   parts: UserPart[];
@@ -20,7 +20,7 @@ export interface FolderState {
   passedOver: RawPath[];
 }
 
-export interface FolderPlan extends StagingPlan {
+interface FolderPlan extends StagingPlan {
   /** The flat tree of the run's commit. A submodule that is not checked out counts as unchanged from it. */
   committed: string;
   /** The git that reads a repository's files. By default, the user's own. */

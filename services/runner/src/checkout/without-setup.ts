@@ -5,13 +5,13 @@ import { type RawPath, toText } from '../workspace/paths.ts';
 import { type History, withoutSide } from './history.ts';
 
 /** An attempt's tree at three moments. */
-export interface Stages {
+interface Stages {
   started: string;
   setUp: string;
   ended: string;
 }
 
-export interface OwnTree {
+interface OwnTree {
   tree: string;
   /** Files that the setup made and the attempt changed. */
   leftOut: RawPath[];

@@ -6,7 +6,7 @@ export interface CallOptions {
   traceparent?: string;
 }
 
-export interface Upload {
+interface Upload {
   name: string;
   media_type?: string;
   lease_token?: string;

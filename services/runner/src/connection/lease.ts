@@ -8,9 +8,9 @@ import { renewing } from './renewal.ts';
 export type LeaseEnd = 'lost' | 'unrenewed';
 
 /** One call that renews a lease. Synod may hold it for `waitMs` while it has no orders. */
-export type Renew<Answer> = (waitMs: number, signal: AbortSignal) => Promise<Answer>;
+type Renew<Answer> = (waitMs: number, signal: AbortSignal) => Promise<Answer>;
 
-export interface RenewalPlan<Answer> {
+interface RenewalPlan<Answer> {
   send: Renew<Answer>;
   /** Says whether the answer was news, after which the next renewal follows without a rest. */
   hear(answer: Answer): boolean;

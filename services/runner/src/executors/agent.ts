@@ -4,7 +4,7 @@ import type { Counts, Mode, Model } from './executor.ts';
 import type { Journal } from './journal.ts';
 import type { McpServer } from './mcp-servers.ts';
 
-/** All that is particular to one CLI. Its own functions are pure. */
+/** All that is particular to one CLI. Its own functions are pure, but for its journal's. */
 export interface Agent {
   title: string;
   program: string;

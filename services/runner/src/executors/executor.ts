@@ -54,7 +54,7 @@ export interface ExecutorRun {
 export type OutputChannel = 'stdout' | 'stderr' | 'executor_log';
 
 /** Gets redacted text. While its promise is pending, that channel is not read, which holds the agent back. */
-export type OutputSink = (channel: OutputChannel, text: string) => void | Promise<void>;
+type OutputSink = (channel: OutputChannel, text: string) => void | Promise<void>;
 
 /** Plain JSON, to be stored and handed back untouched. */
 export type Thread = {

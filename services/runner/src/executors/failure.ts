@@ -32,7 +32,7 @@ export function withCause(sentence: string, cause: string): string {
   return cause.trim() === '' ? `${sentence}.` : `${sentence}: ${cause.trim()}`;
 }
 
-export interface Aftermath {
+interface Aftermath {
   transcript: Pick<Transcript, 'ending' | 'trouble'>;
   /** Left out when the runner ended an agent that stayed on after its result. */
   exit?: Exit;

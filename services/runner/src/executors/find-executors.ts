@@ -8,7 +8,7 @@ import { agentTypes, type ExecutorConfig, type ExecutorsConfig, executorType } f
 import type { Executor } from './executor.ts';
 import { type Prices, priceTable } from './prices.ts';
 
-export interface MissingExecutor {
+interface MissingExecutor {
   message: string;
   hint: string;
   /** Whether the config names it. Otherwise it is just a CLI that this machine does not have. */
@@ -22,7 +22,7 @@ export interface FoundExecutors {
   missing: Map<string, MissingExecutor>;
 }
 
-export interface ExecutorSettings {
+interface ExecutorSettings {
   host: Host;
   executors?: ExecutorsConfig;
   prices?: Prices;

@@ -1,11 +1,6 @@
 export { agentTypes, executorsConfig } from './config.ts';
 export type * from './executor.ts';
-export {
-  type FoundExecutors,
-  findExecutors,
-  type MissingExecutor,
-  withdrawUnconfined,
-} from './find-executors.ts';
+export { type FoundExecutors, findExecutors, withdrawUnconfined } from './find-executors.ts';
 export { cheapestModel } from './models.ts';
 export { matcherOf } from './output-schema.ts';
-export { type Price, type PriceReference, type Prices, priceReferences, pricesConfig } from './prices.ts';
+export { priceReferences, pricesConfig } from './prices.ts';

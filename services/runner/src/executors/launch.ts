@@ -27,7 +27,7 @@ export interface ExecutorSetup {
   prices: PriceTable;
 }
 
-export interface LaunchPlan {
+interface LaunchPlan {
   args: readonly string[];
   input: string;
   /** Gets stdout as it was printed, after the sink has had it redacted. */

@@ -3,7 +3,7 @@ import type { Counts } from './executor.ts';
 
 const usdPerMillion = z.number().min(0);
 
-export const price = z.strictObject({
+const price = z.strictObject({
   input_usd_per_mtok: usdPerMillion,
   cached_input_usd_per_mtok: usdPerMillion.optional(),
   output_usd_per_mtok: usdPerMillion,
@@ -14,7 +14,7 @@ export type Price = z.infer<typeof price>;
 export const pricesConfig = z.record(z.string(), price);
 export type Prices = z.infer<typeof pricesConfig>;
 
-export interface PriceReference extends Price {
+interface PriceReference extends Price {
   model: string;
   source: 'built-in' | 'config';
   /** The day on which the built-in table was compiled. */

@@ -10,7 +10,7 @@ export interface Backoff {
   longestSec: number;
 }
 
-export function exactly(seconds: number): Backoff {
+function exactly(seconds: number): Backoff {
   return { firstSec: seconds, longestSec: seconds };
 }
 

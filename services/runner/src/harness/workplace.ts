@@ -14,7 +14,7 @@ export interface Workplace extends Place {
 }
 
 /** An attempt's changes, once they are stored. */
-export interface StoredChanges {
+interface StoredChanges {
   changed_files: string[];
   /** For `work.complete`. */
   code: Pick<Arguments<typeof completeWork>, 'change_set' | 'diff' | 'discarded_files'>;

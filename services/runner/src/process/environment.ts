@@ -41,7 +41,7 @@ const vendorVariables = {
 } satisfies Record<string, NamePattern[]>;
 export type Vendor = keyof typeof vendorVariables;
 
-export interface EnvironmentPlan {
+interface EnvironmentPlan {
   /** Left out, the child gets no vendor's variables. */
   vendor?: Vendor;
   /** From the config. They win over the runner's own. */

@@ -17,7 +17,7 @@ signal KILL "$1"
 signal KILL "$1"
 `;
 
-export interface Guardian {
+interface Guardian {
   watch(leader: number): void;
   dismiss(): void;
 }

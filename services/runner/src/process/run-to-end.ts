@@ -2,9 +2,9 @@ import type { Readable } from 'node:stream';
 import { type ChildPlan, type Exit, startChild } from './child.ts';
 
 /** Gets text as it was printed. While its promise is pending, no more is read. */
-export type TextReader = (text: string) => void | Promise<void>;
+type TextReader = (text: string) => void | Promise<void>;
 
-export interface RunPlan extends ChildPlan {
+interface RunPlan extends ChildPlan {
   /** Written to stdin, which is then closed. */
   input?: string;
   onStdout: TextReader;

@@ -15,7 +15,7 @@ const PROBE_TIMEOUT_MS = 20_000;
 const LONGEST_CAUSE = 500;
 
 /** The start of a command line that works on this machine, or why there is none and what would mend that. */
-export type Bubblewrap = { command: [path: string, ...options: string[]] } | { cause: string; cure: string };
+type Bubblewrap = { command: [path: string, ...options: string[]] } | { cause: string; cure: string };
 
 export async function findBubblewrap(variables: Variables, isStrict: boolean): Promise<Bubblewrap> {
   if (process.platform !== 'linux')

@@ -11,7 +11,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 
 /** `private` is an empty folder that takes writes and forgets them. `hidden` is empty and takes none. */
-export type Access = 'write' | 'read' | 'private' | 'hidden';
+type Access = 'write' | 'read' | 'private' | 'hidden';
 
 /** Undefined for what does not exist, or is not the runner's to see. */
 export function realPath(path: string): string | undefined {

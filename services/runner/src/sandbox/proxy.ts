@@ -41,7 +41,7 @@ const PROXY_PORT = 61_080;
 const LOOPBACK_NAMES = ['localhost', '127.0.0.1'];
 const SYSTEM_AUTHORITIES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
 
-export interface ProxyPlan {
+interface ProxyPlan {
   allowedHosts: readonly string[];
   endpoints: Endpoint[];
   /** What the program would have had. A proxy that it names is used in turn. */

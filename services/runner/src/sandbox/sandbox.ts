@@ -9,14 +9,14 @@ import type { Guarded, Place } from './layout.ts';
 import { isWithin, realPath } from './mounts.ts';
 
 /** The part of a runner's config that concerns the sandbox. */
-export interface SandboxSettings {
+interface SandboxSettings {
   sandbox: SandboxConfig;
   contained: boolean;
   projects: Record<string, { sandbox?: SandboxConfig }>;
 }
 
 /** What a machine makes of those settings. */
-export interface SandboxCheck {
+interface SandboxCheck {
   /** The runner's own. A project's may be stricter. */
   mode: SandboxMode;
   /** The start of bubblewrap's command line. Empty if it is not needed, or with a problem. */
@@ -48,7 +48,7 @@ export async function checkSandbox(settings: SandboxSettings, { variables }: Hos
   return { mode, command: [], problem };
 }
 
-export interface SandboxOptions {
+interface SandboxOptions {
   settings: SandboxSettings;
   check: SandboxCheck;
   host: Host;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { cliFolderOf, type Variables, type Vendor } from '../process/index.ts';
 
 /** Where a CLI keeps its threads and its login. */
-export interface AgentState {
+interface AgentState {
   folders: string[];
   /** Files that name programs or endpoints for later runs, each with what stands for a missing one. */
   settings: Record<string, string>;

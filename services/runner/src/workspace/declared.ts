@@ -8,14 +8,14 @@ import { contains } from './paths.ts';
 export const DECLARATION_REQUEST =
   'To send files back, end your answer with one line: ACTIONS_JSON: {"upload_files": ["path/in/the/workspace"]}';
 
-export interface DeclaringAnswer {
+interface DeclaringAnswer {
   summary: string;
   declared: string[];
   /** Why a closing line was not understood. */
   problem?: string;
 }
 
-export type DeclaredFile = { name: string; content: Buffer } | { name: string; problem: string };
+type DeclaredFile = { name: string; content: Buffer } | { name: string; problem: string };
 
 const MARK = 'ACTIONS_JSON:';
 const FENCE = '```';

@@ -1,7 +1,7 @@
 import { fields } from './git.ts';
 import { shown } from './paths.ts';
 
-export interface DiffSummary {
+interface DiffSummary {
   files: number;
   additions: number;
   deletions: number;

@@ -1,6 +1,6 @@
 import { contains } from './paths.ts';
 
-export interface HeldWorkspace {
+interface HeldWorkspace {
   workspace: string;
   holder: string;
   waiting: string[];

@@ -11,14 +11,14 @@ import { isOnlyOnForge, type ProjectConfig, projectKey } from './project.ts';
 import { newScratchPath, sweepScratch } from './scratch.ts';
 import { FolderTurns } from './turns.ts';
 
-export interface WorkspacesOptions {
+interface WorkspacesOptions {
   git: Git;
   projects: Readonly<Record<string, ProjectConfig>>;
   allowed: readonly string[];
   stateFolder: string;
 }
 
-export interface WorkspaceRequest {
+interface WorkspaceRequest {
   project?: string;
   workspace?: string;
   /** Whose work is to be done there: null for work without a team. Left out, the runner itself asks. */

@@ -36,7 +36,7 @@ export interface Forge {
   mayWrite(pull: PullRequest, author: Author): Promise<boolean>;
 }
 
-export interface Repository {
+interface Repository {
   name: string;
   topics: string[];
   isArchived: boolean;

@@ -8,7 +8,7 @@ import { type Octokit, octokit } from './octokit.ts';
 /** A token lasts an hour, and is replaced while a clone can still be finished with it. */
 const LEAST_LEFT_MS = 15 * 60_000;
 
-export interface AppToken {
+interface AppToken {
   token: string;
   expires_at_ms: number;
 }

@@ -16,7 +16,7 @@ interface Call {
 }
 
 /** All that is needed to make the next item, and so no larger for a long session than for a short one. */
-export interface Transcript {
+interface Transcript {
   idPrefix: string;
   itemCount: number;
   isInTurn: boolean;

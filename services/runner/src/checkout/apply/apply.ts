@@ -10,14 +10,14 @@ import { findTarget, partsOf, pathsIn } from './target.ts';
 import { type Committed, commitToBranch } from './to-branch.ts';
 import { writeToFolder } from './to-folder.ts';
 
-export interface RunPatch {
+interface RunPatch {
   commit: string;
   /** The work that the run started from, as a patch on the commit. */
   uncommitted?: Uint8Array;
   patch: Uint8Array;
 }
 
-export interface Destination {
+interface Destination {
   /** Any folder of the repository. */
   folder: string;
   /** Where to commit the changes, in place of writing them to the folder. */
@@ -26,7 +26,7 @@ export interface Destination {
   force?: boolean;
 }
 
-export interface Applied {
+interface Applied {
   top: string;
   /** Empty if the changes were there already. */
   changed_files: string[];

@@ -13,7 +13,7 @@ import { mergeIntoUsers } from './merge.ts';
 import { type LocalPart, localOf, partsOf, type Target } from './target.ts';
 import type { RunTrees } from './to-folder.ts';
 
-export interface BranchPlan extends RunTrees {
+interface BranchPlan extends RunTrees {
   name: string;
   message: string;
   commit: string;

@@ -2,7 +2,7 @@ import { isJsonObject, type Json, type JsonObject, Refusal, tryParse } from '@sy
 import { z } from 'zod';
 import type { ExecutorResult } from '../../executors/index.ts';
 
-export type Answer = Pick<ExecutorResult, 'summary' | 'output'>;
+type Answer = Pick<ExecutorResult, 'summary' | 'output'>;
 
 /** What an agent is asked to answer with, and what becomes of its answer. */
 export interface Form {

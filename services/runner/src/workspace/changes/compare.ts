@@ -16,7 +16,7 @@ export type State = z.infer<typeof state>;
 export const change = z.object({ path: z.string(), before: state.optional(), after: state.optional() });
 export type Change = z.infer<typeof change>;
 
-export interface Comparison {
+interface Comparison {
   /** Sorted, so a folder comes before what is in it. */
   changes: Change[];
   /** Changed, but with content that was not kept. */

@@ -9,7 +9,7 @@ export interface Undo extends Change {
   now?: State;
 }
 
-export interface RevertPlan {
+interface RevertPlan {
   undos: Undo[];
   conflicts: RawPath[];
 }

@@ -10,7 +10,7 @@ import { type Recovered, recoverWatches } from './recovery.ts';
 import { type Reverted, type RevertOptions, revertRecord } from './revert.ts';
 import { type Subject, type TaskChanges, Watch } from './watch.ts';
 
-export interface TrackerOptions {
+interface TrackerOptions {
   git: Git;
   stateFolder: string;
   /** Synod's own data and secrets, which change by themselves and may lie in a workspace. */

@@ -29,7 +29,7 @@ export interface Subject {
 }
 
 /** All that the runner's next life needs to finish a watch. */
-export interface Start extends Subject {
+interface Start extends Subject {
   snapshot: KeptSnapshot;
   repositories: Repository[];
 }

@@ -3,7 +3,7 @@ import type { Git } from '../git.ts';
 import { newScratchPath, removeFolder } from '../scratch.ts';
 import { SnapshotStore } from './store.ts';
 
-export interface BorrowedStore {
+interface BorrowedStore {
   store: SnapshotStore;
   giveBack(): Promise<void>;
 }

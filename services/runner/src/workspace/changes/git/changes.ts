@@ -18,7 +18,7 @@ export type IndexRecord = z.infer<typeof indexRecord>;
 export type GitReport = Pick<TaskFindings, 'index_changes' | 'commits' | 'ref_changes' | 'warnings'>;
 
 /** What a task's repositories are compared with, and where. */
-export interface GitWatch {
+interface GitWatch {
   git: Git;
   root: string;
   /** As they were before the task. */

@@ -2,7 +2,7 @@ import { limits, type TaskCommit, type TaskRefChange } from '@synod/contracts';
 import type { FrozenGit } from './frozen.ts';
 import { OPERATION_HEADS } from './repositories.ts';
 
-export interface History {
+interface History {
   commits: Omit<TaskCommit, 'repository'>[];
   ref_changes: Omit<TaskRefChange, 'repository'>[];
 }
