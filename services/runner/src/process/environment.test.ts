@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { childEnvironment, knownSecrets } from './environment.ts';
+import { childEnvironment, cliFolderOf, knownSecrets } from './environment.ts';
 
 const host = {
   variables: {
@@ -46,4 +46,9 @@ test("of the runner's secrets, only Synod's tokens and those that a child was gi
     'the-runners-token',
     'openai-key',
   ]);
+});
+
+test("a variable that is set but empty leaves a CLI's folder in its usual place", () => {
+  expect(cliFolderOf('openai', { HOME: '/home/ada', CODEX_HOME: '' })).toBe('/home/ada/.codex');
+  expect(cliFolderOf('openai', { HOME: '/home/ada', CODEX_HOME: '/codex' })).toBe('/codex');
 });
