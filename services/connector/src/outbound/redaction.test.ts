@@ -37,7 +37,7 @@ test('a secret is taken out of headers, and of text in another charset', async (
   const response = respond(SECRET, Buffer.from(SECRET, 'utf16le'), headers);
   expect([response.headers.get('x-echo'), await response.text()]).toEqual([
     'Bearer [redacted]',
-    '[redacted]',
+    '[redacted]\0',
   ]);
 });
 

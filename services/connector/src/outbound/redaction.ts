@@ -39,19 +39,11 @@ export function redactorOf(secrets: readonly string[]): Redactor {
       new URLSearchParams({ '': value }).toString().slice(1),
       value.replaceAll('/', '\\/'),
       value.replace(/[&<>"']/g, (character) => HTML[character] ?? character),
+      // UTF-16, as it reads in UTF-8.
+      [...value].join('\0'),
       ...base64Forms(value),
     ]);
   return new Redactor([...secrets, ...forms.filter((form) => form.length >= SHORTEST_PIECE)], 1);
-}
-
-function textOf(body: Uint8Array, contentType: string | null): string {
-  const charset = /charset="?([\w-]+)/i.exec(contentType ?? '')?.[1];
-  try {
-    return new TextDecoder(charset).decode(body);
-  } catch {
-    // The charset is one that nobody knows.
-    return new TextDecoder().decode(body);
-  }
 }
 
 /** JSON can spell any character as an escape, so it is also searched as a value. */
@@ -63,14 +55,14 @@ function redactedText(text: string, redactor: Redactor): string {
   return redacted === JSON.stringify(value) ? plain : redacted;
 }
 
-/** A reply as `fetch` would give it, with its body as text and without the secrets. */
+/** A reply as `fetch` would give it, with its body as UTF-8 text and without the secrets. */
 export function redactedResponse({ status, headers, body }: OutboundReply, redactor: Redactor): Response {
   const kept = new Headers(
     headers
       .filter(([name]) => !/^(content-(length|encoding)|set-cookie)$/.test(name))
       .map(([name, value]): [string, string] => [name, redactor.text(value)]),
   );
-  const text = redactedText(textOf(body, kept.get('content-type')), redactor);
+  const text = redactedText(new TextDecoder().decode(body), redactor);
   // A `Response` takes no status past 599, which HTTP leaves undefined.
   return new Response(text === '' ? null : Buffer.from(text), {
     status: Math.min(status, 599),
