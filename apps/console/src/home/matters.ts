@@ -11,8 +11,7 @@ import type { Answer, Args, OperationKey } from '../api/operations.ts';
 import { useRead } from '../api/queries.ts';
 import { titleOf } from '../runs/run-link.tsx';
 import { nameOf as sessionName } from '../sessions/sessions-page.tsx';
-import { nameOf as taskName } from '../tasks/tasks-page.tsx';
-import { counted, shortId, words } from '../text/format.ts';
+import { counted, shortId, taskName, words } from '../text/format.ts';
 
 /** Something on the home page. */
 export interface Matter {

@@ -2,8 +2,7 @@ import type { OfflineRunner } from '@synod/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries.ts';
-import { nameOf } from '../tasks/tasks-page.tsx';
-import { shortId } from '../text/format.ts';
+import { shortId, taskName } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Card, Facts, Section } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
@@ -20,7 +19,7 @@ function useHeld({ name, last_seen_at }: OfflineRunner): { href: string; title: 
   return [
     ...[...tasks.values()]
       .filter(({ runner, ended_at }) => runner === name && (ended_at ?? last_seen_at) >= last_seen_at)
-      .map((task) => ({ href: `/tasks/${task.run_id}`, title: nameOf(task), status: task.status })),
+      .map((task) => ({ href: `/tasks/${task.run_id}`, title: taskName(task), status: task.status })),
     ...sessions
       .filter(
         ({ runner, close_reason }) => runner === name && (close_reason ?? 'runner_lost') === 'runner_lost',

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { useAction } from '../api/actions.ts';
 import { useRead } from '../api/queries.ts';
 import { Erase } from '../erasure/erase.tsx';
-import { count, counted, dollars, words } from '../text/format.ts';
+import { count, counted, dollars, taskName, words } from '../text/format.ts';
 import { adviceIn } from '../text/refusal.ts';
 import { visible } from '../text/visible.ts';
 import { ArtifactById } from '../ui/artifact.tsx';
@@ -16,7 +16,7 @@ import { Loaded, Notice } from '../ui/states.tsx';
 import { Fold, Id, Log, Text } from '../ui/text.tsx';
 import { When } from '../ui/time.tsx';
 import { CancelTask, RevertNotice, RevertTask, type TaskResult } from './task-actions.tsx';
-import { durationOf, nameOf, standingOf } from './tasks-page.tsx';
+import { durationOf, standingOf } from './tasks-page.tsx';
 
 function awaitsRunner({ status, changed_files_available }: TaskResult): boolean {
   return status === 'INTERRUPTED' && !changed_files_available;
@@ -39,7 +39,7 @@ function TaskView({ task }: { task: TaskResult }): ReactNode {
   const prompt = isJsonObject(task.raw?.order) && task.raw.order.prompt;
   return (
     <Page
-      title={nameOf(task)}
+      title={taskName(task)}
       trail={[['Tasks', '/tasks']]}
       status={standingOf(task)}
       actions={

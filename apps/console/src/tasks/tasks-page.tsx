@@ -2,7 +2,7 @@ import { type TaskStatus, type TaskSummary, taskStatuses } from '@synod/contract
 import type { ReactNode } from 'react';
 import { useList } from '../api/queries.ts';
 import { TeamFilter, teamColumn, useTeamFilter } from '../teams/choice.tsx';
-import { shortId } from '../text/format.ts';
+import { taskName } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { useAddress } from '../ui/address.ts';
 import { Opener } from '../ui/dialog.tsx';
@@ -14,15 +14,11 @@ import { Filter } from '../ui/tabs.tsx';
 import { Elapsed, When } from '../ui/time.tsx';
 import { StartTaskDialog } from './start-dialog.tsx';
 
-export function nameOf(task: TaskSummary): string {
-  return task.task_name ?? task.prompt_excerpt ?? `Task ${shortId(task.run_id)}`;
-}
-
 /** Agents give many tasks one name. */
 function nameAndPromptOf(task: TaskSummary): ReactNode {
   return (
     <>
-      {visible(nameOf(task))}{' '}
+      {visible(taskName(task))}{' '}
       {task.task_name && <span className="muted">{visible(task.prompt_excerpt ?? '')}</span>}
     </>
   );

@@ -1,3 +1,5 @@
+import type { TaskSummary } from '@synod/contracts';
+
 export function duration(ms: number): string {
   if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`;
   if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
@@ -47,4 +49,8 @@ export function words(name: string): string {
 /** An id starts with its time, so its end is what tells it from its neighbours. */
 export function shortId(id: string): string {
   return id.slice(-8);
+}
+
+export function taskName(task: TaskSummary): string {
+  return task.task_name ?? task.prompt_excerpt ?? `Task ${shortId(task.run_id)}`;
 }
