@@ -1,8 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from '@synod/telemetry';
 import type { Notice } from '../ports/bus.ts';
+import { noticesIn } from './notices.ts';
 
-const MAX_BATCH_NOTICES = 1000;
+/** A few thousand ordinary notices. */
+const BATCH_CHARACTERS = 4 * 1024 * 1024;
 /** Beyond this, notices are dropped: a consumer so far behind finds the commits by scanning. */
 export const MAX_BACKLOG_CHARACTERS = 64 * 1024 * 1024;
 
@@ -40,14 +42,23 @@ export class Backlog {
   private async work(): Promise<void> {
     // Notices that arrive in one turn of the event loop make one batch.
     await nextTurn();
-    while (this.deliveries.length > 0) await this.handle(this.deliveries.splice(0, MAX_BATCH_NOTICES));
+    while (this.deliveries.length > 0) await this.handle(this.take());
     this.working = undefined;
   }
 
+  private take(): Delivery[] {
+    let count = 0;
+    for (let taken = 0; count < this.deliveries.length && taken < BATCH_CHARACTERS; count++) {
+      const { length } = (this.deliveries[count] as Delivery).json;
+      taken += length;
+      this.characters -= length;
+    }
+    return this.deliveries.splice(0, count);
+  }
+
   private async handle(batch: Delivery[]): Promise<void> {
-    for (const { json } of batch) this.characters -= json.length;
     try {
-      await this.handler(batch.map(({ json }) => JSON.parse(json)));
+      await this.handler(batch.flatMap(({ json }) => noticesIn(json)));
       batch.at(-1)?.acknowledge?.();
     } catch (error) {
       this.log.warn({ err: error }, 'A batch of notices was not handled');

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { closedAfterTest, onBothBackings } from './testing/backings.ts';
 import { awkward, commitOf, largeText, MiB, newStream } from './testing/samples.ts';
@@ -31,6 +32,7 @@ onBothBackings((subject) => {
     const stream = newStream();
     publish(commitOf(stream, 1));
     await subject.backing.bus.ping();
+    await nextTurn();
     const [ofStream, ofCategory] = [await watch(stream), await watch({ category: stream.category })];
     const siblings = [{ key: 'other' }, { org: 'other' }].map((part) => commitOf({ ...stream, ...part }, 1));
     const own = commitOf(stream, 2, awkward);
@@ -75,6 +77,16 @@ onBothBackings((subject) => {
     publish(commitOf(stream, 1, largeText(2 * MiB)));
     await eventually(() => notices).toEqual([{ ...stream, version: 1 }]);
     await eventually(() => batches).toEqual([[{ ...stream, version: 1 }]]);
+  });
+
+  test('notices that are published together arrive whole and in order, however much they hold', async () => {
+    const stream = newStream();
+    const [{ notices }, { batches }] = [await watch(stream), await consume('views', stream)];
+    const commits = range(60).map((version) => commitOf(stream, version, '€'.repeat(300 * version)));
+    for (const commit of commits) publish(commit);
+    await eventually(() => notices.length).toBe(60);
+    await eventually(() => batches.flat().length).toBe(60);
+    expect([notices, batches.flat()]).toEqual([commits, commits]);
   });
 
   test('neither a commit that cannot be sent nor a watcher that throws stops other notices', async () => {

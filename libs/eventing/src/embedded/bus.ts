@@ -2,32 +2,28 @@ import { EventEmitter } from 'node:events';
 import type { ServiceName } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
 import { Backlog } from '../adapters/backlog.ts';
-import { noticeText, tell } from '../adapters/notices.ts';
+import { noticeText, Watchers } from '../adapters/notices.ts';
 import { pickReplica } from '../adapters/rendezvous.ts';
 import { awaitReply, busAway, noReplica } from '../adapters/requests.ts';
 import type { Bus, Notice, RequestHandler, RequestOptions, Subscription } from '../ports/bus.ts';
-import { type Commit, type StreamRef, streamName } from '../ports/event-store.ts';
+import type { Commit, StreamRef } from '../ports/event-store.ts';
 import { Group } from './group.ts';
 import { LocalReplica } from './replica.ts';
-
-interface Watcher {
-  listener(notice: Notice): void;
-  open: boolean;
-}
 
 /** The bus of one process. It passes JSON text, a turn of the event loop later, as a network would. */
 export class LocalBus implements Bus {
   private readonly accepting = new Map<ServiceName, Set<LocalReplica>>();
   /** Those that are draining too. */
   private readonly replicas = new Set<LocalReplica>();
-  /** By category or by stream name. */
-  private readonly watchers = new Map<string, Set<Watcher>>();
+  private readonly watchers: Watchers;
   /** By category, then by name. */
   private readonly groups = new Map<string, Map<string, Group>>();
   private readonly topics = new EventEmitter().setMaxListeners(0);
   private closed = false;
 
-  constructor(private readonly log: Logger) {}
+  constructor(private readonly log: Logger) {
+    this.watchers = new Watchers(log);
+  }
 
   async serve(service: ServiceName, handler: RequestHandler): Promise<Subscription> {
     await this.ping();
@@ -56,10 +52,7 @@ export class LocalBus implements Bus {
     if (this.closed) return;
     try {
       const json = noticeText(commit);
-      const watchers = [commit.category, streamName(commit)].flatMap((name) => [
-        ...(this.watchers.get(name) ?? []),
-      ]);
-      if (watchers.length > 0) setImmediate(() => this.tellEach(watchers, json));
+      setImmediate(() => this.closed || this.watchers.tell(json));
       for (const group of this.groups.get(commit.category)?.values() ?? []) group.deliver(json);
     } catch (error) {
       this.log.warn({ err: error }, 'A notice could not be published');
@@ -67,15 +60,7 @@ export class LocalBus implements Bus {
   }
 
   watch(filter: StreamRef | { category: string }, listener: (notice: Notice) => void): Subscription {
-    const name = 'key' in filter ? streamName(filter) : filter.category;
-    const watcher = { listener, open: true };
-    const watchers = entry(this.watchers, name, () => new Set()).add(watcher);
-    return {
-      close: async () => {
-        watcher.open = false;
-        if (watchers.delete(watcher) && watchers.size === 0) this.watchers.delete(name);
-      },
-    };
+    return this.watchers.add(filter, listener);
   }
 
   async consume(
@@ -109,10 +94,6 @@ export class LocalBus implements Bus {
     for (const replica of this.replicas) replica.disconnect();
     const groups = [...this.groups.values()].flatMap((byName) => [...byName.values()]);
     await Promise.all(groups.map((group) => group.close()));
-  }
-
-  private tellEach(watchers: Watcher[], json: string): void {
-    for (const watcher of watchers) if (watcher.open && !this.closed) tell(watcher.listener, json, this.log);
   }
 }
 

@@ -40,7 +40,10 @@ export interface Bus {
   /** Never throws and never waits. A notice is on its way before any reply that is sent after it. */
   publish(commit: Commit): void;
 
-  /** Every notice of a category, or of one stream, that is published from now on, by any process. */
+  /**
+   * Every notice of a category, or of one stream, that any process publishes from now on, and perhaps some that were
+   * on their way. The watchers of a process share each notice, and must not change it.
+   */
   watch(filter: StreamRef | { category: string }, listener: (notice: Notice) => void): Subscription;
 
   /**

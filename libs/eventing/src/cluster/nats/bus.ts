@@ -1,6 +1,6 @@
 import type { ServiceName } from '@synod/contracts';
 import { Backlog } from '../../adapters/backlog.ts';
-import { noticeText, tell } from '../../adapters/notices.ts';
+import { noticeText, Watchers } from '../../adapters/notices.ts';
 import { busAway } from '../../adapters/requests.ts';
 import type { Bus, Notice, RequestHandler, RequestOptions, Subscription } from '../../ports/bus.ts';
 import type { Commit, StreamRef } from '../../ports/event-store.ts';
@@ -34,6 +34,9 @@ export class NatsBus implements Bus {
   private readonly channels = new Set<Channel>();
   private readonly subscriptions = new Set<Listen>();
   private readonly backlogs = new Set<Backlog>();
+  private readonly watchers: Watchers;
+  /** A process that has watched one stream hears its whole category from then on, so that a wait costs NATS nothing. */
+  private readonly heardCategories = new Set<string>();
   private current: Channel;
   private isStopped = false;
 
@@ -42,6 +45,7 @@ export class NatsBus implements Bus {
     link: Link,
     private readonly isSealed = false,
   ) {
+    this.watchers = new Watchers(link.log);
     this.current = this.channelOn(link);
   }
 
@@ -58,15 +62,19 @@ export class NatsBus implements Bus {
   publish(commit: Commit): void {
     const { link } = this.current;
     try {
-      link.send(link.subjects.commits(commit), noticeText(commit, link.maxPayloadBytes));
+      link.sendNotice(link.subjects.notices(commit.category), noticeText(commit, link.maxPayloadBytes));
     } catch (error) {
       link.log.warn({ err: error }, 'A notice could not be published');
     }
   }
 
   watch(filter: StreamRef | { category: string }, listener: (notice: Notice) => void): Subscription {
-    const { subjects, log } = this.current.link;
-    return this.listenTo(subjects.commits(filter), (text) => tell(listener, text, log));
+    const { category } = filter;
+    if (!this.heardCategories.has(category)) {
+      this.heardCategories.add(category);
+      this.listenTo(this.current.link.subjects.anyNotices(category), (text) => this.watchers.tell(text));
+    }
+    return this.watchers.add(filter, listener);
   }
 
   broadcast(topic: string, text: string): void {

@@ -29,7 +29,7 @@ export async function durableConsumer(link: Link, group: string, category: strin
   const add = (num_replicas: number): Promise<StreamInfo> =>
     manager.streams.add({
       name: stream,
-      subjects: [link.subjects.commits({ category })],
+      subjects: [link.subjects.anyNotices(category)],
       storage: StorageType.File,
       max_age: nanos(MAX_AGE_MS),
       max_bytes: MAX_STREAM_BYTES,

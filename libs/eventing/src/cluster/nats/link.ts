@@ -69,6 +69,10 @@ export class Link {
     if (this.connected) this.post.add({ subject, data: payload, reply });
   }
 
+  sendNotice(subject: string, text: string): void {
+    if (this.connected) this.post.addNotice(subject, text, this.maxPayloadBytes);
+  }
+
   /** With `isSole`, no other process may listen to the pattern. */
   listen(pattern: string, handle: (message: Message) => void, { isSole = false } = {}): Listening {
     const { connection, post, log } = this;

@@ -1,5 +1,10 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import type { Logger } from '@synod/telemetry';
+import { bundled } from '../../adapters/notices.ts';
+
+const MAX_BUNDLE_BYTES = 256 * 1024;
+/** What joins a notice to its bundle. */
+const JOINT_BYTES = 10;
 
 export interface Message {
   subject: string;
@@ -24,6 +29,15 @@ export interface Receiver {
   receive(message: Message): void;
 }
 
+/** The notices for one subject that go out as one message, in the place of the first. */
+interface Bundle {
+  subject: string;
+  texts: string[];
+  bytes: number;
+}
+
+type Entry = Message | Bundle | (() => void);
+
 /**
  * All that a connection sends in one turn of the event loop goes out in one write, in order. The connection has no
  * echo: what a process sends to itself is handed over here, which spares services that share one the way to the server.
@@ -31,7 +45,9 @@ export interface Receiver {
 export class Post {
   /** A pattern with a wildcard is under what comes before it, which ends in a dot. */
   private readonly receivers = new Map<string, Set<Receiver>>();
-  private queue: (Message | (() => void))[] = [];
+  private queue: Entry[] = [];
+  /** Those in the queue that may still grow, by subject. */
+  private readonly bundles = new Map<string, Bundle>();
 
   constructor(
     private readonly connection: NatsConnection,
@@ -39,8 +55,21 @@ export class Post {
   ) {}
 
   /** A function is called when its place in the order comes. */
-  add(entry: Message | (() => void)): void {
+  add(entry: Entry): void {
     if (this.queue.push(entry) === 1) setImmediate(() => this.dispatch());
+  }
+
+  /** The commits of one write to the store thus cost NATS and each consumer one message. */
+  addNotice(subject: string, text: string, maxBytes: number): void {
+    const bytes = Buffer.byteLength(text) + JOINT_BYTES;
+    let bundle = this.bundles.get(subject);
+    if (!bundle || bundle.bytes + bytes > Math.min(maxBytes, MAX_BUNDLE_BYTES)) {
+      bundle = { subject, texts: [], bytes: 0 };
+      this.bundles.set(subject, bundle);
+      this.add(bundle);
+    }
+    bundle.texts.push(text);
+    bundle.bytes += bytes;
   }
 
   /** Sends what is queued, and what this process's receivers answer to it at once. */
@@ -49,9 +78,12 @@ export class Post {
       const { queue } = this;
       const own: [Receiver, Message][] = [];
       this.queue = [];
+      this.bundles.clear();
       for (const entry of queue) {
         try {
           if (typeof entry === 'function') entry();
+          else if ('texts' in entry)
+            this.publish({ subject: entry.subject, data: bundled(entry.texts) }, own);
           else this.publish(entry, own);
         } catch (error) {
           this.log.warn({ err: error }, 'A message could not be sent to NATS');

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import type { ServiceName } from '@synod/contracts';
-import type { StreamRef } from '../../ports/event-store.ts';
 
 const NAMESPACE = /^[a-z0-9][a-z0-9_-]{0,62}$/i;
 
@@ -50,10 +49,14 @@ export class Subjects {
     return `${this.namespace}.broadcast.${token(topic)}`;
   }
 
-  /** The subject of one stream's notices, or the pattern of a category's. */
-  commits(filter: StreamRef | { category: string }): string {
-    const category = `${this.namespace}.commit.${token(filter.category)}`;
-    return 'key' in filter ? `${category}.${token(filter.org)}.${token(filter.key)}` : `${category}.>`;
+  /** Where this release publishes a category's notices. */
+  notices(category: string): string {
+    return `${this.namespace}.commit.${token(category)}.all`;
+  }
+
+  /** The pattern of a category's notices, from any release. */
+  anyNotices(category: string): string {
+    return `${this.namespace}.commit.${token(category)}.>`;
   }
 
   /** The JetStream stream that keeps a category's notices. */
