@@ -13,6 +13,10 @@ export class Turns {
     return result;
   }
 
+  isTaken(name: string): boolean {
+    return this.tails.has(name);
+  }
+
   /** Resolves once every task that has been given so far is over. */
   async settled(): Promise<void> {
     await Promise.all(this.tails.values());

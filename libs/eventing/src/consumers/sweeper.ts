@@ -21,7 +21,7 @@ export interface Sweep {
   parking: Parking;
   /** Runs once the stored cursor is read, so what it loads is at least as new as the cursor. */
   restore?(): Promise<void>;
-  /** Brings each stream up to its head, or parks it. */
+  /** Brings each stream up to its head, or parks it. There may be thousands: what must be read is read `inBatches`. */
   catchUp(heads: StreamHead[]): Promise<void>;
   /** Stores whatever a restart would need in order to go on from the present cursor. */
   checkpoint?(): Promise<void>;
@@ -35,10 +35,9 @@ export interface Sweeper extends Service {
 export async function inBatches<Entry>(
   entries: Entry[],
   task: (batch: Entry[]) => Promise<unknown>,
+  size: number = HEADS_AT_ONCE,
 ): Promise<void> {
-  for (let start = 0; start < entries.length; start += HEADS_AT_ONCE) {
-    await task(entries.slice(start, start + HEADS_AT_ONCE));
-  }
+  for (let start = 0; start < entries.length; start += size) await task(entries.slice(start, start + size));
 }
 
 /**
@@ -59,11 +58,15 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Swee
   const lagSeconds = (): number => (env.clock.monotonic() - caughtUpToMs) / 1000;
   env.metrics.consumerLagSeconds.follow({ consumer: sweep.consumer }, lagSeconds);
 
+  async function catchUp(heads: StreamHead[]): Promise<void> {
+    if (heads.length > 0) await sweep.catchUp(heads);
+  }
+
   async function scan(): Promise<string> {
     for (;;) {
       const beganMs = env.clock.monotonic();
       const found = await env.events.scan(sweep.category, cursor);
-      await inBatches(found.heads, (heads) => sweep.catchUp(heads));
+      await catchUp(found.heads);
       hasFound ||= found.heads.length > 0;
       cursor = found.cursor;
       if (found.more) continue;
@@ -74,7 +77,7 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Swee
 
   async function turn(): Promise<void> {
     const reached = await scans.take('scan', scan);
-    await inBatches(sweep.parking.due(), (heads) => sweep.catchUp(heads));
+    await catchUp(sweep.parking.due());
     if (++sweeps % SWEEPS_PER_CHECKPOINT !== 0 || !hasFound) return;
     await sweep.checkpoint?.();
     // Any replica's cursor is a sound place to go on from, so the last to write wins.

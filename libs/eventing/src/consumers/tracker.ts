@@ -8,7 +8,7 @@ import { applyNotices, type Folded, replay, unfolded } from '../replay.ts';
 import type { Environment, Service } from '../service.ts';
 import { Turns } from '../turns.ts';
 import { Parking } from './parking.ts';
-import { HEADS_AT_ONCE, startSweeper } from './sweeper.ts';
+import { HEADS_AT_ONCE, inBatches, startSweeper } from './sweeper.ts';
 
 /** A sweep reports a stream again for some seconds after its last commit. This saves rereading it. */
 const REMEMBERED_IDLE_STREAMS = 30_000;
@@ -74,16 +74,21 @@ export class Tracker<State, Event extends DomainEvent> {
     return this.turns.settled();
   }
 
-  private async receiveAll(heads: StreamHead[]): Promise<void> {
-    await Promise.all(heads.map((head) => this.receive(head)));
+  private receiveAll(heads: StreamHead[]): Promise<void> {
+    // A state that is being replayed may yet be dropped, so only a stream at rest can be passed over.
+    const news = heads.filter((head) => this.turns.isTaken(streamName(head)) || this.isNews(head));
+    return inBatches(news, (batch) => Promise.all(batch.map((head) => this.receive(head))));
+  }
+
+  private isNews(head: StreamHead, name = streamName(head)): boolean {
+    return head.version > (this.live.get(name)?.version ?? this.idle.get(name) ?? 0);
   }
 
   private receive(notice: Notice, name = streamName(notice)): Promise<void> {
     const { fold } = this.tracking;
     return this.turns.take(name, async () => {
-      const known = this.live.get(name);
-      if (notice.version <= (known?.version ?? this.idle.get(name) ?? 0)) return;
-      const folded = known ?? unfolded(fold, notice);
+      if (!this.isNews(notice, name)) return;
+      const folded = this.live.get(name) ?? unfolded(fold, notice);
       try {
         if (!applyNotices(fold, folded, [notice])) await replay(this.env, fold, folded, notice.version);
         // All of an erased stream is dropped in the end, and an old mark may outlast it.

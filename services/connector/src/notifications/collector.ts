@@ -3,6 +3,7 @@ import {
   type Commit,
   type Environment,
   eventsOf,
+  inBatches,
   Parking,
   pagesOf,
   type Service,
@@ -75,30 +76,27 @@ export class Collector {
       consumer,
       category: this.source.kind.category,
       parking,
-      catchUp: async (heads) => {
-        const orgs = [...new Set(heads.map(({ org }) => org))];
-        await Promise.all(
-          orgs.map((org) =>
-            this.collect(
-              org,
-              heads.filter((head) => head.org === org),
-            ),
-          ),
+      catchUp: (heads) => {
+        const byOrg = new Map(heads.map(({ org }) => [org, [] as StreamHead[]]));
+        for (const head of heads) byOrg.get(head.org)?.push(head);
+        return inBatches([...byOrg], (batch) =>
+          Promise.all(batch.map(([org, own]) => this.catchUp(org, own))),
         );
       },
     });
   }
 
-  private async collect(org: string, heads: StreamHead[]): Promise<void> {
-    const { env, subscriptions, outbox, onFound } = this.parts;
+  private async catchUp(org: string, heads: StreamHead[]): Promise<void> {
     const types = Object.values(this.source.types);
-    const interested = (await subscriptions.all(org)).filter(({ view }) =>
+    const interested = (await this.parts.subscriptions.all(org)).filter(({ view }) =>
       view.events.some((type) => types.includes(type)),
     );
-    if (interested.length === 0) {
-      for (const head of heads) await this.unpark(head);
-      return;
-    }
+    if (interested.length > 0) return inBatches(heads, (batch) => this.collect(org, batch, interested));
+    for (const head of heads) if (this.parking.has(head)) await this.unpark(head);
+  }
+
+  private async collect(org: string, heads: StreamHead[], interested: Subscription[]): Promise<void> {
+    const { env, outbox, onFound } = this.parts;
     const idOf = ({ category, key }: StreamHead): string => `${category}/${key}`;
     const rows = await env.views.get(
       marks,

@@ -36,6 +36,8 @@ import { type Spender, spenderOf } from './spenders.ts';
 
 /** A sweep reports a stream again for some seconds after its last commit. */
 const REMEMBERED_STREAMS = 30_000;
+/** A posting costs several round trips however little it holds. This many entries still fit in one record. */
+const STREAMS_IN_A_POSTING = 400;
 
 /** Every kind of stream is booked, also one that is added later, but for those that only Synod itself changes. */
 const UNBOOKED: unknown[] = [ledgerStream, slotsStream, threadStream];
@@ -109,13 +111,24 @@ export class Bookkeeper implements Service {
     );
   }
 
-  private async catchUp(heads: StreamHead[], parking: Parking): Promise<void> {
-    const tried = await Promise.all(
-      heads.map((head) =>
-        this.readTo(head, head.version).catch((error: unknown) => parking.park(head, error)),
-      ),
-    );
-    const readings = tried.flatMap((reading) => reading ?? []);
+  private catchUp(heads: StreamHead[], parking: Parking): Promise<void> {
+    const due = heads.filter((head) => !this.isBooked(head) || parking.has(head));
+    return inBatches(due, (batch) => this.readAndPost(batch, parking), STREAMS_IN_A_POSTING);
+  }
+
+  private isBooked(head: StreamHead): boolean {
+    const reading = this.readings.peek(streamName(head));
+    return reading !== undefined && reading.version >= head.version && reading.unposted.length === 0;
+  }
+
+  private async readAndPost(heads: StreamHead[], parking: Parking): Promise<void> {
+    const readings: Reading[] = [];
+    const read = (head: StreamHead): Promise<unknown> =>
+      this.readTo(head, head.version).then(
+        (reading) => readings.push(reading),
+        (error: unknown) => parking.park(head, error),
+      );
+    await inBatches(heads, (batch) => Promise.all(batch.map(read)));
     const reached = readings.map(({ stream, version }) => ({ stream, version, state: null }));
     await this.post(readings);
     for (const folded of reached) if (parking.has(folded.stream)) await parking.unpark(folded);
@@ -184,7 +197,8 @@ async function readOn(reading: Reading, commit: Commit): Promise<void> {
   if (named || !/^[0-9a-f]{24}$/.test(commit.key)) reading.team = named?.team ?? null;
   const spend: SpendLine[] = [];
   for (const event of reading.spender ? events : []) {
-    const line = await reading.spender?.(event, at_ms);
+    const spent = reading.spender?.(event, at_ms);
+    const line = spent instanceof Promise ? await spent : spent;
     if (line) spend.push(line);
   }
   reading.version = version;
