@@ -29,7 +29,7 @@ import {
 const CACHED_STREAMS = 10_000;
 /** Under load the consumer rests between batches, so that many commits of a stream make one write. */
 const REST_MS_PER_NOTICE = 2;
-const LONGEST_REST_MS = 200;
+const LONGEST_REST_MS = 1000;
 const LOAD_PERIOD_MS = 1000;
 
 export interface Projector extends Sweeper {
@@ -44,7 +44,8 @@ export class Projecting {
   private readonly turns = new Turns();
   private readonly parking: Parking;
   private readonly name: string;
-  private load = { sinceMs: 0, notices: 0 };
+  /** About how many notices have come in the last period. */
+  private load = { atMs: 0, notices: 0 };
   private isStopping = false;
   private endRest?: () => void;
 
@@ -69,12 +70,12 @@ export class Projecting {
       category,
       revision: this.projection.main.revision,
       parking: this.parking,
-      catchUp: async (heads) => this.project(await this.unprojected(heads)),
+      catchUp: (heads) => this.catchUp(heads),
     });
     return {
       sweep: sweeper.sweep,
       reach: async (heads) => {
-        await this.project(await this.unprojected(heads));
+        await this.catchUp(heads);
         if (heads.some((head) => this.parking.has(head)))
           throw unavailable(`A ${category} could not be projected.`);
       },
@@ -89,8 +90,8 @@ export class Projecting {
   private rest(notices: number): Promise<void> {
     const { clock } = this.env;
     const nowMs = clock.monotonic();
-    if (nowMs - this.load.sinceMs > LOAD_PERIOD_MS) this.load = { sinceMs: nowMs, notices: 0 };
-    this.load.notices += notices;
+    const left = this.load.notices * Math.exp((this.load.atMs - nowMs) / LOAD_PERIOD_MS);
+    this.load = { atMs: nowMs, notices: Math.floor(left) + notices };
     const restMs = Math.min((this.load.notices - 1) * REST_MS_PER_NOTICE, LONGEST_REST_MS);
     return new Promise((resolve) => {
       const cancel = clock.after(restMs, resolve);
@@ -99,6 +100,10 @@ export class Projecting {
         resolve();
       };
     });
+  }
+
+  private async catchUp(heads: StreamHead[]): Promise<void> {
+    await inBatches(await this.unprojected(heads), (batch) => this.project(batch));
   }
 
   /** Leaves out what this replica or another has already projected. */
