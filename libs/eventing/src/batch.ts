@@ -33,7 +33,8 @@ export interface Command<State, Event, Answer> extends Omit<Author, 'actor'> {
 }
 
 export type BatchEntry<State, Event> =
-  { command: Command<State, Event, unknown> } | { look(state: State, version: number): unknown };
+  | { command: Command<State, Event, unknown> }
+  | { look(state: State, version: number): unknown; recentVersion?: number };
 
 /** What an entry comes to, provided that the state it saw is the stored one. */
 export type EntryOutcome = ({ answer: unknown } | { error: unknown }) & { commit?: Commit };

@@ -75,6 +75,14 @@ test('no refusal, read or idle command rests on a stale cache', async () => {
   expect(await totalIn(a)).toBe(7);
 });
 
+test('a read that is content with a recent version gets the cached one, but none older', async () => {
+  const [a, b] = await replicas();
+  const atLeast = (version) => a.read('acme', 'one', ({ total }) => total, version);
+  await a.execute(add(1));
+  await b.execute(add(10));
+  expect([await atLeast(1), await atLeast(2)]).toEqual([1, 11]);
+});
+
 test('what was decided after a commit that loses its race is decided again', async () => {
   let rival = async () => {};
   const [a, b] = await replicas(async (append) => {

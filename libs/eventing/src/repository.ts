@@ -43,9 +43,17 @@ export class Repository<State, Event extends DomainEvent> {
     this.cache = new StateCache(aggregate, env.clock);
   }
 
-  /** Looks at a stream's current state, perhaps more than once. The result must share nothing that `evolve` changes. */
-  read<Answer>(org: string, key: string, look: (state: State, version: number) => Answer): Promise<Answer> {
-    return this.enqueue(this.streamOf(org, key), { look }) as Promise<Answer>;
+  /**
+   * Looks at a stream's current state, perhaps more than once. The result must share nothing that `evolve` changes.
+   * A caller that is content with `recentVersion` or any later one saves a round trip, if the cache has it.
+   */
+  read<Answer>(
+    org: string,
+    key: string,
+    look: (state: State, version: number) => Answer,
+    recentVersion?: number,
+  ): Promise<Answer> {
+    return this.enqueue(this.streamOf(org, key), { look, recentVersion }) as Promise<Answer>;
   }
 
   async execute<Answer>(command: Command<State, Event, Answer>): Promise<Answer> {
@@ -132,7 +140,9 @@ export class Repository<State, Event extends DomainEvent> {
     const isNew = first !== undefined && 'command' in first && first.command.isNew === true;
     const isFresh =
       !isFirstTry || (folded.version === 0 ? !isNew : entries.every((entry) => 'look' in entry));
-    if (isFresh) await replay(this.env, this.aggregate, folded);
+    const isRecent = (entry: Waiting<State, Event>): boolean =>
+      'look' in entry && folded.version >= (entry.recentVersion ?? Number.POSITIVE_INFINITY);
+    if (isFresh && !entries.every(isRecent)) await replay(this.env, this.aggregate, folded);
 
     const seenVersion = folded.version;
     const { outcomes, isSound } = runBatch(this.aggregate, folded, entries, this.env.clock.now());

@@ -101,3 +101,23 @@ test('a long wait finds a commit whose notice was lost, long before it is over',
   expect(await polling).toBe('done');
   expect(env.clock.timerCount).toBe(0);
 });
+
+test('only a look that notices have woken may rest on a version, which is the highest of theirs', async () => {
+  const env = await openTestEnvironment();
+  const { signal } = new AbortController();
+  const wanted = [];
+  const polling = pollStream(
+    env,
+    stream,
+    { ms: WAIT_MS, signals: { gone: signal, interrupted: () => signal } },
+    async (isLast, recentVersion) => {
+      if (wanted.push(recentVersion) > 1) return isLast || undefined;
+      for (const version of [3, 2]) env.bus.publish({ ...stream, version });
+      await new Promise(setImmediate);
+    },
+  );
+  await expect.poll(() => wanted.length, { interval: 1 }).toBe(2);
+  env.clock.advance(WAIT_MS);
+  await polling;
+  expect(wanted).toEqual([Number.POSITIVE_INFINITY, 3, Number.POSITIVE_INFINITY]);
+});

@@ -62,8 +62,13 @@ export class Runs {
     this.repository = new MeteredRepository(env, runAggregate, runMeter(env.metrics));
   }
 
-  read<Answer>(target: Target, look: (run: Run) => Answer): Promise<Answer> {
-    return this.repository.read(target.org, target.key, (stream) => look(runIn(stream, target)));
+  read<Answer>(target: Target, look: (run: Run) => Answer, recentVersion?: number): Promise<Answer> {
+    return this.repository.read(
+      target.org,
+      target.key,
+      (stream) => look(runIn(stream, target)),
+      recentVersion,
+    );
   }
 
   change<Answer>(target: Target, change: Change<Answer>): Promise<Answer> {

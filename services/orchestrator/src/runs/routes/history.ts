@@ -72,12 +72,16 @@ export function historyRoutes(orchestrator: Orchestrator): Route[] {
         env,
         stream,
         { ms: input.wait_ms, signals },
-        (isLast) =>
-          runs.read(target, (run) => {
-            const found = { position: positionOf(run, afterSeq, input.limit), run_status: run.status };
-            const mayGrow = run.phase === 'held' || run.phase === 'active';
-            return isLast || !mayGrow || found.position.total > afterSeq ? found : undefined;
-          }),
+        (isLast, recentVersion) =>
+          runs.read(
+            target,
+            (run) => {
+              const found = { position: positionOf(run, afterSeq, input.limit), run_status: run.status };
+              const mayGrow = run.phase === 'held' || run.phase === 'active';
+              return isLast || !mayGrow || found.position.total > afterSeq ? found : undefined;
+            },
+            recentVersion,
+          ),
       );
       const events = await readEvents(orchestrator, unfinished, stream, position, afterSeq);
       const reached = events.at(-1)?.seq ?? position.total;

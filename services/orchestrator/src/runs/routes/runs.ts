@@ -125,9 +125,11 @@ async function get(
     env,
     runs.streamOf(target),
     { ms: input.wait_ms, signals, wakesOn },
-    (isLast) =>
-      runs.read(target, (run) =>
-        isLast || needsNoAgent(run.status) ? snapshotOf(run, env.clock.now()) : undefined,
+    (isLast, recentVersion) =>
+      runs.read(
+        target,
+        (run) => (isLast || needsNoAgent(run.status) ? snapshotOf(run, env.clock.now()) : undefined),
+        recentVersion,
       ),
   );
   const view = await runViewOf(orchestrator, target.org, snapshot);
