@@ -23,22 +23,26 @@ export interface PublishedVersion {
   tree?: PinnedVersion[];
 }
 
+export interface WantedVersion {
+  org: string;
+  starter: Omit<Caller, 'org'>;
+  team?: string;
+  harness_id?: string;
+  version_id?: string;
+  version?: number;
+}
+
+export type ResolvedVersion = PublishedVersion & { team?: string };
+
 /**
  * The version that a run would start from: the one with this id or number, or else the live one. Refuses with
  * `not_found`, `version.not_published`, `state.conflict`, or `auth.forbidden` if `starter` may not start it. The
  * same goes for each harness that it may start in turn, and for their tree with `child.cycle` or `limit.exceeded`.
- * It also settles the run's `team`.
+ * It also settles the run's `team`. An answer with `rests_on` holds for as long as that harness stream stays there.
  */
 export const resolveVersion = method<
-  {
-    org: string;
-    starter: Omit<Caller, 'org'>;
-    team?: string;
-    harness_id?: string;
-    version_id?: string;
-    version?: number;
-  },
-  PublishedVersion & { team?: string }
+  WantedVersion,
+  ResolvedVersion & { rests_on?: { key: string; version: number } }
 >('builder', 'resolve_version');
 
 export interface LeaseProposal {

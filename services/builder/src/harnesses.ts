@@ -24,7 +24,14 @@ export class Harnesses {
   }
 
   /** A harness's state is replaced on each change, never edited, so the caller may keep it. */
-  read(reach: Reach, key: string): Promise<HarnessState> {
-    return this.repository.read(reach.org, key, (state) => seenBy(reach, state));
+  async read(reach: Reach, key: string): Promise<HarnessState> {
+    return (await this.readVersioned(reach, key)).state;
+  }
+
+  readVersioned(reach: Reach, key: string): Promise<{ state: HarnessState; version: number }> {
+    return this.repository.read(reach.org, key, (state, version) => ({
+      state: seenBy(reach, state),
+      version,
+    }));
   }
 }

@@ -30,6 +30,7 @@ import { runRoutes } from './runs/routes/runs.ts';
 import { slotEffects } from './runs/routes/slot-effects.ts';
 import { traceRoutes } from './runs/routes/traces.ts';
 import { workRoutes } from './runs/routes/work.ts';
+import { Versions } from './runs/versions.ts';
 import { heldLeasesOf } from './runs/work/held-leases.ts';
 import { sessionEffects } from './sessions/routes/closing.ts';
 import { sessionRoutes } from './sessions/routes/index.ts';
@@ -53,6 +54,7 @@ export async function startOrchestrator(env: Environment): Promise<Service> {
   const orchestrator: Orchestrator = {
     env,
     runs,
+    versions: new Versions(env),
     heldLeases: new Excerpts(env, runs.repository, ({ run }) => run && heldLeasesOf(run)),
     slots: new Repository(env, slotsAggregate),
     effects: new EffectDriver(env, eraser),

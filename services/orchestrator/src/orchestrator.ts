@@ -11,6 +11,7 @@ import type { Origins } from './origins.ts';
 import type { Runners } from './runners/runners.ts';
 import type { RunStream } from './runs/engine/aggregate.ts';
 import type { Runs } from './runs/engine/runs.ts';
+import type { Versions } from './runs/versions.ts';
 import type { HeldLeases } from './runs/work/held-leases.ts';
 import type { Sessions } from './sessions/sessions.ts';
 import type { Slots } from './slots/state.ts';
@@ -22,6 +23,7 @@ import type { Triggers } from './triggers/triggers.ts';
 export interface Orchestrator {
   env: Environment;
   runs: Runs;
+  versions: Versions;
   heldLeases: Excerpts<RunStream, HeldLeases>;
   slots: Repository<Slots, SlotsEvent>;
   effects: EffectDriver;

@@ -38,13 +38,15 @@ export function readRoutes(harnesses: Harnesses): Route[] {
   return [
     handleMethod(resolveVersion, async ({ org, starter, team: named, ...query }) => {
       const start = { caller: { ...starter, org }, operation: startRun.name };
-      const state = await harnesses.read(reachWith(start.caller, READERS), streamOfQuery(org, query));
+      const key = streamOfQuery(org, query);
+      const { state, version } = await harnesses.readVersioned(reachWith(start.caller, READERS), key);
       const owner = state.harness?.team;
       // A run holds a copy of its harness, so reading the harness is not enough to start it for another team.
       if (owner !== undefined) teamFor(start, owner);
       const root = startableVersion(state, query, starter);
       const team = teamFor(start, named ?? owner);
-      return { ...(await withTree(harnesses, start.caller, root, [team, owner])), team };
+      const whole = await withTree(harnesses, start.caller, root, [team, owner]);
+      return { ...whole, team, rests_on: whole.tree ? undefined : { key, version } };
     }),
 
     handle(getHarness, async ({ harness_id }, call) => {

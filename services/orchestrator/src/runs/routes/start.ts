@@ -8,11 +8,10 @@ import {
   type Output,
   Refusal,
   reachOf,
-  resolveVersion,
   runIdOf,
   type startRun,
 } from '@synod/contracts';
-import { authorOf, callMethod, type Idempotency, idempotencyOf } from '@synod/eventing';
+import { authorOf, type Idempotency, idempotencyOf } from '@synod/eventing';
 import { beginTrace } from '@synod/telemetry';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { workspaceOf } from '../code/workspace.ts';
@@ -70,7 +69,7 @@ async function startOrJoin(
   if (first) return first as Started;
 
   const wanted = { org, starter: call.caller, team: input.team, harness_id, version_id };
-  const { team, ...version } = await callMethod(env.bus, resolveVersion, wanted, org);
+  const { team, ...version } = await orchestrator.versions.resolve(wanted);
   const { traceId, flags } = beginTrace(env.tracer, call);
   const eventsFor = (key: string): ReturnType<typeof createRun> =>
     createRun(version, {
