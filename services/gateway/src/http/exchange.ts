@@ -130,13 +130,13 @@ export class Exchange {
     connection.queuedBytes += bytes;
   }
 
-  sendJson(status: number, json: string, extra?: OutgoingHttpHeaders): void {
+  sendJson(status: number, json: string | Buffer, extra?: OutgoingHttpHeaders): void {
     if (this.gone.aborted) return;
     if (this.isHeld) {
       this.end(json);
       return;
     }
-    const body = Buffer.from(json);
+    const body = typeof json === 'string' ? Buffer.from(json) : json;
     const headers = {
       'content-type': 'application/json',
       'content-length': body.length,

@@ -35,7 +35,7 @@ import { instructionsFor, workLoop, workLoopPrompt } from './guidance.ts';
 import { forModel, pageOfAnswer, readAnswer } from './long-answers.ts';
 import { plainCallIn } from './plain-call.ts';
 import { CANCELLED, Reply } from './progress.ts';
-import { jsonOf, type Listing, listingOf, type ToolResult, ToolTable, toolResult } from './tools.ts';
+import { type Listing, listingOf, responseOf, type ToolResult, ToolTable, toolResult } from './tools.ts';
 
 /** Room for the batch, the message, its params and the arguments around a payload. */
 const ENVELOPE_LEVELS = 8;
@@ -76,13 +76,8 @@ export class McpEndpoint {
     const reply = new Reply(exchange, call.meta);
     const result = await this.callTool({ ...visit, hold }, call);
     if (!result) return reply.withdraw(call.id);
-    const more = call.isModern && {
-      resultType: 'complete',
-      _meta: { [SERVER_INFO_META_KEY]: this.identity },
-    };
-    reply.send(
-      `{"jsonrpc":"2.0","id":${JSON.stringify(call.id)},"result":${jsonOf({ ...result, ...more })}}`,
-    );
+    const modern = { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: this.identity } };
+    reply.send(responseOf(call.id, result, call.isModern ? modern : undefined));
   }
 
   /** Ends the subscriptions that clients keep open. */

@@ -25,9 +25,9 @@ export class Reply {
       this.reportAfter(FIRST_REPORT_MS, progressToken as Json, 0);
   }
 
-  send(json: string): void {
+  send(json: Buffer): void {
     clearTimeout(this.timer);
-    if (this.isStreaming) this.exchange.end(eventOf(json));
+    if (this.isStreaming) this.exchange.end(eventOf(json.toString()));
     else this.exchange.sendJson(200, json);
   }
 

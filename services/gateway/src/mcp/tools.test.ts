@@ -1,6 +1,7 @@
 import { ESSENTIALS, essentials, inputSchemaOf, jsonBytes, roles } from '@synod/contracts';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { listingOf, ToolTable } from './tools.ts';
+import { listingOf, responseOf, ToolTable, toolResult } from './tools.ts';
 
 const table = new ToolTable();
 const listed = (query, held = roles) => table.list({ roles: held }, listingOf(query));
@@ -56,4 +57,14 @@ test('a tool whose answer may be long tells Claude Code so', () => {
     ]),
   );
   expect(names).not.toContain('council_submit_proposal');
+});
+
+test('a response holds its result exactly, as text and as a value, whatever characters are in it', () => {
+  const texts = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\ud800', '"\\', '\u0085ÿ\0', '0}}'));
+  const holds = fc.property(texts, fc.dictionary(texts, texts), (id, value) => {
+    const result = toolResult({ result: value });
+    const sent = JSON.parse(responseOf(id, result, { note: id }).toString());
+    expect(sent).toEqual({ jsonrpc: '2.0', id, result: { ...result, note: id } });
+  });
+  fc.assert(holds, { seed: 1 });
 });

@@ -146,9 +146,16 @@ export function toolResult(answer: Answer): ToolResult {
   };
 }
 
-/** A result's text is the JSON of its structured content, which need not be written twice. */
-export function jsonOf(result: ToolResult): string {
-  if (!result.structuredContent) return JSON.stringify(result);
-  const rest = JSON.stringify({ ...result, structuredContent: undefined });
-  return `{"structuredContent":${result.content[0].text},${rest.slice(1)}`;
+/**
+ * The JSON-RPC response with a result, to which `more` adds fields. A result's text is the JSON of its structured
+ * content, which is encoded only once.
+ */
+export function responseOf(id: string | number, result: ToolResult, more?: object): Buffer {
+  if (!result.structuredContent)
+    return Buffer.from(JSON.stringify({ jsonrpc: '2.0', id, result: { ...result, ...more } }));
+  const start = JSON.stringify({ jsonrpc: '2.0', id, result: { ...more, structuredContent: 0 } });
+  const json = Buffer.from(result.content[0].text);
+  // Quoting changes only ASCII, so it can be done on the bytes, where it takes half the time.
+  const rest = `,"content":[{"type":"text","text":${JSON.stringify(json.toString('latin1'))}}]}}`;
+  return Buffer.concat([Buffer.from(start.slice(0, -'0}}'.length)), json, Buffer.from(rest, 'latin1')]);
 }
