@@ -3,11 +3,11 @@ import { Refusal, refusalCodes, type ServiceName, unavailable } from '@synod/con
 import { type Backing, type Environment, pause, systemClock } from '@synod/eventing';
 import { createMetrics, type Logger } from '@synod/telemetry';
 import { CommandError } from '../command-error.ts';
-import { keepHeapSmall } from './heap.ts';
 import { type HttpPort, openPort, sendJson, sendMetrics } from './http-port.ts';
 import { checkBacking } from './readiness.ts';
 import { type HostedService, type ServiceOptions, startServices } from './services.ts';
 import type { Telemetry } from './telemetry.ts';
+import { tuneV8 } from './v8.ts';
 
 /** Less than the 30 seconds after which Kubernetes kills a pod. */
 const DRAIN_LIMIT_MS = 25_000;
@@ -54,7 +54,7 @@ export class Host {
     backing: Backing,
     options: ServiceOptions,
   ): Promise<Environment> {
-    keepHeapSmall();
+    tuneV8();
     const env = environmentOf(backing, this.log, this.telemetry);
     const gateway = { ...options.gateway, copyId: backing.copyId, messageClasses: this.port?.messageClasses };
     this.running = { backing, services: await startServices(names, env, { ...options, gateway }) };
