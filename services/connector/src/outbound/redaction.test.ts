@@ -37,8 +37,30 @@ test('a secret is taken out of headers, and of text in another charset', async (
   const response = respond(SECRET, Buffer.from(SECRET, 'utf16le'), headers);
   expect([response.headers.get('x-echo'), await response.text()]).toEqual([
     'Bearer [redacted]',
-    '[redacted]\0',
+    '[redacted]',
   ]);
+});
+
+test.each([
+  ['text/plain; charset=iso-8859-1', 'latin1'],
+  ['application/json;CHARSET="ISO-8859-1"', 'latin1'],
+  ['text/plain; charset=utf-16le', 'utf16le'],
+  ['text/plain', 'utf8'],
+  ['text/plain; note="charset=latin1"', 'utf8'],
+  ['text/plain; charset=unheard-of', 'utf8'],
+  ['no type', 'utf8'],
+] as const)('an answer of the type %j is read as %s', async (type, encoding) => {
+  const body = Buffer.from('Grüße, clé-secrète!', encoding);
+  expect(await respond('clé-secrète', body, [['content-type', type]]).text()).toBe('Grüße, [redacted]!');
+});
+
+test.each([
+  ['text/plain', 'utf16le', SECRET, '[redacted]\0'],
+  ['text/plain; charset=iso-8859-1', 'utf8', 'clé-secrète', '[redacted]'],
+] as const)('a secret is taken out of a %j that is really %s', async (type, encoding, secret, expected) => {
+  expect(await respond(secret, Buffer.from(secret, encoding), [['content-type', type]]).text()).toBe(
+    expected,
+  );
 });
 
 test.each([

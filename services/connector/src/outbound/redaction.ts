@@ -1,3 +1,4 @@
+import { MIMEType, TextDecoder } from 'node:util';
 import { Redactor } from '@synod/contracts';
 import type { OutboundReply } from './client.ts';
 import { jsonIn } from './replies.ts';
@@ -39,11 +40,21 @@ export function redactorOf(secrets: readonly string[]): Redactor {
       new URLSearchParams({ '': value }).toString().slice(1),
       value.replaceAll('/', '\\/'),
       value.replace(/[&<>"']/g, (character) => HTML[character] ?? character),
-      // UTF-16, as it reads in UTF-8.
+      // In an answer that names no charset or a wrong one: UTF-16 as it reads in UTF-8, and UTF-8 in Latin-1.
       [...value].join('\0'),
+      new TextDecoder('latin1').decode(Buffer.from(value)),
       ...base64Forms(value),
     ]);
   return new Redactor([...secrets, ...forms.filter((form) => form.length >= SHORTEST_PIECE)], 1);
+}
+
+function decoderOf(contentType: string | null): TextDecoder {
+  try {
+    return new TextDecoder(new MIMEType(contentType ?? '').params.get('charset') ?? 'utf-8');
+  } catch {
+    // The type is missing or malformed, or its charset is unknown.
+    return new TextDecoder();
+  }
 }
 
 /** JSON can spell any character as an escape, so it is also searched as a value. */
@@ -55,14 +66,14 @@ function redactedText(text: string, redactor: Redactor): string {
   return redacted === JSON.stringify(value) ? plain : redacted;
 }
 
-/** A reply as `fetch` would give it, with its body as UTF-8 text and without the secrets. */
+/** A reply as `fetch` would give it, with its body recoded from its charset to UTF-8, and without the secrets. */
 export function redactedResponse({ status, headers, body }: OutboundReply, redactor: Redactor): Response {
   const kept = new Headers(
     headers
       .filter(([name]) => !/^(content-(length|encoding)|set-cookie)$/.test(name))
       .map(([name, value]): [string, string] => [name, redactor.text(value)]),
   );
-  const text = redactedText(new TextDecoder().decode(body), redactor);
+  const text = redactedText(decoderOf(kept.get('content-type')).decode(body), redactor);
   // A `Response` takes no status past 599, which HTTP leaves undefined.
   return new Response(text === '' ? null : Buffer.from(text), {
     status: Math.min(status, 599),
