@@ -1,12 +1,20 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Matcher } from './matcher.ts';
 import { placeOf } from './place.ts';
 
 function offer(id, { org = 'acme', root = id, priority = 0, atMs = id.charCodeAt(0), ...needs } = {}) {
   const defaults = { role: 'coder', capabilities: [], distinct_by: 'agent', excluded: [] };
   const place = placeOf({ priority, stream_id: id }, 1, atMs);
-  return { org, id, stream_id: 'run', root_id: root, place, needs: { ...defaults, ...needs } };
+  return {
+    org,
+    id,
+    stream_id: 'run',
+    root_id: root,
+    place,
+    since_ms: atMs,
+    needs: { ...defaults, ...needs },
+  };
 }
 
 function claim(agent_id, { capabilities = [], role = undefined, ...rest } = {}) {
@@ -165,5 +173,60 @@ test('the pages of a list are the order of the claims to come', () => {
       expect(listed.map(({ offer }) => offer.id)).toEqual(drain(matcher, claim('bob')));
     }),
     { seed: 16, numRuns: 300 },
+  );
+});
+
+test('the figures are those of all offers, queued or reserved, whose team is not held', () => {
+  const step = fc.record({
+    act: fc.constantFrom('post', 'post', 'withdraw', 'reserve', 'hold', 'lift'),
+    id: fc.constantFrom(...'abcdefghijklmnop'),
+    org: fc.constantFrom('acme', 'other'),
+    team: fc.constantFrom('red', 'blue', undefined),
+    atMs: fc.nat(5),
+    is_exempt: fc.boolean(),
+    runner: fc.constantFrom({ agent: 'claude' }, undefined),
+  });
+  fc.assert(
+    fc.property(fc.array(step, { size: 'medium' }), (steps) => {
+      const matcher = new Matcher();
+      const open = new Map();
+      for (const { act, id, ...rest } of steps) {
+        if (act === 'post') matcher.post(open.set(id, offer(id, rest)).get(id));
+        else if (act === 'withdraw') {
+          open.delete(id);
+          matcher.withdraw(id);
+        } else if (act === 'reserve') matcher.reserve(claim('ada'));
+        else matcher.holds.limit(rest.org, 'red', { max_leases: act === 'hold' ? 0 : null });
+        const free = [...open.values()].filter(
+          ({ org, needs }) => needs.is_exempt || !matcher.holds.isHeld(org, needs.team),
+        );
+        expect(matcher.claimable()).toEqual({
+          count: free.length,
+          forRunners: free.filter(({ needs }) => needs.runner).length,
+          oldestMs: Math.min(...free.map(({ since_ms }) => since_ms)),
+        });
+      }
+    }),
+  );
+});
+
+test('the figures cost one look for each team, however many offers it has', () => {
+  const matcher = matcherWith(
+    ...Array.from({ length: 500 }, (_, n) => offer(`o${n}`, { team: `t${n % 2}`, atMs: n })),
+  );
+  const isHeld = vi.spyOn(matcher.holds, 'isHeld');
+  expect(matcher.claimable().count).toBe(500);
+  expect(isHeld).toHaveBeenCalledTimes(2);
+});
+
+test('the oldest offer is known in whichever order offers come and go', () => {
+  const turns = fc.array(fc.tuple(fc.nat(99), fc.nat(99)), { size: 'medium' });
+  fc.assert(
+    fc.property(turns, (pairs) => {
+      const open = pairs.map(([atMs, leaves], n) => ({ ...offer(`o${n}`, { atMs }), leaves }));
+      const matcher = matcherWith(...open);
+      for (open.sort((a, b) => a.leaves - b.leaves); open.length > 0; matcher.withdraw(open.pop().id))
+        expect(matcher.claimable().oldestMs).toBe(Math.min(...open.map(({ since_ms }) => since_ms)));
+    }),
   );
 });

@@ -1,5 +1,6 @@
 import { type Claimer, covers, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
 import type { Needs, Offer } from './agenda.ts';
+import { Census, type Counted, type Figures } from './census.ts';
 import { Queue, type Queued } from './queue.ts';
 import { Holds } from './teams/holds.ts';
 
@@ -50,7 +51,8 @@ function wake(claim: OpenClaim, offer?: Offer): void {
  * while the orchestrator is asked, so one new item wakes one claimer.
  */
 export class Matcher {
-  private readonly offers = new Map<string, Offer>();
+  private readonly offers = new Map<string, Counted>();
+  private readonly census = new Census();
   private readonly queues = new Map<string, Queue>();
   /** In order of arrival, by the run that they name, or else by organisation. */
   private readonly claims = new Map<string, Set<OpenClaim>>();
@@ -63,25 +65,26 @@ export class Matcher {
 
   post(offer: Offer): void {
     this.withdraw(offer.id);
-    this.offers.set(offer.id, offer);
-    this.giveBack(offer);
+    this.offers.set(offer.id, this.census.add(offer, limitedTeam(offer.needs)));
+    this.match(offer);
   }
 
   withdraw(id: string): void {
-    const offer = this.offers.get(id);
-    if (!offer) return;
+    const counted = this.offers.get(id);
+    if (!counted) return;
     this.offers.delete(id);
-    this.dequeue(offer);
-    this.unreserve(offer);
+    this.census.remove(counted);
+    this.dequeue(counted.offer);
+    this.unreserve(counted.offer);
   }
 
-  /** Every offer, whether queued or reserved, but for those that a team's limits keep from all claimers. */
-  *claimable(): Generator<Offer> {
-    for (const offer of this.offers.values()) if (!this.isHeld(offer.org, offer.needs)) yield offer;
+  /** Of every offer, whether queued or reserved, but for those that a team's limits keep from all claimers. */
+  claimable(): Figures {
+    return this.census.sum((org, team) => !this.holds.isHeld(org, team));
   }
 
   isCurrent(offer: Offer): boolean {
-    return this.offers.get(offer.id) === offer;
+    return this.offers.get(offer.id)?.offer === offer;
   }
 
   /** Frees a reserved offer's place under its team's cap. */
@@ -91,28 +94,7 @@ export class Matcher {
 
   /** Ends a reservation that came to nothing. By now the offer may have been withdrawn or replaced. */
   giveBack(offer: Offer): void {
-    if (!this.isCurrent(offer)) return;
-    const { org, needs } = offer;
-    const ofRun = this.claims.get(claimScopeOf(org, offer.stream_id)) ?? [];
-    const isHeld = this.isHeld(org, needs);
-    const taker = isHeld
-      ? undefined
-      : (firstWaiting(ofRun, offer) ?? firstWaiting(this.claims.get(org) ?? [], offer));
-    if (taker) {
-      this.holds.take(org, limitedTeam(needs), offer);
-      wake(taker, offer);
-      return;
-    }
-    const queue = this.queues.get(org) ?? new Queue();
-    queue.add(offer);
-    this.queues.set(org, queue);
-    // Those that name the run ask the orchestrator rather than the queue, and may have just been told no.
-    for (const claim of ofRun) {
-      if (!suits(claim, offer)) continue;
-      if (isHeld) this.heldBack.add(Object.assign(claim, { team: needs.team }));
-      else claim.missed = true;
-    }
-    this.unreserve(offer);
+    if (this.isCurrent(offer)) this.match(offer);
   }
 
   /** Reserves the next queued offer for a claim that names no run. */
@@ -187,6 +169,31 @@ export class Matcher {
     return [claimScopeOf(org, runId), org]
       .flatMap((scope) => [...(this.claims.get(scope) ?? [])])
       .map(({ claimer }) => claimer);
+  }
+
+  /** Reserves an offer for a claim that waits, or else queues it. */
+  private match(offer: Offer): void {
+    const { org, needs } = offer;
+    const ofRun = this.claims.get(claimScopeOf(org, offer.stream_id)) ?? [];
+    const isHeld = this.isHeld(org, needs);
+    const taker = isHeld
+      ? undefined
+      : (firstWaiting(ofRun, offer) ?? firstWaiting(this.claims.get(org) ?? [], offer));
+    if (taker) {
+      this.holds.take(org, limitedTeam(needs), offer);
+      wake(taker, offer);
+      return;
+    }
+    const queue = this.queues.get(org) ?? new Queue();
+    queue.add(offer);
+    this.queues.set(org, queue);
+    // Those that name the run ask the orchestrator rather than the queue, and may have just been told no.
+    for (const claim of ofRun) {
+      if (!suits(claim, offer)) continue;
+      if (isHeld) this.heldBack.add(Object.assign(claim, { team: needs.team }));
+      else claim.missed = true;
+    }
+    this.unreserve(offer);
   }
 
   private isHeld(org: string, needs: Needs): boolean {

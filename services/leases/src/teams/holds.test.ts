@@ -6,7 +6,7 @@ import { Holds } from './holds.ts';
 function offer(id, team, more = {}) {
   const needs = { role: 'coder', capabilities: [], distinct_by: 'agent', excluded: [], team, ...more };
   const place = placeOf({ priority: 0, stream_id: id }, 1, id.charCodeAt(0));
-  return { org: 'acme', id, stream_id: id, root_id: id, place, needs };
+  return { org: 'acme', id, stream_id: id, root_id: id, place, needs, since_ms: id.charCodeAt(0) };
 }
 
 function claim(rest = {}) {
@@ -36,7 +36,7 @@ test("a team at its budget gets no work while another's goes on, and a raise wak
   for (const each of [offer('a', 'red'), offer('b', 'blue'), offer('c', 'red')]) matcher.post(each);
   expect(woken).toEqual(['b']);
   expect(matcher.list('acme', 9, () => true)).toEqual([]);
-  expect([...matcher.claimable()].map(({ id }) => id)).toEqual(['b']);
+  expect(matcher.claimable()).toEqual({ count: 1, forRunners: 0, oldestMs: offer('b').since_ms });
   expect(matcher.holdOn(claims[2])).toBe('It is spent.');
   holds.limit('acme', 'red', { max_leases: null });
   expect(woken).toEqual(['b', 'a', 'c']);
