@@ -120,7 +120,8 @@ describeOnBothBackings(
       expect(provider.state.refreshes).toBe(1);
       expect(kept().refresh_token).not.toBe(first.refresh_token);
 
-      expect((await cli('doctor')).stdout).toContain(`answers at ${ingress.url}`);
+      for (const data of [[], ['--data', `${variables.HOME}/other`]])
+        expect((await cli('doctor', ...data)).stdout).toContain(`answers at ${ingress.url}`);
 
       const editor = await connectStdioMcp('1.x', { cwd: variables.HOME, variables });
       onTestFinished(() => editor.sdk.close());

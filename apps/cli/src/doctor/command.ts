@@ -1,7 +1,7 @@
 import { findExecutors, unenforcedHosts } from '@synod/runner';
 import { createLogger } from '@synod/telemetry';
 import { CommandError, withoutCredentials } from '../command-error.ts';
-import { type Invocation, unlessStopped } from '../invocation.ts';
+import { defaultDataOf, type Invocation, unlessStopped } from '../invocation.ts';
 import { DataFolder } from '../local/data-folder.ts';
 import { type RunnerFlags, readRunnerConfig } from '../runner/config.ts';
 import { readSettings } from '../settings.ts';
@@ -49,13 +49,15 @@ async function checkRunner(invocation: Invocation, flags: RunnerFlags): Promise<
   ];
 }
 
-async function checkDeployment({ variables, version }: Invocation, data: string): Promise<Finding[]> {
+async function checkDeployment(invocation: Invocation, data: string): Promise<Finding[]> {
+  const { variables, version } = invocation;
   const settings = readSettings(variables);
   return checkServers({
     settings,
     variables,
     version,
     folder: new DataFolder(data),
+    loginFolder: new DataFolder(defaultDataOf(invocation)),
     log: createLogger('error'),
   });
 }

@@ -18,6 +18,8 @@ export interface ServerPlan {
   settings: Settings;
   variables: Invocation['variables'];
   folder: DataFolder;
+  /** Where `synod login` keeps its logins, whatever `--data` says. */
+  loginFolder: DataFolder;
   /** That of this command. */
   version: string;
   log: Logger;
@@ -52,13 +54,13 @@ async function checkCluster({ settings, log }: ServerPlan): Promise<Finding[]> {
 
 async function checkNamed(
   url: string,
-  { settings, variables, folder, version, log }: ServerPlan,
+  { settings, variables, loginFolder, version, log }: ServerPlan,
 ): Promise<Finding[]> {
   const proxy = /^https?:/.test(url) && URL.canParse(url) ? proxyFor(new URL(url), variables) : undefined;
   const route = proxy ? [ok('server', `Calls to ${url} go through the proxy ${proxy.origin}.`)] : [];
   try {
     const usesLogin = url.startsWith('http') && !settings.SYNOD_TOKEN && !settings.SYNOD_TOKEN_FILE;
-    const login = usesLogin ? await new LoginFile(folder, url).connection() : undefined;
+    const login = usesLogin ? await new LoginFile(loginFolder, url).connection() : undefined;
     await login?.renew?.();
     const SYNOD_TOKEN = login ? currentToken(login.token) : settings.SYNOD_TOKEN;
     const { connection, close } = await connectAsClient({ ...settings, SYNOD_TOKEN }, log);
