@@ -15,6 +15,7 @@ describeInBrowser('connections', (synod, open) => {
     await page.getByLabel('Address').fill(url);
     await page.getByLabel("Secret's name").fill('token');
     await press(page, 'Save');
+    await shows(region(page, 'Notices'), 'The secret "token" is not set.');
     await press(page, 'Edit');
     await page.getByLabel('Calls a minute').fill('600');
     await press(page, 'Save');

@@ -34,4 +34,20 @@ describeInBrowser('notifications', (synod, open) => {
     await shows(page.getByRole('main'), 'No subscriptions yet.');
     expect((await synod.admin.call('subscription.list', {})).subscriptions).toEqual([]);
   });
+
+  test('a signing secret that cannot be used yet is warned of, until that is dismissed', async () => {
+    const { url } = await startReceiver((response) => sendJson(response, {}));
+    await synod.admin.call('connection.put', { key: 'signed', type: 'http', url });
+    const page = await open('/notifications');
+    await press(page, 'New subscription');
+    await page.getByLabel('Key').fill('early');
+    await page.getByRole('dialog').getByLabel('Connection').selectOption('signed');
+    await page.getByLabel("Signing secret's name").fill('later');
+    await press(page, 'Save');
+    await shows(region(page, 'Settings'), 'later');
+    await shows(region(page, 'Notices'), 'It is done, with 1 warning.', 'The secret "later" is not set.');
+    await expectUsable(page, 'subscription-warning');
+    await press(page, 'Dismiss');
+    await region(page, 'Notices').getByRole('status').waitFor({ state: 'detached' });
+  });
 });

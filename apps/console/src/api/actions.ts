@@ -1,4 +1,4 @@
-import { isRefusal, randomHex } from '@synod/contracts';
+import { type HarnessProblem, isRefusal, randomHex } from '@synod/contracts';
 import { useId, useRef, useState } from 'react';
 import { useMayCall } from './caller.tsx';
 import { call } from './client.ts';
@@ -54,6 +54,12 @@ async function callOnce<Key extends OperationKey>(
   }
 }
 
+/** A task's warnings, which are plain texts, are left to its page. */
+function warningsIn(answer: object): string[] {
+  const { warning, warnings = [] } = answer as { warning?: string; warnings?: (HarnessProblem | string)[] };
+  return warning ? [warning] : warnings.flatMap((each) => (typeof each === 'string' ? [] : each.message));
+}
+
 /**
  * The one way to change something. `what` completes "Could not …". `onDone` is that of the render in which
  * the change was sent. Afterwards, whatever is on the page is read again.
@@ -76,14 +82,16 @@ export function useAction<Key extends OperationKey>(
     };
     let isSamePerson = true;
     const stopWatching = onCredentialsChange(() => (isSamePerson = false));
-    const tell = (error: Error | null): unknown =>
-      isSamePerson && report({ intent, sender: id, what, error, page });
+    const tell = (error: Error | null, warnings?: string[]): unknown =>
+      isSamePerson && report({ intent, sender: id, what, error, warnings, page });
     const slow = setTimeout(() => tell(null), SLOW_MS);
     dismiss(intent);
-    if (refusal) dismiss(refusal.intent);
+    for (const earlier of reports.get()) if (earlier.sender === id) dismiss(earlier.intent);
     try {
       const answer = await callOnce(key, args, intent);
       dismiss(intent);
+      const warnings = warningsIn(answer);
+      if (warnings.length > 0) tell(null, warnings);
       if (isSamePerson) onDone?.(answer);
       return true;
     } catch (error) {

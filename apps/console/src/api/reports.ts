@@ -1,7 +1,7 @@
 import { onCredentialsChange } from './credentials.ts';
 import { Store } from './store.ts';
 
-/** A change that was refused, or whose answer is late. */
+/** A change that was refused, whose answer is late, or that was made with warnings. */
 export interface Report {
   /** The operation and its arguments. Sending the same again replaces the report. */
   intent: string;
@@ -9,8 +9,9 @@ export interface Report {
   sender: string;
   /** Completes "Could not …". */
   what: string;
-  /** Null while the answer is awaited. */
+  /** Null while the answer is awaited, and once the change is made. */
   error: Error | null;
+  warnings?: string[];
   page?: { title: string; href: string };
 }
 

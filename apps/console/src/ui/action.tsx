@@ -2,6 +2,7 @@ import { type MouseEvent, type ReactNode, useEffect, useLayoutEffect, useState }
 import { Link } from 'wouter';
 import { type ActionState, isInDoubt } from '../api/actions.ts';
 import { dismiss, type Report, shownInPlace } from '../api/reports.ts';
+import { counted } from '../text/format.ts';
 import { visible } from '../text/visible.ts';
 import { Icon } from './icon.tsx';
 import { Notice, Reasons } from './states.tsx';
@@ -70,14 +71,27 @@ export function Refused({ action: { id, refusal } }: { action: ActionState }): R
 }
 
 export function ReportNotice({ report, linked }: { report: Report; linked?: boolean }): ReactNode {
-  const { intent, what, error, page } = report;
-  if (!error) return <Notice tone="busy" title={`Waiting for Synod to ${what}…`} />;
-  const isUnknown = page !== undefined && isInDoubt(error);
+  const { intent, what, error, warnings, page } = report;
   const close = (
     <button type="button" className="button plain slim" aria-label="Dismiss" onClick={() => dismiss(intent)}>
       <Icon name="close" />
     </button>
   );
+  if (warnings) {
+    return (
+      <Notice
+        tone="waiting"
+        title={`Asked to ${what}. It is done, with ${counted(warnings.length, 'warning')}.`}
+        action={close}
+      >
+        {warnings.map((warning, at) => (
+          <p key={at}>{visible(warning)}</p>
+        ))}
+      </Notice>
+    );
+  }
+  if (!error) return <Notice tone="busy" title={`Waiting for Synod to ${what}…`} />;
+  const isUnknown = page !== undefined && isInDoubt(error);
   return (
     <Notice
       tone="bad"
