@@ -293,6 +293,8 @@ describeOnBothBackings('a session', (synod) => {
     ]);
     try {
       const { session } = await editor.call('session_open', { subagent: 'agent', project: 'shop' });
+      for (const args of [{ session: '' }, { sessions: '' }])
+        await expect(editor.call('session_close', args)).rejects.toThrow('it is empty');
       expect(await editor.call('session_close')).toEqual({ closed: [session] });
       expect((await chat.status()).state).toBe('IDLE');
     } finally {

@@ -1,3 +1,4 @@
+import { Refusal } from './errors.ts';
 import { isJsonObject, type Json } from './json.ts';
 import { elementOf, type PortableSchema, typesOf } from './json-schema.ts';
 import { parseJson } from './json-text.ts';
@@ -12,20 +13,28 @@ interface Field {
   blanks: unknown[];
 }
 
-/** Compiles a schema once. The result refuses a payload that passes a limit, and never changes its argument. */
-export function normaliserOf(schema: PortableSchema, path: string): Normaliser {
-  const normalise = shapeNormaliser(schema, path);
+/**
+ * Compiles a schema once. The result refuses a payload that passes a limit, and empty text at the paths in `narrowedBy`.
+ * It never changes its argument.
+ */
+export function normaliserOf(
+  schema: PortableSchema,
+  path: string,
+  narrowedBy: readonly string[],
+): Normaliser {
+  const normalise = shapeNormaliser(schema, path, narrowedBy);
   if (typesOf(schema).includes('string')) return normalise;
   return (value) => normalise(typeof value === 'string' ? fromJsonText(value) : value);
 }
 
-function shapeNormaliser(schema: PortableSchema, path: string): Normaliser {
+function shapeNormaliser(schema: PortableSchema, path: string, narrowedBy: readonly string[]): Normaliser {
   if (schema.enum) return enumNormaliser(schema.enum);
   const types = typesOf(schema);
-  if (schema.properties && schema.additionalProperties === false) return objectNormaliser(schema, path);
+  if (schema.properties && schema.additionalProperties === false)
+    return objectNormaliser(schema, path, narrowedBy);
   const element = elementOf(schema);
   if (element && !types.includes('object')) {
-    const normalise = normaliserOf(element, `${path}[]`);
+    const normalise = normaliserOf(element, `${path}[]`, narrowedBy);
     return (value) => (Array.isArray(value) ? value.map(normalise) : value);
   }
   // Where the schema does not name all that may be inside, the content is the user's own.
@@ -57,10 +66,26 @@ function payloadGuard(path: string): Normaliser {
   };
 }
 
-function objectNormaliser({ properties = {}, required = [] }: PortableSchema, path: string): Normaliser {
+function refusingEmptyText(path: string, normalise: Normaliser): Normaliser {
+  const message = `Wrong argument "${path}": it is empty, and without it the call would reach further.`;
+  const hint = `Give ${path} a value. Leave it out only if you mean the call to be without that limit.`;
+  return (value) => {
+    const normalised = normalise(value);
+    if (typeof normalised !== 'string' || normalised.trim() !== '') return normalised;
+    throw new Refusal('input.invalid', message, hint, { errors: [{ path, message }] });
+  };
+}
+
+function objectNormaliser(
+  { properties = {}, required = [] }: PortableSchema,
+  path: string,
+  narrowedBy: readonly string[],
+): Normaliser {
   const fields = new Map<string, Field>();
   for (const [name, schema] of Object.entries(properties)) {
-    const normalise = normaliserOf(schema, path ? `${path}.${name}` : name);
+    const inner = path ? `${path}.${name}` : name;
+    const lenient = normaliserOf(schema, inner, narrowedBy);
+    const normalise = narrowedBy.includes(inner) ? refusingEmptyText(inner, lenient) : lenient;
     fields.set(name, { normalise, blanks: required.includes(name) ? [] : blanksOf(schema) });
   }
   return (value) => {

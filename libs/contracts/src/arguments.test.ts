@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { argumentReader } from './arguments.ts';
+import { findOperation, operations } from './catalogue.ts';
 import { limits } from './limits.ts';
 import { createToken } from './operations/admin.ts';
 import { protectHarness } from './operations/harness.ts';
@@ -78,6 +79,56 @@ describe('forms that models send', () => {
 
   test('no arguments at all are an empty object', () => {
     expect(start(undefined)).toEqual({ hold: false, priority: 0 });
+  });
+});
+
+describe('an argument without which a change reaches further', () => {
+  const at = (path, value) => path.split('.').reduceRight((inner, name) => ({ [name]: inner }), value);
+
+  test.each([
+    ['admin.set_retention', 'team'],
+    ['admin.create_token', 'work work.harnesses work.roles expires_in_sec'],
+    ['admin.suspend_tokens', 'org'],
+    ['admin.resume_tokens', 'org revoke'],
+    ['council.cancel_runs', 'filter.team filter.harness_id filter.labels filter.search filter.roots_only'],
+    ['council.retry_runs', 'filter.team filter.status filter.project filter.started_by filter.root_run_id'],
+    ['session.close', 'session sessions'],
+    ['subscription.put', 'team filter'],
+    ['connection.put', 'team'],
+    ['trigger.put', 'team webhook.filter'],
+    ['harness.create', 'team'],
+    ['harness.protect', 'publishers'],
+    ['harness.publish', 'digest'],
+    ['approval.decide', 'digest'],
+  ])('may not be empty in %s: %s', (name, paths) => {
+    const read = argumentReader(findOperation(name));
+    for (const path of paths.split(' ')) {
+      for (const empty of ['', ' ']) {
+        expect(refusalOf(read, at(path, empty))).toMatchObject({
+          code: 'input.invalid',
+          hint: expect.stringContaining(`Give ${path} a value.`),
+          details: { errors: [{ path }] },
+        });
+      }
+    }
+  });
+
+  test('may not be empty within JSON text either', () => {
+    const cancel = argumentReader(findOperation('council.cancel_runs'));
+    expect(refusalOf(cancel, { filter: '{"status":"running","team":""}' }).hint).toContain('filter.team');
+  });
+
+  test('may be null, and the other arguments of its call may be empty', () => {
+    const retain = argumentReader(findOperation('admin.set_retention'));
+    expect(retain({ team: null, runs_days: 30, tasks_days: '' })).toStrictEqual({ runs_days: 30 });
+    expect(retain({ team: 'legal', inherit: '' })).toStrictEqual({ team: 'legal' });
+  });
+
+  test('is one that its operation has', () => {
+    for (const op of operations) {
+      for (const path of op.narrowedBy ?? [])
+        expect(refusalOf(argumentReader(op), at(path, '')).hint).toContain(`Give ${path} a value.`);
+    }
   });
 });
 

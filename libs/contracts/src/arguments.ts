@@ -19,7 +19,7 @@ export function argumentReader<Op extends Operation>(op: Op): ArgumentReader<Op>
   let normalise: ReturnType<typeof normaliserOf> | undefined;
   return (args) => {
     schema ??= inputSchemaOf(op);
-    normalise ??= normaliserOf(schema, '');
+    normalise ??= normaliserOf(schema, '', op.narrowedBy ?? []);
     const normalised = normalise(args ?? {});
     const parsed = tryParse(op.input, normalised);
     if (parsed.success) return parsed.data as Input<Op>;

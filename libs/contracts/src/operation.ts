@@ -61,6 +61,11 @@ export interface Operation<
    */
   audit?: false | { target?: string; team?: string; details?: readonly string[] };
   input: Input;
+  /**
+   * The optional arguments without which a change reaches further, as `team` or `filter.status`. Empty text elsewhere
+   * stands for leaving an argument out. Here it is refused, since it may as well be a variable that was not set.
+   */
+  narrowedBy?: readonly string[];
   /** For one that waits without taking `wait_ms`. The gateway caps this and passes it on as `wait_ms`. */
   waitsMs?(input: z.output<Input>): number;
   output: Output;

@@ -42,7 +42,7 @@ export function seconds(text: string): number {
   throw new InvalidArgumentError('It must be a whole number and a unit, such as 90s, 15m, 12h or 30d.');
 }
 
-/** A shell variable that is not set must not widen what a command does: the server takes empty text for none. */
+/** A shell variable that is not set must not widen what a command does: the server takes most empty text for none. */
 export function given(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return text;

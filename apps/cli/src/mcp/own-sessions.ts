@@ -16,7 +16,8 @@ export class OwnSessions {
   /** Keeps a close of all to those that were opened here. */
   narrow(request: RpcRequest): RpcRequest {
     const args = argumentsOf(request, closeSession);
-    if (!args || args.session || args.sessions) return request;
+    // Empty text is passed on, for the server to refuse.
+    if (!args || args.session || args.sessions || args.sessions === '') return request;
     return withArguments(request, { ...args, sessions: [...this.opened].slice(-MOST_AT_ONCE) });
   }
 }

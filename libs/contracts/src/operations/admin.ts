@@ -61,6 +61,7 @@ export const createToken = operation({
       .optional()
       .describe('By default it never expires.'),
   }),
+  narrowedBy: ['work', 'work.harnesses', 'work.roles', 'expires_in_sec'],
   output: tokenSummary.extend({ token: z.string() }),
 });
 
@@ -95,6 +96,7 @@ export const suspendTokens = operation({
   description:
     "Have every API token refused, the caller's own included, until admin.resume_tokens. Tokens that are created afterwards work. For a restore from a disk snapshot, which Synod cannot notice.",
   input: z.strictObject({ org: everyOrg }),
+  narrowedBy: ['org'],
   output: z.object({ suspended: z.number().int().describe('How many tokens it has stopped.') }),
 });
 
@@ -112,5 +114,6 @@ export const resumeTokens = operation({
       .default([])
       .describe('The ids of tokens to revoke first. Those that the backup lacks are passed over.'),
   }),
+  narrowedBy: ['org', 'revoke'],
   output: z.object({ resumed: z.number().int(), revoked: z.number().int() }),
 });

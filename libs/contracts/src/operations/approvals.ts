@@ -117,6 +117,7 @@ export const decideApproval = operation({
     ...verdict,
     digest: id.optional().describe('The digest of the subject that was read. Another one is refused.'),
   }),
+  narrowedBy: ['digest'],
   output: approvalView.extend({ run_status: z.string() }),
   refusals: ['approval.stale'],
 });

@@ -76,6 +76,7 @@ export const putConnection = operation({
         'For a forge: how often a watched pull request is read, by default 30. A quiet one is read less often.',
       ),
   }),
+  narrowedBy: ['team'],
   output: connectionView.extend({
     warning: z.string().optional().describe('Says that its secret cannot be read yet.'),
   }),

@@ -74,6 +74,7 @@ export const setRetention = operation({
       .optional()
       .describe("With team and no period: it has the organisation's periods again."),
   }),
+  narrowedBy: ['team'],
   output: retention,
 });
 

@@ -66,6 +66,7 @@ export const createHarness = operation({
     team: forTeam,
     idempotency_key: idempotencyKey,
   }),
+  narrowedBy: ['team'],
   output: z.object({ harness_id: z.string(), key: z.string() }),
   refusals: ['harness.invalid', 'idempotency.conflict'],
 });
@@ -101,6 +102,7 @@ export const publishVersion = operation({
         'From harness.get_version, to publish exactly what you read. A gated or protected draft needs it once someone without the right to publish has edited it.',
       ),
   }),
+  narrowedBy: ['digest'],
   output: versionRef.extend({ warnings }),
   refusals: ['harness.invalid'],
 });
@@ -145,6 +147,7 @@ export const protectHarness = operation({
         'Principals and group:NAME entries, or * to lift the protection. Left out: the builders who also have approver.',
       ),
   }),
+  narrowedBy: ['publishers'],
   output: harnessView,
 });
 

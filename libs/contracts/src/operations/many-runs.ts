@@ -81,6 +81,7 @@ const steersMany = {
   scope: 'team',
   service: 'orchestrator',
   roles: ['operator'],
+  narrowedBy: Object.keys(runFilter.shape).map((field) => `filter.${field}`),
   output: steered,
 } as const;
 

@@ -95,6 +95,7 @@ export const closeSession = operation({
       .describe('Several at once. Unknown ones are passed over.'),
   }),
   waitsMs: () => DEFAULT_WAIT_MS,
+  narrowedBy: ['session', 'sessions'],
   output: z.object({ closed: z.array(z.string()).describe('Those that were open.') }),
 });
 

@@ -41,6 +41,7 @@ export const putSubscription = operation({
       .optional()
       .describe('The name of the secret that signs webhooks. Its value is whsec_ and base64.'),
   }),
+  narrowedBy: ['team', 'filter'],
   output: subscriptionView.extend({
     warning: z.string().optional().describe('Says that its signing secret cannot be used yet.'),
   }),

@@ -55,6 +55,7 @@ export const putTrigger = operation({
     webhook: webhook.optional(),
     signal: triggerSignal.optional(),
   }),
+  narrowedBy: ['team', 'webhook.filter'],
   output: triggerView.extend({
     changed: z.boolean().describe('False if it already said all this.'),
     warning: z.string().optional().describe('Why it would fail if it fired now.'),
