@@ -7,6 +7,7 @@ export * from './consumers/sweeper.ts';
 export * from './consumers/tracker.ts';
 export * from './deadlines.ts';
 export * from './digest.ts';
+export * from './duty.ts';
 export * from './end-poll.ts';
 export * from './excerpts.ts';
 export * from './idempotency.ts';

@@ -142,7 +142,8 @@ async function send(
   return reply.result;
 }
 
-function waitOf(input: Record<string, unknown>): number {
+/** How long a call may wait. One that ends with a claim has the claim's wait. */
+export function waitOf(input: Record<string, unknown>): number {
   const { wait_ms } = (input.claim_next ?? input) as { wait_ms?: number };
   return wait_ms ?? 0;
 }

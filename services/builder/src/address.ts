@@ -1,13 +1,8 @@
 import { notFound, Refusal } from '@synod/contracts';
-import { sha256 } from '@synod/eventing';
+import { streamKeyOf } from '@synod/eventing';
 
 const HARNESS_ID = /^harness_([0-9a-f]{24})$/;
 const VERSION_ID = /^version_([0-9a-f]{24})_[1-9]\d*$/;
-
-/** A harness's stream follows from its key, so one key cannot be taken twice, and no view is needed to find it. */
-export function streamKeyOf(org: string, harnessKey: string): string {
-  return sha256(JSON.stringify([org, harnessKey])).slice(0, 24);
-}
 
 export function harnessIdOf(streamKey: string): string {
   return `harness_${streamKey}`;
@@ -17,6 +12,7 @@ export function versionIdOf(streamKey: string, version: number): string {
   return `version_${streamKey}_${version}`;
 }
 
+/** A harness's stream follows from its key, so one key cannot be taken twice, and no view is needed to find it. */
 export function streamOfHarness(org: string, idOrKey: string): string {
   return HARNESS_ID.exec(idOrKey)?.[1] ?? streamKeyOf(org, idOrKey);
 }

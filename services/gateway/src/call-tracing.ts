@@ -14,11 +14,11 @@ import {
   grantedIn,
   isHeartbeat,
   timingOf,
+  waitOf,
 } from '@synod/eventing';
 import { type Attributes, parseTraceparent, type Span, type Tracer } from '@synod/telemetry';
 import { LRUCache } from 'lru-cache';
 import type { Requester } from './dispatcher.ts';
-import { waitOf } from './waits.ts';
 
 const REMEMBERED_HOMES = 20_000;
 /** Past this, a call goes on without its trace. */

@@ -20,13 +20,13 @@ import {
   runnerOperations,
   unavailable,
 } from '@synod/contracts';
-import { callOperation, countdown, type Environment, endPoll, type Route } from '@synod/eventing';
+import { callOperation, countdown, type Environment, endPoll, type Route, waitOf } from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
 import { fittedPage } from './pages.ts';
 import type { RateLimits } from './rate-limits.ts';
 import { recordRefusals } from './refused-calls.ts';
-import { capWait, keepHolding, waitOf } from './waits.ts';
+import { capWait, keepHolding } from './waits.ts';
 import { withKindOfId } from './wrong-ids.ts';
 
 /** Who is asking, whichever transport they came by. */

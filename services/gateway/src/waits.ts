@@ -1,15 +1,9 @@
 import { DEFAULT_WAIT_MS } from '@synod/contracts';
-import type { Clock } from '@synod/eventing';
+import { type Clock, waitOf } from '@synod/eventing';
 
 const HOLD_GAP_MS = 15_000;
 
 type Arguments = Record<string, unknown>;
-
-/** How long a call may wait. One that ends with a claim has the claim's wait. */
-export function waitOf(input: Arguments): number {
-  const { wait_ms } = (input.claim_next ?? input) as { wait_ms?: number };
-  return wait_ms ?? 0;
-}
 
 export function capWait(input: Arguments, maxMs: number): Arguments {
   if (waitOf(input) <= maxMs) return input;

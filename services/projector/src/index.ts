@@ -30,7 +30,7 @@ export async function startProjector(env: Environment): Promise<Service> {
     ...changeRoutes(env),
     ...erasureRoutes(env, new Map(projections.map((each, index) => [each, consumers[index] as Projector]))),
     ...ledgerRoutes(env, ledger, bookkeeper, runs.sweep),
-    ...(tracing?.routes ?? []),
+    ...(tracing ? [tracing.duty.route] : []),
   ]);
   const exporting = tracing?.start();
   return {

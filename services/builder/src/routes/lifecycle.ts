@@ -15,9 +15,9 @@ import {
   retireVersion,
   teamFor,
 } from '@synod/contracts';
-import { handle, type Route } from '@synod/eventing';
+import { handle, type Route, streamKeyOf } from '@synod/eventing';
 import { exportVersion, readHarness, sourceOf, validateHarness } from '@synod/harness';
-import { streamKeyOf, streamOfHarness, streamOfVersion } from '../address.ts';
+import { streamOfHarness, streamOfVersion } from '../address.ts';
 import { acceptDraft, harnessInvalid } from '../harness/acceptance.ts';
 import {
   decideApply,

@@ -1,5 +1,5 @@
-import { method, randomHex, subscriptionStream } from '@synod/contracts';
-import { callMethod, handleMethod, isOutage, type Route, repeat, type Service } from '@synod/eventing';
+import { subscriptionStream } from '@synod/contracts';
+import { Duty, isOutage, repeat, type Service } from '@synod/eventing';
 import { Lane, type LaneParts } from './lane.ts';
 
 const TURN_MS = 1000;
@@ -7,9 +7,6 @@ const TURN_MS = 1000;
 const TURNS_PER_ROUND = 30;
 const AFTER_FAULT_MS = 1000;
 const TOPIC = 'deliveries';
-
-/** Requests with one affinity reach one replica, and the one that they reach does the delivering. */
-const nameReplica = method<null, string>('connector', 'name_replica');
 
 interface Driven {
   /** Has it look for deliveries now, or as soon as it has finished those in hand. */
@@ -19,7 +16,7 @@ interface Driven {
 
 /** Keeps a lane going for each subscription that has deliveries waiting, on one replica at a time. */
 export class Courier {
-  private readonly replica = randomHex(8);
+  readonly duty: Duty;
   private readonly lanes = new Map<string, Driven>();
   private readonly orgs = new Set<string>();
   private cursor: string | undefined;
@@ -27,9 +24,9 @@ export class Courier {
   private isStopped = false;
   private turns = 0;
 
-  readonly routes: Route[] = [handleMethod(nameReplica, async () => this.replica)];
-
-  constructor(private readonly parts: LaneParts) {}
+  constructor(private readonly parts: LaneParts) {
+    this.duty = new Duty(parts.env.bus, 'connector', TOPIC);
+  }
 
   /** Tells the replica on duty that an organisation has new deliveries. */
   tell(org: string): void {
@@ -56,9 +53,8 @@ export class Courier {
   }
 
   private async turn(): Promise<void> {
-    const { bus, events } = this.parts.env;
-    const isChosen = (await callMethod(bus, nameReplica, null, TOPIC)) === this.replica;
-    if (!isChosen || this.isStopped) return this.standDown();
+    const { events } = this.parts.env;
+    if (!(await this.duty.isOurs()) || this.isStopped) return this.standDown();
     this.isOnDuty = true;
     if (this.turns % TURNS_PER_ROUND === 0) {
       for (let more = true; more; ) {

@@ -25,7 +25,7 @@ export function startNotifications(
     ...sources.map((source) => new Collector({ ...parts, onFound }, source).start()),
   ];
   return {
-    routes: [...subscriptionRoutes(parts), ...courier.routes],
+    routes: [...subscriptionRoutes(parts), courier.duty.route],
     stop: async () => void (await Promise.all(running.map(async (each) => (await each).stop()))),
   };
 }

@@ -1,12 +1,4 @@
-import { method, randomHex } from '@synod/contracts';
-import {
-  callMethod,
-  type Environment,
-  handleMethod,
-  type Route,
-  repeat,
-  type Service,
-} from '@synod/eventing';
+import { Duty, type Environment, repeat, type Service } from '@synod/eventing';
 import type { Tracer } from '@synod/telemetry';
 import { TraceExport } from './export.ts';
 import type { TraceSource } from './outline.ts';
@@ -19,28 +11,25 @@ const LAST_EXPORT_MS = 3000;
 
 const sources: TraceSource[] = [runTraces, taskTraces];
 
-/** Requests with one affinity reach one replica, and the one that they reach does the exporting. */
-const nameReplica = method<null, string>('projector', 'name_replica');
-
 /** Turns the commits of runs and tasks into spans. */
 export class Tracing {
-  private readonly replica = randomHex(8);
+  /** One replica does the exporting. */
+  readonly duty: Duty;
   private readonly exports: TraceExport[];
   private caughtUpToMs: number;
   private isFailing = false;
   private isStopping = false;
 
-  readonly routes: Route[] = [handleMethod(nameReplica, async () => this.replica)];
-
   constructor(
     private readonly env: Environment,
     tracer: Tracer,
   ) {
+    this.duty = new Duty(env.bus, 'projector', 'traces');
     this.exports = sources.map((source) => new TraceExport(env, tracer, source));
     this.caughtUpToMs = env.clock.monotonic();
   }
 
-  /** Stop it while the replica still serves its routes. */
+  /** Stop it while the replica still serves the duty's route. */
   start(): Service {
     const { clock, metrics } = this.env;
     metrics.consumerLagSeconds.follow(
@@ -76,7 +65,7 @@ export class Tracing {
 
   /** Resolves to whether there is more for this replica to do. */
   private async advance(): Promise<boolean> {
-    if ((await callMethod(this.env.bus, nameReplica, null, 'traces')) !== this.replica) {
+    if (!(await this.duty.isOurs())) {
       for (const each of this.exports) each.forget();
       return false;
     }
