@@ -254,6 +254,8 @@ describeOnBothBackings('many runs', (synod) => {
         {},
         { filter: {} },
         { filter: blank },
+        { filter: { labels: {}, roots_only: false } },
+        { filter: { status: 'failed', team: '' } },
         { run_ids: [] },
         { run_ids: [run_id], filter: { status: 'failed' } },
       ])
