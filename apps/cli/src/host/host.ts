@@ -7,7 +7,7 @@ import { type HttpPort, openPort, sendJson, sendMetrics } from './http-port.ts';
 import { checkBacking } from './readiness.ts';
 import { type HostedService, type ServiceOptions, startServices } from './services.ts';
 import type { Telemetry } from './telemetry.ts';
-import { tuneV8 } from './v8.ts';
+import { keepHeapSmall, optimiseSoonerOnceBusy } from './v8.ts';
 
 /** Less than the 30 seconds after which Kubernetes kills a pod. */
 const DRAIN_LIMIT_MS = 25_000;
@@ -54,10 +54,11 @@ export class Host {
     backing: Backing,
     options: ServiceOptions,
   ): Promise<Environment> {
-    tuneV8();
+    keepHeapSmall();
     const env = environmentOf(backing, this.log, this.telemetry);
     const gateway = { ...options.gateway, copyId: backing.copyId, messageClasses: this.port?.messageClasses };
     this.running = { backing, services: await startServices(names, env, { ...options, gateway }) };
+    optimiseSoonerOnceBusy();
     return env;
   }
 

@@ -1,11 +1,31 @@
 import { setFlagsFromString } from 'node:v8';
+import { repeat, systemClock } from '@synod/eventing';
 
-/** Sets V8 up for a process that serves. */
-export function tuneV8(): void {
-  // On a machine with memory to spare, V8 lets a heap grow to four times what is live before it collects.
-  // Two and a half times keeps a busy service under 250 MB. Less than that starts to cost throughput.
+const LOOK_GAP_MS = 500;
+/** Of the event loop's time. */
+const BUSY_SHARE = 0.1;
+
+/**
+ * On a machine with memory to spare, V8 lets a heap grow to four times what is live before it collects.
+ * Two and a half times keeps a busy service under 250 MB. Less than that starts to cost throughput.
+ */
+export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=150');
-  // Node 20 would optimise a call's code only after some thousands of calls, and each costs over twice as much until
-  // then. Later versions have a quicker compiler for that stretch, and not this flag.
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=10000');
+}
+
+/**
+ * Node 20 optimises a call's code only after thousands of calls, and each costs over twice as much until then. A busy
+ * process should get there sooner, whereas an idle one would compile for nothing. Later versions of Node have a
+ * quicker compiler for that stretch, and not this flag.
+ */
+export function optimiseSoonerOnceBusy(): void {
+  if (!process.versions.node.startsWith('20.')) return;
+  let before = performance.eventLoopUtilization();
+  const stop = repeat(systemClock, LOOK_GAP_MS, async () => {
+    const { utilization } = performance.eventLoopUtilization(before);
+    before = performance.eventLoopUtilization();
+    if (utilization < BUSY_SHARE) return;
+    setFlagsFromString('--interrupt-budget=10000');
+    void stop();
+  });
 }

@@ -34,6 +34,7 @@ const DURABILITY = {
 /** What a member answers while it shuts down, or while another becomes the primary. */
 const IN_FAILOVER = new Set<unknown>([91, 189, 10107, 11600, 11602, 13435, 13436]);
 
+const POOL_CHECK_GAP_MS = 10_000;
 const SET_UP_TRIES = 6;
 const DEFAULT_DATABASE = 'synod';
 const NAMES_A_DATABASE = /^[^/]+\/\/[^/]+\/[^?]/;
@@ -54,6 +55,8 @@ export async function openDatabase(url: string, log: Logger, tls?: TlsFiles): Pr
     );
   }
   const client = clientFor(safe.url, tls && tlsOptions(tls));
+  // The driver would wake ten times a second to look at its pool. It reads this option, but takes it from no URL.
+  Object.assign(client.options, { minPoolSizeCheckFrequencyMS: POOL_CHECK_GAP_MS });
   try {
     const db = client.db(NAMES_A_DATABASE.test(url) ? undefined : DEFAULT_DATABASE);
     const hello = await db.command({ hello: 1 }).catch(failToConnect);
