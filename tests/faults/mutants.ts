@@ -6,7 +6,7 @@ const safeguards = {
   /** Any token that was ever issued for an item then counts as current. */
   fencing: { from: /^\s*if \(lease\w*\.ended\) throw leaseLost\(lease\w*\.ended\);$/gm, to: '' },
   /** Consumers then know only what the bus tells them. */
-  sweep: { from: /await inBatches\(found\w*\.heads, .*$/gm, to: '' },
+  sweep: { from: /await catchUp\w*\(found\w*\.heads\);/g, to: '' },
   /** Each try of a plan's effect then makes a plan of its own. */
   idempotency: {
     from: /planIdOf\(plan\w*\.key\)/g,

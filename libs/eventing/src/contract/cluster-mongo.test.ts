@@ -72,6 +72,21 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     expect((await scanToEnd(events, slow.category, second.cursor)).heads).toEqual([]);
   });
 
+  test('a commit that another has just overtaken is reported by the very next scan', async () => {
+    const opened = await open();
+    const { db, events } = opened;
+    const slow = newStream();
+    // The server's clock now stands still, ahead of the machine's, however long the test takes.
+    await advanceServerClock(opened, 3600);
+    const { operationTime: begun } = await db.command({ ping: 1 });
+    await events.append(commitOf(newStream({ category: slow.category }), 1));
+    const first = await scanToEnd(events, slow.category);
+    await db
+      .collection('commits')
+      .insertOne({ ...documentOf({ ...commitOf(slow, 1), json: '{}' }), stamp: begun });
+    expect((await events.scan(slow.category, first.cursor)).heads).toContainEqual({ ...slow, version: 1 });
+  });
+
   test('a first scan reads old commits once', async () => {
     const opened = await open();
     const streams = Array.from({ length: 4100 }, () => newStream({ category: 'run' }));
@@ -96,7 +111,7 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     expect(new Set(first.heads.map(({ key }) => key))).toEqual(new Set(restored.map(({ key }) => key)));
     const stream = newStream({ category: 'run' });
     await events.append(commitOf(stream, 1));
-    expect((await events.scan('run', first.cursor)).heads).toEqual([{ ...stream, version: 1 }]);
+    expect((await scanToEnd(events, 'run', first.cursor)).heads).toContainEqual({ ...stream, version: 1 });
     expect(await db.collection('commits').distinct('stamp')).toHaveLength(2101);
   });
 

@@ -92,7 +92,7 @@ export interface EventStore {
    * Reports the streams of a category that have changed, in every organisation. A chain of scans that
    * starts without a cursor reports each commit at least once, as a head with its version or a later one,
    * however slow its writer was and whatever its clock says. The first chain to run until `more` is
-   * false covers all that was stored before it began.
+   * false covers all that was stored before it began. A recent commit may be reported again by each scan.
    */
   scan(category: string, cursor?: string): Promise<Scan>;
 

@@ -101,6 +101,9 @@ export class Bookkeeper implements Service {
   /** Books all that has been acknowledged so far. */
   async sweep(): Promise<void> {
     await Promise.all(this.sweepers.map((sweeper) => sweeper.sweep()));
+    // A scan may be seconds late with a commit whose write stalled, but its notice went out before its answer.
+    await this.turns.settled();
+    await this.post([...this.readings.values()]);
   }
 
   /** Throws unless all that these streams hold is booked. */

@@ -290,3 +290,16 @@ test("a sweep books what a run's notices said without reading it, and reads what
   await store(3, spend(30));
   expect([await hear(await store(4, spend(70))), asked]).toEqual([70, [['run', 2]]]);
 });
+
+test('a sweep books a change that it has heard of, though no scan has reported it yet', async () => {
+  const { env, ledger, page } = await openBooks();
+  const events = Object.create(env.events);
+  events.scan = async () => ({ heads: [], cursor: '0', more: false });
+  const bookkeeper = await new Bookkeeper({ ...env, events }, ledger).start();
+  onTestFinished(() => bookkeeper.stop());
+  const commit = await storeCommit(env, { org, category: 'token', key: 'k', version: 1 }, []);
+  env.bus.publish({ ...commit, operation: 'harness.publish', audit: { target: 'overtaken', details: {} } });
+  await new Promise(setImmediate);
+  await bookkeeper.sweep();
+  expect((await page()).targets).toEqual(['overtaken']);
+});

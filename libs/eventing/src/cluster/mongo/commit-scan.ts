@@ -8,12 +8,16 @@ const PAGE_COMMITS = 2000;
 const SHARED_COMMITS = 200;
 /** Far longer than the server lets an insert run, which is all that can lie between a stamp and its write. */
 const SETTLE_SECONDS = (5 * MAX_WRITE_MS) / 1000;
+/** Longer than that takes on a busy server, where it is otherwise a few milliseconds. */
+const OVERLAP_SECONDS = 1;
 
 interface Page {
   entries: Pick<CommitDocument, '_id' | 'category' | 'stamp'>[];
   isFull: boolean;
   /** Every commit with a stamp up to this was visible to the read, or will never be. */
   horizon: bigint;
+  /** The same is all but certain up to this. */
+  recent: bigint;
   /** The replica set has given out no stamp after this. */
   now: bigint;
 }
@@ -27,8 +31,8 @@ interface Range {
 
 /**
  * The server stamps a commit when its insert begins, so one can become visible after another with a later
- * stamp. The cursor therefore holds two positions. `quick` follows the newest commit seen, and finds nearly
- * all of them at once. `settled` reads them all again, once no insert that old can still be under way.
+ * stamp. The cursor therefore holds two positions. `quick` stays a moment behind the newest commit, and finds
+ * nearly all of them at once. `settled` reads them all again, once no insert that old can still be under way.
  */
 export class CommitScanner {
   /** A process has many consumers, of which several read one category, and most find little. */
@@ -53,9 +57,10 @@ export class CommitScanner {
 
     const readTo = late?.isFull ? late.end : fresh.isFull ? fresh.end : fresh.horizon;
     const nowSettled = later(settled, earlier(readTo, fresh.horizon));
+    const nowQuick = fresh.isFull ? fresh.end : earlier(fresh.end, fresh.recent);
     return {
       heads: [...(late?.entries ?? []), ...fresh.entries].map(({ _id }) => headOf(_id)),
-      cursor: `${nowSettled}:${later(nowSettled, fresh.end)}`,
+      cursor: `${nowSettled}:${later(nowSettled, nowQuick)}`,
       more: fresh.isFull || late?.isFull === true,
     };
   }
@@ -106,10 +111,13 @@ async function readPage(db: Db, ranges: Range[], shape: { limit: number; sort?: 
     readConcern: { level: 'majority' },
   });
   const entries: Page['entries'] = cursor.firstBatch;
+  const secondsAgo = (seconds: number): bigint =>
+    new Timestamp({ t: (operationTime as Timestamp).t - seconds, i: 0 }).toBigInt();
   return {
     entries,
     isFull: entries.length === shape.limit,
-    horizon: new Timestamp({ t: (operationTime as Timestamp).t - SETTLE_SECONDS, i: 0 }).toBigInt(),
+    horizon: secondsAgo(SETTLE_SECONDS),
+    recent: secondsAgo(OVERLAP_SECONDS),
     now: ($clusterTime.clusterTime as Timestamp).toBigInt(),
   };
 }
