@@ -11,7 +11,11 @@ test.each([
   'approvals list --run',
   'approvals approve approval_1 --digest',
   'harness publish note@2 --digest',
-])('synod %s refuses empty text, which would lift the restriction', async (line) => {
+  'harness test a.yaml',
+  'harness test a.yaml --junit',
+  'harness apply',
+  'triggers apply',
+])('synod %s refuses empty text, as from a variable that is not set', async (line) => {
   const [group, name, ...rest] = line.split(' ');
   const within = ({ commands }, wanted) => commands.find((command) => command.name() === wanted);
   const command = within(within(createProgram({ version: '0.0.0', homeDir: '/nowhere' }), group), name);

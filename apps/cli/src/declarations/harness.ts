@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { choiceOption, given, limitOption, teamOption, wholeNumber } from './options.ts';
+import { choiceOption, files, given, limitOption, teamOption, wholeNumber } from './options.ts';
 
 export const VERSION_ARGUMENT = "A harness's key or id, KEY@NUMBER for one version, or a version's id.";
 const HARNESS_ARGUMENT = "A harness's key or id.";
@@ -25,7 +25,7 @@ export function declareHarness(program: Command, finish: Finish): void {
     harness
       .command('validate')
       .description('Report the errors, the warnings and the worst case of harness files. It needs no server.')
-      .argument('<files...>', FILES)
+      .argument('<files...>', FILES, files)
       .option('--strict', 'Fail for a warning too.'),
     {
       examples: ['synod harness validate note.yaml', 'synod harness validate --strict harnesses/*.yaml'],
@@ -40,8 +40,8 @@ export function declareHarness(program: Command, finish: Finish): void {
       .description(
         'Run the cases of harnesses, with stubs for agents, people and other systems. It needs no server.',
       )
-      .argument('<files...>', 'Case files in YAML or JSON, folders of them, or - for stdin.')
-      .option('--junit <file>', 'Write a JUnit XML report too.')
+      .argument('<files...>', 'Case files in YAML or JSON, folders of them, or - for stdin.', files)
+      .option('--junit <file>', 'Write a JUnit XML report too.', given)
       .option('--strict', 'Fail for an edge that no case takes or a stub that none uses, too.'),
     {
       examples: [
@@ -56,7 +56,7 @@ export function declareHarness(program: Command, finish: Finish): void {
     harness
       .command('apply')
       .description('Publish harness files. An unchanged file makes no new version.')
-      .argument('<files...>', FILES)
+      .argument('<files...>', FILES, files)
       .option('--draft', 'Keep the version as a draft, which may be incomplete.')
       .addOption(baseOption()),
     {

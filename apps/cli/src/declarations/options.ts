@@ -48,6 +48,10 @@ export function given(text: string): string {
   return text;
 }
 
+export function files(text: string, earlier: string[] = []): string[] {
+  return [...earlier, given(text)];
+}
+
 export function moment(text: string): string {
   if (/^\d{1,4}[smhd]$/.test(text)) return new Date(Date.now() - seconds(text) * 1000).toISOString();
   if (/^\d{4}-/.test(given(text).trim())) return text;

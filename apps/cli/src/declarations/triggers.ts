@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examplesText, type Finish } from './client-command.ts';
-import { idempotencyOption, limitOption, teamOption, wholeNumber } from './options.ts';
+import { files, idempotencyOption, limitOption, teamOption, wholeNumber } from './options.ts';
 
 const KEY = ['<key>', "The trigger's key."] as const;
 const FIRST_EXAMPLE = 'synod triggers apply triggers.yaml';
@@ -18,7 +18,7 @@ export function declareTriggers(program: Command, finish: Finish): void {
       .description(
         'Create or replace the triggers in files. Each holds one, a list, or several between "---".',
       )
-      .argument('<files...>', 'YAML or JSON, or - for stdin.'),
+      .argument('<files...>', 'YAML or JSON, or - for stdin.', files),
     {
       examples: [FIRST_EXAMPLE],
       json: 'Print one JSON result for each trigger.',

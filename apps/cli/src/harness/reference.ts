@@ -22,5 +22,6 @@ export async function chooseVersion(context: Context, reference: string): Promis
 export async function namedVersion(context: Context, reference: string): Promise<{ version_id: string }> {
   const choice = await chooseVersion(context, reference);
   if ('version_id' in choice) return choice;
-  throw new CommandError(`Name one version, as ${reference}@NUMBER. synod harness versions lists them.`);
+  const [key] = reference.split('@');
+  throw new CommandError(`Name one version, as ${key}@NUMBER. synod harness versions lists them.`);
 }
