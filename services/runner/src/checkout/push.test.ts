@@ -27,7 +27,7 @@ async function given(
   const [stateFolder, git] = [folderWith(), new Git(user.environment)];
   const projects = { 'acme/*': { connection: 'corp', ...project(clone) } };
   const workspaces = new Workspaces({ git, projects, allowed: [], stateFolder });
-  const runner = await Checkouts.open({ git, workspaces, stateFolder, cacheBytes });
+  const runner = await Checkouts.open({ git, workspaces, stateFolder, cacheBytes, ownPaths: [] });
   const forge = { url: `file://${bare}`, username: 'synod', password: 'secret', expires_at_ms: null };
   const pin = await runner.pin('acme/shop', 'HEAD', undefined, forge);
   let items = 0;

@@ -119,17 +119,18 @@ function showOnlyWhatIsNeeded(mounts: Mounts, plan: LayoutPlan, isOpen: (path: s
   const onPath =
     toolchains.get(key) ?? needsOfPath(environment, (real) => mounts.accessAt(real) === 'private');
   toolchains.set(key, onPath);
-  const programs = [...(needs.configured ?? []), ...named('CLAUDE_CODE_EXECUTABLE', 'CODEX_PATH')]
+  const programs = [
+    process.execPath,
+    ...(needs.configured ?? []),
+    ...named('CLAUDE_CODE_EXECUTABLE', 'CODEX_PATH'),
+  ]
     .filter((word) => isAbsolute(word) && !isFolder(word))
     .flatMap((program) => needsOfProgram(program, environment));
   const authorities = named('SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS');
   const state = needs.vendor && stateOf(needs.vendor, environment);
   const isPart = (path: string): boolean =>
     !folders.some((folder) => isWithin(folder, realPath(path) ?? path));
-  const readable = [
-    ...[process.execPath, ...onPath, ...programs, ...authorities].filter(isPart),
-    ...policy.allow_read,
-  ];
+  const readable = [...[...onPath, ...programs, ...authorities].filter(isPart), ...policy.allow_read];
   for (const path of readable.filter(isOpen)) mounts.set(path, 'read', ['private']);
   if (!state) return;
 
