@@ -10,6 +10,7 @@ export const scenarios: Record<string, () => Promise<{ scenario: Scenario }>> = 
   idle: () => import('./idle.ts'),
   lists: () => import('./lists.ts'),
   neighbours: () => import('./neighbours/scenario.ts'),
+  release: () => import('./release.ts'),
   retention: () => import('./retention.ts'),
   sandbox: () => import('./sandbox.ts'),
   scale: () => import('./scale.ts'),

@@ -1,7 +1,6 @@
 import { createToken, type HeldRole, serviceNames } from '@synod/contracts';
 import { isolatedCluster, startMongo, startNats } from '../servers/index.ts';
-import type { Variables } from '../support/cli.ts';
-import { Deployment } from '../support/deployment.ts';
+import { Deployment, type DeploymentPlan } from '../support/deployment.ts';
 import { Caller } from './caller.ts';
 
 /** Process ids by name. */
@@ -35,12 +34,17 @@ export interface Stage {
 /** Runs `use` on new servers and services, so that no measurement pays for another's data. */
 export async function onStage<Result>(
   use: (stage: Stage) => Promise<Result>,
-  { settings, layout = 'services' }: { settings?: Variables; layout?: Layout } = {},
+  {
+    settings,
+    release,
+    layout = 'services',
+  }: Pick<DeploymentPlan, 'settings' | 'release'> & { layout?: Layout } = {},
 ): Promise<Result> {
   const [mongo, nats] = await Promise.all([startMongo(), startNats()]);
   const cluster = isolatedCluster({ mongodbUrl: mongo.url, natsUrl: nats.url });
   const deployment = new Deployment({
     cluster,
+    release,
     replicas: 1,
     together: layout === 'serve all',
     settings: { SYNOD_LOG_LEVEL: 'warn', ...settings },

@@ -32,6 +32,8 @@ export interface DeploymentPlan {
   /** With `together`, the services that have processes of their own all the same. */
   apart?: readonly ServiceName[];
   settings?: Variables;
+  /** Another CLI than this checkout's, and the services that it has. */
+  release?: { bin: string; services: readonly ServiceName[] };
   /** It serves a whole test run. */
   lasting?: boolean;
 }
@@ -48,7 +50,8 @@ export class Deployment {
     cluster,
     replicas = 2,
     together,
-    apart = together ? [] : serviceNames,
+    release,
+    apart = together ? [] : (release?.services ?? serviceNames),
     settings,
     lasting,
   }: DeploymentPlan) {
@@ -67,12 +70,18 @@ export class Deployment {
       ...settings,
     };
     const server = (name: string, args: string[]): ServerProcess =>
-      new ServerProcess({ args, variables, lasting, logFile: join(this.dir, `${name}.log`) });
+      new ServerProcess({
+        args,
+        variables,
+        lasting,
+        bin: release?.bin,
+        logFile: join(this.dir, `${name}.log`),
+      });
     const serve = (...names: string[]): ServerProcess[] =>
       Array.from({ length: replicas }, (_, replica) => server(`${names[0]}-${replica}`, ['serve', ...names]));
 
     const others = apart.length > 0 ? serviceNames.filter((service) => !apart.includes(service)) : ['all'];
-    const rest = cluster ? serve(...others) : [server('dev', ['dev'])];
+    const rest = release ? [] : cluster ? serve(...others) : [server('dev', ['dev'])];
     const own = new Map(cluster ? apart.map((service) => [service, serve(service)]) : []);
     this.cluster = cluster;
     this.variables = variables;

@@ -1,11 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { serviceNames } from '@synod/contracts';
 import { repositoryRoot } from '../../support/cli.ts';
 
 /** The last commit of 0.1.0. */
 const RELEASE = 'b5596d5';
 const CLI = 'apps/cli/dist/synod.js';
+
+export const releasedServices = serviceNames.filter((name) => name !== 'connector');
 
 /** The CLI in a checkout that has been built. Without one, it builds the last release from git's history, once. */
 export function releasedCli(checkout?: string): string {

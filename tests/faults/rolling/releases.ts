@@ -7,6 +7,7 @@ import { NotingRunner } from '../chaos/runner.ts';
 import { callThrough } from '../chaos/subject.ts';
 import type { Random } from '../random.ts';
 import type { Subject } from '../trial/subject.ts';
+import { releasedServices } from './release.ts';
 
 export const orders = ['helm', 'by-hand', 'together'] as const;
 type Order = (typeof orders)[number];
@@ -57,9 +58,10 @@ export class Releases {
   }
 
   async startOld(): Promise<void> {
-    const services = serviceNames.filter((name) => name !== 'connector');
     await Promise.all(
-      [...new Set(services.flatMap((name) => this.old.processes(name)))].map((server) => server.start()),
+      [...new Set(releasedServices.flatMap((name) => this.old.processes(name)))].map((server) =>
+        server.start(),
+      ),
     );
   }
 
