@@ -1,4 +1,5 @@
 import { buffer } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import { sha256 } from '../digest.ts';
 import type { BlobRef, BlobStore } from '../ports/blob-store.ts';
 import {
@@ -17,6 +18,8 @@ const MAX_INLINE_BYTES = 256 * 1024;
 const MAX_BYTES_AT_ONCE = 8 * 1024 * 1024;
 /** A page is in memory at once, and is changed by one write. */
 const PAGE_RECORDS = 128;
+/** Each is in memory several times over while it is read, and a process that starts may load many streams at once. */
+const BLOBS_AT_ONCE = 4;
 const BLOB_PREFIX = 'commit_';
 
 /** A commit as a database holds it. As JSON text, its users' keys mean nothing to the database. */
@@ -43,6 +46,7 @@ export interface CommitTable extends Pick<EventStore, 'scan' | 'scrub' | 'ping'>
 /** The event store of both backings: commits as text in a table, and large ones in the blob store. */
 export class CommitStore implements EventStore {
   private readonly writes = new WritesInHand();
+  private readonly blobReads = pLimit(BLOBS_AT_ONCE);
 
   constructor(
     private readonly table: CommitTable,
@@ -173,10 +177,12 @@ export class CommitStore implements EventStore {
     return outcome;
   }
 
-  private async referencedText(org: string, commitId: string): Promise<string> {
-    const content = await this.blobs.open(blobOf(org, commitId));
-    if (!content) throw new Error(`The blob that holds commit ${commitId} is missing.`);
-    return (await buffer(content)).toString();
+  private referencedText(org: string, commitId: string): Promise<string> {
+    return this.blobReads(async () => {
+      const content = await this.blobs.open(blobOf(org, commitId));
+      if (!content) throw new Error(`The blob that holds commit ${commitId} is missing.`);
+      return (await buffer(content)).toString();
+    });
   }
 }
 
