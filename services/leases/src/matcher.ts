@@ -1,6 +1,6 @@
 import { type Claimer, covers, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
 import type { Needs, Offer } from './agenda.ts';
-import { Census, type Counted, type Figures } from './census.ts';
+import { Census, type Figures } from './census.ts';
 import { Queue, type Queued } from './queue.ts';
 import { Holds } from './teams/holds.ts';
 
@@ -51,7 +51,7 @@ function wake(claim: OpenClaim, offer?: Offer): void {
  * while the orchestrator is asked, so one new item wakes one claimer.
  */
 export class Matcher {
-  private readonly offers = new Map<string, Counted>();
+  private readonly offers = new Map<string, Offer>();
   private readonly census = new Census();
   private readonly queues = new Map<string, Queue>();
   /** In order of arrival, by the run that they name, or else by organisation. */
@@ -65,17 +65,18 @@ export class Matcher {
 
   post(offer: Offer): void {
     this.withdraw(offer.id);
-    this.offers.set(offer.id, this.census.add(offer, limitedTeam(offer.needs)));
+    this.offers.set(offer.id, offer);
+    this.census.add(offer, limitedTeam(offer.needs));
     this.match(offer);
   }
 
   withdraw(id: string): void {
-    const counted = this.offers.get(id);
-    if (!counted) return;
+    const offer = this.offers.get(id);
+    if (!offer) return;
     this.offers.delete(id);
-    this.census.remove(counted);
-    this.dequeue(counted.offer);
-    this.unreserve(counted.offer);
+    this.census.remove(offer, limitedTeam(offer.needs));
+    this.dequeue(offer);
+    this.unreserve(offer);
   }
 
   /** Of every offer, whether queued or reserved, but for those that a team's limits keep from all claimers. */
@@ -84,7 +85,7 @@ export class Matcher {
   }
 
   isCurrent(offer: Offer): boolean {
-    return this.offers.get(offer.id)?.offer === offer;
+    return this.offers.get(offer.id) === offer;
   }
 
   /** Frees a reserved offer's place under its team's cap. */
