@@ -92,7 +92,7 @@ export class Collector {
       view.events.some((type) => types.includes(type)),
     );
     if (interested.length > 0) return inBatches(heads, (batch) => this.collect(org, batch, interested));
-    for (const head of heads) if (this.parking.has(head)) await this.unpark(head);
+    for (const head of heads) await this.unpark(head);
   }
 
   private async collect(org: string, heads: StreamHead[], interested: Subscription[]): Promise<void> {
