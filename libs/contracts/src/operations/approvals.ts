@@ -64,14 +64,14 @@ const approvalRow = approvalView.extend({
 });
 export type ApprovalRow = z.infer<typeof approvalRow>;
 
+const approvals = { toolset: 'approvals', scope: 'team', service: 'orchestrator' } as const;
 const approvalId = id.describe("From approval.list or a run's approvals.");
 
 export const listApprovals = operation({
+  ...approvals,
+  service: 'projector',
   name: 'approval.list',
   description: 'List approval requests, newest first. Use status "pending" for those that wait for a person.',
-  toolset: 'approvals',
-  scope: 'team',
-  service: 'projector',
   roles: ['viewer'],
   readOnly: true,
   input: z.strictObject({
@@ -84,11 +84,9 @@ export const listApprovals = operation({
 });
 
 export const getApproval = operation({
+  ...approvals,
   name: 'approval.get',
   description: 'Read one approval request with its whole subject.',
-  toolset: 'approvals',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['viewer'],
   readOnly: true,
   input: z.strictObject({ approval_id: approvalId }),
@@ -104,13 +102,11 @@ const verdict = {
 };
 
 export const decideApproval = operation({
+  ...approvals,
   name: 'approval.decide',
   audit: { details: ['run_id', 'decision', 'digest'] },
   description:
     "Approve or reject a pending request, on a person's behalf. One rejection rejects. Repeating a decision is harmless; a comment that comes too late to be stored is refused.",
-  toolset: 'approvals',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['approver'],
   input: z.strictObject({
     approval_id: approvalId,
@@ -123,13 +119,11 @@ export const decideApproval = operation({
 });
 
 export const decideApprovals = operation({
+  ...approvals,
   name: 'approval.decide_many',
   audit: { details: ['run_id', 'decision', 'digest'] },
   description:
     "Give one decision on many pending requests, on a person's behalf. Each is decided by itself, so read every result.",
-  toolset: 'approvals',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['approver'],
   input: z.strictObject({
     approvals: z

@@ -4,6 +4,7 @@ import { forTeam, id, idempotencyKey, name, nextCursor, onlyTeam, ownTeam, pagin
 import type { Role } from '../identity.ts';
 import { method } from '../method.ts';
 import { type Call, type Input, type Output, operation } from '../operation.ts';
+import { policedRefusals } from './work.ts';
 
 const KiB = 1024;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+(?: *;[ -~]*)?$/;
@@ -39,7 +40,6 @@ const fromLease = {
   lease_token: id.optional().describe('From work.claim. A worker must pass it.'),
   work_item_id: id.optional().describe("If given, it must be the lease's."),
 };
-const leaseRefusals = ['lease.lost', 'policy.denied', 'approval.required'] as const;
 
 /** For a worker that calls, without a lease, what it may do only from one. */
 export function leaseRequired(operationName: string): Refusal {
@@ -87,7 +87,7 @@ export const putArtifact = operation({
     idempotency_key: idempotencyKey,
   }),
   output: artifactView,
-  refusals: [...leaseRefusals, 'idempotency.conflict'],
+  refusals: [...policedRefusals, 'idempotency.conflict'],
 });
 
 export const getArtifact = operation({
@@ -116,7 +116,7 @@ export const getArtifact = operation({
     base64: z.string().optional().describe('The page, if form is base64.'),
     next_cursor: nextCursor,
   }),
-  refusals: leaseRefusals,
+  refusals: policedRefusals,
 });
 
 export const listArtifacts = operation({
@@ -138,7 +138,7 @@ export const listArtifacts = operation({
     ...paging,
   }),
   output: z.object({ artifacts: z.array(artifactView), next_cursor: nextCursor }),
-  refusals: leaseRefusals,
+  refusals: policedRefusals,
 });
 
 /** What is known of an artifact's bytes once they are in the blob store. */

@@ -13,6 +13,7 @@ import {
   time,
 } from '../fields.ts';
 import { operation } from '../operation.ts';
+import { policedRefusals } from './work.ts';
 
 export const boardNodeKind = z.enum(['epic', 'feature', 'task', 'bug', 'doc']);
 export const boardNodeStatus = z.enum(['todo', 'in_progress', 'done', 'cancelled']);
@@ -71,17 +72,17 @@ const taskPlanSummary = z.object({
 });
 export type TaskPlanSummary = z.infer<typeof taskPlanSummary>;
 
+const board = { toolset: 'board', scope: 'team', service: 'orchestrator' } as const;
 const nodeId = id.describe('From board.list_nodes or an applied plan.');
 const parentId = id.optional().describe('The node that it is a part of.');
 const onePlan = z.strictObject({ task_plan_id: id.describe('From task_plan.create or task_plan.list.') });
 
 export const listBoardNodes = operation({
+  ...board,
+  service: 'projector',
   name: 'board.list_nodes',
   description:
     'List the nodes of the board, oldest first. Use ready: true for those that can be started now.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'projector',
   roles: ['viewer'],
   readOnly: true,
   input: z.strictObject({
@@ -101,11 +102,9 @@ export const listBoardNodes = operation({
 });
 
 export const getBoardNode = operation({
+  ...board,
   name: 'board.get_node',
   description: 'Read one node of the board, with its description.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['viewer'],
   readOnly: true,
   input: z.strictObject({ node_id: nodeId }),
@@ -113,11 +112,9 @@ export const getBoardNode = operation({
 });
 
 export const createBoardNode = operation({
+  ...board,
   name: 'board.create_node',
   description: 'Put one node on the board. For several that refer to each other, use task_plan.create.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['operator'],
   input: z.strictObject({
     title,
@@ -134,12 +131,10 @@ export const createBoardNode = operation({
 });
 
 export const updateBoardNode = operation({
+  ...board,
   name: 'board.update_node',
   description:
     'Change a node of the board. What is left out stays. A change that would make a cycle is refused with state.conflict.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['operator'],
   input: z.strictObject({
     node_id: nodeId,
@@ -158,12 +153,10 @@ export const updateBoardNode = operation({
 });
 
 export const createTaskPlan = operation({
+  ...board,
   name: 'task_plan.create',
   description:
     'Draft nodes for the board. Nothing reaches the board until the plan is confirmed and applied. A worker passes its lease_token.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['operator', 'worker'],
   input: z.strictObject({
     flow_nodes: z.array(planEntry).describe('One entry for each node.'),
@@ -174,15 +167,13 @@ export const createTaskPlan = operation({
     idempotency_key: idempotencyKey,
   }),
   output: taskPlanSummary,
-  refusals: ['task_plan.invalid', 'lease.lost', 'policy.denied', 'approval.required', 'idempotency.conflict'],
+  refusals: ['task_plan.invalid', ...policedRefusals, 'idempotency.conflict'],
 });
 
 export const getTaskPlan = operation({
+  ...board,
   name: 'task_plan.get',
   description: 'Read one plan, with its entries.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['viewer'],
   readOnly: true,
   input: onePlan,
@@ -190,11 +181,10 @@ export const getTaskPlan = operation({
 });
 
 export const listTaskPlans = operation({
+  ...board,
+  service: 'projector',
   name: 'task_plan.list',
   description: 'List plans, newest first. Use status "draft" for those that wait for confirmation.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'projector',
   roles: ['viewer'],
   readOnly: true,
   input: z.strictObject({
@@ -207,33 +197,27 @@ export const listTaskPlans = operation({
 });
 
 export const confirmTaskPlan = operation({
+  ...board,
   name: 'task_plan.confirm',
   description: "Confirm a draft on a person's behalf, so that it can be applied. Repeating it is harmless.",
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['approver'],
   input: onePlan,
   output: taskPlanSummary,
 });
 
 export const applyTaskPlan = operation({
+  ...board,
   name: 'task_plan.apply',
   description: 'Put all the nodes of a confirmed plan on the board. Repeating it gives the same node_ids.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['operator'],
   input: onePlan,
   output: taskPlanSummary,
 });
 
 export const discardTaskPlan = operation({
+  ...board,
   name: 'task_plan.discard',
   description: 'Give up a plan that has not been applied. Repeating it is harmless.',
-  toolset: 'board',
-  scope: 'team',
-  service: 'orchestrator',
   roles: ['operator', 'approver'],
   input: onePlan,
   output: taskPlanSummary,

@@ -43,7 +43,7 @@ export function hasEnded(status: RunStatus): boolean {
 export const stepStatus = z.enum(['running', 'completed', 'failed', 'skipped', 'cancelled']);
 export type StepStatus = z.infer<typeof stepStatus>;
 
-export const stepView = z.object({
+const stepView = z.object({
   step_id: z.string(),
   node: z.string(),
   type: z.string(),

@@ -4,6 +4,7 @@ import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
 import { configOption, configValue, nativeDeletion, subagentProfile } from '../sessions/fields.ts';
 import { sessionSummary } from '../sessions/views.ts';
+import { agentFolder } from '../tasks/fields.ts';
 import { ofSessions, sessionId, startRefusals, waitsUnlessTold } from './session-fields.ts';
 
 export const listSubagents = operation({
@@ -34,15 +35,7 @@ export const openSession = operation({
     'Start a live conversation with a coding agent in a folder on a runner: give subagent, and cwd or project. It takes no task: send that with session.prompt. Give session alone to reconnect a closed one, with its history and settings.',
   input: z.strictObject({
     subagent: name.optional().describe('A name from session.subagents.'),
-    cwd: z
-      .string()
-      .min(1)
-      .max(4096)
-      .refine((path) => !path.includes('\0'), 'must not contain a NUL')
-      .optional()
-      .describe(
-        'The folder to work in, relative to the project. Without a project it is absolute, or under a local synod mcp relative to your own folder.',
-      ),
+    cwd: agentFolder.optional(),
     project: name.optional().describe('A name from list_projects.'),
     reuse: z
       .boolean()

@@ -16,6 +16,7 @@ import { jsonObject } from '../json.ts';
 import { DEFAULT_WAIT_MS } from '../limits.ts';
 import { operation } from '../operation.ts';
 import {
+  agentFolder,
   sandboxRequest,
   taskCommit,
   taskError,
@@ -76,15 +77,7 @@ export const runSubagent = operation({
     prompt: z.string().regex(/\S/, 'must not be blank').describe('The whole task.'),
     agent: name.default('auto').describe("Such as claude, codex or gemini. auto is the runner's default."),
     project: name.optional().describe('A name from list_projects.'),
-    workspace: z
-      .string()
-      .min(1)
-      .max(4096)
-      .refine((path) => !path.includes('\0'), 'must not contain a NUL')
-      .default('.')
-      .describe(
-        'The folder to work in, relative to the project. Without a project it is absolute, or under a local synod mcp relative to your own folder.',
-      ),
+    workspace: agentFolder.default('.'),
     profile: taskProfile.default('inspect').describe('The kind of work, which picks a short preamble.'),
     mode: taskMode.default('read-only').describe('workspace-write lets the agent change files.'),
     sandbox: sandboxRequest

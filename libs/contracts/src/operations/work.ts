@@ -160,9 +160,11 @@ const availableItem = z.object({
 });
 export type AvailableItem = z.infer<typeof availableItem>;
 
+/** The refusals of a call from a lease that a tools policy can forbid or hold for approval. */
+export const policedRefusals = ['lease.lost', 'policy.denied', 'approval.required'] as const;
+
 const work = { toolset: 'work', scope: 'team', roles: ['worker'] } as const;
 const leased = { ...work, service: 'orchestrator', refusals: ['lease.lost'] } as const;
-const policed = ['lease.lost', 'policy.denied', 'approval.required'] as const;
 const handedBack = z.object({ work_item_id: z.string(), run_status: runStatus });
 
 export const listAvailableWork = operation({
@@ -198,7 +200,7 @@ export const getWorkContext = operation({
   readOnly: true,
   input: z.strictObject(lease),
   output: z.object({ context: workContext }),
-  refusals: policed,
+  refusals: policedRefusals,
 });
 
 export const readWorkContext = operation({
@@ -266,7 +268,7 @@ export const completeWork = operation({
   }),
   output: handedBack.extend({ warning: z.string().optional(), next: claimResult.optional() }),
   refusals: [
-    ...policed,
+    ...policedRefusals,
     'output.schema_violation',
     'proposal.missing',
     'vote.missing',

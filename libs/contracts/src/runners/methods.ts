@@ -37,7 +37,7 @@ export const sessionMethods: JobMethods = {
   release: releaseSession,
 };
 
-export interface OpenJob extends Belonging {
+interface OpenJob extends Belonging {
   id: string;
   needs: string[];
   leased: boolean;

@@ -19,6 +19,16 @@ export const sandboxRequest = z.literal('strict');
 export const taskMode = z.enum(['read-only', 'workspace-write']);
 export type TaskMode = z.infer<typeof taskMode>;
 
+/** Where a caller wants the agent of a task or a session to work. */
+export const agentFolder = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((path) => !path.includes('\0'), 'must not contain a NUL')
+  .describe(
+    'The folder to work in, relative to the project. Without a project it is absolute, or under a local synod mcp relative to your own folder.',
+  );
+
 /** The code is open text, since a runner may be newer than its server. */
 export const taskError = z.object({
   code: z.string().max(100),
