@@ -31,7 +31,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['{libs,services,apps}/*/src/**/*.test.ts', 'scripts/**/*.test.ts'],
+          include: ['{libs,services,apps}/*/src/**/*.test.ts', 'apps/cli/*.test.ts', 'scripts/**/*.test.ts'],
           exclude: [contractTests, '**/node_modules/**'],
           ...sharingModules,
         },

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { declarations } from '@synod/client/declarations';
 import { build } from 'esbuild';
+import { withSharedShapes } from './shared-shapes.ts';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 // A test run names a build of its own, which another build cannot change under it.
@@ -37,6 +38,10 @@ await build({
   },
   logLevel: 'warning',
 });
+for (const file of await readdir(outdir)) {
+  const path = join(outdir, file);
+  await writeFile(path, withSharedShapes(await readFile(path, 'utf8')));
+}
 
 // `synod/client` is a bundle of its own, so that it shares no chunk with a server.
 await build({
