@@ -26,3 +26,7 @@ export function millisecondsOf(time: unknown): number | undefined {
 export function boundOf(text: string): number | undefined {
   return millisecondsOf(text) ?? millisecondsOf(`${text.trim()}T00:00Z`);
 }
+
+export const moment = z
+  .string()
+  .refine((text) => boundOf(text) !== undefined, `must be a day, or ${TIME_FORM}`);

@@ -1,10 +1,10 @@
 import {
   cancelSubagentRun,
+  endedTaskStatus,
   eraseTask,
   finishTask,
   getTaskResult,
   isRefusal,
-  isTerminal,
   listSubagentRuns,
   need,
   noFindings,
@@ -65,7 +65,7 @@ export function checkTask(
   return [
     ...twice,
     ...breaking('tasks', [
-      !isTerminal(status) && `${run_id} is still ${status}.`,
+      !endedTaskStatus.safeParse(status).success && `${run_id} is still ${status}.`,
       status === 'COMPLETED' &&
         (starts === 0 || summary !== name) &&
         `${run_id} completed without its agent's answer.`,
@@ -196,7 +196,7 @@ export function tasks({ erased, real }: TasksPlan): Load {
           const run_id = await queue(offers, 'last');
           return scene.patience().until(
             () => find(run_id),
-            (seen) => !seen || isTerminal(seen.status),
+            (seen) => !seen || endedTaskStatus.safeParse(seen.status).success,
           );
         },
         (seen) => seen?.status === 'COMPLETED',

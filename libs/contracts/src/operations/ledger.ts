@@ -4,7 +4,7 @@ import { labels } from '../labels.ts';
 import { auditEntry } from '../ledger/audit.ts';
 import { spendDimension, spendGroup } from '../ledger/spend.ts';
 import { operation } from '../operation.ts';
-import { boundOf, TIME_FORM } from '../time.ts';
+import { boundOf, moment } from '../time.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -16,7 +16,6 @@ const day = z
     (text) => (boundOf(text) ?? 1) % DAY_MS === 0,
     'must be a day such as "2030-01-31", since spend is summed by the day in UTC',
   );
-const moment = z.string().refine((text) => boundOf(text) !== undefined, `must be a day, or ${TIME_FORM}`);
 
 const spend = z.object({ cost_usd: z.number(), tokens: z.number(), model_calls: z.number() });
 export type Spend = z.infer<typeof spend>;

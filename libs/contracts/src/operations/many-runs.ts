@@ -5,7 +5,7 @@ import { id, idempotencyKey, name, nameWarning, nextCursor, onlyTeam, paging } f
 import { labels } from '../labels.ts';
 import { limits } from '../limits.ts';
 import { operation } from '../operation.ts';
-import { boundOf, TIME_FORM } from '../time.ts';
+import { moment } from '../time.ts';
 import { cancelRun, retryStep, runStatus, runSummary } from './runs.ts';
 
 const runRow = runSummary.extend({
@@ -15,8 +15,6 @@ const runRow = runSummary.extend({
   error: failure.nullable().describe('Why it failed. A long one is cut, and council.get_run has all of it.'),
 });
 export type RunRow = z.infer<typeof runRow>;
-
-const moment = z.string().refine((text) => boundOf(text) !== undefined, `must be a day, or ${TIME_FORM}`);
 
 const runFilter = z.strictObject({
   status: runStatus.optional().describe('Only runs with this status.'),

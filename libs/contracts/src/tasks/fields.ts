@@ -7,10 +7,6 @@ export const taskStatus = z.enum(taskStatuses);
 export const endedTaskStatus = taskStatus.exclude(['QUEUED', 'RUNNING']);
 export type EndedTaskStatus = z.infer<typeof endedTaskStatus>;
 
-export function isTerminal(status: TaskStatus): status is EndedTaskStatus {
-  return status !== 'QUEUED' && status !== 'RUNNING';
-}
-
 export const taskProfile = z.enum(['inspect', 'implement', 'verify', 'summarize']);
 export type TaskProfile = z.infer<typeof taskProfile>;
 /** What work can insist on. Anything less is the runner's own choice. */
