@@ -22,7 +22,7 @@ import { inLanes, WAIT_MS } from './steps/load.ts';
 const ORG = 'bench';
 const TEAM = 'payments';
 const LANES = 16;
-const IDLE_MS = 10_000;
+const IDLE_MS = 30_000;
 const TRIES = 10;
 const SCRAPES = 5;
 const MIB = 1024 ** 2;
@@ -94,12 +94,11 @@ async function measure(
 
   await deployment.start();
   const processes = { ...processesOf(deployment), mongod, nats };
-  const total = async (action: () => Promise<unknown>): Promise<number> =>
-    sum(Object.values(await cpuMsDuring(processes, action)));
   await inLanes(sample, LANES, step);
   const steps = await cpuMsDuring(processes, () => inLanes(sample, LANES, step));
   const scrapes = await cpuMsDuring({ pid }, () => inLanes(SCRAPES, 1, scrape));
   await untilSettled(processes);
+  const idle = await cpuMsDuring(processes, () => sleep(IDLE_MS));
   const figures = {
     ...start,
     'RSS MiB of leases, peak': peakResidentMiB(pid),
@@ -107,7 +106,9 @@ async function measure(
     'Of that, in leases': Number(steps.leases) / sample,
     'Of that, in MongoDB': Number(steps.mongod) / sample,
     'CPU ms a scrape of leases': Number(scrapes.pid) / SCRAPES,
-    'Idle, % of a core': (100 * (await total(() => sleep(IDLE_MS)))) / IDLE_MS,
+    'Idle, % of a core': (100 * sum(Object.values(idle))) / IDLE_MS,
+    'Idle leases, %': (100 * Number(idle.leases)) / IDLE_MS,
+    'Idle MongoDB, %': (100 * Number(idle.mongod)) / IDLE_MS,
   };
   await deployment.killAll();
   return figures;

@@ -9,6 +9,8 @@ import { chainOf, HARNESS_KEY, WAIT_MS } from './steps/load.ts';
 /** A listener's backlog holds about this many connections. */
 const CLAIMERS_AT_ONCE = 250;
 const SETTLE_MS = 3000;
+/** By then V8 has compiled what an idle service runs, and collected what its start left. */
+const AFTER_START_MS = 120_000;
 
 async function row(label: string, processes: Processes, forMs: number): Promise<string[]> {
   const cpu = Object.values(await cpuMsDuring(processes, () => sleep(forMs)));
@@ -24,7 +26,9 @@ export const scenario: Scenario<'claimers' | 'seconds'> = {
       const [operator, worker] = [await callerWith('builder', 'operator'), await callerWith('worker')];
       await operator.call(applyHarness, { document: JSON.stringify(chainOf(1)) });
       await sleep(SETTLE_MS);
-      const rows = [await row('No claimers', processes, seconds * 1000)];
+      const rows = [await row('Just started', processes, seconds * 1000)];
+      await sleep(AFTER_START_MS);
+      rows.push(await row('No claimers', processes, 3 * seconds * 1000));
 
       let answers = 0;
       let woken = 0;
