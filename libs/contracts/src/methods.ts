@@ -98,14 +98,20 @@ export const recentClaimers = method<{ org: string; run_id: string }, { claimers
   'recent_claimers',
 );
 
+export interface StayWish {
+  claimer: Claimer;
+  run_id: string;
+  names_run: boolean;
+}
+
 /**
- * Whether a claimer may be given an item of the run that it has just worked for, past the queue: its team is not
+ * Whether each claimer may be given an item of the run that it has just worked for, past the queue: its team is not
  * held, and unless it asked for that very run, no queued work would come first.
  */
-export const mayStayInRun = method<
-  { org: string; claimer: Claimer; run_id: string; names_run: boolean },
-  { may_stay: boolean }
->('leases', 'may_stay_in_run');
+export const mayStayInRun = method<{ org: string; wishes: StayWish[] }, { may_stay: boolean[] }>(
+  'leases',
+  'may_stay_in_run',
+);
 
 /** Why a team gets no work now, if that is so. */
 export const teamHold = method<{ org: string; team: string }, { hold?: WaitingOn }>('leases', 'team_hold');

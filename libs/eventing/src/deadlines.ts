@@ -1,5 +1,6 @@
 import type { Clock } from './clock.ts';
 import { SortedMap } from './sorted-map.ts';
+import { TransientMap } from './transient.ts';
 
 /** Timers overflow at 24 days, and drift from the wall clock over long waits. */
 const LONGEST_TIMER_MS = 60_000;
@@ -12,7 +13,7 @@ interface Entry {
 
 /** Any number of named deadlines on one timer. They live in memory; the events that set them are the record. */
 export class Deadlines {
-  private readonly byId = new Map<string, Entry>();
+  private readonly byId = new TransientMap<string, Entry>();
   private readonly byTime = new SortedMap<Entry, undefined>(undefined, inTimeOrder);
   /** It fires by the monotonic clock, which a deadline's wall time may have jumped away from. */
   private timer: { firesAtMs: number; cancel: () => void } | undefined;

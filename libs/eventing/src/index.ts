@@ -1,5 +1,7 @@
+export * from './abort.ts';
 export * from './aggregate.ts';
 export * from './author.ts';
+export * from './batcher.ts';
 export * from './call-spans.ts';
 export * from './clock.ts';
 export * from './consumers/parking.ts';
@@ -24,5 +26,6 @@ export * from './service.ts';
 export * from './sorted-map.ts';
 export * from './store-errors.ts';
 export * from './tombstone.ts';
+export * from './transient.ts';
 export * from './turns.ts';
 export * from './waiting.ts';

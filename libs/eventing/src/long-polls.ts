@@ -1,19 +1,22 @@
+import { Abort, onAbort, type Signal } from './abort.ts';
+import { TransientMap } from './transient.ts';
+
 /** The long polls that a replica holds, each under the names by which it can be told to answer. */
 export class LongPolls {
-  private readonly all = new Map<AbortController, string[]>();
-  private readonly byName = new Map<string, Set<AbortController>>();
+  private readonly all = new TransientMap<Abort, string[]>();
+  private readonly byName = new TransientMap<string, Set<Abort>>();
   private stopping = false;
 
-  begin(names: string[], gone: AbortSignal): AbortController {
-    const poll = new AbortController();
+  begin(names: string[], gone: Signal): Abort {
+    const poll = new Abort();
     this.all.set(poll, names);
     for (const name of names) this.byName.set(name, (this.byName.get(name) ?? new Set()).add(poll));
-    if (this.stopping || gone.aborted) poll.abort();
-    else gone.addEventListener('abort', () => poll.abort(), { once: true });
+    if (this.stopping) poll.abort();
+    else onAbort(gone, () => poll.abort());
     return poll;
   }
 
-  end(poll: AbortController): void {
+  end(poll: Abort): void {
     for (const name of this.all.get(poll) ?? []) {
       const polls = this.byName.get(name);
       if (polls?.delete(poll) && polls.size === 0) this.byName.delete(name);

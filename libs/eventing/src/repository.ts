@@ -9,6 +9,7 @@ import { type Folded, replay, unfolded } from './replay.ts';
 import type { Environment } from './service.ts';
 import { StateCache, ValueMissed } from './state-cache.ts';
 import { fromStore } from './store-errors.ts';
+import { TransientMap } from './transient.ts';
 
 export type { Command } from './batch.ts';
 
@@ -31,7 +32,7 @@ type Waiting<State, Event> = BatchEntry<State, Event> & {
  */
 export class Repository<State, Event extends DomainEvent> {
   /** A stream has a queue for as long as it is being worked on. */
-  private readonly queues = new Map<string, Waiting<State, Event>[]>();
+  private readonly queues = new TransientMap<string, Waiting<State, Event>[]>();
   private readonly cache: StateCache<State, Event>;
   /** A process never learns a newer release's events, so it does not replay these streams again. */
   private readonly parked = new LRUCache<string, Refusal>({ max: REMEMBERED_PARKED_STREAMS });

@@ -15,6 +15,7 @@ import {
   unavailable,
 } from '@synod/contracts';
 import { traceFields } from '@synod/telemetry';
+import type { Abort, Signal } from './abort.ts';
 import { type CallEnd, recordServed } from './call-spans.ts';
 import { LongPolls } from './long-polls.ts';
 import type { Bus, RequestOptions } from './ports/bus.ts';
@@ -34,12 +35,12 @@ type Reply = { result: unknown } | { error: ErrorBody };
 
 export interface Signals {
   /** The caller has gone, and will never see the answer. */
-  gone: AbortSignal;
+  gone: Signal;
   /**
    * Aborts when the caller has gone, the service is stopping, or `interruptPolls` names the call's key or the
    * `alias` that was given first. A long poll then answers with what it has.
    */
-  interrupted(alias?: string): AbortSignal;
+  interrupted(alias?: string): Signal;
 }
 
 export interface Route {
@@ -78,13 +79,13 @@ export async function serve(env: Environment, service: ServiceName, routes: Rout
 
   const subscription = await env.bus.serve(service, async (received, gone): Promise<Reply> => {
     const message = received as Message;
-    let poll: AbortController | undefined;
-    const interrupted = (alias?: string): AbortSignal => {
+    let poll: Abort | undefined;
+    const interrupted = (alias?: string): Signal => {
       poll ??= longPolls.begin(
         [message.call?.key, alias].filter((name) => name !== undefined),
         gone,
       );
-      return poll.signal;
+      return poll;
     };
     try {
       const route = byName.get(message.name);
@@ -154,7 +155,7 @@ export function callOperation<Op extends Operation>(
   op: Op,
   input: Input<Op>,
   call: Call,
-  { signal, service = op.service }: { signal?: AbortSignal; service?: ServiceName } = {},
+  { signal, service = op.service }: { signal?: Signal; service?: ServiceName } = {},
 ): Promise<Output<Op>> {
   const options = {
     affinity: affinityOf(service, input, call),
@@ -170,7 +171,7 @@ export function callMethod<Request, Result>(
   request: Request,
   affinity: string,
   timeoutMs: number = ANSWER_TIMEOUT_MS,
-  signal?: AbortSignal,
+  signal?: Signal,
 ): Promise<Result> {
   return send(
     bus,

@@ -1,6 +1,8 @@
+import { TransientMap } from './transient.ts';
+
 /** Lets the tasks of one name run one at a time, in the order they came. */
 export class Turns {
-  private readonly tails = new Map<string, Promise<void>>();
+  private readonly tails = new TransientMap<string, Promise<void>>();
 
   take<Result>(name: string, task: () => Promise<Result>): Promise<Result> {
     const before = this.tails.get(name);

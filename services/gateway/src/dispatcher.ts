@@ -20,7 +20,18 @@ import {
   runnerOperations,
   unavailable,
 } from '@synod/contracts';
-import { callOperation, countdown, type Environment, endPoll, type Route, waitOf } from '@synod/eventing';
+import {
+  Abort,
+  callOperation,
+  countdown,
+  type Environment,
+  endPoll,
+  type Route,
+  type Signal,
+  TransientMap,
+  TransientSet,
+  waitOf,
+} from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
 import { fittedPage } from './pages.ts';
@@ -39,7 +50,7 @@ export interface Requester {
   /** Already counted among its principal's waits, as a feed is for as long as it is open. */
   isWaiting?: boolean;
   /** Aborts when the client has disconnected. */
-  gone: AbortSignal;
+  gone: Signal;
   /** Called from time to time during a long wait. It keeps the connection open, and checks the token again. */
   hold?(): Promise<unknown>;
 }
@@ -54,9 +65,9 @@ export class Dispatcher {
   private readonly readers = new Map(
     [...operations, ...runnerOperations].map((op) => [op, argumentReader(op)]),
   );
-  private readonly inFlight = new Set<Promise<unknown>>();
+  private readonly inFlight = new TransientSet<Promise<unknown>>();
   /** What ends each wait early, by its call's key. */
-  private readonly waits = new Map<string, () => Promise<void>>();
+  private readonly waits = new TransientMap<string, () => Promise<void>>();
   private readonly tracing?: CallTracing;
   private readonly drain = new AbortController();
   /** Aborts when the gateway begins to stop. */
@@ -122,7 +133,7 @@ export class Dispatcher {
   }
 
   /** What a caller is told of anything thrown. This is the one place where the gateway logs and masks its bugs. */
-  refuse(error: unknown, gone: AbortSignal, op?: Operation, traceparent?: string): Refusal {
+  refuse(error: unknown, gone: Signal, op?: Operation, traceparent?: string): Refusal {
     if (gone.aborted) return unavailable('The caller has disconnected.');
     const operation = op?.name ?? NO_OPERATION;
     if (!isRefusal(error))
@@ -174,7 +185,7 @@ export class Dispatcher {
   }
 
   /** A read that met a dying replica is tried on another, within the wait that it has left. */
-  private async sendTwice(op: Operation, input: Input<Operation>, call: Call, gone: AbortSignal) {
+  private async sendTwice(op: Operation, input: Input<Operation>, call: Call, gone: Signal) {
     const leftMs = countdown(this.env.clock, waitOf(input));
     try {
       return await this.send(op, input, call, gone);
@@ -184,7 +195,7 @@ export class Dispatcher {
     }
   }
 
-  private send(op: Operation, input: Input<Operation>, call: Call, gone: AbortSignal): Promise<unknown> {
+  private send(op: Operation, input: Input<Operation>, call: Call, gone: Signal): Promise<unknown> {
     const own = this.own.find(({ name }) => name === op.name);
     if (own) return own.answer({ name: op.name, body: input, call }, { gone, interrupted: () => gone });
     if (waitOf(input) > 0) return this.longPoll(op, input, call, gone);
@@ -195,11 +206,11 @@ export class Dispatcher {
    * The service that waits may outlive this gateway. So a stop abandons the wait and asks again without
    * one, which is always safe. A call that may be granted a lease is first told to answer, so that none is dropped.
    */
-  private async longPoll(op: Operation, input: Input<Operation>, call: Call, gone: AbortSignal) {
-    const wait = new AbortController();
+  private async longPoll(op: Operation, input: Input<Operation>, call: Call, gone: Signal) {
+    const wait = new Abort();
     const abandon = (): void => wait.abort();
     gone.addEventListener('abort', abandon);
-    const answer = callOperation(this.env.bus, op, input, call, { signal: wait.signal });
+    const answer = callOperation(this.env.bus, op, input, call, { signal: wait });
     const stop = async (): Promise<void> => {
       if (!op.readOnly) await endPoll(this.env.bus, { op, input, call }, answer);
       abandon();
@@ -208,7 +219,7 @@ export class Dispatcher {
     try {
       return await answer;
     } catch (error) {
-      if (gone.aborted || !wait.signal.aborted) throw error;
+      if (gone.aborted || !wait.aborted) throw error;
       return await callOperation(this.env.bus, op, capWait(input, 0), call, { signal: gone });
     } finally {
       gone.removeEventListener('abort', abandon);

@@ -1,4 +1,5 @@
 import { type Claimer, covers, isOfHarness, mayClaim, wantsRole } from '@synod/contracts';
+import { TransientMap, TransientSet } from '@synod/eventing';
 import type { Needs, Offer } from './agenda.ts';
 import { Census, type Figures } from './census.ts';
 import { Queue, type Queued } from './queue.ts';
@@ -51,11 +52,11 @@ function wake(claim: OpenClaim, offer?: Offer): void {
  * while the orchestrator is asked, so one new item wakes one claimer.
  */
 export class Matcher {
-  private readonly offers = new Map<string, Offer>();
+  private readonly offers = new TransientMap<string, Offer>();
   private readonly census = new Census();
-  private readonly queues = new Map<string, Queue>();
+  private readonly queues = new TransientMap<string, Queue>();
   /** In order of arrival, by the run that they name, or else by organisation. */
-  private readonly claims = new Map<string, Set<OpenClaim>>();
+  private readonly claims = new TransientMap<string, TransientSet<OpenClaim>>();
   /** Those that name a run whose team is held. */
   private readonly heldBack = new Set<OpenClaim>();
 
@@ -149,7 +150,7 @@ export class Matcher {
 
   enter(claim: OpenClaim): void {
     const scope = claimScopeOf(claim.org, claim.run_id);
-    this.claims.set(scope, (this.claims.get(scope) ?? new Set<OpenClaim>()).add(claim));
+    this.claims.set(scope, (this.claims.get(scope) ?? new TransientSet<OpenClaim>()).add(claim));
   }
 
   leave(claim: OpenClaim): void {

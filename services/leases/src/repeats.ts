@@ -9,14 +9,17 @@ import {
   reissueLease,
 } from '@synod/contracts';
 import {
+  Abort,
   callMethod,
   type Environment,
   findFirstAnswer,
   fromStore,
   type Idempotency,
   idempotencyOf,
+  onAbort,
   type Signals,
   sha256,
+  TransientMap,
   Turns,
 } from '@synod/eventing';
 
@@ -32,7 +35,7 @@ export type ClaimAttempt = (signals: Signals, idempotency?: Idempotency) => Prom
 export class Repeats {
   private readonly turns = new Turns();
   /** What ends the wait of each key's latest claim. */
-  private readonly waits = new Map<string, AbortController>();
+  private readonly waits = new TransientMap<string, Abort>();
 
   constructor(private readonly env: Environment) {}
 
@@ -49,10 +52,10 @@ export class Repeats {
 
     // The first call may still be waiting, for a client that it does not know to be gone.
     const name = `${call.caller.org}/${idempotency.key}`;
-    const wait = new AbortController();
+    const interrupted = new Abort();
     this.waits.get(name)?.abort();
-    this.waits.set(name, wait);
-    const interrupted = AbortSignal.any([signals.interrupted(), wait.signal]);
+    this.waits.set(name, interrupted);
+    onAbort(signals.interrupted(), () => interrupted.abort());
     const own = { gone: signals.gone, interrupted: () => interrupted };
 
     return this.turns
@@ -65,7 +68,7 @@ export class Repeats {
         const after = await this.recover(call, before);
         return 'claimed' in after ? after : found;
       })
-      .finally(() => this.waits.get(name) === wait && this.waits.delete(name));
+      .finally(() => this.waits.get(name) === interrupted && this.waits.delete(name));
   }
 
   /**

@@ -1,5 +1,12 @@
 import { tryEffect } from '@synod/contracts';
-import { callMethod, Deadlines, type Environment, isOutage, type StreamRef } from '@synod/eventing';
+import {
+  callMethod,
+  Deadlines,
+  type Environment,
+  isOutage,
+  type StreamRef,
+  TransientMap,
+} from '@synod/eventing';
 import { type Agenda, type AgendaEntry, type Offer, put } from './agenda.ts';
 import { limitedTeam, type Matcher } from './matcher.ts';
 
@@ -22,7 +29,7 @@ export class Schedule {
   /** Durations, by the monotonic clock. */
   private readonly delays: Deadlines;
   /** The live streams that have a team, by their ids. */
-  private readonly ofTeams = new Map<string, Agenda>();
+  private readonly ofTeams = new TransientMap<string, Agenda>();
 
   constructor(
     private readonly env: Environment,

@@ -146,11 +146,13 @@ export async function startWork(env: Environment, { holds, budgets }: Teams): Pr
       return { ...page, warning: await names.warningAbout(call.caller, input) };
     }),
 
-    handleMethod(mayStayInRun, async ({ org, claimer, run_id, names_run }) => {
-      callers.note(org, names_run ? run_id : undefined, claimer);
-      const isHeld = holds.isHeld(org, schedule.teamOf(org, run_id));
-      return { may_stay: !isHeld && (names_run || !matcher.hasWorkFor(org, claimer)) };
-    }),
+    handleMethod(mayStayInRun, async ({ org, wishes }) => ({
+      may_stay: wishes.map(({ claimer, run_id, names_run }) => {
+        callers.note(org, names_run ? run_id : undefined, claimer);
+        const isHeld = holds.isHeld(org, schedule.teamOf(org, run_id));
+        return !isHeld && (names_run || !matcher.hasWorkFor(org, claimer));
+      }),
+    })),
 
     handleMethod(recentClaimers, async ({ org, run_id }) => ({
       claimers: fewOfEachSort([...matcher.claimersFor(org, run_id), ...callers.lately(org, run_id)]),

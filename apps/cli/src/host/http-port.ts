@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, IncomingMessage, type RequestListener, type Server, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { TransientSet } from '@synod/eventing';
 import type { GatewayOptions } from '@synod/gateway';
 import type { Metrics } from '@synod/telemetry';
 import { CommandError, codeOf, messageOf } from '../command-error.ts';
@@ -29,7 +30,7 @@ export async function openPort(host: string, port: number, listener: RequestList
     { ...messageClasses, keepAliveTimeout: KEEP_ALIVE_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
     listener,
   );
-  const sockets = new Set<Socket>();
+  const sockets = new TransientSet<Socket>();
   server.on('connection', (socket) => {
     sockets.add(socket);
     socket.once('close', () => sockets.delete(socket));
@@ -51,7 +52,7 @@ export async function openPort(host: string, port: number, listener: RequestList
   };
 }
 
-async function close(server: Server, sockets: Set<Socket>): Promise<void> {
+async function close(server: Server, sockets: Iterable<Socket>): Promise<void> {
   // Node does not count a connection as idle before its first request, and clients open some in advance.
   for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   // A connection whose answer was on its way turns idle later, and would otherwise be kept alive.

@@ -1,6 +1,7 @@
 import type { Logger } from '@synod/telemetry';
 import type { Notice, Subscription } from '../ports/bus.ts';
 import { type Commit, type StreamRef, streamName } from '../ports/event-store.ts';
+import { TransientMap } from '../transient.ts';
 
 const MAX_NOTICE_BYTES = 64 * 1024;
 
@@ -29,7 +30,7 @@ interface Watcher {
 /** Those in one process who watch a category or a stream. */
 export class Watchers {
   /** By category or by stream name. */
-  private readonly byName = new Map<string, Set<Watcher>>();
+  private readonly byName = new TransientMap<string, Set<Watcher>>();
 
   constructor(private readonly log: Logger) {}
 

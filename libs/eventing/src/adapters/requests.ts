@@ -1,5 +1,6 @@
 import { type Refusal, type ServiceName, unavailable } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
+import type { Signal } from '../abort.ts';
 import type { RequestHandler, RequestOptions } from '../ports/bus.ts';
 
 /** Ends a request. Only the first call counts. */
@@ -55,7 +56,7 @@ export async function awaitReply(
 export async function replyTo(
   json: string,
   handler: RequestHandler,
-  gone: AbortSignal,
+  gone: Signal,
   log: Logger,
 ): Promise<string | undefined> {
   try {

@@ -1,6 +1,8 @@
+import { TransientSet } from '../transient.ts';
+
 /** Lets a store finish the writes that it has taken before it disconnects. */
 export class WritesInHand {
-  private readonly writes = new Set<Promise<unknown>>();
+  private readonly writes = new TransientSet<Promise<unknown>>();
   private closed = false;
 
   async track<Result>(start: () => Promise<Result>): Promise<Result> {

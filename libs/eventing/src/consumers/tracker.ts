@@ -6,6 +6,7 @@ import { type StreamHead, streamName } from '../ports/event-store.ts';
 import type { Row, View } from '../ports/view-store.ts';
 import { applyNotices, type Folded, replay, unfolded } from '../replay.ts';
 import type { Environment, Service } from '../service.ts';
+import { TransientMap } from '../transient.ts';
 import { Turns } from '../turns.ts';
 import { Parking } from './parking.ts';
 import { HEADS_AT_ONCE, inBatches, startSweeper } from './sweeper.ts';
@@ -34,7 +35,7 @@ export interface Tracking<State, Event extends DomainEvent> {
  * streams are live, and only at checkpoints, so a stream that comes and goes between two costs no write.
  */
 export class Tracker<State, Event extends DomainEvent> {
-  private readonly live = new Map<string, Folded<State>>();
+  private readonly live = new TransientMap<string, Folded<State>>();
   private readonly idle = new LRUCache<string, number>({ max: REMEMBERED_IDLE_STREAMS });
   private readonly marked = new Set<string>();
   private unmarked = new Map<string, Mark>();

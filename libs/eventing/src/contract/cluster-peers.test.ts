@@ -1,16 +1,17 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { NatsBus } from '../cluster/nats/bus.ts';
 import { Link } from '../cluster/nats/link.ts';
 import { HEARTBEAT_MS, MAX_SILENCE_MS, presenceText } from '../cluster/nats/presence.ts';
 import { TURN_MS } from '../cluster/nats/roster.ts';
+import { ManualClock } from '../testing/manual-clock.ts';
 import { log, servers } from './testing/backings.ts';
 import { startPeer } from './testing/peer.ts';
 import { unique } from './testing/samples.ts';
 import { aborted, deferred, outcomeOf, patiently, waitingHandler } from './testing/signals.ts';
 
-async function newCluster({ onTestFinished }) {
+async function newCluster({ onTestFinished }, clock = undefined) {
   const cluster = { natsUrl: servers.natsUrl, namespace: unique() };
-  const link = await Link.open(cluster.natsUrl, cluster.namespace, log);
+  const link = await Link.open(cluster.natsUrl, cluster.namespace, log, undefined, clock);
   const bus = new NatsBus(link);
   onTestFinished(() => bus.close());
   return {
@@ -107,27 +108,26 @@ describe.skipIf(!servers)('processes that die or stall', () => {
 });
 
 describe.skipIf(!servers)('silence', () => {
-  function clusterWithStillClock(context) {
-    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
-    context.onTestFinished(() => void vi.useRealTimers());
-    return newCluster(context);
-  }
-
   test('time in which nothing comes from NATS counts against neither a replica nor a requester', async (context) => {
-    const { link, bus, ask } = await clusterWithStillClock(context);
+    const clock = new ManualClock();
+    const { link, bus, ask } = await newCluster(context, clock);
     const [begun, finish] = [deferred(), deferred()];
     await bus.serve('builder', (_, gone) => begun.resolve(gone) ?? finish.promise);
     const reply = outcomeOf(ask({}));
     const gone = await begun.promise;
     // The timers run and nothing is read, as when NATS has stalled or our messages wait behind a backlog.
-    vi.advanceTimersByTime(10 * MAX_SILENCE_MS);
+    for (let ms = 0; ms < 10 * MAX_SILENCE_MS; ms += 50) {
+      clock.advance(50);
+      await Promise.resolve();
+    }
     await link.flush();
     finish.resolve('done');
     expect([await reply, gone.aborted]).toEqual(['done', false]);
   });
 
   test('a replica has its whole time of silence, and is given up at the next turn', async (context) => {
-    const { link, ask } = await clusterWithStillClock(context);
+    const clock = new ManualClock();
+    const { link, ask } = await newCluster(context, clock);
     const { subjects } = link;
     const taken = deferred();
     link.listen(subjects.replica('builder', 'mute'), taken.resolve, { isSole: true });
@@ -139,7 +139,7 @@ describe.skipIf(!servers)('silence', () => {
     await taken.promise;
     await link.flush();
     const turn = async () => {
-      vi.advanceTimersByTime(TURN_MS);
+      clock.advance(TURN_MS);
       await link.flush();
       await new Promise(setImmediate);
     };

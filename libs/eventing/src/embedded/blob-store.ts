@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
-import { Batcher } from '../adapters/batcher.ts';
 import { blobName } from '../adapters/blob-name.ts';
 import { WritesInHand } from '../adapters/writes-in-hand.ts';
+import { Batcher } from '../batcher.ts';
 import type { BlobRef, BlobStore, Period } from '../ports/blob-store.ts';
 
 /** No organisation's name begins with a dot. */

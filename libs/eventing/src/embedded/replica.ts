@@ -2,18 +2,20 @@ import { randomInt } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ServiceName } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
+import { Abort } from '../abort.ts';
 import { busAway, noAnswer, type Outcome, replyTo } from '../adapters/requests.ts';
 import type { RequestHandler } from '../ports/bus.ts';
+import { TransientMap } from '../transient.ts';
 
 interface Call {
-  gone: AbortController;
+  gone: Abort;
   outcome: Outcome;
 }
 
 /** One replica of a service on the in-process bus. */
 export class LocalReplica {
   readonly seed = randomInt(2 ** 32);
-  private readonly inHand = new Map<Call, Promise<void>>();
+  private readonly inHand = new TransientMap<Call, Promise<void>>();
 
   constructor(
     private readonly service: ServiceName,
@@ -23,7 +25,7 @@ export class LocalReplica {
 
   /** Returns a function that tells the handler that its requester has gone. */
   take(json: string, outcome: Outcome): () => void {
-    const call = { gone: new AbortController(), outcome };
+    const call = { gone: new Abort(), outcome };
     this.inHand.set(call, this.answer(call, json));
     return () => call.gone.abort();
   }
@@ -42,8 +44,8 @@ export class LocalReplica {
   /** Request and reply each wait a turn, as notices do, so that all three keep the order they were sent in. */
   private async answer(call: Call, json: string): Promise<void> {
     await nextTurn();
-    const { signal } = call.gone;
-    const reply = signal.aborted ? undefined : await replyTo(json, this.handler, signal, this.log);
+    const { gone } = call;
+    const reply = gone.aborted ? undefined : await replyTo(json, this.handler, gone, this.log);
     await nextTurn();
     this.inHand.delete(call);
     if (reply === undefined) call.outcome.fail(noAnswer(this.service));

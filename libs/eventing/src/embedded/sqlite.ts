@@ -1,6 +1,6 @@
 import Database from 'libsql';
-import { Batcher } from '../adapters/batcher.ts';
 import { NewerStorageError, STORAGE_FORMAT } from '../adapters/storage-format.ts';
+import { Batcher } from '../batcher.ts';
 
 type Parameter = string | number | null;
 

@@ -1,4 +1,5 @@
 import type { ServiceName } from '@synod/contracts';
+import type { Signal } from '../abort.ts';
 import type { Commit, StreamHead, StreamRef } from './event-store.ts';
 
 /** News of a commit, whose events are as its aggregate's `inNotice` leaves them. A large one travels as its head alone, and is read from the store. */
@@ -13,14 +14,14 @@ export interface Subscription {
 }
 
 /** It never throws: errors are part of the reply. `signal` aborts when the requester has gone. */
-export type RequestHandler = (message: unknown, signal: AbortSignal) => Promise<unknown>;
+export type RequestHandler = (message: unknown, signal: Signal) => Promise<unknown>;
 
 export interface RequestOptions {
   /** Requests with one affinity reach one replica, for as long as the same replicas are up. */
   affinity: string;
   timeoutMs: number;
   /** Aborting rejects the request with the signal's reason, and aborts the handler's signal. */
-  signal?: AbortSignal;
+  signal?: Signal;
 }
 
 /** Everything on the bus is copied as JSON. Notices and broadcasts may be lost, repeated or reordered. */

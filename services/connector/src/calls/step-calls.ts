@@ -9,7 +9,7 @@ import {
   type RefusalCode,
   type StepCall,
 } from '@synod/contracts';
-import { handleMethod, type Route } from '@synod/eventing';
+import { handleMethod, type Route, TransientMap } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { Connections } from '../connections/connections.ts';
 import type { Line } from '../connections/line.ts';
@@ -31,7 +31,7 @@ export function stepCallRoute<Request, Answer>(
   types: readonly ConnectionType[],
   perform: (line: Line, call: StepCall<Request>) => Promise<CallResult<Answer>>,
 ): Route {
-  const inHand = new Map<string, Promise<CallResult<Answer>>>();
+  const inHand = new TransientMap<string, Promise<CallResult<Answer>>>();
   /** The results of tries whose orchestrator went away meanwhile. */
   const unheard = new LRUCache<string, CallResult<Answer>>(UNHEARD);
 

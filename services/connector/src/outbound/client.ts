@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { isIP, type LookupFunction } from 'node:net';
 import { isRefusal, limits, Refusal, unavailable } from '@synod/contracts';
 import type { Clock } from '@synod/eventing';
+import { TransientSet } from '@synod/eventing';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
 import { isUnder, refusedKind } from './addresses.ts';
 
@@ -40,7 +41,7 @@ export interface OutboundReply {
 export class OutboundClient {
   private readonly direct: Dispatcher;
   private readonly proxies = new Map<string, Dispatcher>();
-  private readonly inHand = new Set<AbortController>();
+  private readonly inHand = new TransientSet<AbortController>();
 
   constructor(
     private readonly clock: Clock,

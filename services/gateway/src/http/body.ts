@@ -3,6 +3,9 @@ import type { IncomingMessage } from 'node:http';
 import { type Json, limitExceeded, limits, parseJson, Refusal } from '@synod/contracts';
 import readBytes, { type RawBodyError } from 'raw-body';
 
+/** Unlike `toString`, it drops a byte-order mark. */
+const utf8 = new TextDecoder();
+
 /** This is the reader inside `express.json`, which itself would take in all of an oversized body before it refused it. */
 export function readBody(request: IncomingMessage): Promise<Buffer> {
   const bounds = { length: request.headers['content-length'], limit: limits.request_bytes.max };
@@ -18,8 +21,7 @@ export async function readJson(request: IncomingMessage): Promise<Json | undefin
   if (bytes.length === 0) return undefined;
   if (!isUtf8(bytes)) throw malformedBody('The request body is not UTF-8 text.');
   try {
-    // Unlike `toString`, this drops a byte-order mark.
-    return parseJson(new TextDecoder().decode(bytes));
+    return parseJson(utf8.decode(bytes));
   } catch (error) {
     throw malformedBody(`The request body is not JSON: ${(error as SyntaxError).message}.`);
   }

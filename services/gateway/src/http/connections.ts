@@ -1,6 +1,5 @@
-import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
-import { type Environment, repeat } from '@synod/eventing';
+import { Abort, type Environment, repeat, TransientMap } from '@synod/eventing';
 
 export const SWEEP_GAP_MS = 500;
 /** A client that has taken nothing for this long is dropped. A shorter time would punish a poor network. */
@@ -12,19 +11,15 @@ const GRACE_MS = 1000;
 
 /** A client's connection, and how well the client keeps up with what is sent to it. */
 export class Connection {
-  /** Aborts when the client disconnects. A signal is costly to make, so the requests of a connection share one. */
-  readonly gone: AbortSignal;
+  /** Aborts when the client disconnects. */
+  readonly gone = new Abort();
   /** What is held in memory for this client, and has not been handed to the socket yet. */
   queuedBytes = 0;
   stalledMs = 0;
   private sentBytes = 0;
 
   constructor(readonly socket: Socket) {
-    const closing = new AbortController();
-    this.gone = closing.signal;
-    // Each call of a batch listens to it.
-    setMaxListeners(0, this.gone);
-    socket.once('close', () => closing.abort());
+    socket.once('close', () => this.gone.abort());
   }
 
   get heldBytes(): number {
@@ -46,7 +41,7 @@ export class Connection {
 
 /** Drops the clients that have stopped reading, whether an answer, a feed or a file is waiting for them. */
 export class Connections {
-  private readonly open = new Map<Socket, Connection>();
+  private readonly open = new TransientMap<Socket, Connection>();
   readonly stop: () => Promise<void>;
 
   constructor(private readonly env: Pick<Environment, 'clock' | 'log'>) {

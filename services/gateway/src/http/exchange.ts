@@ -1,6 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
 import { abridged, type Call, Refusal, refusalCodes } from '@synod/contracts';
+import type { Signal } from '@synod/eventing';
 import { parseTraceparent } from '@synod/telemetry';
 import type { Connection } from './connections.ts';
 
@@ -54,7 +55,7 @@ export class Exchange {
   readonly path: string;
   readonly query: string;
   /** Aborts when the client disconnects. It outlives the request, so a listener must be removed. */
-  readonly gone: AbortSignal;
+  readonly gone: Signal;
   /** Where the client reaches this gateway. The guard of sites sets it. */
   origin?: string;
   private isHeld = false;
@@ -64,7 +65,7 @@ export class Exchange {
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
     private readonly connection: Connection,
-    private readonly draining: AbortSignal,
+    private readonly draining: Signal,
   ) {
     const url = request.url ?? '/';
     const mark = url.indexOf('?');
@@ -101,7 +102,7 @@ export class Exchange {
   }
 
   /** Resolves when the client has taken the bytes, or has gone. Once `hurry` aborts, it no longer waits. */
-  async write(bytes: Buffer, hurry: AbortSignal = this.gone): Promise<void> {
+  async write(bytes: Buffer, hurry: Signal = this.gone): Promise<void> {
     const { response, connection, gone } = this;
     connection.queuedBytes += bytes.length;
     for (let at = 0; at < bytes.length && !gone.aborted; at += SLICE_BYTES) {
@@ -179,7 +180,7 @@ export class Exchange {
 }
 
 /** Resolves when the client has taken what was written, or on any of the signals. */
-function flushed(response: ServerResponse, ...signals: AbortSignal[]): Promise<void> {
+function flushed(response: ServerResponse, ...signals: Signal[]): Promise<void> {
   return new Promise((resolve) => {
     function done(): void {
       response.off('drain', done);

@@ -1,5 +1,5 @@
 import { type Caller, isJsonObject, type Json, randomHex } from '@synod/contracts';
-import { type Bus, type Subscription, sha256 } from '@synod/eventing';
+import { Abort, type Bus, type Signal, type Subscription, sha256, TransientMap } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { Exchange } from '../http/exchange.ts';
 
@@ -14,7 +14,7 @@ const EARLY_CANCELS = { max: 10_000, ttl: 60_000 };
  * and count request ids alike, so only a session id tells them apart. It is random, and nothing is kept under it.
  */
 export class Cancellations {
-  private readonly inHand = new Map<string, AbortController>();
+  private readonly inHand = new TransientMap<string, Abort>();
   private readonly cancelled = new LRUCache<string, true>(EARLY_CANCELS);
   private readonly news: Subscription;
 
@@ -37,18 +37,18 @@ export class Cancellations {
   async during<Result>(
     { exchange, caller }: { exchange: Exchange; caller: Caller },
     requestId: unknown,
-    call: (gone: AbortSignal) => Promise<Result>,
+    call: (gone: Signal) => Promise<Result>,
   ): Promise<Result | undefined> {
     const key = keyOf(exchange, caller, requestId);
     if (key === undefined || exchange.gone.aborted) return call(exchange.gone);
     if (this.cancelled.has(key)) return undefined;
-    const gone = new AbortController();
+    const gone = new Abort();
     const leave = (): void => gone.abort();
     exchange.gone.addEventListener('abort', leave);
     this.inHand.set(key, gone);
     try {
-      const result = await call(gone.signal);
-      return gone.signal.aborted ? undefined : result;
+      const result = await call(gone);
+      return gone.aborted ? undefined : result;
     } finally {
       exchange.gone.removeEventListener('abort', leave);
       if (this.inHand.get(key) === gone) this.inHand.delete(key);

@@ -1,5 +1,6 @@
 import { type JsonObject, type Reach, Refusal, randomHex, unavailable } from '@synod/contracts';
-import type { Clock } from '@synod/eventing';
+import type { Clock, Signal } from '@synod/eventing';
+import { TransientMap } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 
 /** A live runner listens again within moments, also after its gateway has died. */
@@ -35,19 +36,14 @@ function silence(message: string): Refusal {
 
 /** Passes queries to runners, which can only call and never be called, and their replies back. */
 export class Switchboard {
-  private readonly pending = new Map<string, Pending>();
-  private readonly listeners = new Map<string, Set<() => void>>();
+  private readonly pending = new TransientMap<string, Pending>();
+  private readonly listeners = new TransientMap<string, Set<() => void>>();
   /** When each runner's last wait ended, so that only the first asker waits to learn that it has died. */
   private readonly leftAtMs = new LRUCache<string, number>({ max: REMEMBERED_RUNNERS });
 
   constructor(private readonly clock: Clock) {}
 
-  ask(
-    to: Address,
-    asked: Omit<Letter, 'errand_id'>,
-    timeoutMs: number,
-    gone: AbortSignal,
-  ): Promise<JsonObject> {
+  ask(to: Address, asked: Omit<Letter, 'errand_id'>, timeoutMs: number, gone: Signal): Promise<JsonObject> {
     const line = lineOf(to);
     const letter = { ...asked, errand_id: randomHex(16) };
     return new Promise((resolve, reject) => {
@@ -78,7 +74,7 @@ export class Switchboard {
     });
   }
 
-  async listen(at: Address, waitMs: number, interrupted: AbortSignal): Promise<Letter[]> {
+  async listen(at: Address, waitMs: number, interrupted: Signal): Promise<Letter[]> {
     const line = lineOf(at);
     if (this.waitingOn(line).length === 0 && !interrupted.aborted) await this.wait(line, waitMs, interrupted);
     this.leftAtMs.set(line, this.clock.monotonic());
@@ -105,7 +101,7 @@ export class Switchboard {
     return [...this.pending.values()].filter((query) => query.line === line && !query.isPickedUp);
   }
 
-  private wait(line: string, waitMs: number, interrupted: AbortSignal): Promise<void> {
+  private wait(line: string, waitMs: number, interrupted: Signal): Promise<void> {
     const listeners = this.listeners.get(line) ?? new Set();
     this.listeners.set(line, listeners);
     return new Promise((resolve) => {

@@ -1,4 +1,5 @@
 import type { WaitingOn } from '@synod/contracts';
+import { TransientSet } from '@synod/eventing';
 
 /** A lease's work item or task by its id, or the offer or claim that may be about to become one. */
 type Holder = string | object;
@@ -17,7 +18,7 @@ export interface TeamLimits {
 export class Holds {
   private readonly limits = new Map<string, Map<string, TeamLimits>>();
   /** Also of teams without a cap, since one may be set while their agents work. */
-  private readonly places = new Map<string, Set<Holder>>();
+  private readonly places = new Map<string, TransientSet<Holder>>();
   private readonly listeners: Listener[] = [];
 
   /** `listener` hears when a team that was held may have work again. */
@@ -65,7 +66,7 @@ export class Holds {
   take(org: string, team: string | undefined, holder: Holder): void {
     if (team === undefined) return;
     const name = `${org}/${team}`;
-    this.places.set(name, (this.places.get(name) ?? new Set<Holder>()).add(holder));
+    this.places.set(name, (this.places.get(name) ?? new TransientSet<Holder>()).add(holder));
   }
 
   free(org: string, team: string | undefined, holder: Holder): void {

@@ -15,6 +15,7 @@ import {
   type Route,
   type StreamRef,
   streamName,
+  TransientMap,
 } from '@synod/eventing';
 import { Places } from './places.ts';
 import type { Effect, Effects } from './state.ts';
@@ -77,7 +78,7 @@ export interface EffectHost<State, Event extends DomainEvent> {
 export class EffectDriver {
   private readonly hosts = new Map<string, (stream: StreamRef, id: string) => Promise<number | null>>();
   /** Every replica of the lease manager asks, and asks again if a try is slow. They all get the one try. */
-  private readonly trying = new Map<string, Promise<number | null>>();
+  private readonly trying = new TransientMap<string, Promise<number | null>>();
   private readonly places = {
     tries: new Places(TRIES_AT_ONCE),
     outbound: new Places(OUTBOUND_AT_ONCE),

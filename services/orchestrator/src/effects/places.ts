@@ -1,3 +1,4 @@
+import { TransientMap } from '@synod/eventing';
 import pLimit, { type LimitFunction } from 'p-limit';
 
 /**
@@ -6,7 +7,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
  */
 export class Places {
   private readonly limit: LimitFunction;
-  private readonly queues = new Map<string, { limit: LimitFunction; tasks: number }>();
+  private readonly queues = new TransientMap<string, { limit: LimitFunction; tasks: number }>();
 
   constructor(private readonly most: { inAll: number; perOrg: number; perLane?: number }) {
     this.limit = pLimit(most.inAll);

@@ -20,7 +20,7 @@ import {
   reachWith,
   waitForChanges,
 } from '@synod/contracts';
-import { type Clock, type Environment, handle, handleMethod, type Route } from '@synod/eventing';
+import { type Clock, type Environment, handle, handleMethod, type Route, type Signal } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 
 const FOLLOWED_ORGS = 10_000;
@@ -76,7 +76,7 @@ class Feed {
     for (const wake of this.waiters) wake();
   }
 
-  wait(clock: Clock, caller: Caller, question: Question, interrupted: AbortSignal): Promise<Answer> {
+  wait(clock: Clock, caller: Caller, question: Question, interrupted: Signal): Promise<Answer> {
     return new Promise((resolve) => {
       const answer = (): void => {
         cancel();

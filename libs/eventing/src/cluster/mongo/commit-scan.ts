@@ -1,5 +1,5 @@
 import { type Db, type Sort, Timestamp } from 'mongodb';
-import { Batcher } from '../../adapters/batcher.ts';
+import { Batcher } from '../../batcher.ts';
 import type { Scan } from '../../ports/event-store.ts';
 import { COMMITS, type CommitDocument, headOf } from './commit-documents.ts';
 import { MAX_WRITE_MS, writeEach } from './database.ts';

@@ -1,6 +1,6 @@
 import type { Collection, Db } from 'mongodb';
-import { Batcher } from '../../adapters/batcher.ts';
 import type { CommitRecord, CommitTable, StoredText } from '../../adapters/commit-store.ts';
+import { Batcher } from '../../batcher.ts';
 import type { Scan, StreamHead, StreamRef } from '../../ports/event-store.ts';
 import {
   COMMITS,

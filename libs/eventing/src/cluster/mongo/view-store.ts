@@ -1,5 +1,4 @@
 import type { Collection, Db, Document, FindOptions } from 'mongodb';
-import { Batcher } from '../../adapters/batcher.ts';
 import { type Indexes, listRows, sumRows } from '../../adapters/view-queries.ts';
 import {
   currentRows,
@@ -12,6 +11,7 @@ import {
   viewSignature,
 } from '../../adapters/view-rows.ts';
 import { WritesInHand } from '../../adapters/writes-in-hand.ts';
+import { Batcher } from '../../batcher.ts';
 import type { ListQuery, Row, RowRef, Sum, SumQuery, View, ViewStore } from '../../ports/view-store.ts';
 import { setUp, writeEach } from './database.ts';
 import { indexesOf, indexOn } from './view-indexes.ts';

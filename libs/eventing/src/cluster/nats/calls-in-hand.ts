@@ -1,6 +1,8 @@
+import { Abort } from '../../abort.ts';
 import { replyTo } from '../../adapters/requests.ts';
 import type { RequestHandler } from '../../ports/bus.ts';
-import { frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
+import { TransientMap } from '../../transient.ts';
+import { type Frame, frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
 import type { Link } from './link.ts';
 import { Seal } from './seal.ts';
 
@@ -9,7 +11,7 @@ const MAX_RECEIVING_BYTES = 128 * 1024 * 1024;
 
 type Call =
   | { stage: 'receiving'; request: IncomingText }
-  | { stage: 'handling'; gone: AbortController }
+  | { stage: 'handling'; gone: Abort }
   | { stage: 'replying'; reply: OutgoingText };
 
 function inboxOf(replySubject: string): string {
@@ -19,7 +21,7 @@ function inboxOf(replySubject: string): string {
 /** The calls that a replica is receiving, handling or replying to, each known by its reply subject. */
 export class CallsInHand {
   accepting = true;
-  private readonly calls = new Map<string, Call>();
+  private readonly calls = new TransientMap<string, Call>();
   /** By requester's inbox, so that watching them costs the same for thousands of long polls as for one. */
   private readonly counts = new Map<string, number>();
   /** A handler may run on after its call was abandoned. */
@@ -36,7 +38,7 @@ export class CallsInHand {
     return this.counts.keys();
   }
 
-  receive(replySubject: string, message: Uint8Array): void {
+  receive(replySubject: string, message: Frame): void {
     const { data, seal } = Seal.admit(replySubject, message) ?? {};
     if (!data) return;
     const call = this.calls.get(replySubject);
@@ -69,14 +71,15 @@ export class CallsInHand {
   /** Declines whatever has not reached the handler, and resolves once the rest is answered. */
   drain(): Promise<void> {
     this.accepting = false;
-    for (const [replySubject, { stage }] of this.calls) if (stage === 'receiving') this.decline(replySubject);
+    for (const replySubject of this.calls.keys())
+      if (this.calls.get(replySubject)?.stage === 'receiving') this.decline(replySubject);
     return new Promise((resolve) => {
       this.onIdle = resolve;
       this.checkIdle();
     });
   }
 
-  private take(replySubject: string, request: IncomingText, data: Uint8Array, seal?: Seal): void {
+  private take(replySubject: string, request: IncomingText, data: Frame, seal?: Seal): void {
     if (!this.accepting) {
       this.decline(replySubject);
     } else if (kindOf(data) === frame.last) {
@@ -96,12 +99,12 @@ export class CallsInHand {
   }
 
   private async handle(replySubject: string, request: string, seal?: Seal): Promise<void> {
-    const gone = new AbortController();
+    const gone = new Abort();
     this.hold(replySubject, { stage: 'handling', gone });
     this.runningHandlers++;
-    const reply = await replyTo(request, this.handler, gone.signal, this.link.log);
+    const reply = await replyTo(request, this.handler, gone, this.link.log);
     this.runningHandlers--;
-    if (gone.signal.aborted) this.checkIdle();
+    if (gone.aborted) this.checkIdle();
     else if (reply === undefined) this.abandon(replySubject);
     else this.reply(replySubject, new OutgoingText(seal?.encrypt(reply) ?? reply, this.link.maxPayloadBytes));
   }

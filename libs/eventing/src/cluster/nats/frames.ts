@@ -18,31 +18,41 @@ export const frame = {
 
 const PART_BYTES = 256 * 1024;
 
+/** The most that UTF-8 makes of a UTF-16 code unit. */
+const BYTES_PER_UNIT = 3;
+
+/** Within a process it stays text, which saves encoding and decoding it. */
+export type Frame = Uint8Array | string;
+
+export function bytesOf(data: Frame): Uint8Array {
+  return typeof data === 'string' ? Buffer.from(data) : data;
+}
+
 /** Undefined is the server's own empty message, which says that nobody listened. */
-export function kindOf(data: Uint8Array): string | undefined {
+export function kindOf(data: Frame): string | undefined {
+  if (typeof data === 'string') return data[0];
   return data[0] === undefined ? undefined : String.fromCharCode(data[0]);
 }
 
 export class OutgoingText {
-  private readonly whole: Buffer;
+  private readonly whole: Buffer | string;
   private position = 1;
 
   constructor(
     text: string | Uint8Array,
     private readonly maxFrameBytes: number,
   ) {
-    this.whole =
-      typeof text === 'string'
-        ? Buffer.from(frame.last + text)
-        : Buffer.concat([Buffer.from(frame.last), text]);
+    if (typeof text !== 'string') this.whole = Buffer.concat([Buffer.from(frame.last), text]);
+    else if (text.length < maxFrameBytes / BYTES_PER_UNIT - 1) this.whole = frame.last + text;
+    else this.whole = Buffer.from(frame.last + text);
   }
 
   get isSent(): boolean {
     return this.position >= this.whole.length;
   }
 
-  nextFrame(): Uint8Array {
-    if (this.whole.length <= this.maxFrameBytes) {
+  nextFrame(): Frame {
+    if (typeof this.whole === 'string' || this.whole.length <= this.maxFrameBytes) {
       this.position = this.whole.length;
       return this.whole;
     }
@@ -61,17 +71,18 @@ export class IncomingText {
     return this.parts.length > 0;
   }
 
-  add(data: Uint8Array): void {
+  add(data: Frame): void {
     this.bytes += data.length;
     this.parts.push(contentOf(data));
   }
 
-  finish(data: Uint8Array): Buffer {
-    const end = contentOf(data);
-    return this.hasBegun ? Buffer.concat([...this.parts.splice(0), end]) : end;
+  finish(data: Frame): Buffer | string {
+    if (this.hasBegun) return Buffer.concat([...this.parts.splice(0), contentOf(data)]);
+    return typeof data === 'string' ? data.slice(1) : contentOf(data);
   }
 }
 
-function contentOf(data: Uint8Array): Buffer {
+function contentOf(data: Frame): Buffer {
+  if (typeof data === 'string') return Buffer.from(data.slice(1));
   return Buffer.from(data.buffer, data.byteOffset + 1, data.length - 1);
 }

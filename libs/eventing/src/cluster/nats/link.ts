@@ -1,5 +1,6 @@
 import { connect, errors, type NatsConnection, type Subscription } from '@nats-io/transport-node';
 import type { Logger } from '@synod/telemetry';
+import { type Clock, repeat, systemClock } from '../../clock.ts';
 import { connectionFailure } from '../connection-failure.ts';
 import type { TlsFiles } from '../tls-files.ts';
 import { type Address, natsAddress } from './address.ts';
@@ -27,6 +28,7 @@ export class Link {
     readonly connection: NatsConnection,
     readonly subjects: Subjects,
     readonly log: Logger,
+    readonly clock: Clock,
     private readonly address: Address,
   ) {
     this.post = new Post(connection, log);
@@ -34,12 +36,18 @@ export class Link {
     void this.followStatus();
   }
 
-  static async open(natsUrl: string, namespace: string, log: Logger, tls?: TlsFiles): Promise<Link> {
+  static async open(
+    natsUrl: string,
+    namespace: string,
+    log: Logger,
+    tls?: TlsFiles,
+    clock: Clock = systemClock,
+  ): Promise<Link> {
     const address = natsAddress(natsUrl, tls);
-    return Link.dial(address, new Subjects(namespace, address.user), log);
+    return Link.dial(address, new Subjects(namespace, address.user), log, clock);
   }
 
-  private static async dial(address: Address, subjects: Subjects, log: Logger): Promise<Link> {
+  private static async dial(address: Address, subjects: Subjects, log: Logger, clock: Clock): Promise<Link> {
     const connection = await connect({
       ...address,
       name: subjects.namespace,
@@ -55,13 +63,13 @@ export class Link {
       const isAway = error instanceof errors.ConnectionError || error instanceof errors.TimeoutError;
       throw connectionFailure('NATS', error, isAway);
     });
-    return new Link(connection, subjects, log, address);
+    return new Link(connection, subjects, log, clock, address);
   }
 
   /** A second link, to a server that the URL names or the cluster has told of. A lame duck accepts none. */
   another(): Promise<Link> {
     const servers = [...new Set([...this.address.servers, ...(this.connection.info?.connect_urls ?? [])])];
-    return Link.dial({ ...this.address, servers }, this.subjects, this.log);
+    return Link.dial({ ...this.address, servers }, this.subjects, this.log, this.clock);
   }
 
   /** When nobody listens to `subject`, the server at once sends an empty message to `reply`. */
@@ -118,23 +126,20 @@ export class Link {
    * behind with reading, or while the server has stalled. Returns a function that stops it.
    */
   everyTurn(intervalMs: number, isOverdue: () => boolean, turn: () => void): () => void {
-    let isPinging = false;
     let isStopped = false;
-    const timer = setInterval(async () => {
-      if (isPinging || !this.connected) return;
+    const stop = repeat(this.clock, intervalMs, async () => {
+      if (!this.connected) return;
       if (!isOverdue()) return turn();
-      isPinging = true;
       this.post.dispatch();
       const isAnswered = await this.connection.flush().then(
         () => true,
         () => false,
       );
-      isPinging = false;
       if (isAnswered && !isStopped) turn();
-    }, intervalMs).unref();
+    });
     return () => {
       isStopped = true;
-      clearInterval(timer);
+      void stop();
     };
   }
 

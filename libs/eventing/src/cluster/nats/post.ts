@@ -1,6 +1,7 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import type { Logger } from '@synod/telemetry';
 import { bundled } from '../../adapters/notices.ts';
+import { bytesOf, type Frame } from './frames.ts';
 
 const MAX_BUNDLE_BYTES = 256 * 1024;
 /** What joins a notice to its bundle. */
@@ -9,12 +10,7 @@ const JOINT_BYTES = 10;
 export interface Message {
   subject: string;
   reply?: string;
-  /** Text only if it comes from this process. */
-  data: Uint8Array | string;
-}
-
-export function bytesOf({ data }: Message): Uint8Array {
-  return typeof data === 'string' ? Buffer.from(data) : data;
+  data: Frame;
 }
 
 export function textOf({ data }: Message): string {
@@ -47,7 +43,7 @@ export class Post {
   private readonly receivers = new Map<string, Set<Receiver>>();
   private queue: Entry[] = [];
   /** Those in the queue that may still grow, by subject. */
-  private readonly bundles = new Map<string, Bundle>();
+  private bundles = new Map<string, Bundle>();
 
   constructor(
     private readonly connection: NatsConnection,
@@ -78,7 +74,7 @@ export class Post {
       const { queue } = this;
       const own: [Receiver, Message][] = [];
       this.queue = [];
-      this.bundles.clear();
+      this.bundles = new Map();
       for (const entry of queue) {
         try {
           if (typeof entry === 'function') entry();
@@ -114,6 +110,6 @@ export class Post {
       }
       if (isSole || end === 1) break;
     }
-    if (!isSole) this.connection.publish(subject, bytesOf(message), { reply });
+    if (!isSole) this.connection.publish(subject, bytesOf(message.data), { reply });
   }
 }

@@ -1,8 +1,9 @@
 import type { ServiceName } from '@synod/contracts';
+import { repeat } from '../../clock.ts';
 import type { RequestHandler } from '../../ports/bus.ts';
 import { CallsInHand } from './calls-in-hand.ts';
 import type { Link, Listening } from './link.ts';
-import { bytesOf, type Message } from './post.ts';
+import type { Message } from './post.ts';
 import { HEARTBEAT_MS, presenceText } from './presence.ts';
 import { RequesterWatch } from './requester-watch.ts';
 import { randomToken } from './subjects.ts';
@@ -17,7 +18,7 @@ interface Identity {
 export class Replica {
   private readonly calls: CallsInHand;
   private readonly rollCalls: Listening;
-  private readonly heartbeat = setInterval(() => this.announce(), HEARTBEAT_MS).unref();
+  private readonly stopHeartbeat: () => Promise<void>;
   private readonly stopFollowing: () => void;
   private identity: Identity;
   private closing: Promise<void> | undefined;
@@ -30,6 +31,7 @@ export class Replica {
     this.calls = new CallsInHand(link, handler);
     this.identity = this.newIdentity();
     this.rollCalls = link.listen(link.subjects.rollCall(service), () => this.announce());
+    this.stopHeartbeat = repeat(link.clock, HEARTBEAT_MS, async () => this.announce());
     this.stopFollowing = link.onChange(() => (link.connected ? this.announce() : this.startOver()));
     this.announce();
   }
@@ -57,7 +59,7 @@ export class Replica {
   }
 
   private fallSilent(): void {
-    clearInterval(this.heartbeat);
+    void this.stopHeartbeat();
     this.stopFollowing();
     this.identity.watch.close();
   }
@@ -83,7 +85,7 @@ export class Replica {
       // A requester must not be able to have a reply published just anywhere.
       if (!message.reply?.startsWith(this.link.subjects.replies)) return;
       watch.begin();
-      this.calls.receive(message.reply, bytesOf(message));
+      this.calls.receive(message.reply, message.data);
     };
     return { id, requests: this.link.listen(subject, receive, { isSole: true }), watch };
   }

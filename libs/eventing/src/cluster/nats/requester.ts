@@ -1,9 +1,10 @@
 import type { ServiceName } from '@synod/contracts';
 import { awaitReply, busAway, noAnswer, noReplica, type Outcome } from '../../adapters/requests.ts';
 import type { RequestOptions } from '../../ports/bus.ts';
-import { frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
+import { TransientMap, TransientSet } from '../../transient.ts';
+import { type Frame, frame, IncomingText, kindOf, OutgoingText } from './frames.ts';
 import type { Link, Listening } from './link.ts';
-import { bytesOf, type Message } from './post.ts';
+import type { Message } from './post.ts';
 import { type KnownReplica, Roster, TURN_MS } from './roster.ts';
 import { KEY_BYTES, Seal } from './seal.ts';
 
@@ -33,8 +34,8 @@ interface Delivery {
 /** Sends a process's requests. One goes to a second replica only when the first has surely not begun it. */
 export class Requester {
   private readonly rosters = new Map<ServiceName, Roster>();
-  private readonly calls = new Set<Call>();
-  private readonly deliveries = new Map<string, Delivery>();
+  private readonly calls = new TransientSet<Call>();
+  private readonly deliveries = new TransientMap<string, Delivery>();
   private readonly stopCounting: () => void;
   private inbox: Inbox;
   private serial = 0;
@@ -102,7 +103,7 @@ export class Requester {
   }
 
   private receive(message: Message): void {
-    const data = bytesOf(message);
+    const { data } = message;
     const kind = kindOf(data);
     if (kind === frame.probe && message.reply) this.link.send(message.reply, frame.probe);
     const delivery = this.deliveries.get(message.subject);
@@ -112,7 +113,7 @@ export class Requester {
     if (kind === frame.last) {
       this.forget(call);
       const { seal } = this.inbox;
-      const text = seal ? seal.decrypt(reply.finish(data)) : reply.finish(data);
+      const text = seal ? seal.decrypt(Buffer.from(reply.finish(data))) : reply.finish(data);
       if (text) call.outcome.answer(text.toString());
       else call.outcome.fail(noAnswer(call.roster.service));
     } else if (kind === frame.part) {
@@ -134,7 +135,7 @@ export class Requester {
     this.route(call);
   }
 
-  private send({ replica, replySubject }: Delivery, payload: Uint8Array | string): void {
+  private send({ replica, replySubject }: Delivery, payload: Frame): void {
     this.link.send(replica.subject, this.inbox.seal?.withKey(payload) ?? payload, replySubject);
   }
 

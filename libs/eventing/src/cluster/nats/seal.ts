@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { bytesOf, type Frame } from './frames.ts';
 
 const CIPHER = 'aes-256-gcm';
 export const KEY_BYTES = 32;
@@ -20,15 +21,16 @@ export class Seal {
   }
 
   /** What a replica makes of a frame. Undefined if it is for a sealed inbox and lacks that inbox's key. */
-  static admit(replySubject: string, data: Uint8Array): { data: Uint8Array; seal?: Seal } | undefined {
+  static admit(replySubject: string, frame: Frame): { data: Frame; seal?: Seal } | undefined {
     const inboxName = SEALED_INBOX.exec(replySubject)?.[1];
-    if (inboxName === undefined) return { data };
+    if (inboxName === undefined) return { data: frame };
+    const data = bytesOf(frame);
     const seal = new Seal(Uint8Array.from(data.subarray(-KEY_BYTES)));
     return seal.inboxName === inboxName ? { data: data.subarray(0, -KEY_BYTES), seal } : undefined;
   }
 
-  withKey(frame: Uint8Array | string): Uint8Array {
-    return Buffer.concat([typeof frame === 'string' ? Buffer.from(frame) : frame, this.key]);
+  withKey(frame: Frame): Uint8Array {
+    return Buffer.concat([bytesOf(frame), this.key]);
   }
 
   encrypt(json: string): Buffer {

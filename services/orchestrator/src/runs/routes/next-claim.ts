@@ -12,15 +12,27 @@ import {
   type RunEvent,
   releaseWork,
   runIdOf,
+  type StayWish,
   workerClaimer,
 } from '@synod/contracts';
-import { callMethod, callOperation, type Environment, endPoll, type Signals } from '@synod/eventing';
+import {
+  Abort,
+  Batcher,
+  callMethod,
+  callOperation,
+  type Environment,
+  endPoll,
+  onAbort,
+  type Signals,
+} from '@synod/eventing';
+import { LRUCache } from 'lru-cache';
 import type { Lease, Run } from '../state.ts';
 import { answerOf, chooseItem, takeItem } from '../work/claim.ts';
 import { type LeaseRef, newLeaseSecret } from '../work/lease-token.ts';
 
 /** A completion does not wait long for a slow lease manager. */
 const QUEUE_TIMEOUT_MS = 1000;
+const BUSY_ORGS = 1000;
 
 type Request = NonNullable<Input<typeof completeWork>['claim_next']>;
 
@@ -33,16 +45,12 @@ export class NextClaim {
   private readonly secret = newLeaseSecret();
   private choice: ReturnType<typeof chooseItem> = 'no_work';
 
-  private constructor(
+  constructor(
     private readonly env: Environment,
     private readonly call: Call,
     private readonly request: Request,
     private readonly mayStayInRun: boolean,
   ) {}
-
-  static async prepare(env: Environment, call: Call, lease: LeaseRef, request: Request): Promise<NextClaim> {
-    return new NextClaim(env, call, request, await askToStay(env, call, lease, request));
-  }
 
   /** For the state that the completion led to. */
   decide(run: Run, { agent }: Lease, nowMs: number): RunEvent[] {
@@ -65,8 +73,8 @@ export class NextClaim {
       if (signals.gone.aborted) await this.giveBack(granted);
       return granted;
     }
-    const wait = request.wait_ms ? new AbortController() : undefined;
-    const signal = wait?.signal ?? signals.gone;
+    const wait = request.wait_ms ? new Abort() : undefined;
+    const signal = wait ?? signals.gone;
     const claim = { ...request, agent_id: request.agent_id ?? agent.agent_id };
     try {
       const answer = callOperation(env.bus, claimWork, claim, call, { signal });
@@ -97,32 +105,34 @@ export class NextClaim {
   }
 }
 
-function onAbort(signal: AbortSignal, action: () => void): void {
-  if (signal.aborted) action();
-  else signal.addEventListener('abort', action);
-}
-
 function claimerOf({ caller }: Call, request: Request, holder: string): Claimer {
   return workerClaimer(caller, { ...request, agent_id: request.agent_id ?? holder });
 }
 
-async function askToStay(
-  { bus }: Environment,
-  call: Call,
-  { lease_token }: LeaseRef,
-  request: Request,
-): Promise<boolean> {
-  // Only the lease manager can tell whether a claim with a key is a repeat.
-  if (request.work_item_id !== undefined || request.idempotency_key !== undefined) return false;
-  const run_id = runIdOf(keyOf(lease_token) ?? '');
-  const names_run = request.run_id !== undefined;
-  if (names_run && request.run_id !== run_id) return false;
-  const { org } = call.caller;
-  try {
-    const asked = { org, claimer: claimerOf(call, request, ''), run_id, names_run };
-    return (await callMethod(bus, mayStayInRun, asked, org, QUEUE_TIMEOUT_MS)).may_stay;
-  } catch (error) {
-    if (isRefusal(error, 'unavailable')) return false;
-    throw error;
+/** Asks the lease manager who may stay in their runs. The completions of an organisation that come together share a call. */
+export class Stays {
+  private readonly batchers: LRUCache<string, Batcher<StayWish, boolean>>;
+
+  constructor({ bus }: Environment) {
+    const ask = (org: string, wishes: StayWish[]): Promise<boolean[]> =>
+      callMethod(bus, mayStayInRun, { org, wishes }, org, QUEUE_TIMEOUT_MS).then(
+        ({ may_stay }) => may_stay,
+        (error) => (isRefusal(error, 'unavailable') ? wishes.map(() => false) : Promise.reject(error)),
+      );
+    this.batchers = new LRUCache({
+      max: BUSY_ORGS,
+      memoMethod: (org) => new Batcher((wishes) => ask(org, wishes)),
+    });
+  }
+
+  allows(call: Call, { lease_token }: LeaseRef, request: Request): Promise<boolean> | false {
+    // Only the lease manager can tell whether a claim with a key is a repeat.
+    if (request.work_item_id !== undefined || request.idempotency_key !== undefined) return false;
+    const run_id = runIdOf(keyOf(lease_token) ?? '');
+    const names_run = request.run_id !== undefined;
+    if (names_run && request.run_id !== run_id) return false;
+    return this.batchers
+      .memo(call.caller.org)
+      .add({ claimer: claimerOf(call, request, ''), run_id, names_run });
   }
 }

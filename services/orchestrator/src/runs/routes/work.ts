@@ -17,11 +17,12 @@ import { handedCode } from './code.ts';
 import { fromLease } from './from-lease.ts';
 import { heartbeat } from './heartbeat.ts';
 import { artifactCheck } from './named-artifacts.ts';
-import { NextClaim } from './next-claim.ts';
+import { NextClaim, Stays } from './next-claim.ts';
 import { checkPlanReferences } from './plans.ts';
 
 export function workRoutes(orchestrator: Orchestrator): Route[] {
   const { env, heartbeats } = orchestrator;
+  const stays = new Stays(env);
   return [
     handle(getWorkContext, async (input, call) => {
       const { lease, answer } = await fromLease(orchestrator, call, input, { answer: contextOf });
@@ -43,7 +44,9 @@ export function workRoutes(orchestrator: Orchestrator): Route[] {
       await checkPlanReferences(orchestrator, call, input);
       const codeFrom = await handedCode(orchestrator, call, input);
       const checkArtifacts = await artifactCheck(orchestrator, call.caller.org, input.artifact_ids ?? []);
-      const next = input.claim_next && (await NextClaim.prepare(env, call, input, input.claim_next));
+      const next =
+        input.claim_next &&
+        new NextClaim(env, call, input.claim_next, await stays.allows(call, input, input.claim_next));
       const { lease, answer } = await fromLease(orchestrator, call, input, {
         find: (run) => findLease(run, input),
         decide(run, lease, nowMs) {
