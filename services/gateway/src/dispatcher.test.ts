@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { cancelRun, claimWork, completeWork, getRun, unavailable } from '@synod/contracts';
+import { cancelRun, claimWork, completeWork, getRun, releaseWork, unavailable } from '@synod/contracts';
 import { handle, pingService, serve } from '@synod/eventing';
 import { expect, test } from 'vitest';
 import { deferred, MAX_WAIT_MS, openGateway, openRig } from './testing/rig.ts';
@@ -46,13 +46,50 @@ test('each call has a key of its own, its caller, and a trace context only if th
 });
 
 test('a service learns that its caller has gone', async () => {
-  const { admin, arrived } = await gatewayBefore(claimWork, waitForNothing);
+  const { admin, arrived } = await gatewayBefore(getRun, waitForNothing);
   const caller = new AbortController();
-  const call = admin.call(claimWork, { agent_id: 'a', wait_ms: 30_000 }, { signal: caller.signal });
+  const call = admin.call(getRun, { run_id: 'r', wait_ms: 30_000 }, { signal: caller.signal });
   const { gone } = await arrived;
   caller.abort();
   await Promise.all([once(gone, 'abort'), expect(call).rejects.toMatchObject({ name: 'AbortError' })]);
 });
+
+const granted = { claimed: true, lease_token: 'granted' };
+test.each([
+  ['a claim', claimWork, { agent_id: 'a' }, granted],
+  ['a claim that waits', claimWork, { agent_id: 'a', wait_ms: 30_000 }, granted],
+  ['a claim_next', completeWork, { lease_token: 't', claim_next: {} }, { next: granted }],
+  [
+    'a claim_next that waits',
+    completeWork,
+    { lease_token: 't', claim_next: { wait_ms: 30_000 } },
+    { next: granted },
+  ],
+])(
+  'an item that is on its way to %s is given back when the caller has gone',
+  async (_, op, input, answer) => {
+    const { env } = await openRig();
+    const { admin, server } = await openGateway(env);
+    const [arrived, closed, released] = [deferred(), deferred(), deferred()];
+    server.once('connection', (socket) => socket.once('close', closed.resolve));
+    const routes = [
+      handle(op, async () => {
+        arrived.resolve();
+        await closed.promise;
+        return answer;
+      }),
+      handle(releaseWork, async (release) => released.resolve(release) ?? {}),
+    ];
+    for (const service of ['leases', 'orchestrator']) await serve(env, service, routes);
+
+    const caller = new AbortController();
+    const call = admin.call(op, input, { signal: caller.signal });
+    await arrived.promise;
+    caller.abort();
+    await expect(call).rejects.toMatchObject({ name: 'AbortError' });
+    expect(await released.promise).toEqual({ lease_token: 'granted' });
+  },
+);
 
 test('a read is tried twice within its wait, and a write once', async () => {
   const reads = await gatewayBefore(getRun, async () => {

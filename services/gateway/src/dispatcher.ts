@@ -34,6 +34,7 @@ import {
 } from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
+import { giveBack, isClaim } from './claims.ts';
 import { fittedPage } from './pages.ts';
 import type { RateLimits } from './rate-limits.ts';
 import { recordRefusals } from './refused-calls.ts';
@@ -198,8 +199,19 @@ export class Dispatcher {
   private send(op: Operation, input: Input<Operation>, call: Call, gone: Signal): Promise<unknown> {
     const own = this.own.find(({ name }) => name === op.name);
     if (own) return own.answer({ name: op.name, body: input, call }, { gone, interrupted: () => gone });
+    if (isClaim(op, input)) return this.claim(op, input, call, gone);
     if (waitOf(input) > 0) return this.longPoll(op, input, call, gone);
     return callOperation(this.env.bus, op, input, call, { signal: gone });
+  }
+
+  private async claim(op: Operation, input: Input<Operation>, call: Call, gone: Signal): Promise<unknown> {
+    const { bus } = this.env;
+    const answer = await (waitOf(input) > 0
+      ? this.longPoll(op, input, call, gone)
+      : callOperation(bus, op, input, call));
+    if (gone.aborted) await giveBack(bus, call, answer);
+    gone.throwIfAborted();
+    return answer;
   }
 
   /**
@@ -208,21 +220,21 @@ export class Dispatcher {
    */
   private async longPoll(op: Operation, input: Input<Operation>, call: Call, gone: Signal) {
     const wait = new Abort();
-    const abandon = (): void => wait.abort();
-    gone.addEventListener('abort', abandon);
     const answer = callOperation(this.env.bus, op, input, call, { signal: wait });
     const stop = async (): Promise<void> => {
       if (!op.readOnly) await endPoll(this.env.bus, { op, input, call }, answer);
-      abandon();
+      wait.abort();
     };
+    const leave = isClaim(op, input) ? stop : (): void => wait.abort();
+    gone.addEventListener('abort', leave);
     this.waits.set(call.key, stop);
     try {
       return await answer;
     } catch (error) {
       if (gone.aborted || !wait.aborted) throw error;
-      return await callOperation(this.env.bus, op, capWait(input, 0), call, { signal: gone });
+      return await this.send(op, capWait(input, 0), call, gone);
     } finally {
-      gone.removeEventListener('abort', abandon);
+      gone.removeEventListener('abort', leave);
       this.waits.delete(call.key);
     }
   }

@@ -19,7 +19,8 @@ export class Connection {
   private sentBytes = 0;
 
   constructor(readonly socket: Socket) {
-    socket.once('close', () => this.gone.abort());
+    // Node's server answers no client that has closed its side, and `close` comes only some turns later.
+    for (const event of ['end', 'close']) socket.once(event, () => this.gone.abort());
   }
 
   get heldBytes(): number {

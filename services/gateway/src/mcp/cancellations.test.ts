@@ -13,9 +13,11 @@ const cancel = (requestId) => ({ jsonrpc: '2.0', method: 'notifications/cancelle
 async function open() {
   const { env } = await openRig();
   const waits = [];
-  const waiting = handle(claimWork, (_input, _call, { gone }) => {
-    waits.push(gone);
-    return new Promise((resolve) => gone.addEventListener('abort', () => resolve({ claimed: false })));
+  const waiting = handle(claimWork, (_input, _call, { interrupted }) => {
+    waits.push(interrupted());
+    return new Promise((resolve) =>
+      interrupted().addEventListener('abort', () => resolve({ claimed: false })),
+    );
   });
   await serve(env, claimWork.service, [waiting]);
   const gateways = [await openGateway(env), await openGateway(env)];
