@@ -70,10 +70,14 @@ function taskSpender(stores: Stores, org: string): Spender<TaskEvent> {
   };
 }
 
-/** Release 0.1.0 kept a session's totals only in its blobs, of which the last is left. */
+/**
+ * Release 0.1.0 kept a session's totals only in its blobs, of which the last is left. During an upgrade, its reports
+ * may follow those that say what they spent.
+ */
 function sessionSpender(stores: Stores, org: string): Spender<SessionEvent> {
   let names = UNNAMED;
   let stored: SessionProgress | undefined;
+  let countedSince = NOTHING;
   return async (event, atMs) => {
     if (event.type === 'SessionCreated')
       names = { ...names, team: event.team ?? null, agent: event.subagent, project: event.project };
@@ -81,11 +85,14 @@ function sessionSpender(stores: Stores, org: string): Spender<SessionEvent> {
       names = { ...names, model: event.config.model };
     if (event.type !== 'ProgressChanged') return undefined;
     let { spent } = event;
-    if (!spent) {
+    if (spent) {
+      countedSince = plus(countedSince, spent);
+    } else {
       const { blob: id, ...range } = event.progress;
-      const progress = (await readBlob<SessionProgress>(stores, { org, id }, range)) ?? stored;
-      spent = spentInSession(stored, progress);
-      stored = progress;
+      const progress = await readBlob<SessionProgress>(stores, { org, id }, range);
+      if (!progress) return undefined;
+      spent = riseOf(countedSince, spentInSession(stored, progress));
+      [stored, countedSince] = [progress, NOTHING];
     }
     return isNothing(spent) ? undefined : { ...names, day: dayOf(atMs), ...spent };
   };
