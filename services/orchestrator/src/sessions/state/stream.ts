@@ -46,9 +46,12 @@ function index({ transcript, ledger, stamp }: SessionStream, before: Session, ev
     case 'ConfigChanged':
       ledger.use(event.options, before.options);
       break;
-    case 'ProgressChanged':
-      ledger.use(event.progress, before.progress?.progress);
+    case 'ProgressChanged': {
+      // What was spent under release 0.1.0 is only in its last report, which the projector may not have read yet.
+      const isStillNeeded = event.spent && !before.progress?.spent;
+      ledger.use(event.progress, isStillNeeded ? undefined : before.progress?.progress);
       break;
+    }
     case 'BlobReserved':
       ledger.expect(event.blob);
       break;
