@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { artifactIdOf, getArtifact, getRun, listEvents, newKey } from '@synod/contracts';
@@ -7,7 +8,7 @@ import { handle, serve } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { ADMIN_TOKEN, openGateway } from '../testing/rig.ts';
-import { STALL_LIMIT_MS, STALLED_BYTES, SWEEP_GAP_MS } from './connections.ts';
+import { Connection, STALL_LIMIT_MS, STALLED_BYTES, SWEEP_GAP_MS } from './connections.ts';
 
 const MiB = 1024 * 1024;
 /** More than the kernel's buffers take. */
@@ -95,4 +96,11 @@ test('when stalled clients hold too much, those that hold most are dropped early
   await pass(STALL_LIMIT_MS - SWEEP_GAP_MS);
   expect([modest.socket.destroyed, greedy.socket.destroyed]).toEqual([false, true]);
   expect((await json(modest.response)).text).toHaveLength(LARGE);
+});
+
+test('a client has gone as soon as it has closed its side', () => {
+  const { socket, gone } = new Connection(new Socket());
+  expect(gone.aborted).toBe(false);
+  socket.emit('end');
+  expect(gone.aborted).toBe(true);
 });
