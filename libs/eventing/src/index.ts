@@ -12,6 +12,7 @@ export * from './digest.ts';
 export * from './duty.ts';
 export * from './end-poll.ts';
 export * from './excerpts.ts';
+export * from './give-back.ts';
 export * from './idempotency.ts';
 export * from './merged-rows.ts';
 export * from './ports/backing.ts';

@@ -26,6 +26,7 @@ import {
   countdown,
   type Environment,
   endPoll,
+  giveBackWork,
   type Route,
   type Signal,
   TransientMap,
@@ -34,7 +35,7 @@ import {
 } from '@synod/eventing';
 import { traceFields } from '@synod/telemetry';
 import { CallTracing } from './call-tracing.ts';
-import { giveBack, isClaim } from './claims.ts';
+import { isClaim, leaseIn } from './claims.ts';
 import { fittedPage } from './pages.ts';
 import type { RateLimits } from './rate-limits.ts';
 import { recordRefusals } from './refused-calls.ts';
@@ -209,9 +210,10 @@ export class Dispatcher {
     const answer = await (waitOf(input) > 0
       ? this.longPoll(op, input, call, gone)
       : callOperation(bus, op, input, call));
-    if (gone.aborted) await giveBack(bus, call, answer);
-    gone.throwIfAborted();
-    return answer;
+    if (!gone.aborted) return answer;
+    const token = leaseIn(answer);
+    if (token !== undefined) await giveBackWork(bus, call, token);
+    throw gone.reason;
   }
 
   /**

@@ -20,7 +20,6 @@ import {
   Refusal,
   reachOf,
   recentClaimers,
-  releaseWork,
   remitOf,
   runIdOf,
   runnerPollName,
@@ -30,6 +29,7 @@ import {
   callMethod,
   callOperation,
   type Environment,
+  giveBackWork,
   handle,
   handleMethod,
   type Idempotency,
@@ -178,8 +178,7 @@ function workProposer(
   return {
     propose: (run_id, work_item_id, is_held) =>
       callMethod(bus, proposeLease, { ...asked, run_id, work_item_id, is_held }, keyOf(run_id) ?? run_id),
-    release: ({ lease_token }) =>
-      callOperation(bus, releaseWork, { lease_token }, { ...call, operation: releaseWork.name }),
+    release: ({ lease_token }) => giveBackWork(bus, call, lease_token),
   };
 }
 

@@ -2,8 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIP, type LookupFunction } from 'node:net';
 import { isRefusal, limits, Refusal, unavailable } from '@synod/contracts';
-import type { Clock } from '@synod/eventing';
-import { TransientSet } from '@synod/eventing';
+import { type Clock, TransientSet } from '@synod/eventing';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici';
 import { isUnder, refusedKind } from './addresses.ts';
 

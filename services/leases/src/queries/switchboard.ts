@@ -1,6 +1,5 @@
 import { type JsonObject, type Reach, Refusal, randomHex, unavailable } from '@synod/contracts';
-import type { Clock, Signal } from '@synod/eventing';
-import { TransientMap } from '@synod/eventing';
+import { type Clock, type Signal, TransientMap } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 
 /** A live runner listens again within moments, also after its gateway has died. */

@@ -4,6 +4,7 @@ import { type Clock, repeat, systemClock } from '../../clock.ts';
 import { connectionFailure } from '../connection-failure.ts';
 import type { TlsFiles } from '../tls-files.ts';
 import { type Address, natsAddress } from './address.ts';
+import type { Frame } from './frames.ts';
 import { type Message, Post } from './post.ts';
 import { Subjects } from './subjects.ts';
 
@@ -73,7 +74,7 @@ export class Link {
   }
 
   /** When nobody listens to `subject`, the server at once sends an empty message to `reply`. */
-  send(subject: string, payload: Uint8Array | string, reply?: string): void {
+  send(subject: string, payload: Frame, reply?: string): void {
     if (this.connected) this.post.add({ subject, data: payload, reply });
   }
 

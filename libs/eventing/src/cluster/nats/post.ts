@@ -74,6 +74,7 @@ export class Post {
       const { queue } = this;
       const own: [Receiver, Message][] = [];
       this.queue = [];
+      // A map that is only cleared keeps what it held for long, as `TransientMap` explains.
       this.bundles = new Map();
       for (const entry of queue) {
         try {

@@ -10,7 +10,6 @@ import {
   keyOf,
   mayStayInRun,
   type RunEvent,
-  releaseWork,
   runIdOf,
   type StayWish,
   workerClaimer,
@@ -22,6 +21,7 @@ import {
   callOperation,
   type Environment,
   endPoll,
+  giveBackWork,
   onAbort,
   type Signals,
 } from '@synod/eventing';
@@ -70,7 +70,7 @@ export class NextClaim {
   async settle(granted: Claim | undefined, { agent }: Lease, signals: Signals): Promise<ClaimResult> {
     const { env, call, request } = this;
     if (granted) {
-      if (signals.gone.aborted) await this.giveBack(granted);
+      if (signals.gone.aborted) await giveBackWork(env.bus, call, granted.lease_token);
       return granted;
     }
     const wait = request.wait_ms ? new Abort() : undefined;
@@ -96,12 +96,6 @@ export class NextClaim {
         next_action: `Your result is stored.${cause} Call work.claim for more work.`,
       };
     }
-  }
-
-  /** Should this fail, the lease expires instead. */
-  private async giveBack({ lease_token }: Claim): Promise<void> {
-    const call = { ...this.call, operation: releaseWork.name };
-    await callOperation(this.env.bus, releaseWork, { lease_token }, call).catch(() => {});
   }
 }
 
