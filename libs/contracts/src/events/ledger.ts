@@ -12,8 +12,10 @@ const ledgerEvent = z.discriminatedUnion('type', [
     entries: z.array(auditEntry),
     sums: z.array(spendGroup.extend({ id, ...usage.shape })),
     team_sums: z.array(z.object({ id, cost_micro_usd: z.number() })),
-    /** How far another stream is booked. Its id is that stream's category and key. */
-    marks: z.array(z.object({ id, version: z.number(), discard_after_ms: z.number().optional() })),
+    /** How far another stream is booked, and for how much. Its id is that stream's category and key. */
+    marks: z.array(
+      z.object({ id, version: z.number(), spent: usage.optional(), discard_after_ms: z.number().optional() }),
+    ),
     /** The longest that any entry so far has taken to be booked. */
     late_ms: z.number(),
   }),

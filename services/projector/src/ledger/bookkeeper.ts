@@ -6,7 +6,6 @@ import {
   isStreamKind,
   ledgerStream,
   type RefusalEvent,
-  type SpendLine,
   type StreamKind,
   slotsStream,
   threadStream,
@@ -32,7 +31,7 @@ import {
 } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { Ledger, Posting } from './ledger.ts';
-import { type Spender, spenderOf } from './spenders.ts';
+import { type Spender, type Spent, spenderOf } from './spenders.ts';
 
 /** A sweep reports a stream again for some seconds after its last commit. */
 const REMEMBERED_STREAMS = 30_000;
@@ -198,7 +197,7 @@ async function readOn(reading: Reading, commit: Commit): Promise<void> {
   const named = events.findLast((event) => 'team' in event) as { team?: string | null } | undefined;
   // A stream with a name for its key, such as the board, holds many teams' things.
   if (named || !/^[0-9a-f]{24}$/.test(commit.key)) reading.team = named?.team ?? null;
-  const spend: SpendLine[] = [];
+  const spend: Spent[] = [];
   for (const event of reading.spender ? events : []) {
     const spent = reading.spender?.(event, at_ms);
     const line = spent instanceof Promise ? await spent : spent;

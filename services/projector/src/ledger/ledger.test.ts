@@ -104,6 +104,23 @@ describe('spend', () => {
     });
   });
 
+  test('a session that 0.1.0 reports on counts once, though each report erases the last before another replica reads it', async () => {
+    const books = await openBooks();
+    const { blobs } = books.env;
+    const session = books.open('session');
+    const totals = [];
+    for (const [at, input_tokens] of [100, 130, 137].entries()) {
+      const bytes = Buffer.from(JSON.stringify({ usage: { input_tokens } }));
+      const progress = { blob: `report_${at}`, start: 0, end: bytes.length };
+      await blobs.put({ org, id: progress.blob }, bytes);
+      await session.append([{ type: 'ProgressChanged', progress }]);
+      if (at > 0) await blobs.remove({ org, id: `report_${at - 1}` });
+      await session.book();
+      totals.push((await books.report()).total.tokens);
+    }
+    expect(totals).toEqual([100, 130, 137]);
+  });
+
   test("it falls on the day of its report, in a report and in its team's sums", async () => {
     const books = await openBooks();
     const { clock, views } = books.env;

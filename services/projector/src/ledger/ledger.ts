@@ -20,7 +20,8 @@ import {
   type View,
 } from '@synod/eventing';
 import type { AnyRow } from '../projection.ts';
-import { groupIdOf, NOTHING, plus } from '../spending.ts';
+import { groupIdOf, NOTHING, plus, riseOf } from '../spending.ts';
+import type { Spent } from './spenders.ts';
 import {
   EMPTY,
   entriesView,
@@ -45,7 +46,7 @@ export interface Posting {
   source: Pick<StreamRef, 'category' | 'key'>;
   version: number;
   entry?: AuditEntry;
-  spend: SpendLine[];
+  spend: Spent[];
   /** The stream is erased, and has nothing left that could be booked again. */
   isLast?: boolean;
 }
@@ -103,19 +104,24 @@ export class Ledger {
     return this.append(org, async () => {
       const marks = await this.bodies(marksView, org, postings.map(markIdOf));
       const moved = new Map<string, Mark>();
-      const fresh = postings.filter((posting) => {
+      const entries: AuditEntry[] = [];
+      const lines: SpendLine[] = [];
+      for (const posting of postings) {
         const id = markIdOf(posting);
         const mark = moved.get(id) ?? marks.get(id);
-        const isFresh = mark ? posting.version > mark.version : !posting.isLast;
-        if (isFresh) moved.set(id, this.markOf(posting));
-        return isFresh;
-      });
-      if (fresh.length === 0) return undefined;
-      const lines = fresh.flatMap(({ spend }) => spend);
+        if (mark ? posting.version <= mark.version : posting.isLast) continue;
+        let spent = mark?.spent;
+        for (const { total, ...line } of posting.spend) {
+          const added = total ? { ...line, ...riseOf(spent ?? NOTHING, total) } : line;
+          lines.push(added);
+          spent = plus(spent ?? NOTHING, added);
+        }
+        if (posting.entry) entries.push(posting.entry);
+        moved.set(id, { ...this.markOf(posting), spent });
+      }
+      if (moved.size === 0) return undefined;
       const [sums, team_sums] = await Promise.all([this.sumsWith(org, lines), this.teamSumsWith(org, lines)]);
-      const entries = fresh
-        .flatMap(({ entry }) => entry ?? [])
-        .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+      entries.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
       return { entries, sums, team_sums, marks: [...moved.values()] };
     });
   }

@@ -14,15 +14,21 @@ import {
   type TaskEvent,
   type TaskFindings,
   taskStream,
+  type Usage,
 } from '@synod/contracts';
 import { type BlobRef, type Environment, fromStore } from '@synod/eventing';
 import { isNothing, NOTHING, plus, RunSpending, riseOf } from '../spending.ts';
+
+export interface Spent extends SpendLine {
+  /** All that the stream has spent so far. With it, the ledger books what it lacks of that instead. */
+  total?: Usage;
+}
 
 /** Is given one stream's events in order, and tells what each has spent. */
 export type Spender<Event = DomainEvent> = (
   event: Event,
   atMs: number,
-) => Promise<SpendLine | undefined> | SpendLine | undefined;
+) => Promise<Spent | undefined> | Spent | undefined;
 
 type Stores = Pick<Environment, 'blobs' | 'log'>;
 type Names = Omit<SpendGroup, 'day'>;
@@ -71,13 +77,14 @@ function taskSpender(stores: Stores, org: string): Spender<TaskEvent> {
 }
 
 /**
- * Release 0.1.0 kept a session's totals only in its blobs, of which the last is left. During an upgrade, its reports
- * may follow those that say what they spent.
+ * Release 0.1.0 kept a session's totals only in its blobs, of which the last is left, so another replica may have booked
+ * one that is gone by now. During an upgrade, its reports may follow those that say what they spent.
  */
 function sessionSpender(stores: Stores, org: string): Spender<SessionEvent> {
   let names = UNNAMED;
   let stored: SessionProgress | undefined;
   let countedSince = NOTHING;
+  let total = NOTHING;
   return async (event, atMs) => {
     if (event.type === 'SessionCreated')
       names = { ...names, team: event.team ?? null, agent: event.subagent, project: event.project };
@@ -94,6 +101,8 @@ function sessionSpender(stores: Stores, org: string): Spender<SessionEvent> {
       spent = riseOf(countedSince, spentInSession(stored, progress));
       [stored, countedSince] = [progress, NOTHING];
     }
-    return isNothing(spent) ? undefined : { ...names, day: dayOf(atMs), ...spent };
+    if (isNothing(spent)) return undefined;
+    total = plus(total, spent);
+    return { ...names, day: dayOf(atMs), ...spent, total: event.spent ? undefined : total };
   };
 }
