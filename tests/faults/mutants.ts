@@ -17,7 +17,7 @@ const safeguards = {
   /** A delivery that comes again, or a time that is tried again, then starts another run. */
   once: { from: /(?<=key: streamKeyOf\w*\(trigger_id\w*, \.\.\.names\w*)\)/g, to: ', Math.random())' },
   /** The ledger then books again whatever a replica reads again. */
-  marks: { from: /posting\w*\.version > mark\w*\.version/g, to: 'true' },
+  marks: { from: /posting\w*\.version <= mark\w*\.version/g, to: 'false' },
   /** A cancel then stops at the run that it was meant for. */
   cascade: { from: /^\s*child\w*\.isAbandoned = true;$/gm, to: '' },
   /** A run that is cancelled then keeps its concurrency slot, or its place in the queue. */

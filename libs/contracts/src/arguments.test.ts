@@ -158,6 +158,15 @@ describe('payloads', () => {
     expect(refusalOf(start, { input: { a: `${fits}x` } }).details.limit).toBe('payload_bytes');
   });
 
+  test.each(['\0', '\ud800', -1.2345678901234567e-6, {}, null])(
+    '%j cannot pass the limit by being short in memory',
+    (one) => {
+      const count = Math.ceil(limits.payload_bytes.max / (JSON.stringify(one).length + 1));
+      const many = typeof one === 'string' ? one.repeat(2 * count) : Array(count).fill(one);
+      expect(refusalOf(start, { input: { many } }).details.limit).toBe('payload_bytes');
+    },
+  );
+
   test.each(['[1]', [1], 'plain words', 5])('%j is not an object', (input) => {
     expect(refusalOf(start, { input }).message).toBe('Wrong argument "input": expected a JSON object.');
   });

@@ -138,8 +138,23 @@ export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value) ?? '');
 }
 
+/** An escape such as `\u001b` is the longest that JSON makes of a character. */
+const MOST_BYTES_PER_UNIT = 6;
+/** That of the longest number, which is also room for quotes and a comma. */
+const MOST_BYTES_PER_VALUE = 26;
+
+/** At least a value's `jsonBytes`, without writing it out. */
+function mostJsonBytes(value: unknown): number {
+  let bytes = MOST_BYTES_PER_VALUE;
+  if (typeof value === 'string') return bytes + value.length * MOST_BYTES_PER_UNIT;
+  if (Array.isArray(value)) for (const element of value) bytes += mostJsonBytes(element);
+  else for (const pair of Object.entries(value ?? {})) bytes += mostJsonBytes(pair);
+  return bytes;
+}
+
 /** Refuses a user's payload that is too deep or too large. */
 export function checkPayload(value: Json, subject: string): void {
   if (nestsDeeperThan(value, limits.nesting_levels.max)) throw limitExceeded('nesting_levels', subject);
-  if (jsonBytes(value) > limits.payload_bytes.max) throw limitExceeded('payload_bytes', subject);
+  const { max } = limits.payload_bytes;
+  if (mostJsonBytes(value) > max && jsonBytes(value) > max) throw limitExceeded('payload_bytes', subject);
 }

@@ -30,3 +30,4 @@ export * from './tombstone.ts';
 export * from './transient.ts';
 export * from './turns.ts';
 export * from './waiting.ts';
+export * from './written.ts';

@@ -2,10 +2,11 @@ import { type Refusal, type ServiceName, unavailable } from '@synod/contracts';
 import type { Logger } from '@synod/telemetry';
 import type { Signal } from '../abort.ts';
 import type { RequestHandler, RequestOptions } from '../ports/bus.ts';
+import { markedJsonOf, readAround } from '../written.ts';
 
 /** Ends a request. Only the first call counts. */
 export interface Outcome {
-  answer(json: string): void;
+  answer(json: string | Buffer): void;
   fail(error: unknown): void;
 }
 
@@ -35,7 +36,7 @@ export async function awaitReply(
   let timer: NodeJS.Timeout | undefined;
   let onAbort = (): void => {};
   try {
-    const reply = await new Promise<string>((answer, fail) => {
+    const reply = await new Promise<string | Buffer>((answer, fail) => {
       const abandon = send(JSON.stringify(message) ?? 'null', { answer, fail });
       const giveUp = (reason: unknown): void => {
         fail(reason);
@@ -45,7 +46,8 @@ export async function awaitReply(
       onAbort = () => giveUp(signal?.reason);
       signal?.addEventListener('abort', onAbort);
     });
-    return JSON.parse(reply);
+    // Whoever asks a gateway is a client, and the end of the way.
+    return service === 'gateway' ? JSON.parse(reply.toString()) : readAround(reply);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', onAbort);
@@ -58,9 +60,9 @@ export async function replyTo(
   handler: RequestHandler,
   gone: Signal,
   log: Logger,
-): Promise<string | undefined> {
+): Promise<string | Buffer | undefined> {
   try {
-    return JSON.stringify(await handler(JSON.parse(json), gone)) ?? 'null';
+    return markedJsonOf(await handler(JSON.parse(json), gone));
   } catch (error) {
     log.error({ err: error }, 'A request could not be answered');
     return undefined;

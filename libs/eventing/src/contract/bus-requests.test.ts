@@ -1,6 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { expect, test } from 'vitest';
 import { sha256 } from '../digest.ts';
+import { jsonOf, written } from '../written.ts';
 import { closedAfterTest, onBothBackings } from './testing/backings.ts';
 import { awkward, commitOf, largeText, MiB, newStream } from './testing/samples.ts';
 import { aborted, deferred, eventually, outcomeOf, patiently, waitingHandler } from './testing/signals.ts';
@@ -21,6 +22,16 @@ onBothBackings((subject) => {
       JSON.stringify({ kept, isDate: false, message: { awkward, at: new Date(0) } }),
     );
     expect(reply.kept).not.toBe(kept);
+  });
+
+  test("a reply's written part stays unread behind the gateway, and a client reads all of it", async () => {
+    const part = { text: largeText(2 * MiB) };
+    await serve(async () => ({ awkward, part: written(part) }));
+    await serve(() => request(null), 'gateway');
+    const behind = await request(null);
+    expect(behind.part.text).toBeUndefined();
+    expect(jsonOf(behind).toString()).toBe(JSON.stringify({ awkward, part }));
+    expect((await request(null, {}, 'gateway')).part).toEqual(part);
   });
 
   test('a process that asks itself gets a copy, after the notices that its handler published', async () => {

@@ -34,7 +34,8 @@ export interface Bus {
 
   /**
    * Delivers a message of up to 128 MiB to one replica, at most once. Rejects with the refusal `unavailable`
-   * when none is up, when the time is over, and soon after the replica that took it has died.
+   * when none is up, when the time is over, and soon after the replica that took it has died. Behind the gateway,
+   * the parts of a reply that are `written` stay so.
    */
   request(service: ServiceName, message: unknown, options: RequestOptions): Promise<unknown>;
 

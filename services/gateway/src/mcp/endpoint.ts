@@ -35,7 +35,7 @@ import { instructionsFor, workLoop, workLoopPrompt } from './guidance.ts';
 import { forModel, pageOfAnswer, readAnswer } from './long-answers.ts';
 import { plainCallIn } from './plain-call.ts';
 import { CANCELLED, Reply } from './progress.ts';
-import { type Listing, listingOf, responseOf, type ToolResult, ToolTable, toolResult } from './tools.ts';
+import { type Listing, listingOf, responseOf, ToolTable, toolResult } from './tools.ts';
 
 /** Room for the batch, the message, its params and the arguments around a payload. */
 const ENVELOPE_LEVELS = 8;
@@ -74,10 +74,10 @@ export class McpEndpoint {
     if (!call) return this.handOver(visit, message);
 
     const reply = new Reply(exchange, call.meta);
-    const result = await this.callTool({ ...visit, hold }, call);
-    if (!result) return reply.withdraw(call.id);
+    const answer = await this.callTool({ ...visit, hold }, call);
+    if (!answer) return reply.withdraw(call.id);
     const modern = { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: this.identity } };
-    reply.send(responseOf(call.id, result, call.isModern ? modern : undefined));
+    reply.send(responseOf(call.id, answer, call.isModern ? modern : undefined));
   }
 
   /** Ends the subscriptions that clients keep open. */
@@ -117,8 +117,9 @@ export class McpEndpoint {
     server.setRequestHandler(
       'tools/call',
       async ({ params: { name, arguments: args, _meta: meta } }, { mcpReq: { id } }) => {
-        const result = await this.callTool(visit, { id, name, args, meta });
-        if (!result) throw new ProtocolError(CANCELLED.code, CANCELLED.message);
+        const answer = await this.callTool(visit, { id, name, args, meta });
+        if (!answer) throw new ProtocolError(CANCELLED.code, CANCELLED.message);
+        const result = toolResult(answer);
         // The SDK queues all the answers of a batch, each with its content as text and as a value.
         visit.exchange.countAsQueued(2 * result.content[0].text.length);
         return result;
@@ -133,9 +134,9 @@ export class McpEndpoint {
   }
 
   /** Undefined if the client has cancelled it. */
-  private callTool(visit: Visit, { id, name, args, meta }: ToolCall): Promise<ToolResult | undefined> {
+  private callTool(visit: Visit, { id, name, args, meta }: ToolCall): Promise<Answer | undefined> {
     const { exchange, caller, hold } = visit;
-    return this.cancellations.during(visit, id, async (gone) => {
+    return this.cancellations.during(visit, id, (gone) => {
       const requester = {
         caller,
         origin: exchange.origin,
@@ -144,7 +145,7 @@ export class McpEndpoint {
         gone,
         hold,
       };
-      return toolResult(await this.answer(name, args, requester, visit.listing));
+      return this.answer(name, args, requester, visit.listing);
     });
   }
 

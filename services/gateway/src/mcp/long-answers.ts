@@ -24,6 +24,7 @@ import {
   runSubagent,
   valueAt,
 } from '@synod/contracts';
+import { jsonOf, unwritten } from '@synod/eventing';
 import { z } from 'zod';
 import type { Answer } from '../dispatcher.ts';
 import { MODEL_ANSWER_BYTES } from '../pages.ts';
@@ -58,11 +59,12 @@ const READ_AGAIN_WITH = new Map<Operation, Operation>([
 const ROOMS = [0.95, 0.8, 0.6, 0.3].map((share) => share * MODEL_ANSWER_BYTES);
 
 /** An answer that a model is shown whole, and that says how to read what it lacks. If nothing can, it stays as it is. */
-export function forModel(op: Operation, result: JsonObject): JsonObject {
+export function forModel(op: Operation, whole: JsonObject): JsonObject {
   const isClaim = op === claimWork || op === completeWork;
   const reader = op.readOnly ? op : READ_AGAIN_WITH.get(op);
-  if ((!isClaim && !reader) || jsonBytes(result) <= MODEL_ANSWER_BYTES) return result;
+  if ((!isClaim && !reader) || jsonOf(whole).length <= MODEL_ANSWER_BYTES) return whole;
 
+  const result = unwritten(whole);
   const schema = outputSchemaOf(op);
   let answer = result;
   for (const room of ROOMS) {
@@ -105,7 +107,7 @@ export async function pageOfAnswer(
   const { wait_ms: _waitMs, ...atOnce } = args;
   const answer = await ask(name, atOnce);
   if ('refusal' in answer) throw answer.refusal;
-  const value = valueAt(answer.result as Json, keysOf(part));
+  const value = valueAt(unwritten(answer.result) as Json, keysOf(part));
   if (value === undefined)
     throw new Refusal('not_found', 'The answer has no such part.', 'Pass a part that omitted names.');
 

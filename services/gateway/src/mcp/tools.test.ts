@@ -63,7 +63,7 @@ test('a response holds its result exactly, as text and as a value, whatever char
   const texts = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\ud800', '"\\', '\u0085ÿ\0', '0}}'));
   const holds = fc.property(texts, fc.dictionary(texts, texts), (id, value) => {
     const result = toolResult({ result: value });
-    const sent = JSON.parse(responseOf(id, result, { note: id }).toString());
+    const sent = JSON.parse(responseOf(id, { result: value }, { note: id }).toString());
     expect(sent).toEqual({ jsonrpc: '2.0', id, result: { ...result, note: id } });
   });
   fc.assert(holds, { seed: 1 });

@@ -18,6 +18,7 @@ import {
   typesOf,
   underscored,
 } from '@synod/contracts';
+import { jsonOf } from '@synod/eventing';
 import type { Answer } from '../dispatcher.ts';
 import { readAnswer } from './long-answers.ts';
 
@@ -129,7 +130,7 @@ function lean(tool: Tool, unlisted: readonly string[]): Tool {
   return { ...tool, inputSchema: JSON.parse(text) };
 }
 
-export type ToolResult = {
+type ToolResult = {
   content: [{ type: 'text'; text: string }];
   structuredContent?: Record<string, unknown>;
   isError?: true;
@@ -147,14 +148,14 @@ export function toolResult(answer: Answer): ToolResult {
 }
 
 /**
- * The JSON-RPC response with a result, to which `more` adds fields. A result's text is the JSON of its structured
- * content, which is encoded only once.
+ * The JSON-RPC response with an answer's `toolResult`, to which `more` adds fields. The text of a result is the JSON of
+ * its structured content, which is encoded only once.
  */
-export function responseOf(id: string | number, result: ToolResult, more?: object): Buffer {
-  if (!result.structuredContent)
-    return Buffer.from(JSON.stringify({ jsonrpc: '2.0', id, result: { ...result, ...more } }));
+export function responseOf(id: string | number, answer: Answer, more?: object): Buffer {
+  if ('refusal' in answer)
+    return Buffer.from(JSON.stringify({ jsonrpc: '2.0', id, result: { ...toolResult(answer), ...more } }));
   const start = JSON.stringify({ jsonrpc: '2.0', id, result: { ...more, structuredContent: 0 } });
-  const json = Buffer.from(result.content[0].text);
+  const json = jsonOf(answer.result);
   // Quoting changes only ASCII, so it can be done on the bytes, where it takes half the time.
   const rest = `,"content":[{"type":"text","text":${JSON.stringify(json.toString('latin1'))}}]}}`;
   return Buffer.concat([Buffer.from(start.slice(0, -'0}}'.length)), json, Buffer.from(rest, 'latin1')]);

@@ -1,4 +1,5 @@
 import { type Caller, findOperation, isJsonObject } from '@synod/contracts';
+import { jsonOf } from '@synod/eventing';
 import type { Dispatcher, Requester } from '../dispatcher.ts';
 import { malformedBody, readJson } from '../http/body.ts';
 import type { Exchange } from '../http/exchange.ts';
@@ -18,7 +19,7 @@ export async function serveCall(
   const requester = { caller, origin: exchange.origin, ...exchange.trace(), gone: exchange.gone, hold };
   const answer = await dispatcher.answer(name, args, requester);
   if ('refusal' in answer) exchange.refuse(answer.refusal);
-  else exchange.sendJson(200, JSON.stringify(answer.result));
+  else exchange.sendJson(200, jsonOf(answer.result));
 }
 
 /** Passed over, a filter would give a list that only looks filtered. */

@@ -51,6 +51,12 @@ export class OutgoingText {
     return this.position >= this.whole.length;
   }
 
+  /** Starts from the beginning, also when some of it has been sent elsewhere. */
+  firstFrame(): Frame {
+    this.position = 1;
+    return this.nextFrame();
+  }
+
   nextFrame(): Frame {
     if (typeof this.whole === 'string' || this.whole.length <= this.maxFrameBytes) {
       this.position = this.whole.length;

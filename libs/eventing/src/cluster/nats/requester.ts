@@ -17,7 +17,7 @@ interface Inbox {
 interface Call {
   roster: Roster;
   affinity: string;
-  json: string;
+  request: OutgoingText;
   outcome: Outcome;
   delivery?: Delivery;
 }
@@ -27,7 +27,6 @@ interface Delivery {
   call: Call;
   replica: KnownReplica;
   replySubject: string;
-  request: OutgoingText;
   reply: IncomingText;
 }
 
@@ -62,7 +61,8 @@ export class Requester {
   request(service: ServiceName, message: unknown, options: RequestOptions): Promise<unknown> {
     return awaitReply(service, message, options, (json, outcome) => {
       if (this.closed || !this.link.connected) throw busAway();
-      const call: Call = { roster: this.rosterOf(service), affinity: options.affinity, json, outcome };
+      const request = new OutgoingText(json, this.link.maxPayloadBytes - (this.isSealed ? KEY_BYTES : 0));
+      const call: Call = { roster: this.rosterOf(service), affinity: options.affinity, request, outcome };
       this.calls.add(call);
       this.route(call);
       return () => this.abandon(call);
@@ -95,10 +95,9 @@ export class Requester {
     const replica = call.roster.pick(call.affinity);
     if (!replica) return false;
     const replySubject = `${this.inbox.subject}.${this.serial++}`;
-    const request = new OutgoingText(call.json, this.link.maxPayloadBytes - (this.isSealed ? KEY_BYTES : 0));
-    call.delivery = { call, replica, replySubject, request, reply: new IncomingText() };
+    call.delivery = { call, replica, replySubject, reply: new IncomingText() };
     this.deliveries.set(replySubject, call.delivery);
-    this.send(call.delivery, request.nextFrame());
+    this.send(call.delivery, call.request.firstFrame());
     return true;
   }
 
@@ -108,19 +107,19 @@ export class Requester {
     if (kind === frame.probe && message.reply) this.link.send(message.reply, frame.probe);
     const delivery = this.deliveries.get(message.subject);
     if (!delivery) return;
-    const { call, request, reply } = delivery;
+    const { call, reply } = delivery;
 
     if (kind === frame.last) {
       this.forget(call);
       const { seal } = this.inbox;
       const text = seal ? seal.decrypt(Buffer.from(reply.finish(data))) : reply.finish(data);
-      if (text) call.outcome.answer(text.toString());
+      if (text) call.outcome.answer(text);
       else call.outcome.fail(noAnswer(call.roster.service));
     } else if (kind === frame.part) {
       reply.add(data);
       this.send(delivery, frame.next);
     } else if (kind === frame.next) {
-      this.send(delivery, request.nextFrame());
+      this.send(delivery, call.request.nextFrame());
     } else if (kind === frame.declined || (kind === undefined && !reply.hasBegun)) {
       this.tryAnother(delivery);
     } else {

@@ -33,7 +33,7 @@ export class Seal {
     return Buffer.concat([bytesOf(frame), this.key]);
   }
 
-  encrypt(json: string): Buffer {
+  encrypt(json: string | Buffer): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
     return Buffer.concat([nonce, cipher.update(json), cipher.final(), cipher.getAuthTag()]);

@@ -14,7 +14,7 @@ import {
   reissueLease,
   remitOf,
 } from '@synod/contracts';
-import { handle, handleMethod, type Route } from '@synod/eventing';
+import { handle, handleMethod, type Route, written } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { childTarget, runTarget } from '../engine/runs.ts';
 import { answerOf, chooseItem, claimOf, isInRemit, isOffered, takeItem } from '../work/claim.ts';
@@ -99,5 +99,6 @@ async function decideProposal({ runs }: Orchestrator, proposal: LeaseProposal): 
         ? { work_item_id: choice.id, lease_number: choice.leases.length }
         : undefined,
   });
-  return 'claimed' in answer ? answer : { claimed: false, reason: 'repeated' };
+  if (!('claimed' in answer)) return { claimed: false, reason: 'repeated' };
+  return answer.claimed ? { ...answer, context: written(answer.context) } : answer;
 }

@@ -24,6 +24,7 @@ import {
   giveBackWork,
   onAbort,
   type Signals,
+  written,
 } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { Lease, Run } from '../state.ts';
@@ -71,7 +72,7 @@ export class NextClaim {
     const { env, call, request } = this;
     if (granted) {
       if (signals.gone.aborted) await giveBackWork(env.bus, call, granted.lease_token);
-      return granted;
+      return { ...granted, context: written(granted.context) };
     }
     const wait = request.wait_ms ? new Abort() : undefined;
     const signal = wait ?? signals.gone;

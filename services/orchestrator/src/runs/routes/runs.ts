@@ -24,6 +24,7 @@ import {
   pollStream,
   type Route,
   type Signals,
+  written,
 } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { applyDueDeadlines } from '../engine/deadlines.ts';
@@ -133,5 +134,5 @@ async function get(
       ),
   );
   const view = await runViewOf(orchestrator, target.org, snapshot);
-  return input.compact ? compactView(view) : view;
+  return input.compact ? compactView(view) : { ...view, steps: written(view.steps) };
 }
