@@ -43,11 +43,16 @@ export class TransientMap<Key, Value> {
 
   /** In order of arrival. What is removed meanwhile is left out, and what is added meanwhile may be. */
   *keys(): IterableIterator<Key> {
-    for (const key of this.entries.keys()) if (this.entries.has(key)) yield key;
+    const { entries } = this;
+    for (const key of entries.keys()) if (entries === this.entries || this.entries.has(key)) yield key;
   }
 
   *values(): IterableIterator<Value> {
-    for (const key of this.keys()) yield this.entries.get(key) as Value;
+    const { entries } = this;
+    for (const [key, value] of entries) {
+      if (entries === this.entries) yield value;
+      else if (this.entries.has(key)) yield this.entries.get(key) as Value;
+    }
   }
 }
 
