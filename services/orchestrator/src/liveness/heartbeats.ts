@@ -1,5 +1,5 @@
 import type { TaskUsage } from '@synod/contracts';
-import { type Environment, fromStore, type Row, type View } from '@synod/eventing';
+import { type Environment, erasedRow, fromStore, type Row, type View } from '@synod/eventing';
 import { LRUCache } from 'lru-cache';
 import type { Reachability } from './reachability.ts';
 
@@ -89,11 +89,17 @@ export class Heartbeats {
     return leases.map((lease, index) => ({ lease, heartbeat: heartbeatIn(rows[index], lease) }));
   }
 
-  /** Of one stream's leases. They would run out by themselves, but may hold a holder's words. */
-  async remove(org: string, leases: LeaseTerms[]): Promise<void> {
+  /** Of one stream's leases, and any that are still on their way. They would run out, but may hold a holder's words. */
+  async erase(org: string, leases: LeaseTerms[]): Promise<void> {
+    const nowMs = this.env.clock.now();
+    const rows = await this.rowsOf(org, leases);
+    const erased = leases.flatMap((lease, at) => {
+      const isLongOver = !rows[at] && lease.expires_at_ms + KEEP_PAST_EXPIRY_MS < nowMs;
+      const version = (rows[at]?.version ?? nowMs) + KEEP_PAST_EXPIRY_MS;
+      return isLongOver ? [] : [erasedRow<Stored>({ org, id: rowIdOf(lease) }, version, nowMs)];
+    });
     const [first] = leases;
-    const refs = leases.map((lease) => ({ org, id: rowIdOf(lease) }));
-    if (first) await fromStore(this.env.log, this.env.views.remove(viewOf(first), refs));
+    if (first) await fromStore(this.env.log, this.env.views.put(viewOf(first), erased));
   }
 
   /** When the lease runs out if nothing is heard after this heartbeat. */

@@ -63,7 +63,7 @@ function erasableRun(orchestrator: Orchestrator): Erasable<RunStream> {
     },
     async clear({ run }, { org }) {
       if (!run) return;
-      await heartbeats.remove(
+      await heartbeats.erase(
         org,
         run.items.flatMap(({ leases }) => leases),
       );
@@ -102,7 +102,7 @@ function erasableTask({ env, tasks, artifacts, heartbeats, runners }: Orchestrat
       return parts;
     },
     async clear({ task }, { org, key }) {
-      await heartbeats.remove(org, task?.lease ? [task.lease] : []);
+      await heartbeats.erase(org, task?.lease ? [task.lease] : []);
       await tasks.reports.removeAll(org, key);
       if (!task?.lease) return;
       const { run_id } = task.summary;
