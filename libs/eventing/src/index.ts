@@ -22,6 +22,7 @@ export * from './ports/event-store.ts';
 export * from './ports/view-store.ts';
 export * from './replay.ts';
 export * from './repository.ts';
+export * from './rest.ts';
 export * from './rpc.ts';
 export * from './service.ts';
 export * from './sorted-map.ts';

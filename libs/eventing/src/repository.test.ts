@@ -1,8 +1,9 @@
 import { event, Refusal, streamKind } from '@synod/contracts';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { systemClock } from './clock.ts';
 import { Repository } from './repository.ts';
+import { checkOrRest } from './rest.ts';
 import { openTestEnvironment, storeCommit } from './testing/index.ts';
 
 const counter = {
@@ -40,6 +41,20 @@ async function replicas(through = (append) => append()) {
   });
   return [new Repository({ ...env, events }, counter), new Repository(env, counter)];
 }
+
+test('a write is announced before it is made, so a check at rest finds it though its notice is lost', async () => {
+  const env = await openTestEnvironment();
+  let checks = 0;
+  onTestFinished(checkOrRest(env, ['counter'], async () => void checks++).stop);
+  for (let second = 0; second < 12; second++) await env.clock.turn(1000);
+  const events = Object.create(env.events, { appendInOrder: { value: () => new Promise(() => {}) } });
+  const announced = new Promise((resolve) => env.bus.hear('writing_counter', resolve));
+  void new Repository({ ...env, events }, counter).execute(add(1));
+  await announced;
+  checks = 0;
+  await env.clock.turn(1000);
+  expect(checks).toBe(1);
+});
 
 test('commands that wait for one stream are decided in order and share a round trip', async () => {
   let appends = 0;

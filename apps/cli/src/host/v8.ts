@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { repeat, systemClock } from '@synod/eventing';
 
-const LOOK_GAP_MS = 500;
+const LOOK_GAP_MS = 1000;
 /** Of the event loop's time. */
 const BUSY_SHARE = 0.1;
 

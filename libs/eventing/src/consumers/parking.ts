@@ -46,6 +46,10 @@ export class Parking {
     this.parked.set(stream, { head, gapMs, retryAtMs: this.env.clock.monotonic() + gapMs });
   }
 
+  get isEmpty(): boolean {
+    return this.parked.size === 0;
+  }
+
   has(stream: StreamRef): boolean {
     return this.parked.size > 0 && this.parked.has(streamName(stream));
   }

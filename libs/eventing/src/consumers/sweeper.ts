@@ -1,12 +1,13 @@
 import { DEFAULT_ORG } from '@synod/contracts';
-import { pause, repeat } from '../clock.ts';
+import { pause } from '../clock.ts';
 import type { StreamHead } from '../ports/event-store.ts';
 import type { View } from '../ports/view-store.ts';
+import { checkOrRest } from '../rest.ts';
 import type { Environment, Service } from '../service.ts';
 import { Turns } from '../turns.ts';
 import type { Parking } from './parking.ts';
 
-const SWEEP_GAP_MS = 1000;
+const RETRY_MS = 1000;
 const SWEEPS_PER_CHECKPOINT = 5;
 /** Each head may cost a read of its whole stream. */
 export const HEADS_AT_ONCE = 64;
@@ -104,9 +105,10 @@ export async function startSweeper(env: Environment, sweep: Sweep): Promise<Swee
     }
   }
 
-  for (await attempt(begin); failing; await attempt(begin)) await pause(env.clock, SWEEP_GAP_MS);
-  return {
-    stop: repeat(env.clock, SWEEP_GAP_MS, () => attempt(turn)),
-    sweep: async () => void (await scans.take('scan', scan)),
-  };
+  for (await attempt(begin); failing; await attempt(begin)) await pause(env.clock, RETRY_MS);
+  const { stop } = checkOrRest(env, [sweep.category], async () => {
+    await attempt(turn);
+    return hasFound || failing || !sweep.parking.isEmpty ? 'found' : 'nothing';
+  });
+  return { stop, sweep: async () => void (await scans.take('scan', scan)) };
 }

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { NatsBus } from '../cluster/nats/bus.ts';
 import { Link } from '../cluster/nats/link.ts';
-import { HEARTBEAT_MS, MAX_SILENCE_MS, presenceText } from '../cluster/nats/presence.ts';
+import { textOf } from '../cluster/nats/post.ts';
+import { HEARTBEAT_MS, MAX_SILENCE_MS, parsePresence, presenceText } from '../cluster/nats/presence.ts';
 import { TURN_MS } from '../cluster/nats/roster.ts';
 import { ManualClock } from '../testing/manual-clock.ts';
 import { log, servers } from './testing/backings.ts';
@@ -108,6 +109,33 @@ describe.skipIf(!servers)('processes that die or stall', () => {
 });
 
 describe.skipIf(!servers)('silence', () => {
+  test('a replica leaves out every other heartbeat only while it has no call in hand', async (context) => {
+    const clock = new ManualClock();
+    const { link, bus, ask } = await newCluster(context, clock);
+    const [begun, finish] = [deferred(), deferred()];
+    await bus.serve('builder', () => begun.resolve() ?? finish.promise);
+    const heard = [];
+    link.listen(link.subjects.presence('builder'), (message) =>
+      heard.push(parsePresence(textOf(message)).resting),
+    );
+    async function fourBeats() {
+      heard.length = 0;
+      for (let ms = 0; ms < 4 * HEARTBEAT_MS; ms += 250) {
+        clock.advance(250);
+        await link.flush();
+        await new Promise(setImmediate);
+      }
+      return heard;
+    }
+
+    expect(await fourBeats()).toEqual([true, true]);
+    const reply = ask({});
+    await begun.promise;
+    expect(await fourBeats()).toEqual([false, false, false, false]);
+    finish.resolve('done');
+    await reply;
+  });
+
   test('time in which nothing comes from NATS counts against neither a replica nor a requester', async (context) => {
     const clock = new ManualClock();
     const { link, bus, ask } = await newCluster(context, clock);
@@ -125,28 +153,32 @@ describe.skipIf(!servers)('silence', () => {
     expect([await reply, gone.aborted]).toEqual(['done', false]);
   });
 
-  test('a replica has its whole time of silence, and is given up at the next turn', async (context) => {
-    const clock = new ManualClock();
-    const { link, ask } = await newCluster(context, clock);
-    const { subjects } = link;
-    const taken = deferred();
-    link.listen(subjects.replica('builder', 'mute'), taken.resolve, { isSole: true });
-    link.listen(subjects.rollCall('builder'), () =>
-      link.send(subjects.presence('builder'), presenceText({ id: 'mute', accepting: true })),
-    );
-    const outcomes = [];
-    void outcomeOf(ask({})).then((outcome) => outcomes.push(outcome));
-    await taken.promise;
-    await link.flush();
-    const turn = async () => {
-      clock.advance(TURN_MS);
+  test.for([false, true])(
+    'a replica has its whole time of silence, and is given up at the next turn (resting: %s)',
+    async (resting, context) => {
+      const clock = new ManualClock();
+      const { link, ask } = await newCluster(context, clock);
+      const { subjects } = link;
+      const taken = deferred();
+      link.listen(subjects.replica('builder', 'mute'), taken.resolve, { isSole: true });
+      link.listen(subjects.rollCall('builder'), () =>
+        link.send(subjects.presence('builder'), presenceText({ id: 'mute', accepting: true, resting })),
+      );
+      const outcomes = [];
+      void outcomeOf(ask({})).then((outcome) => outcomes.push(outcome));
+      await taken.promise;
       await link.flush();
-      await new Promise(setImmediate);
-    };
+      const turn = async () => {
+        clock.advance(TURN_MS);
+        await link.flush();
+        await new Promise(setImmediate);
+      };
 
-    for (let silentMs = 0; silentMs < MAX_SILENCE_MS; silentMs += TURN_MS) await turn();
-    expect(outcomes).toEqual([]);
-    await turn();
-    expect(outcomes).toEqual(['unavailable']);
-  });
+      for (let silentMs = resting ? -HEARTBEAT_MS : 0; silentMs < MAX_SILENCE_MS; silentMs += TURN_MS)
+        await turn();
+      expect(outcomes).toEqual([]);
+      await turn();
+      expect(outcomes).toEqual(['unavailable']);
+    },
+  );
 });

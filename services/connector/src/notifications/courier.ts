@@ -1,8 +1,8 @@
 import { subscriptionStream } from '@synod/contracts';
-import { Duty, isOutage, repeat, type Service } from '@synod/eventing';
+import { checkOrRest, Duty, isOutage, type Service } from '@synod/eventing';
 import { Lane, type LaneParts } from './lane.ts';
+import { sources } from './sources.ts';
 
-const TURN_MS = 1000;
 /** News of deliveries may be lost, so every organisation is looked at this often. */
 const TURNS_PER_ROUND = 30;
 const AFTER_FAULT_MS = 1000;
@@ -34,18 +34,23 @@ export class Courier {
   }
 
   start(): Service {
-    const { bus, clock, metrics } = this.parts.env;
+    const { env } = this.parts;
+    const { bus, metrics } = env;
     // An alert sees a counter's first rise only if it has seen the 0.
     for (const result of ['delivered', 'retried', 'failed']) metrics.deliveries.inc({ result }, 0);
     const hearing = bus.hear(TOPIC, (org) => void this.wake(org).catch((error) => this.note(error)));
-    const stopTurns = repeat(clock, TURN_MS, () => this.turn().catch((error) => this.note(error)));
+    const categories = sources.map(({ kind }) => kind.category);
+    const turns = checkOrRest(env, categories, async () => {
+      await this.turn().catch((error) => this.note(error));
+      return this.lanes.size > 0 ? 'found' : 'nothing';
+    });
     return {
       stop: async () => {
         this.isStopped = true;
         this.standDown();
         await Promise.all([
           hearing.close(),
-          stopTurns(),
+          turns.stop(),
           ...[...this.lanes.values()].map(({ done }) => done),
         ]);
       },

@@ -63,6 +63,7 @@ export class Heartbeats {
 
   /** Resolves with the time at which the lease now ends. A call without `progress` keeps the last. */
   async renew(org: string, lease: LeaseTerms, shown: Omit<Heartbeat, 'at_ms'> = {}): Promise<number> {
+    this.reachability.noteHeartbeat();
     const at_ms = this.env.clock.now();
     const [row] = await this.rowsOf(org, [lease]);
     const until_ms = leaseEndOf(lease, expiryOf(lease, at_ms));

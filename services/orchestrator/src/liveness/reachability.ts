@@ -1,6 +1,7 @@
-import { type Environment, pingService, repeat, type Service } from '@synod/eventing';
+import { runStream, sessionStream, taskStream } from '@synod/contracts';
+import { checkOrRest, type Environment, pingService, type Service } from '@synod/eventing';
 
-const PROBE_GAP_MS = 1000;
+const LEASED = [runStream, taskStream, sessionStream].map(({ category }) => category);
 const PROBE_TIMEOUT_MS = 3000;
 /** A longer silence between probes means that this process, or the store, stood still. */
 const LONGEST_SILENCE_MS = 5000;
@@ -11,14 +12,25 @@ export class Reachability {
   private sinceMs: number;
   private lastSuccess: { wallMs: number; monotonicMs: number } | undefined;
   private probing: Promise<void> | undefined;
+  private hasHeard = false;
 
   constructor(private readonly env: Environment) {
     this.sinceMs = env.clock.monotonic();
     this.lastSuccess = { wallMs: env.clock.now(), monotonicMs: this.sinceMs };
   }
 
+  /** It rests while no lease is granted or renewed, since only a long one can then be held. */
   start(): Service {
-    return { stop: repeat(this.env.clock, PROBE_GAP_MS, () => this.probe()) };
+    return checkOrRest(this.env, LEASED, async () => {
+      const { hasHeard } = this;
+      this.hasHeard = false;
+      await this.probe();
+      return hasHeard || !this.lastSuccess ? 'found' : 'nothing';
+    });
+  }
+
+  noteHeartbeat(): void {
+    this.hasHeard = true;
   }
 
   /** Probes first, so that an outage that has only just begun counts too. */

@@ -10,13 +10,15 @@ export interface Presence {
   id: string;
   /** False while the replica drains: it is alive, and takes nothing new. */
   accepting: boolean;
+  /** It has no call in hand, and may leave out its next heartbeat. */
+  resting?: boolean;
 }
 
-export function presenceText({ id, accepting }: Presence): string {
-  return `${id} ${accepting ? 'accepting' : 'draining'}`;
+export function presenceText({ id, accepting, resting }: Presence): string {
+  return `${id} ${accepting ? 'accepting' : 'draining'}${resting ? ' resting' : ''}`;
 }
 
 export function parsePresence(text: string): Presence | undefined {
-  const [, id, state] = /^(\w+) (\w+)/.exec(text) ?? [];
-  return id === undefined ? undefined : { id, accepting: state === 'accepting' };
+  const [, id, state, rest] = /^(\w+) (\w+)( resting)?/.exec(text) ?? [];
+  return id === undefined ? undefined : { id, accepting: state === 'accepting', resting: rest !== undefined };
 }

@@ -22,6 +22,8 @@ export class Replica {
   private readonly stopFollowing: () => void;
   private identity: Identity;
   private closing: Promise<void> | undefined;
+  /** Its last heartbeat has said so. */
+  private resting = false;
 
   constructor(
     private readonly link: Link,
@@ -31,7 +33,7 @@ export class Replica {
     this.calls = new CallsInHand(link, handler);
     this.identity = this.newIdentity();
     this.rollCalls = link.listen(link.subjects.rollCall(service), () => this.announce());
-    this.stopHeartbeat = repeat(link.clock, HEARTBEAT_MS, async () => this.announce());
+    this.stopHeartbeat = repeat(link.clock, HEARTBEAT_MS, async () => this.beat());
     this.stopFollowing = link.onChange(() => (link.connected ? this.announce() : this.startOver()));
     this.announce();
   }
@@ -64,8 +66,15 @@ export class Replica {
     this.identity.watch.close();
   }
 
-  private announce(): void {
-    const presence = presenceText({ id: this.identity.id, accepting: this.calls.accepting });
+  private beat(): void {
+    const { isIdle } = this.identity.watch;
+    if (isIdle && this.resting) this.resting = false;
+    else this.announce(isIdle);
+  }
+
+  private announce(resting = false): void {
+    this.resting = resting;
+    const presence = presenceText({ id: this.identity.id, accepting: this.calls.accepting, resting });
     this.link.send(this.link.subjects.presence(this.service), presence);
   }
 

@@ -27,6 +27,10 @@ export class RequesterWatch {
     this.answers = link.listen(`${replicaSubject}.>`, (message) => this.hear(message), { isSole: true });
   }
 
+  get isIdle(): boolean {
+    return this.stopProbing === undefined;
+  }
+
   /** Call it when a call has come. */
   begin(): void {
     if (this.stopProbing || this.isClosed) return;

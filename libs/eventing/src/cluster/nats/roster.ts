@@ -8,7 +8,7 @@ import { HEARTBEAT_MS, MAX_SILENCE_MS, parsePresence } from './presence.ts';
 const GATHER_MS = 50;
 
 /** A death is noticed up to this much later than `MAX_SILENCE_MS` allows. */
-export const TURN_MS = 500;
+export const TURN_MS = 1000;
 
 export interface KnownReplica {
   subject: string;
@@ -97,10 +97,10 @@ export class Roster {
       this.endRollCall();
       return;
     }
-    const { id, accepting } = presence;
+    const { id, accepting, resting } = presence;
     const subject = this.link.subjects.replica(this.service, id);
     const replica = this.alive.get(id) ?? { subject, seed: hashText(id), silentMs: 0 };
-    replica.silentMs = 0;
+    replica.silentMs = resting ? -HEARTBEAT_MS : 0;
     this.alive.set(id, replica);
     if (accepting) this.accepting.add(replica);
     else this.accepting.delete(replica);
