@@ -2,8 +2,8 @@ import { setFlagsFromString } from 'node:v8';
 import { repeat, systemClock } from '@synod/eventing';
 
 const LOOK_GAP_MS = 1000;
-/** Of the event loop's time. */
-const BUSY_SHARE = 0.1;
+/** Of CPU, from one look to the next. */
+const BUSY_MICROSECONDS = 100_000;
 
 /**
  * On a machine with memory to spare, V8 lets a heap grow to four times what is live before it collects.
@@ -20,11 +20,11 @@ export function keepHeapSmall(): void {
  */
 export function optimiseSoonerOnceBusy(): void {
   if (!process.versions.node.startsWith('20.')) return;
-  let before = performance.eventLoopUtilization();
+  let before = process.cpuUsage();
   const stop = repeat(systemClock, LOOK_GAP_MS, async () => {
-    const { utilization } = performance.eventLoopUtilization(before);
-    before = performance.eventLoopUtilization();
-    if (utilization < BUSY_SHARE) return;
+    const { user, system } = process.cpuUsage(before);
+    before = process.cpuUsage();
+    if (user + system < BUSY_MICROSECONDS) return;
     setFlagsFromString('--interrupt-budget=10000');
     void stop();
   });
