@@ -12,7 +12,7 @@ const LEAST_CHARS = 4096;
 /** The parts that have been met, while `piecesOf` writes. */
 let met: Buffer[] | undefined;
 
-/** A large part of an answer, as the bytes of its JSON, which the services on its way pass on unread. */
+/** An answer or a part of one, as the bytes of its JSON, which the services on its way pass on unread. */
 class Written {
   constructor(private readonly json: Buffer) {}
 
@@ -21,7 +21,7 @@ class Written {
   }
 }
 
-/** For a part of an answer that no service reads. What it returns may be good only for writing as JSON. */
+/** For an answer, or the bulk of one, that no service reads. What it returns may be good only for writing as JSON. */
 export function written<Value extends object>(value: Value): Value {
   const json = JSON.stringify(value);
   return json.length < LEAST_CHARS ? value : (new Written(Buffer.from(json)) as Value);

@@ -1,5 +1,5 @@
 import { startRun } from '@synod/contracts';
-import { handle, serve } from '@synod/eventing';
+import { handle, serve, written } from '@synod/eventing';
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN, openGateway, openRig } from '../testing/rig.ts';
 
@@ -21,11 +21,9 @@ const toolCall = (args, _meta) => ({
 /** Posts to a gateway whose one operation answers with what it was sent. */
 async function openEndpoint() {
   const { env } = await openRig();
-  const echo = handle(startRun, async ({ input }, { traceparent, tracestate }) => ({
-    input,
-    traceparent,
-    tracestate,
-  }));
+  const echo = handle(startRun, async ({ input }, { traceparent, tracestate }) =>
+    written({ input, traceparent, tracestate }),
+  );
   await serve(env, 'orchestrator', [echo]);
   const { url } = await openGateway(env);
   return async (message, headers) => {
@@ -40,7 +38,11 @@ async function openEndpoint() {
 }
 
 const payload = '{"__proto__":{"a":1},"b":[{"__proto__":null}]}';
-const outcomes = { result: { input: JSON.parse(payload) }, refusal: { inptu: {} } };
+const outcomes = {
+  result: { input: JSON.parse(payload) },
+  'long result': { input: { text: '"—\t'.repeat(2000) } },
+  refusal: { inptu: {} },
+};
 
 test.each(Object.keys(outcomes))('a %s is the same whether or not the SDK writes it', async (outcome) => {
   const post = await openEndpoint();

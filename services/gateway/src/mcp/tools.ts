@@ -141,10 +141,8 @@ export function toolResult(answer: Answer): ToolResult {
   if ('refusal' in answer) {
     return { content: [{ type: 'text', text: JSON.stringify({ error: answer.refusal }) }], isError: true };
   }
-  return {
-    content: [{ type: 'text', text: JSON.stringify(answer.result) }],
-    structuredContent: answer.result,
-  };
+  const text = jsonOf(answer.result).toString();
+  return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
 }
 
 /**

@@ -134,5 +134,5 @@ async function get(
       ),
   );
   const view = await runViewOf(orchestrator, target.org, snapshot);
-  return input.compact ? compactView(view) : { ...view, steps: written(view.steps) };
+  return written(input.compact ? compactView(view) : view);
 }
