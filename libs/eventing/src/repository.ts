@@ -6,7 +6,7 @@ import { pause } from './clock.ts';
 import { findFirstAnswer, type Idempotency } from './idempotency.ts';
 import { type Commit, type StreamRef, streamName } from './ports/event-store.ts';
 import { type Folded, replay, unfolded } from './replay.ts';
-import { announcerOf } from './rest.ts';
+import { announceWrite } from './rest.ts';
 import type { Environment } from './service.ts';
 import { StateCache, ValueMissed } from './state-cache.ts';
 import { fromStore } from './store-errors.ts';
@@ -35,7 +35,6 @@ export class Repository<State, Event extends DomainEvent> {
   /** A stream has a queue for as long as it is being worked on. */
   private readonly queues = new TransientMap<string, Waiting<State, Event>[]>();
   private readonly cache: StateCache<State, Event>;
-  private readonly announceWrite: () => void;
   /** A process never learns a newer release's events, so it does not replay these streams again. */
   private readonly parked = new LRUCache<string, Refusal>({ max: REMEMBERED_PARKED_STREAMS });
 
@@ -44,7 +43,6 @@ export class Repository<State, Event extends DomainEvent> {
     private readonly aggregate: Aggregate<State, Event>,
   ) {
     this.cache = new StateCache(aggregate, env.clock);
-    this.announceWrite = announcerOf(env, aggregate.kind.category);
   }
 
   /**
@@ -172,7 +170,7 @@ export class Repository<State, Event extends DomainEvent> {
   /** Resolves with how many of the commits were stored before one met a conflict. */
   private async store(commits: Commit[]): Promise<number> {
     if (commits.length === 0) return 0;
-    this.announceWrite();
+    announceWrite(this.env, this.category);
     const stored = await fromStore(this.env.log, this.append(commits));
     const { inNotice } = this.aggregate;
     for (const commit of commits.slice(0, stored)) {

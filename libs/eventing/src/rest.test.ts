@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { announcerOf, checkOrRest } from './rest.ts';
+import { announceWrite, checkOrRest } from './rest.ts';
 import { openTestEnvironment } from './testing/index.ts';
 
 async function startChecking() {
@@ -26,15 +26,15 @@ async function startChecking() {
 
 test('a check that finds nothing slows down, until it finds something', async () => {
   const { check, pass } = await startChecking();
-  expect([await pass(10), await pass(15)]).toEqual([10, 5]);
+  expect([await pass(10), await pass(45)]).toEqual([10, 5]);
   check.result = 'found';
-  await pass(3);
+  await pass(9);
   expect(await pass(20)).toBe(20);
 });
 
 test('it is made each second from the first write to its category, for as long as there are writes', async () => {
   const { env, pass } = await startChecking();
   await pass(12);
-  expect(await pass(15, announcerOf(env, 'other'))).toBe(5);
-  expect(await pass(30, announcerOf(env, 'note'))).toBe(30);
+  expect(await pass(45, () => announceWrite(env, 'other'))).toBe(5);
+  expect(await pass(30, () => announceWrite(env, 'note'))).toBe(30);
 });

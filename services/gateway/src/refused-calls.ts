@@ -13,7 +13,7 @@ import {
   roles,
   teamsWith,
 } from '@synod/contracts';
-import { type Commit, type Environment, schemaVersionOf } from '@synod/eventing';
+import { announceWrite, type Commit, type Environment, schemaVersionOf } from '@synod/eventing';
 
 /** What a call was answered with. One on many targets has a result for each. */
 type Outcome = { error: unknown } | { result: { results?: unknown } };
@@ -63,6 +63,7 @@ export async function recordRefusals(
     };
     await env.events.append(commit);
   };
+  announceWrite(env, refusalStream.category);
   await Promise.all(refused.map(store)).catch((error: unknown) =>
     env.log.error(
       { err: error, operation: op.name, principal: caller.principal },

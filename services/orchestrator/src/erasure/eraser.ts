@@ -9,6 +9,7 @@ import {
   unavailable,
 } from '@synod/contracts';
 import {
+  announceWrite,
   type Commit,
   callMethod,
   type Environment,
@@ -227,6 +228,7 @@ export class Eraser {
     const { events, bus, log, metrics } = this.env;
     const place = { ...folded.stream, version: folded.version + 1, id: randomUUID() };
     const commit = { ...place, ...tombstoneContent(tombstone), ...origin };
+    announceWrite(this.env, commit.category);
     if ((await fromStore(log, events.append(commit))) === 'conflict') return false;
     metrics.commits.inc({ category: commit.category });
     bus.publish(commit);

@@ -2,6 +2,7 @@ import { runStream, sessionStream, taskStream } from '@synod/contracts';
 import { checkOrRest, type Environment, pingService, type Service } from '@synod/eventing';
 
 const LEASED = [runStream, taskStream, sessionStream].map(({ category }) => category);
+const RESTING_GAP_MS = 3000;
 const PROBE_TIMEOUT_MS = 3000;
 /** A longer silence between probes means that this process, or the store, stood still. */
 const LONGEST_SILENCE_MS = 5000;
@@ -21,12 +22,13 @@ export class Reachability {
 
   /** It rests while no lease is granted or renewed, since only a long one can then be held. */
   start(): Service {
-    return checkOrRest(this.env, LEASED, async () => {
+    const check = async (): Promise<'found' | 'nothing'> => {
       const { hasHeard } = this;
       this.hasHeard = false;
       await this.probe();
       return hasHeard || !this.lastSuccess ? 'found' : 'nothing';
-    });
+    };
+    return checkOrRest(this.env, LEASED, check, RESTING_GAP_MS);
   }
 
   noteHeartbeat(): void {

@@ -11,6 +11,7 @@ import {
   teamSpendView,
 } from '@synod/contracts';
 import {
+  announceWrite,
   type Commit,
   type Environment,
   eventsOf,
@@ -164,6 +165,7 @@ export class Ledger {
         const booking = await decide();
         if (!booking) return;
         const commit = commitAfter(org, head, booking, clock.now());
+        announceWrite(this.env, commit.category);
         if ((await events.append(commit)) === 'conflict') continue;
         metrics.commits.inc({ category: commit.category });
         await this.apply(org, bookedIn(commit));
