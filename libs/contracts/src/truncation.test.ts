@@ -17,6 +17,13 @@ test('the pages of a value, joined, are its JSON text', () => {
   fc.assert(property, { numRuns: 500 });
 });
 
+test('a long key is split between pages, as a long text is', () => {
+  const value = { ['K'.repeat(25)]: 1 };
+  const first = jsonPage(value, 20);
+  const second = jsonPage(value, 20, { from: first.next });
+  expect([first.text, second]).toEqual([`{"${'K'.repeat(19)}`, { text: 'KKKKKK":1}' }]);
+});
+
 test('a preview shows no hidden key, and reads no further than it shows', () => {
   const value = {
     a: [{ secret: 1, b: 'x'.repeat(100) }],

@@ -4,7 +4,10 @@ import { checkCursor } from './paging.ts';
 /** The bytes of a stand-in with an empty preview. */
 const MARK_BYTES = '{"truncated":true,"preview":""}'.length;
 
-/** A place in a value: the position in each list or object on the way to it, and then that in a string. */
+/**
+ * A place in a value: the position in each list or object on the way to it, and then that in a string. An object's
+ * keys and values have a position each.
+ */
 export type JsonPlace = readonly number[];
 
 /** The place that a cursor stands for, which is its numbers joined with dots. */
@@ -42,13 +45,15 @@ export function jsonPage(
       ? undefined
       : Object.keys(object).filter((key) => object[key] !== undefined && !hidden.includes(key));
     if (start === undefined) text += keys ? '{' : '[';
-    for (let at = start ?? 0; at < (keys ?? (container as Json[])).length; at++) {
+    for (let at = start ?? 0; at < (keys ? 2 * keys.length : (container as Json[]).length); at++) {
+      const key = keys?.[Math.floor(at / 2)];
+      const isKey = key !== undefined && at % 2 === 0;
       const resumed = at === start ? inside : [];
       if (resumed.length === 0) {
         if (text.length >= chars) return [at];
-        text += `${at > 0 ? ',' : ''}${keys ? `${JSON.stringify(keys[at])}:` : ''}`;
+        if (at > 0) text += keys && !isKey ? ':' : ',';
       }
-      const stop = write(object[keys?.[at] ?? at] ?? null, resumed);
+      const stop = write(isKey ? key : (object[key ?? at] ?? null), resumed);
       if (stop) return [at, ...stop];
     }
     text += keys ? '}' : ']';

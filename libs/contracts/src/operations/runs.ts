@@ -264,7 +264,8 @@ export const getStep = operation({
 export const listSteps = operation({
   ...reads,
   name: 'council.list_steps',
-  description: "List all of a run's steps, oldest first.",
+  description:
+    "List all of a run's steps, oldest first. The outputs of a page share 2 MiB, and council.get_step gives one that was cut.",
   input: z.strictObject({ run_id: runId, ...paging }),
   output: z.object({ steps: z.array(stepView), next_cursor: nextCursor }),
 });
