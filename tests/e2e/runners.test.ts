@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import {
   forceCancelSubagentRun,
@@ -7,7 +9,7 @@ import {
   reconcileTasks,
   revertSubagentRun,
 } from '@synod/contracts';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { describeOnBothBackings, runCli } from '../support/index.ts';
 import {
   ended,
@@ -40,6 +42,27 @@ describeOnBothBackings('a runner', (synod) => {
     ]);
     return { runner, delegate };
   }
+
+  test('that has signed on responds, though its gateway is too busy to accept another connection', async () => {
+    const { hostname, port } = new URL(synod.access.gatewayUrls[0]);
+    let isBusy = false;
+    const door = createServer((socket) => {
+      socket.on('error', () => {});
+      if (isBusy) return;
+      socket.pipe(connect(Number(port), hostname).on('error', () => {})).pipe(socket);
+      socket.on('data', (bytes) => {
+        isBusy ||= bytes.includes('runner.register');
+      });
+    }).listen(0, '127.0.0.1');
+    onTestFinished(() => void door.close());
+    await once(door, 'listening');
+    const { runner, delegate } = await pair(
+      {},
+      { variables: { SYNOD_URL: `http://127.0.0.1:${door.address().port}` } },
+    );
+    expect((await delegate.call(getServerStatus, {})).runners).toMatchObject([{ responding: true }]);
+    await runner.process.stop('SIGKILL');
+  });
 
   test('that is killed leaves no process; once it is back its task can be reverted, and one that had not started runs', async () => {
     const { runner, delegate } = await pair({ lease_sec: SHORT_SEC });

@@ -171,12 +171,15 @@ async function assemble(options: RunnerOptions, stopping: Runner['stopping']): P
 }
 
 function takeEverything(runner: Runner): Duties {
+  // First, so that it gets the connection that signing on has left open. A busy gateway may take seconds to accept
+  // another, and a runner that does not listen by then is taken for gone.
+  const queries = answerQueries(runner, runner.stopping.closed);
   reportRecovered(runner);
   return {
     sessions: hostSessions(runner),
     intake: Promise.all([takeJobs(runner), takeHarnessWork(runner)]),
     registered: stayRegistered(runner),
-    queries: answerQueries(runner, runner.stopping.closed),
+    queries,
   };
 }
 
