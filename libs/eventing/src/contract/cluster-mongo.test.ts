@@ -1,7 +1,9 @@
 import { canStartPrivateServers, isolatedCluster, startMongo } from '@synod/tests/servers';
 import { MongoClient, ObjectId, Timestamp } from 'mongodb';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { blobName } from '../adapters/blob-name.ts';
 import { STORAGE_FORMAT } from '../adapters/storage-format.ts';
+import { rowKey, rowText } from '../adapters/view-rows.ts';
 import { NewerStorageError, openCluster } from '../cluster/index.ts';
 import { GridBlobStore } from '../cluster/mongo/blob-store.ts';
 import { documentOf } from '../cluster/mongo/commit-documents.ts';
@@ -181,6 +183,47 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     await expect(events.append(commit)).rejects.toThrow('Timed out');
     expect(await events.append(commit)).toBe('stored');
     expect(await events.read(commit, 0)).toEqual([commit]);
+  });
+
+  test('after an election, no read comes from a snapshot that lacks what the last primary stored', async () => {
+    const { db, events, views, blobs } = await open();
+    const admin = db.client.db('admin');
+    const commit = { ...commitOf(newStream(), 1), idempotency: { key: 'once' } };
+    const view = { name: 'notes', filters: [] };
+    const row = { org: 'acme', id: 'note', version: 1, sort: 'a', body: {} };
+    const reads = [
+      () => events.read(commit, 0),
+      () => events.findByIdempotencyKey(commit.org, 'once').then((found) => (found ? [found] : [])),
+      () => events.scan(commit.category).then(({ heads }) => heads),
+      () => views.get(view, [row]),
+      () => views.list(view, { org: 'acme', limit: 9 }),
+      () => views.sum(view, { org: 'acme', by: [] }),
+      () => blobs.startingWith(row),
+    ];
+    const counts = () => Promise.all(reads.map(async (read) => (await read()).length));
+    const updates = async () => (await admin.command({ serverStatus: 1 })).opcounters.update;
+    expect(await counts()).toEqual(reads.map(() => 0));
+
+    // With one member, a snapshot that stands still plays the part of one that is behind.
+    await admin.command({ configureFailPoint: 'disableSnapshotting', mode: 'alwaysOn' });
+    const moveOn = () => admin.command({ configureFailPoint: 'disableSnapshotting', mode: 'off' });
+    onTestFinished(moveOn);
+    const direct = { writeConcern: { w: 1 } };
+    const record = { ...commit, idempotency_key: 'once', json: JSON.stringify(commit) };
+    const stored = { _id: rowKey(row), org: 'acme', sort: 'a', json: rowText(view, row) };
+    await db.collection('commits').insertOne(documentOf(record), direct);
+    await db.collection('view_notes').insertOne(stored, direct);
+    await db.collection('blobs.files').insertOne({ filename: blobName(row) }, direct);
+    await admin.command({ replSetStepDown: 1, force: true });
+    await eventually(async () => (await admin.command({ hello: 1 })).isWritablePrimary).toBe(true);
+
+    const before = await updates();
+    let isAnswered = false;
+    const seen = counts().finally(() => (isAnswered = true));
+    await eventually(async () => isAnswered || (await updates()) > before).toBe(true);
+    await moveOn();
+    await db.collection('others').insertOne({});
+    expect(await seen).toEqual(reads.map(() => 1));
   });
 
   test('setting up indexes outlasts a lost connection, at the start and for a view', async () => {

@@ -15,6 +15,7 @@ import { WritesInHand } from '../../adapters/writes-in-hand.ts';
 import type { BlobRef, BlobStore, Period } from '../../ports/blob-store.ts';
 import { DUPLICATE_KEY } from './database.ts';
 import type { DiskReserve } from './disk-reserve.ts';
+import { readFresh } from './fresh-reads.ts';
 
 const BUCKET = 'blobs';
 /** Each chunk waits for the journal, so they are larger than GridFS's default. */
@@ -33,7 +34,7 @@ export class GridBlobStore implements BlobStore {
   private readonly chunks: Collection<{ files_id: ObjectId; n: number; data: Binary }>;
 
   private constructor(
-    db: Db,
+    private readonly db: Db,
     private readonly reserve: DiskReserve,
   ) {
     this.bucket = new GridFSBucket(db, { bucketName: BUCKET, chunkSizeBytes: CHUNK_BYTES });
@@ -71,7 +72,7 @@ export class GridBlobStore implements BlobStore {
   }
 
   async open(blob: BlobRef, range?: { start: number; end: number }): Promise<Readable | undefined> {
-    const file = await this.files.findOne({ filename: blobName(blob) });
+    const file = await this.fileOf(blob);
     if (!file) return undefined;
     const end = Math.min(range?.end ?? file.length, file.length);
     return Readable.from(this.bytesOf(file, range?.start ?? 0, end), { objectMode: false });
@@ -79,7 +80,7 @@ export class GridBlobStore implements BlobStore {
 
   remove(blob: BlobRef): Promise<void> {
     return this.writes.track(async () => {
-      const file = await this.files.findOne({ filename: blobName(blob) });
+      const file = await this.fileOf(blob);
       if (!file) return;
       // The chunks go first, since only the file's document leads to them.
       await this.chunks.deleteMany({ files_id: file._id });
@@ -89,11 +90,11 @@ export class GridBlobStore implements BlobStore {
 
   async startingWith(prefix: BlobRef): Promise<BlobRef[]> {
     const name = blobName(prefix);
-    const found = this.files.find(
-      { filename: { $gte: name, $lt: `${name}~` } },
-      { projection: { filename: 1 } },
+    const named = { filename: { $gte: name, $lt: `${name}~` } };
+    const found = await readFresh(this.db, () =>
+      this.files.find(named, { projection: { filename: 1 } }).toArray(),
     );
-    return (await found.toArray()).map(refOf);
+    return found.map(refOf);
   }
 
   async *storedIn({ fromMs, toMs }: Period): AsyncIterable<BlobRef> {
@@ -122,6 +123,10 @@ export class GridBlobStore implements BlobStore {
 
   close(): Promise<void> {
     return this.writes.close();
+  }
+
+  private fileOf(blob: BlobRef): Promise<GridFSFile | null> {
+    return readFresh(this.db, () => this.files.findOne({ filename: blobName(blob) }));
   }
 
   /** The driver's reader would end without an error, and short, if the blob were removed under it. */

@@ -15,6 +15,7 @@ import {
 import { CommitScanner } from './commit-scan.ts';
 import { recordFormat, writeEach } from './database.ts';
 import type { DiskReserve } from './disk-reserve.ts';
+import { readFresh } from './fresh-reads.ts';
 
 const TEXT = { id: 1, json: 1 };
 /** Reads of up to this many commits name each, and share a query. */
@@ -59,32 +60,23 @@ export class MongoCommitTable implements CommitTable {
     return duplicate ?? records.length;
   }
 
-  async read(stream: StreamRef, afterVersion: number, limit?: number): Promise<StoredText[]> {
-    const next = documentId(stream, afterVersion + 1);
-    // A reader that has a version is usually up to date, unless that version has been dropped.
-    if (afterVersion > 0) {
-      const [hasOwn, hasNext] = await Promise.all(
-        [documentId(stream, afterVersion), next].map((id) => this.probes.add(id)),
-      );
-      if (hasOwn && !hasNext) return [];
-    }
-    const few = limit && limit <= FEW_COMMITS ? await this.readFew(stream, afterVersion, limit) : undefined;
-    if (few) return few;
-    const range = { _id: { $gte: next, $lte: documentId(stream, LAST_VERSION) } };
-    return (await this.commits.find(range, { projection: TEXT, sort: { _id: 1 }, limit }).toArray()).map(
-      textOf,
-    );
+  read(stream: StreamRef, afterVersion: number, limit?: number): Promise<StoredText[]> {
+    return readFresh(this.db, () => this.readAfter(stream, afterVersion, limit));
   }
 
   async findByIdempotencyKey(org: string, key: string): Promise<StoredText | undefined> {
     const idempotency = scopedKey(org, key);
-    if (!(await this.keyProbes.add(idempotency))) return undefined;
-    const found = await this.commits.findOne({ idempotency }, { projection: TEXT });
+    const found = await readFresh(
+      this.db,
+      async () =>
+        (await this.keyProbes.add(idempotency)) &&
+        this.commits.findOne({ idempotency }, { projection: TEXT }),
+    );
     return found ? textOf(found) : undefined;
   }
 
   scan(category: string, cursor?: string): Promise<Scan> {
-    return this.scanner.scan(category, cursor);
+    return readFresh(this.db, () => this.scanner.scan(category, cursor));
   }
 
   async overwrite(heads: StreamHead[], json: string): Promise<void> {
@@ -107,6 +99,23 @@ export class MongoCommitTable implements CommitTable {
     await this.reserve.check();
     const duplicates = await writeEach(this.db, { insert: COMMITS, documents });
     return documents.map((_, index) => !duplicates.has(index));
+  }
+
+  private async readAfter(stream: StreamRef, afterVersion: number, limit?: number): Promise<StoredText[]> {
+    const next = documentId(stream, afterVersion + 1);
+    // A reader that has a version is usually up to date, unless that version has been dropped.
+    if (afterVersion > 0) {
+      const [hasOwn, hasNext] = await Promise.all(
+        [documentId(stream, afterVersion), next].map((id) => this.probes.add(id)),
+      );
+      if (hasOwn && !hasNext) return [];
+    }
+    const few = limit && limit <= FEW_COMMITS ? await this.readFew(stream, afterVersion, limit) : undefined;
+    if (few) return few;
+    const range = { _id: { $gte: next, $lte: documentId(stream, LAST_VERSION) } };
+    return (await this.commits.find(range, { projection: TEXT, sort: { _id: 1 }, limit }).toArray()).map(
+      textOf,
+    );
   }
 
   /** Undefined unless the commits follow on from the version without a gap: they may lie past a part that was dropped. */

@@ -14,6 +14,7 @@ import { WritesInHand } from '../../adapters/writes-in-hand.ts';
 import { Batcher } from '../../batcher.ts';
 import type { ListQuery, Row, RowRef, Sum, SumQuery, View, ViewStore } from '../../ports/view-store.ts';
 import { setUp, writeEach } from './database.ts';
+import { readFresh } from './fresh-reads.ts';
 import { indexesOf, indexOn } from './view-indexes.ts';
 
 const KEYS_PER_QUERY = 1000;
@@ -65,11 +66,13 @@ export class MongoViewStore implements ViewStore {
   }
 
   async list<Body>(view: View<Body>, query: ListQuery<Body>): Promise<Row<Body>[]> {
-    return listRows(await this.indexesOf(view), view, query);
+    const indexes = await this.indexesOf(view);
+    return readFresh(this.db, () => listRows(indexes, view, query));
   }
 
   async sum<Body>(view: View<Body>, query: SumQuery<Body>): Promise<Sum[]> {
-    return sumRows(await this.indexesOf(view), view, query);
+    const indexes = await this.indexesOf(view);
+    return readFresh(this.db, () => sumRows(indexes, view, query));
   }
 
   all<Body>(view: View<Body>, idPrefix = ''): AsyncIterable<Row<Body>> {
@@ -100,7 +103,9 @@ export class MongoViewStore implements ViewStore {
     options?: FindOptions,
   ): Promise<{ json: string }[]> {
     const { collection } = await this.tableOf(view);
-    return collection.find(filter, { ...options, projection: { _id: 0, json: 1 } }).toArray();
+    return readFresh(this.db, () =>
+      collection.find(filter, { ...options, projection: { _id: 0, json: 1 } }).toArray(),
+    );
   }
 
   private tableOf<Body>(view: View<Body>): Promise<Table> {
