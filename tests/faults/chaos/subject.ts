@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SynodClient } from '@synod/client';
-import { DEFAULT_ORG, Refusal, unavailable, webhookPath } from '@synod/contracts';
+import { DEFAULT_ORG, ERASE_AGAIN_MS, Refusal, unavailable, webhookPath } from '@synod/contracts';
 import { systemClock } from '@synod/eventing';
+import { openCluster } from '@synod/eventing/cluster';
+import { createLogger } from '@synod/telemetry';
 import { runCli, type ServerProcess, type Variables } from '../../support/cli.ts';
 import { placesWith } from '../../support/stored.ts';
 import { hookTrigger, type PostWebhook } from '../load/triggers.ts';
@@ -46,6 +48,12 @@ export function postThrough(gateways: () => ServerProcess[], random: Random): Po
   };
 }
 
+/** An upload that a kill cut off has no name, so it is the hourly collection that removes it, and not an erasure. */
+async function collectUploads(mongodbUrl: string, natsUrl: string): Promise<void> {
+  const backing = await openCluster({ mongodbUrl, natsUrl, log: createLogger('silent') });
+  await backing.blobs.dropUnfinished({ fromMs: 0, toMs: Date.now() - ERASE_AGAIN_MS }).finally(backing.close);
+}
+
 /** What real clusters have in common as subjects. `variables` are those of their services. */
 export function realSubject(
   variables: Variables,
@@ -57,7 +65,13 @@ export function realSubject(
     adminToken: variables.SYNOD_ADMIN_TOKEN ?? '',
     patienceMs: PATIENCE_MS,
     onLongWait: (seen) => console.error(`Still waiting: ${JSON.stringify(seen)?.slice(0, 600)}`),
-    placesWith: (text) => placesWith(text, { dataDir: '', mongodbUrl: variables.SYNOD_MONGODB_URL }),
+
+    async placesWith(text) {
+      const { SYNOD_MONGODB_URL: mongodbUrl = '', SYNOD_NATS_URL: natsUrl = '' } = variables;
+      const places = await placesWith(text, { dataDir: '', mongodbUrl });
+      if (places.includes('blobs.chunks')) await collectUploads(mongodbUrl, natsUrl);
+      return places;
+    },
 
     async rebuildViews() {
       for (let tries = 1; ; tries++) {

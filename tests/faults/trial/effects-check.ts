@@ -46,7 +46,9 @@ export function effectsIn(history: EventView[]): EffectsRecord {
       if (isPlanOnItsWay(effect)) record.plan = 'todo';
     } else if (event.type === 'EffectSettled') {
       if (event.outcome === 'withdrawn' && effect.isStarted) faults.push(`${id} was withdrawn after a try.`);
-      if (event.outcome === 'done' && Date.parse(at) < effect.dueAtMs) faults.push(`${id} happened early.`);
+      // A report is settled after its try, by a clock that may have been set back meanwhile.
+      const isTimed = event.outcome === 'done' && effect.kind !== 'report_to_parent';
+      if (isTimed && Date.parse(at) < effect.dueAtMs) faults.push(`${id} happened early.`);
       unsettled.delete(id);
       record.settled++;
     }
