@@ -1,5 +1,6 @@
+import { text } from 'node:stream/consumers';
 import { canStartPrivateServers, isolatedCluster, startMongo } from '@synod/tests/servers';
-import { MongoClient, ObjectId, Timestamp } from 'mongodb';
+import { MongoClient, MongoNetworkError, ObjectId, Timestamp } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { blobName } from '../adapters/blob-name.ts';
 import { STORAGE_FORMAT } from '../adapters/storage-format.ts';
@@ -245,6 +246,43 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     const commit = commitOf(newStream(), 1, largeText(MiB / 2));
     for (const each of [commit, commit, { ...commit, id: 'rival' }]) await events.append(each);
     expect(await db.collection('blobs.chunks').countDocuments()).toBe(1);
+  });
+
+  describe.each([
+    ['before its chunks', 0],
+    ['after its chunks', 1],
+  ])("a blob's removal that is cut off %s", (_, skip) => {
+    const blob = { org: 'acme', id: 'note' };
+    async function cutOff() {
+      const opened = await open();
+      const admin = opened.db.admin();
+      await opened.blobs.put(blob, Buffer.from('x'));
+      const data = { failCommands: ['delete'], appName: 'synod', closeConnection: true };
+      await admin.command({ configureFailPoint: 'failCommand', mode: { skip }, data });
+      const outcome = await outcomeOf(opened.blobs.remove(blob));
+      await admin.command({ configureFailPoint: 'failCommand', mode: 'off' });
+      expect(outcome).toBeInstanceOf(MongoNetworkError);
+      return opened;
+    }
+
+    test.each([
+      ['a repeat', (blobs) => blobs.remove(blob)],
+      ['the collection', (blobs) => blobs.dropUnfinished({ fromMs: 0, toMs: 0 })],
+    ])('leaves nothing to open, and is finished by %s', async (_, finish) => {
+      const { db, blobs } = await cutOff();
+      expect(await blobs.open(blob)).toBeUndefined();
+      expect(await blobs.startingWith(blob)).toEqual([blob]);
+      await finish(blobs);
+      for (const name of ['blobs.files', 'blobs.chunks'])
+        expect(await db.collection(name).countDocuments()).toBe(0);
+    });
+
+    test('does not spoil a later put', async () => {
+      const { blobs } = await cutOff();
+      await blobs.put(blob, Buffer.from('x'));
+      await blobs.dropUnfinished({ fromMs: 0, toMs: 0 });
+      expect(await text(await blobs.open(blob))).toBe('x');
+    });
   });
 
   test('a row is discarded after its time, and not before', async () => {

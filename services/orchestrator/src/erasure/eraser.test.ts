@@ -70,6 +70,14 @@ test.each([
   expect(await blobsAfterSecondClearing()).toEqual([]);
 });
 
+test("a task's erasure goes on past a report whose removal was cut off", async () => {
+  const { env, stream, erase, blobsAfterSecondClearing } = await sealed('task');
+  // As a store lists it that keeps a blob in parts.
+  env.blobs.startingWith = async ({ org }) => [{ org, id: `report_${stream.key}_1` }];
+  expect(await erase()).toBe(env.clock.now() + ERASE_AGAIN_MS);
+  expect(await blobsAfterSecondClearing()).toEqual([]);
+});
+
 test('an artifact that is recorded after its run was cleared is erased', async () => {
   const { env, artifactKeys, erase, blobsAfterSecondClearing } = await sealed('run');
   await erase();

@@ -50,12 +50,15 @@ export class Reports {
   }
 
   async of(org: string, { end }: Task): Promise<Report> {
-    return end?.report_id ? this.read({ org, id: end.report_id }) : reportOf();
+    const report = end?.report_id ? await this.read({ org, id: end.report_id }) : reportOf();
+    if (!report) throw new Error(`The blob ${end?.report_id} is missing.`);
+    return report;
   }
 
   /** Also those that were replaced, or that no event came to name. */
   async all(org: string, key: string): Promise<Report[]> {
-    return Promise.all((await this.blobsOf(org, key)).map((blob) => this.read(blob)));
+    const reports = await Promise.all((await this.blobsOf(org, key)).map((blob) => this.read(blob)));
+    return reports.filter((report) => report !== undefined);
   }
 
   async removeAll(org: string, key: string): Promise<void> {
@@ -67,9 +70,9 @@ export class Reports {
     return fromStore(this.env.log, this.env.blobs.startingWith({ org, id: prefixOf(key) }));
   }
 
-  private async read(blob: BlobRef): Promise<Report> {
+  private async read(blob: BlobRef): Promise<Report | undefined> {
     const content = await fromStore(this.env.log, this.env.blobs.open(blob));
-    if (!content) throw new Error(`The blob ${blob.id} is missing.`);
+    if (!content) return undefined;
     const { findings, logs } = (await fromStore(this.env.log, json(content))) as Report;
     // A stored report has only the fields of the release that stored it.
     return { findings: { ...noFindings(), ...findings }, logs };

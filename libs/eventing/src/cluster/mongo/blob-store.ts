@@ -4,6 +4,7 @@ import {
   type Binary,
   type Collection,
   type Db,
+  type Document,
   GridFSBucket,
   type GridFSFile,
   MongoNetworkError,
@@ -22,6 +23,7 @@ const BUCKET = 'blobs';
 const CHUNK_BYTES = 1024 * 1024;
 const CHUNKS_PER_READ = 4;
 const NAMES_PER_READ = 1000;
+const BEING_REMOVED = { uploadDate: null };
 
 /**
  * GridFS. Each upload writes chunks of its own and then the file's document, which makes the blob appear
@@ -72,29 +74,24 @@ export class GridBlobStore implements BlobStore {
   }
 
   async open(blob: BlobRef, range?: { start: number; end: number }): Promise<Readable | undefined> {
-    const file = await this.fileOf(blob);
+    const [file] = await this.filesWith({ filename: blobName(blob) });
     if (!file) return undefined;
     const end = Math.min(range?.end ?? file.length, file.length);
     return Readable.from(this.bytesOf(file, range?.start ?? 0, end), { objectMode: false });
   }
 
+  /** The file first gets a name that no reader opens, and that a repeat or `dropUnfinished` still finds. */
   remove(blob: BlobRef): Promise<void> {
     return this.writes.track(async () => {
-      const file = await this.fileOf(blob);
-      if (!file) return;
-      // The chunks go first, since only the file's document leads to them.
-      await this.chunks.deleteMany({ files_id: file._id });
-      await this.files.deleteOne({ _id: file._id });
+      const name = blobName(blob);
+      const filename = { $concat: ['$filename', '/', { $toString: '$_id' }] };
+      await this.files.updateOne({ filename: name }, [{ $set: { filename, ...BEING_REMOVED } }]);
+      await this.finishRemoving(namedFrom(`${name}/`));
     });
   }
 
   async startingWith(prefix: BlobRef): Promise<BlobRef[]> {
-    const name = blobName(prefix);
-    const named = { filename: { $gte: name, $lt: `${name}~` } };
-    const found = await readFresh(this.db, () =>
-      this.files.find(named, { projection: { filename: 1 } }).toArray(),
-    );
-    return found.map(refOf);
+    return (await this.filesWith(namedFrom(blobName(prefix)))).map(refOf);
   }
 
   async *storedIn({ fromMs, toMs }: Period): AsyncIterable<BlobRef> {
@@ -105,6 +102,7 @@ export class GridBlobStore implements BlobStore {
 
   /** An upload's id starts with the second in which it began. */
   async dropUnfinished({ fromMs, toMs }: Period): Promise<void> {
+    await this.writes.track(() => this.finishRemoving(BEING_REMOVED));
     const idAt = (ms: number): ObjectId => ObjectId.createFromTime(Math.floor(ms / 1000));
     for (let after = idAt(fromMs); ; ) {
       const chunks = await this.chunks
@@ -125,8 +123,16 @@ export class GridBlobStore implements BlobStore {
     return this.writes.close();
   }
 
-  private fileOf(blob: BlobRef): Promise<GridFSFile | null> {
-    return readFresh(this.db, () => this.files.findOne({ filename: blobName(blob) }));
+  private filesWith(filter: Document): Promise<GridFSFile[]> {
+    return readFresh(this.db, () => this.files.find(filter).toArray());
+  }
+
+  /** The chunks go first, since only the file's document leads to them. */
+  private async finishRemoving(filter: Document): Promise<void> {
+    for (const { _id } of await this.filesWith(filter)) {
+      await this.chunks.deleteMany({ files_id: _id });
+      await this.files.deleteOne({ _id });
+    }
   }
 
   /** The driver's reader would end without an error, and short, if the blob were removed under it. */
@@ -148,6 +154,10 @@ export class GridBlobStore implements BlobStore {
       }
     }
   }
+}
+
+function namedFrom(start: string): Document {
+  return { filename: { $gte: start, $lt: `${start}~` } };
 }
 
 function refOf({ filename }: GridFSFile): BlobRef {
