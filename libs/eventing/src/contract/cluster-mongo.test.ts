@@ -303,6 +303,19 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     await expect(events.ping()).rejects.toBeInstanceOf(NewerStorageError);
   });
 
+  test('a write that a silent MongoDB does not take in fails, and holds up no later one', async () => {
+    const { views } = await open();
+    const view = { name: 'notes', filters: [] };
+    const row = { org: 'acme', id: 'note', version: 1, sort: 'a', body: {} };
+    await views.put(view, [row]);
+
+    mongo.freeze();
+    // More than a socket's buffers hold.
+    const put = views.put(view, [{ ...row, body: { text: 'x'.repeat(15 * MiB) } }]);
+    expect(await outcomeOf(put).finally(() => mongo.thaw())).toBeInstanceOf(MongoNetworkError);
+    await eventually(() => outcomeOf(views.put(view, [row]))).toBeUndefined();
+  });
+
   test('operations fail while MongoDB is silent, and after its crash nothing acknowledged is lost', async () => {
     const { events, views, blobs } = await open();
     const stream = newStream();

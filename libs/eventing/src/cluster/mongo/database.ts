@@ -12,6 +12,7 @@ import {
 import { NewerStorageError, STORAGE_FORMAT } from '../../adapters/storage-format.ts';
 import { connectionFailure, ServerAwayError } from '../connection-failure.ts';
 import type { TlsFiles } from '../tls-files.ts';
+import { EndingConnection } from './connection.ts';
 import { withOptions } from './url-options.ts';
 
 export const DUPLICATE_KEY = 11000;
@@ -55,8 +56,11 @@ export async function openDatabase(url: string, log: Logger, tls?: TlsFiles): Pr
     );
   }
   const client = clientFor(safe.url, tls && tlsOptions(tls));
-  // The driver would wake ten times a second to look at its pool. It reads this option, but takes it from no URL.
-  Object.assign(client.options, { minPoolSizeCheckFrequencyMS: POOL_CHECK_GAP_MS });
+  // The driver reads these options, but does not declare them. It would wake ten times a second to look at its pool.
+  Object.assign(client.options, {
+    minPoolSizeCheckFrequencyMS: POOL_CHECK_GAP_MS,
+    connectionType: EndingConnection,
+  });
   try {
     const db = client.db(NAMES_A_DATABASE.test(url) ? undefined : DEFAULT_DATABASE);
     const hello = await db.command({ hello: 1 }).catch(failToConnect);
