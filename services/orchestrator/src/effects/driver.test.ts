@@ -3,7 +3,7 @@ import { Repository } from '@synod/eventing';
 import { openTestEnvironment } from '@synod/eventing/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { COMMITS_AT_ONCE, EffectDriver, TRIES_AT_ONCE } from './driver.ts';
+import { COMMITS_AT_ONCE, EffectDriver, simpleEffect, TRIES_AT_ONCE } from './driver.ts';
 import { evolveEffects, failingEffects, requestEffect, withdrawEffect } from './state.ts';
 
 const notes = {
@@ -16,7 +16,7 @@ const notes = {
   },
 };
 
-/** `send` reaches outside by calling `act`. `ring` stays within its stream. */
+/** `send` and `tell` reach outside by calling `act`. `ring` stays within its stream. */
 async function setUp(act = async (_id) => {}) {
   const env = await openTestEnvironment();
   const settled = [];
@@ -26,6 +26,7 @@ async function setUp(act = async (_id) => {}) {
   };
   const kinds = {
     ring: { settle: note },
+    tell: simpleEffect((_, { id }) => act(id)),
     send: {
       prepare:
         (_, { id }) =>
@@ -122,6 +123,19 @@ test('a cancel withdraws an effect that has not been tried, and one that has is 
   expect(await Promise.all([trying, attempt('untried')])).toEqual([null, null]);
   expect([begun, await look(({ noted }) => noted)]).toEqual([['tried'], ['tried']]);
 });
+
+test.each(['send', 'tell'])(
+  'nothing is done on a state that turns out not to be the stored one (%s)',
+  async (kind) => {
+    const done = [];
+    const { env, attempt, request, cancel } = await setUp(async (id) => void done.push(id));
+    await request('a', kind, { due_at_ms: env.clock.now() + 1000 });
+    await attempt('a');
+    await cancel('a');
+    env.clock.advance(1000);
+    expect([await attempt('a'), done]).toEqual([null, []]);
+  },
+);
 
 test("only so many of an organisation's tries run at once, and another's do not wait for them", async () => {
   const { act, begun, untilBegun, end } = heldActs();

@@ -154,6 +154,8 @@ class Try<State, Event extends DomainEvent> {
     const { org } = this.stream;
     try {
       const dueAtMs = await commits.take(org, () => this.takeUp());
+      // It may have been taken up on a state that was out of date or never stored, and be gone from the true one.
+      if (dueAtMs === null) return null;
       const kind = this.taken && this.host.kinds[this.taken.kind];
       if (!kind || !('prepare' in kind)) return dueAtMs;
       const lane = this.taken && kind.laneOf?.(this.taken);
