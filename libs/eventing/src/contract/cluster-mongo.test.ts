@@ -310,9 +310,11 @@ describe.skipIf(!servers || !(await canStartPrivateServers()))('MongoDB', () => 
     await views.put(view, [row]);
 
     mongo.freeze();
+    onTestFinished(() => mongo.thaw());
     // More than a socket's buffers hold.
     const put = views.put(view, [{ ...row, body: { text: 'x'.repeat(15 * MiB) } }]);
-    expect(await outcomeOf(put).finally(() => mongo.thaw())).toBeInstanceOf(MongoNetworkError);
+    expect(await outcomeOf(put)).toBeInstanceOf(MongoNetworkError);
+    mongo.thaw();
     await eventually(() => outcomeOf(views.put(view, [row]))).toBeUndefined();
   });
 
