@@ -153,6 +153,7 @@ describeOnBothBackings(
       await expect
         .poll(() => admin.call('council.get_run', { run_id }).catch((error) => error), { interval: 1 })
         .toMatchObject(erased);
+      await expectRefusal(admin.call('artifact.get', { artifact_id }), 'not_found');
       await synod.killAll();
       await erasing;
       await synod.restart();

@@ -11,7 +11,7 @@ import {
   type Output,
   pageOf,
 } from '@synod/contracts';
-import { callOperation, fromStore, handle, type Route } from '@synod/eventing';
+import { callOperation, fromStore, handle, isErased, type Route } from '@synod/eventing';
 import type { Orchestrator } from '../../orchestrator.ts';
 import { hasLease } from '../../origins.ts';
 import { callerMayRead, leaseMayRead, withoutAuthor } from '../access.ts';
@@ -25,6 +25,7 @@ export function artifactReadRoutes(orchestrator: Orchestrator): Route[] {
     handle(getArtifact, async (input, call) => {
       const start = Number(checkCursor(input.cursor, /^\d{1,10}$/) ?? 0);
       const artifact = await readable(orchestrator, input, call);
+      await checkNotErased(orchestrator, call.caller.org, artifact);
       return {
         ...artifact,
         ...(await contentPage(orchestrator, call.caller.org, artifact, start, input.limit)),
@@ -64,6 +65,18 @@ async function readable(
     return artifact.view;
   }
   throw noSuchArtifact(input.artifact_id);
+}
+
+/** An erasure seals the run at once, and reaches its artifacts only once a projector has named them. */
+async function checkNotErased(
+  { origins }: Orchestrator,
+  org: string,
+  { run_id, artifact_id }: ArtifactView,
+): Promise<void> {
+  if (run_id === null) return;
+  await origins.checkRun(org, run_id).catch((error: unknown) => {
+    throw isErased(error) ? noSuchArtifact(artifact_id) : error;
+  });
 }
 
 async function contentPage(
