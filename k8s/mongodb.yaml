@@ -42,6 +42,8 @@ data:
       echo '{"enableTelemetry": false, "disableLogging": true}' >/tmp/.mongodb/mongosh/config
       head -c 32 /dev/urandom | od -An -tx1 | tr -d ' \n' >$key
       set -- --replSet synod --dbpath /data/db --bind_ip 0.0.0.0 --port 27017 --nounixsocket --keyFile $key --quiet
+      # The log would quote each slow write, with the text of runs in it.
+      set -- "$@" --slowOpSampleRate 0
       if [ -d $tls ]; then
         { cat $tls/tls.crt; echo; cat $tls/tls.key; } >/tmp/server.pem
         set -- "$@" --tlsMode requireTLS --tlsCertificateKeyFile /tmp/server.pem --tlsCAFile $tls/ca.crt \
@@ -181,7 +183,7 @@ spec:
         app.kubernetes.io/instance: synod
         app.kubernetes.io/name: synod
       annotations:
-        checksum/config: 71f1f7f4e0c19f44b9a07708235ce4598b8a004c56271f4dc2627185b814e360
+        checksum/config: e1a85a920d61831145f7c64ef70b86ed45c15b9d8a7070c0df5db8949e09e1ea
     spec:
       enableServiceLinks: false
       securityContext:

@@ -147,6 +147,10 @@ describe.skipIf(!programs)('on a real API server', () => {
       expect([images.synod.user, images['synod-runner'].user]).toEqual(['10001:10001', '10001:10001']);
     });
 
+    test('starts MongoDB so that it logs no slow write, which would quote runs', () => {
+      expect(kubelet.pod('synod-mongodb').log()).toMatch(/"slowOpSampleRate":0(\.0)?[,}]/);
+    });
+
     test("keeps the runner's NATS user from the other services", async () => {
       const { SYNOD_URL, SYNOD_NATS_CA_FILE } = kubelet.pod('synod-runner').plan.env;
       const nats = await connect(natsAddress(SYNOD_URL, { caFile: SYNOD_NATS_CA_FILE }));

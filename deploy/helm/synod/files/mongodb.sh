@@ -29,6 +29,8 @@ start() {
   echo '{"enableTelemetry": false, "disableLogging": true}' >/tmp/.mongodb/mongosh/config
   head -c 32 /dev/urandom | od -An -tx1 | tr -d ' \n' >$key
   set -- --replSet synod --dbpath /data/db --bind_ip 0.0.0.0 --port 27017 --nounixsocket --keyFile $key --quiet
+  # The log would quote each slow write, with the text of runs in it.
+  set -- "$@" --slowOpSampleRate 0
   if [ -d $tls ]; then
     { cat $tls/tls.crt; echo; cat $tls/tls.key; } >/tmp/server.pem
     set -- "$@" --tlsMode requireTLS --tlsCertificateKeyFile /tmp/server.pem --tlsCAFile $tls/ca.crt \
